@@ -3,9 +3,9 @@ import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } f
 import { dirname, extname, join, resolve, sep } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import { formatOfName } from '../entries/io.js';
-import { nameOf, STANDARD_STREAM } from './input.js';
 import type { OutputFlags } from './options.js';
 import { isStream, realPath, writeError } from './staging.js';
+import { nameOf, STANDARD_STREAM } from './streams.js';
 
 export const OUTPUT_FLAGS = ['out', 'split', 'plan', 'plot'] as const;
 const PART_FILE = /^(part-\d+(-.*)?|unassigned)\.\w+$/;

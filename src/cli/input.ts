@@ -5,20 +5,12 @@ import { readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { getSystemErrorMap, promisify } from 'node:util';
+import { promisify } from 'node:util';
 import { CurvecutError, messageOf, throwIfAborted } from '../core/errors.js';
 import { type Dataset, readItems, type Source } from '../entries/io.js';
 import type { InputFlags } from './options.js';
 import { withProgress } from './progress.js';
-
-export const STANDARD_STREAM = '-';
-
-/** 'no such file or directory', without Node's code and call. */
-export function systemMessage(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
-}
-
-export const nameOf = (file: string): string => (file === STANDARD_STREAM ? 'standard input' : file);
+import { nameOf, STANDARD_STREAM, systemMessage } from './streams.js';
 
 function unreadable(name: string, cause: unknown): CurvecutError {
   if (cause instanceof CurvecutError) return cause;

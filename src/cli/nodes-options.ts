@@ -13,9 +13,10 @@ import {
   rankNodes,
 } from '../entries/cluster.js';
 import type { PlanPart } from '../entries/index.js';
-import { nameOf, readJson } from './input.js';
+import { readJson } from './input.js';
 import { parseNumber } from './options.js';
 import { printable } from './report.js';
+import { nameOf } from './streams.js';
 
 const CALCULATORS = { dominant: dominantCalculator, default: defaultCalculator };
 /** YARN's smallest container. */

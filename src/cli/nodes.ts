@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { noNodeFits } from '../cluster/rank-nodes.js';
 import { amountOf, componentsOf } from '../cluster/resource.js';
-import { nameOf } from './input.js';
 import { addRankingOptions, type NodeFlags, type RankedFile, rankNodeFile } from './nodes-options.js';
 import { alignColumns } from './report.js';
+import { nameOf } from './streams.js';
 
 const EXAMPLES = `
 Examples:

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { BalancerOptions, Box, Parts } from '../entries/index.js';
 import type { OutputFormat, ReadOptions } from '../entries/io.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/formats.js';
-import { STANDARD_STREAM } from './input.js';
+import { STANDARD_STREAM } from './streams.js';
 
 export type InputFlags = Omit<ReadOptions, 'name' | 'onProgress'>;
 

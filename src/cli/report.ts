@@ -3,9 +3,9 @@
 import { formatNumber } from '../core/format-number.js';
 import type { Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
-import { STANDARD_STREAM } from './input.js';
 import type { OutputFlags } from './options.js';
 import { describeColumns, type Outputs } from './outputs.js';
+import { STANDARD_STREAM } from './streams.js';
 
 export type Lines = [label: string, text: string][];
 
@@ -52,14 +52,14 @@ export function formatTime(milliseconds: number): string {
 }
 
 export function alignColumns(rows: string[][]): string {
-  const cells = rows.map((row) => row.map((cell) => printable(cell).replaceAll('\n', '\\n')));
-  const widths = cells[0].map((_, at) =>
-    cells.reduce((most, row) => Math.max(most, at < row.length - 1 ? row[at].length : 0), 0),
+  const fields = rows.map((row) => row.map((field) => printable(field).replaceAll('\n', '\\n')));
+  const widths = fields[0].map((_, at) =>
+    fields.reduce((most, row) => Math.max(most, at < row.length - 1 ? row[at].length : 0), 0),
   );
-  return cells
+  return fields
     .map((row) =>
       row
-        .map((cell, at) => cell.padEnd(widths[at] + 2))
+        .map((field, at) => field.padEnd(widths[at] + 2))
         .join('')
         .trimEnd(),
     )

@@ -1,7 +1,8 @@
 import { CurvecutError } from '../core/errors.js';
 import { type Frame, locate, type Plan } from '../entries/index.js';
 import type { Dataset } from '../entries/io.js';
-import { nameOf, readJson } from './input.js';
+import { readJson } from './input.js';
+import { nameOf } from './streams.js';
 
 export type SavedPlan = Plan & { frame: Frame };
 

@@ -37,11 +37,11 @@ export function isGeometryName(name: string): boolean {
 }
 
 /** Whether a row of text names both coordinates, and so is the header. */
-export function namesCoordinates(cells: string[], { x, y }: ColumnOptions): boolean {
+export function namesCoordinates(fields: string[], { x, y }: ColumnOptions): boolean {
   const names = (given: string | undefined, usual: string[]): boolean =>
     given === undefined
-      ? cells.some((cell) => usual.includes(bareName(cell)))
-      : !/^\d+$/.test(given) && cells.some((cell) => [foldName(cell), bareName(cell)].includes(foldName(given)));
+      ? fields.some((field) => usual.includes(bareName(field)))
+      : !/^\d+$/.test(given) && fields.some((field) => [foldName(field), bareName(field)].includes(foldName(given)));
   return names(x, X_NAMES) && names(y, Y_NAMES);
 }
 

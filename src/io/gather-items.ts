@@ -81,17 +81,17 @@ export async function gatherItems(
     const decoded = new Map<number, (Geometry | null)[]>();
     return sources.map((source, role) => {
       const column = table.columns[source];
-      const cells = values[wanted.indexOf(source)];
+      const fields = values[wanted.indexOf(source)];
       const converted = new Float64Array(length);
       const encoding = role < dimensions && column.geometry?.encoding;
       if (encoding) {
-        const geometries = decoded.get(source) ?? Array.from(cells, (cell) => decodeGeometry(encoding, cell));
+        const geometries = decoded.get(source) ?? Array.from(fields, (field) => decodeGeometry(encoding, field));
         decoded.set(source, geometries);
         return converted.map((_, at) => centreOf(geometries[at], role));
       }
       for (let at = 0; at < length; at++) {
-        const cell = cells[at];
-        converted[at] = typeof cell === 'string' ? numbers.read(cell, rows + at, source) : toNumber(column, cell);
+        const field = fields[at];
+        converted[at] = typeof field === 'string' ? numbers.read(field, rows + at, source) : toNumber(column, field);
       }
       return converted;
     });
@@ -111,8 +111,8 @@ export async function gatherItems(
       else if (role === sources.length) count++;
       else {
         const column = table.columns[sources[role]];
-        const [cell, number, what] = [values[wanted.indexOf(sources[role])][at], converted[role][at], roles[role]];
-        reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, cell, number, what)]);
+        const [field, number, what] = [values[wanted.indexOf(sources[role])][at], converted[role][at], roles[role]];
+        reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, field, number, what)]);
       }
     }
   }

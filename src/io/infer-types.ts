@@ -41,11 +41,11 @@ export async function withInferredTypes({ table, choice, decimal }: Origin, onPr
   };
   const fits = loose.map(() => INTEGER | FLOAT | BOOLEAN);
   for await (const { length, values } of table.batches(loose, onProgress)) {
-    for (const [at, cells] of values.entries()) {
+    for (const [at, fields] of values.entries()) {
       const isMeasure = measures.has(loose[at]);
       for (let row = 0; row < length && fits[at]; row++) {
-        if (!isEmpty(cells[row], isText))
-          fits[at] &= isText ? fitOfText(cells[row] as string, isMeasure) : fitOfJson(cells[row]);
+        if (!isEmpty(fields[row], isText))
+          fits[at] &= isText ? fitOfText(fields[row] as string, isMeasure) : fitOfJson(fields[row]);
       }
     }
   }
@@ -54,8 +54,8 @@ export async function withInferredTypes({ table, choice, decimal }: Origin, onPr
   for (const [at, index] of loose.entries()) {
     const column = table.columns[index];
     const retype = (type: ValueType, convert: (value: unknown) => unknown): void => {
-      const make = ([cells]: ArrayLike<unknown>[]) =>
-        Array.from(cells, (cell) => (isEmpty(cell, isText) ? null : convert(cell)));
+      const make = ([fields]: ArrayLike<unknown>[]) =>
+        Array.from(fields, (field) => (isEmpty(field, isText) ? null : convert(field)));
       derived[index] = { column: { ...column, type }, from: [index], make };
     };
     const fit = fits[at] === (INTEGER | FLOAT | BOOLEAN) ? 0 : fits[at];

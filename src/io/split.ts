@@ -17,8 +17,8 @@ export interface PartFile {
   stream: ReadableStream<Uint8Array>;
 }
 
-/** At most this many cells are in memory at once; a larger file is read several times. */
-const WINDOW_CELLS = 2 ** 23;
+/** At most this many values are in memory at once; a larger file is read several times. */
+const WINDOW_VALUES = 2 ** 23;
 
 /**
  * Each row's place when rows are sorted by part and then along the curve, and where each part starts. Skipped rows
@@ -48,11 +48,11 @@ export class RankedRows {
   constructor(
     private readonly rows: Rows,
     private readonly ranks: Int32Array,
-    private readonly windowCells = WINDOW_CELLS,
+    private readonly windowValues = WINDOW_VALUES,
   ) {}
 
   private async moveTo(start: number, wanted: readonly number[]): Promise<void> {
-    const end = Math.min(this.ranks.length, start + Math.ceil(this.windowCells / wanted.length));
+    const end = Math.min(this.ranks.length, start + Math.ceil(this.windowValues / wanted.length));
     // A string cut from a block of text keeps the whole block alive, unless it is copied.
     const mustCopy = this.rows.dialect !== undefined && end - start < this.ranks.length;
     this.values = wanted.map(() => new Array(end - start));
@@ -61,8 +61,8 @@ export class RankedRows {
       const ranks = this.ranks.subarray(first, first + length);
       const inside: number[] = [];
       for (let at = 0; at < length; at++) if (ranks[at] >= start && ranks[at] < end) inside.push(at);
-      for (const [column, cells] of values.entries()) {
-        const picked = inside.map((at) => cells[at]);
+      for (const [column, fields] of values.entries()) {
+        const picked = inside.map((at) => fields[at]);
         const kept = mustCopy ? structuredClone(picked) : picked;
         for (let index = 0; index < inside.length; index++)
           this.values[column][ranks[inside[index]] - start] = kept[index];
@@ -77,7 +77,7 @@ export class RankedRows {
     for (let rank = from; rank < to; ) {
       if (rank < this.start || rank >= this.end) await this.moveTo(rank, wanted);
       const [offset, length] = [rank - this.start, Math.min(BATCH_ROWS, Math.min(to, this.end) - rank)];
-      yield { length, values: this.values.map((cells) => cells.slice(offset, offset + length)) };
+      yield { length, values: this.values.map((fields) => fields.slice(offset, offset + length)) };
       rank += length;
     }
   }

@@ -56,7 +56,7 @@ export function toJson(type: ValueType, value: unknown): unknown {
   }
 }
 
-/** One cell: geometries as WKT, and lists and structures as JSON. A broken geometry stays as it was stored. */
+/** One value: geometries as WKT, and lists and structures as JSON. A broken geometry stays as it was stored. */
 export function toText({ type, geometry }: Column, value: unknown): string {
   if (typeof value === 'string') return value;
   if (isMissing(value)) return '';

@@ -146,8 +146,8 @@ describe('a bad row', () => {
     ['1e999,2,3,a', 'line 7, column "x": the x coordinate must be a finite number, got "1e999"'],
     ['1,2,-3,a', 'line 7, column "load": the load must not be negative, got -3'],
     ['1,2, ,a', 'line 7, column "load": the load is blank'],
-    ['1,2,3', 'line 7: the row has 3 cells, and the header has 4, so column "note" is missing'],
-    ['1,2,3,4,a', 'line 7: the row has 5 cells, and the header has 4; a value that holds "," needs quotes around it'],
+    ['1,2,3', 'line 7: the row has 3 fields, and the header has 4, so column "note" is missing'],
+    ['1,2,3,4,a', 'line 7: the row has 5 fields, and the header has 4; a value that holds "," needs quotes around it'],
   ])('%j is named, or skipped and counted', async (row, problem) => {
     expect(await failure(withRow(row))).toContain(`INVALID_FILE in.csv, ${problem}; --skip-invalid`);
     const data = await readItems(file(withRow(row)), { skipInvalid: true });
@@ -158,7 +158,7 @@ describe('a bad row', () => {
 
   test.each([
     ['abc,2\n3,4\n5,6\n', /line 1, column "column1"/],
-    ['7\n3,4\n5,6\n', /line 1: the row is only "7", where 2 cells were expected/],
+    ['7\n3,4\n5,6\n', /line 1: the row is only "7", where 2 fields were expected/],
     ['name,x,y\na,1,2\nb,3,4\nTotal,4,6\n', /line 4: the row "Total" holds the totals/],
     ['x,y,n\n1,2,"open\n3,4,b\n', /line 2: a quote is never closed/],
     ['x,y,n\n1,2,a\n1,2,"5" pipe\n3,4,"b"\n', /line 3: text follows a closing quote.*--no-quotes/],
@@ -211,8 +211,8 @@ test('one column cannot use a mark for both decimals and thousands', async () =>
 });
 
 test('an unquoted delimiter is noticed even if the last cell is blank', async () => {
-  expect(await failure('x,y,load,note\n1,2,3,\n1,2,1,234,\n')).toMatch(/line 3: the row has 5 cells.*needs quotes/);
-  expect(await failure('x,y,load,\n1,2,3,\n1,2,1,234,\n')).toMatch(/line 3: the row has 5 cells/);
+  expect(await failure('x,y,load,note\n1,2,3,\n1,2,1,234,\n')).toMatch(/line 3: the row has 5 fields.*needs quotes/);
+  expect(await failure('x,y,load,\n1,2,3,\n1,2,1,234,\n')).toMatch(/line 3: the row has 5 fields/);
   expect((await numbersOf(file('x,y,load\n1,2,3\n1,2,4,\n'))).loads).toEqual([3, 4]);
 });
 

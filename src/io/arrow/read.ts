@@ -46,9 +46,9 @@ export async function openArrow(input: Input, format: 'arrow' | 'arrows'): Promi
       for (let start = 0; start < stored.numRows; start += BATCH_ROWS) {
         const length = Math.min(BATCH_ROWS, stored.numRows - start);
         const values = wanted.map((index) => {
-          const cells = Array.from({ length }, (_, at) => children[index].at(start + at));
+          const fields = Array.from({ length }, (_, at) => children[index].at(start + at));
           const { convert } = decoders[index];
-          return convert ? cells.map(convert) : cells;
+          return convert ? fields.map(convert) : fields;
         });
         yield { length, values };
         onProgress?.((start + length) / stored.numRows);

@@ -28,8 +28,8 @@ export async function* writeArrow(rows: Rows, format: ArrowFormat, onProgress?: 
   for await (const { length, values } of rows.batches([...encoders.keys()], onProgress)) {
     if (length === 0) continue;
     for (const [at, { field, convert }] of encoders.entries()) {
-      const cells = Array.from(values[at]);
-      batches[at].push(...arrow.columnFromArray(convert ? cells.map(convert) : cells, field.type).data);
+      const column = Array.from(values[at]);
+      batches[at].push(...arrow.columnFromArray(convert ? column.map(convert) : column, field.type).data);
     }
   }
   const metadata = metadataToWrite(rows);

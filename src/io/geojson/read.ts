@@ -7,7 +7,7 @@ import { type Feature, type FeatureBatch, readFeatures } from './features.js';
 /** A file of up to this many pieces, 32 MB, is kept in memory to spare parsing it again. */
 const KEPT_BATCHES = 512;
 
-function cellOf({ name, role, geometry }: Column, feature: Feature): unknown {
+function valueIn({ name, role, geometry }: Column, feature: Feature): unknown {
   if (role === 'feature') return feature;
   if (role === 'id') return feature.id;
   if (geometry) return feature.geometry;
@@ -57,7 +57,7 @@ export async function openGeoJson(
     place: (row) => `line ${lines[row]}, feature ${row + 1}`,
     async *batches(wanted, onBatchProgress): AsyncGenerator<Batch> {
       for await (const { features } of kept ?? readFeatures(input, onBatchProgress)) {
-        const values = wanted.map((index) => features.map((feature) => cellOf(columns[index], feature)));
+        const values = wanted.map((index) => features.map((feature) => valueIn(columns[index], feature)));
         yield { length: features.length, values };
       }
     },

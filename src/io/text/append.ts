@@ -1,8 +1,8 @@
-// Adds the owner column to a text file by copying its lines, so that each cell and its quotes stay as they were typed.
+// Adds the owner column to a text file by copying its lines, so that each field and its quotes stay as they were typed.
 import { changedError, type Input } from '../source.js';
 import type { Chunks, OwnerColumn, Table, TextOptions } from '../table.js';
-import { CellWriter } from './cells.js';
 import { declareColumn } from './extended-xyz.js';
+import { FieldWriter } from './fields.js';
 import type { Layout } from './layout.js';
 import type { LineIndex } from './line-index.js';
 import { fitToWidth, lineBlocks, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
@@ -23,24 +23,24 @@ function spacedPreamble({ preamble, header }: Layout, owner: OwnerColumn, name: 
 export async function* appendToText(file: TextFile, owner: OwnerColumn, options: TextOptions): Chunks {
   const { input, table, layout, index } = file;
   const { delimiter, newline, header, width } = layout;
-  const writer = new CellWriter(delimiter, options);
+  const writer = new FieldWriter(delimiter, options);
   const isSpaced = delimiter === WHITE_SPACE;
   const opening = isSpaced
-    ? spacedPreamble(layout, owner, writer.cell(owner.name))
+    ? spacedPreamble(layout, owner, writer.field(owner.name))
     : header && [writer.row([...header, owner.name])];
   yield (table.dialect?.byteOrderMark ? '\ufeff' : '') + (opening ?? []).map((line) => line + newline).join('');
 
   const rewrite = (record: string, isRagged: boolean): string => {
-    const [cells] = splitRecords(`${record}\n`, layout).rows;
-    if (!cells) throw changedError(input.name);
+    const [fields] = splitRecords(`${record}\n`, layout).rows;
+    if (!fields) throw changedError(input.name);
     // Without --no-quotes, the next reader needs a literal quote to be quoted.
-    const isSound = !isRagged && (layout.quotes || !record.includes('"')) && !cells.some((c) => writer.isFormula(c));
-    // A spreadsheet ends a row at a lone CR, and ignores a quote after a space, so it sees other cells than these.
+    const isSound = !isRagged && (layout.quotes || !record.includes('"')) && !fields.some((c) => writer.isFormula(c));
+    // A spreadsheet ends a row at a lone CR, and ignores a quote after a space, so it sees other fields than these.
     const hidesFormula = /\r[^\n]| "/.test(record) && writer.mayHoldFormula(`${record}\n`);
     if (isSound && !hidesFormula) return record;
-    return isSpaced && cells.length > width ? record : writer.row(fitToWidth(cells, width, delimiter));
+    return isSpaced && fields.length > width ? record : writer.row(fitToWidth(fields, width, delimiter));
   };
-  const noOwner = isSpaced && owner.type.kind !== 'text' ? '-1' : writer.cell('');
+  const noOwner = isSpaced && owner.type.kind !== 'text' ? '-1' : writer.field('');
 
   let row = 0;
   let line = index.firstLine;
@@ -73,7 +73,7 @@ export async function* appendToText(file: TextFile, owner: OwnerColumn, options:
       text +=
         record +
         delimiter +
-        (value === null ? noOwner : typeof value === 'string' ? writer.cell(value) : value) +
+        (value === null ? noOwner : typeof value === 'string' ? writer.field(value) : value) +
         newline;
     }
     yield text;

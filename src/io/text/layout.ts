@@ -29,14 +29,14 @@ export interface Layout extends Syntax {
 }
 
 interface Row {
-  cells: string[];
+  fields: string[];
   /** Counted from 0, and `end` is one past the last. */
   line: number;
   end: number;
 }
 
 /**
- * The one that gives the most numbers in the fewest cells is taken, and in a tie the earlier: a file with both
+ * The one that gives the most numbers in the fewest fields is taken, and in a tie the earlier: a file with both
  * semicolons and commas has decimal commas.
  */
 const DELIMITERS = ['\t', ';', '|', ',', WHITE_SPACE];
@@ -44,30 +44,31 @@ const SAMPLE_CHARACTERS = 60_000;
 const SAMPLE_ROWS = 300;
 const WKT = /^\s*(SRID=\d+;)?((MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)\b/i;
 
-const isValue = (cell: string): boolean => looksNumeric(cell) || /^\s*([+-]?(nan|inf\w*)|n\/?a|null)\s*$/i.test(cell);
-const countValues = (cells: string[]): number => cells.filter(isValue).length;
-export const isWkt = (cell: string | undefined): boolean => WKT.test(cell ?? '');
+const isValue = (field: string): boolean =>
+  looksNumeric(field) || /^\s*([+-]?(nan|inf\w*)|n\/?a|null)\s*$/i.test(field);
+const countValues = (fields: string[]): number => fields.filter(isValue).length;
+export const isWkt = (field: string | undefined): boolean => WKT.test(field ?? '');
 
 function sampleRows(text: string, syntax: Syntax): Row[] {
   const { rows, spans } = splitRecords(text, syntax);
   let end = 0;
-  const numbered = rows.slice(0, SAMPLE_ROWS).map((cells, index) => {
+  const numbered = rows.slice(0, SAMPLE_ROWS).map((fields, index) => {
     const line = end;
     end += spans?.[index] ?? 1;
-    return { cells: syntax.delimiter === WHITE_SPACE && cells[0] === '#' ? cells.slice(1) : cells, line, end };
+    return { fields: syntax.delimiter === WHITE_SPACE && fields[0] === '#' ? fields.slice(1) : fields, line, end };
   });
-  return numbered.filter(({ cells }) => !isBlank(cells));
+  return numbered.filter(({ fields }) => !isBlank(fields));
 }
 
 function commonestWidth(rows: Row[]): number {
   const counts = new Map<number, number>();
-  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  for (const { fields } of rows) counts.set(fields.length, (counts.get(fields.length) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0;
 }
 
-function isData({ cells }: Row, width: number): boolean {
-  const values = countValues(cells);
-  return values === cells.length || (cells.length === width && values >= 2);
+function isData({ fields }: Row, width: number): boolean {
+  const values = countValues(fields);
+  return values === fields.length || (fields.length === width && values >= 2);
 }
 
 /** The last row above the data that names the coordinates, since a title may mention them too. */
@@ -75,12 +76,12 @@ function findNamedHeader(rows: Row[], options: ColumnOptions, delimiter: string)
   const width = commonestWidth(rows);
   let header: Row | undefined;
   for (const [index, row] of rows.entries()) {
-    const next = rows[index + 1]?.cells ?? row.cells;
-    const namesGeometry = row.cells.some((cell, at) => isGeometryName(cell) && isWkt(next[at]));
+    const next = rows[index + 1]?.fields ?? row.fields;
+    const namesGeometry = row.fields.some((field, at) => isGeometryName(field) && isWkt(next[at]));
     // Any sentence splits at its spaces, so there the widths must agree as well.
-    const fits = delimiter !== WHITE_SPACE || (row.cells.length === next.length && row.cells.length === width);
-    if (fits && (namesGeometry || namesCoordinates(row.cells, options))) header = row;
-    else if (header ? countValues(row.cells) > 0 : row.cells.length > 1 && isData(row, width)) break;
+    const fits = delimiter !== WHITE_SPACE || (row.fields.length === next.length && row.fields.length === width);
+    if (fits && (namesGeometry || namesCoordinates(row.fields, options))) header = row;
+    else if (header ? countValues(row.fields) > 0 : row.fields.length > 1 && isData(row, width)) break;
   }
   return header;
 }
@@ -89,18 +90,19 @@ function findNamedHeader(rows: Row[], options: ColumnOptions, delimiter: string)
 function findByShape(rows: Row[], isHeaded: boolean | undefined): { header?: Row; first?: Row } {
   const width = commonestWidth(rows);
   const isWordsOver = (above: Row, below: Row): boolean =>
-    below.cells.filter((cell, at) => isValue(cell) && above.cells[at]?.trim() && !isValue(above.cells[at])).length >= 2;
+    below.fields.filter((field, at) => isValue(field) && above.fields[at]?.trim() && !isValue(above.fields[at]))
+      .length >= 2;
   let first = rows.findIndex(
     (row, index) => isData(row, width) && !(rows[index + 1] && isWordsOver(row, rows[index + 1])),
   );
   if (first < 0)
-    return (isHeaded ?? countValues(rows[0]?.cells ?? []) === 0) ? { header: rows[0] } : { first: rows[0] };
+    return (isHeaded ?? countValues(rows[0]?.fields ?? []) === 0) ? { header: rows[0] } : { first: rows[0] };
   // A row of the table's width with a bad value in it is data, to be reported, and not a title to be dropped.
-  for (; first > 0 && rows[first - 1].cells.length === width; first--) {
+  for (; first > 0 && rows[first - 1].fields.length === width; first--) {
     const above = rows[first - 1];
     if (isHeaded !== false && isWordsOver(above, rows[first])) return { header: above };
-    if (isHeaded !== false && countValues(above.cells) === 0 && above.cells.every(Boolean)) return { header: above };
-    if (countValues(above.cells) === 0 && above.cells.filter(Boolean).length < 2) break;
+    if (isHeaded !== false && countValues(above.fields) === 0 && above.fields.every(Boolean)) return { header: above };
+    if (countValues(above.fields) === 0 && above.fields.filter(Boolean).length < 2) break;
   }
   return isHeaded ? { header: rows[first] } : { first: rows[first] };
 }
@@ -132,7 +134,7 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
   const readings = (declared ? [declared] : delimiters).map((delimiter) => {
     const rows = sampleRows(text, { delimiter, quotes }).filter(({ line }) => line >= skipped);
     const width = commonestWidth(rows);
-    const numbers = width < 2 ? -1 : rows.reduce((sum, { cells }) => sum + countValues(cells), 0);
+    const numbers = width < 2 ? -1 : rows.reduce((sum, { fields }) => sum + countValues(fields), 0);
     const named = options.header === false ? undefined : findNamedHeader(rows, options, delimiter);
     return { delimiter, rows, width, numbers, named };
   });
@@ -140,7 +142,7 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
   const { delimiter, rows, named } =
     // A lone column of WKT shows no delimiter, and its owners will need one.
     headed.find(
-      (one) => format === 'csv' && one.delimiter === ',' && one.rows.every(({ cells }) => cells.length === 1),
+      (one) => format === 'csv' && one.delimiter === ',' && one.rows.every(({ fields }) => fields.length === 1),
     ) ??
     headed[0] ??
     readings.toSorted((a, b) => b.numbers - a.numbers || a.width - b.width)[0];
@@ -154,19 +156,19 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
     delimiter,
     quotes,
     newline: lines[0].endsWith('\r') ? '\r\n' : '\n',
-    header: header?.cells,
+    header: header?.fields,
     preamble: lines.slice(0, start).map(withoutReturns),
     comment: skipped === 2 ? lines[1].trimEnd() : undefined,
     titleLines: rows.filter((row) => row.line < start && row !== header && !isComment(row)).length,
-    sample: data.map(({ cells }) => cells),
-    width: header?.cells.length ?? commonestWidth(data),
+    sample: data.map(({ fields }) => fields),
+    width: header?.fields.length ?? commonestWidth(data),
   };
 }
 
-/** The columns in which most of the first rows' cells are numbers, not counting blanks. */
+/** The columns in which most of the first rows' fields are numbers, not counting blanks. */
 export function numericColumns({ sample, width }: Layout): number[] {
   const isNumeric = (at: number): boolean => {
-    const filled = sample.map((cells) => cells[at] ?? '').filter((cell) => cell.trim() !== '');
+    const filled = sample.map((fields) => fields[at] ?? '').filter((field) => field.trim() !== '');
     return 2 * countValues(filled) >= Math.max(1, filled.length);
   };
   return Array.from({ length: width }, (_, at) => at).filter(isNumeric);

@@ -3,7 +3,7 @@ export interface OddRow {
   row: number;
   line: number;
   span: number;
-  /** It has more or fewer cells than the header. */
+  /** It has more or fewer fields than the header. */
   isRagged: boolean;
 }
 

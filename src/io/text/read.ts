@@ -1,4 +1,4 @@
-// CSV, TSV and whitespace-separated text. Every cell stays the text that was typed.
+// CSV, TSV and whitespace-separated text. Every field stays the text that was typed.
 import { describe } from '../../core/errors.js';
 import { isGeometryName } from '../choose-columns.js';
 import { formatOfName } from '../formats.js';
@@ -18,7 +18,7 @@ export async function openText(input: Input, given: InputFormat, options: Layout
   const names = header ?? (declared.length === width ? declared : undefined);
   const columns = Array.from({ length: width }, (_, index): Column => {
     const name = names?.[index] ?? unnamedColumn(index);
-    const holdsWkt = isGeometryName(name) && sample.some((cells) => isWkt(cells[index]));
+    const holdsWkt = isGeometryName(name) && sample.some((fields) => isWkt(fields[index]));
     return { name, type: { kind: 'text' }, geometry: holdsWkt ? { encoding: 'wkt', crs: null } : undefined };
   });
   // A delimiter at the end of the header makes a column that rows need not have.
@@ -27,13 +27,13 @@ export async function openText(input: Input, given: InputFormat, options: Layout
   let index = new LineIndex(firstLine);
 
   // Where rows may end in a blank, a stray delimiter pushes just that blank past the last column.
-  const mayEndBlank = sample.some((cells) => cells.length === width && isBlank(cells.slice(-1)));
+  const mayEndBlank = sample.some((fields) => fields.length === width && isBlank(fields.slice(-1)));
 
-  function findFault(cells: string[]): string | undefined {
-    if (cells.length >= neededWidth && isBlank(cells.slice(mayEndBlank ? width - 1 : width))) return undefined;
-    const counts = `has ${cells.length} cells, and ${header ? 'the header has' : 'most rows have'} ${width}`;
-    if (cells.length === 1) return `is only ${describe(cells[0])}, where ${width} cells were expected`;
-    if (cells.length < width) return `${counts}, so column ${describe(columns[cells.length].name)} is missing`;
+  function findFault(fields: string[]): string | undefined {
+    if (fields.length >= neededWidth && isBlank(fields.slice(mayEndBlank ? width - 1 : width))) return undefined;
+    const counts = `has ${fields.length} fields, and ${header ? 'the header has' : 'most rows have'} ${width}`;
+    if (fields.length === 1) return `is only ${describe(fields[0])}, where ${width} fields were expected`;
+    if (fields.length < width) return `${counts}, so column ${describe(columns[fields.length].name)} is missing`;
     return `${counts}; a value that holds ${describe(delimiter)} needs quotes around it`;
   }
 
@@ -44,17 +44,17 @@ export async function openText(input: Input, given: InputFormat, options: Layout
       const kept: string[][] = [];
       let faults: Map<number, string> | undefined;
       for (let at = 0, line = blockLine; at < rows.length; line += spans ? spans[at] : 1, at++) {
-        const cells = rows[at];
-        // The first cell nearly always shows that the row is not blank.
-        const lead = cells[0].charCodeAt(0);
-        if ((!(lead > 32 && lead < 127) && isBlank(cells)) || (isSpaced && cells[0][0] === '#')) continue;
-        const isRagged = cells.length !== width;
-        const fault = isRagged && findFault(cells);
+        const fields = rows[at];
+        // The first field nearly always shows that the row is not blank.
+        const lead = fields[0].charCodeAt(0);
+        if ((!(lead > 32 && lead < 127) && isBlank(fields)) || (isSpaced && fields[0][0] === '#')) continue;
+        const isRagged = fields.length !== width;
+        const fault = isRagged && findFault(fields);
         if (fault) faults = (faults ?? new Map()).set(kept.length, fault);
         lines.add(line, spans ? spans[at] : 1, isRagged);
-        kept.push(isRagged ? fitToWidth(cells, width, delimiter) : cells);
+        kept.push(isRagged ? fitToWidth(fields, width, delimiter) : fields);
       }
-      yield { length: kept.length, values: wanted.map((column) => kept.map((cells) => cells[column])), faults };
+      yield { length: kept.length, values: wanted.map((column) => kept.map((fields) => fields[column])), faults };
     }
     index = lines;
     const promised = layout.comment === undefined ? lines.rows : Number(layout.preamble[0]);

@@ -47,7 +47,7 @@ export async function* lineBlocks(input: Input, firstLine = 1, onProgress?: OnPr
   let rest = '';
   let toSkip = firstLine - 1;
   for await (let piece of input.text(onProgress)) {
-    // The first line end decides, since a cell may hold the other kind.
+    // The first line end decides, since a field may hold the other kind.
     endsWithReturn ??= /\n|\r[^\r\n]/.exec(piece)?.[0].startsWith('\r');
     if (endsWithReturn) piece = piece.replaceAll('\r', '\n');
     const firstEnd = piece.indexOf('\n');
@@ -70,7 +70,7 @@ export function escapeForPattern(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** Papa Parse takes `a, "b, c"` for three cells, so the spaces before an opening quote go first. */
+/** Papa Parse takes `a, "b, c"` for three fields, so the spaces before an opening quote go first. */
 function closeUpQuotes(block: string, delimiter: string): string {
   const fieldStart = `(?<=^|\\n|${escapeForPattern(delimiter)})`;
   if (!block.includes(' "') || !new RegExp(`${fieldStart} +"`).test(block)) return block;
@@ -87,13 +87,13 @@ export function splitRecords(block: string, { delimiter, quotes }: Syntax): Reco
   const parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: !isQuoted });
   const { data: rows, errors, meta } = parser.parse(text, 0, true) as Papa.ParseResult<string[]>;
   if (text.includes('\r')) {
-    for (const cells of rows) {
-      const last = cells.length - 1;
-      cells[last] = withoutReturns(cells[last]);
+    for (const fields of rows) {
+      const last = fields.length - 1;
+      fields[last] = withoutReturns(fields[last]);
     }
   }
   const hasLongRows = isQuoted && countLines(text) !== rows.length;
-  const spans = hasLongRows ? rows.map((cells) => 1 + countLines(cells.join(''))) : undefined;
+  const spans = hasLongRows ? rows.map((fields) => 1 + countLines(fields.join(''))) : undefined;
   return { rows, spans, rest: text.slice(meta.cursor), misquoted: errors[0]?.row };
 }
 
@@ -106,7 +106,7 @@ export async function* readRecords(
 ): AsyncGenerator<Records & { line: number }> {
   let line = firstLine;
   let rest = '';
-  const advice = 'double a quote inside a quoted cell, or pass --no-quotes if quotes mean nothing in this file';
+  const advice = 'double a quote inside a quoted field, or pass --no-quotes if quotes mean nothing in this file';
   for await (const block of lineBlocks(input, firstLine, onProgress)) {
     const records = splitRecords(rest + block, syntax);
     const { rows, spans, misquoted } = records;
@@ -125,13 +125,13 @@ export async function* readRecords(
   if (rest) throw fileError(`${input.name}, line ${line}`, `a quote is never closed; ${advice}`);
 }
 
-export function isBlank(cells: string[]): boolean {
-  return cells.every((cell) => cell.trim() === '');
+export function isBlank(fields: string[]): boolean {
+  return fields.every((field) => field.trim() === '');
 }
 
-/** Pads a short row. A long one keeps its extra text in its last cell, so that nothing is lost. */
-export function fitToWidth(cells: string[], width: number, delimiter: string): string[] {
-  const fitted = Array.from({ length: width }, (_, at) => cells[at] ?? '');
-  if (!isBlank(cells.slice(width))) fitted[width - 1] = cells.slice(width - 1).join(delimiter);
+/** Pads a short row. A long one keeps its extra text in its last field, so that nothing is lost. */
+export function fitToWidth(fields: string[], width: number, delimiter: string): string[] {
+  const fitted = Array.from({ length: width }, (_, at) => fields[at] ?? '');
+  if (!isBlank(fields.slice(width))) fitted[width - 1] = fields.slice(width - 1).join(delimiter);
   return fitted;
 }

@@ -1,7 +1,7 @@
 import { type Chunks, type Dialect, type Rows, type TextOptions, visibleColumns } from '../table.js';
 import { toText } from '../values.js';
-import { CellWriter } from './cells.js';
 import { declareColumn } from './extended-xyz.js';
+import { FieldWriter } from './fields.js';
 import { WHITE_SPACE } from './records.js';
 
 const DELIMITERS = { csv: ',', tsv: '\t', xyz: WHITE_SPACE };
@@ -16,7 +16,7 @@ export async function* writeText(
   const isSameFormat = rows.format === format;
   const usual: Dialect = { delimiter: DELIMITERS[format], newline: '\n', byteOrderMark: false };
   const { delimiter, newline, byteOrderMark, comment } = (isSameFormat && rows.dialect) || usual;
-  const writer = new CellWriter(delimiter, options);
+  const writer = new FieldWriter(delimiter, options);
   const wanted = visibleColumns(rows);
   const columns = wanted.map((index) => rows.columns[index]);
 

@@ -1,4 +1,4 @@
-// Cells as the text of a row, safe to open in a spreadsheet.
+// Fields as the text of a row, safe to open in a spreadsheet.
 import Papa from 'papaparse';
 import { CurvecutError, describe } from '../../core/errors.js';
 import { looksNumeric } from '../numbers.js';
@@ -7,12 +7,12 @@ import { escapeForPattern, WHITE_SPACE } from './records.js';
 
 /** A lone sign is how people write "none", and no spreadsheet runs it. */
 const FORMULA_START = /^\s*(=|[+@-]\s*\S)/;
-/** Marks a missing value where an empty cell would shift the ones after it. */
+/** Marks a missing value where an empty field would shift the ones after it. */
 const SPACED_BLANK = 'NA';
 const ESCAPE_NOTICE =
   "escaped text that a spreadsheet would run as a formula, by putting a ' before it; --no-escape-formulas turns this off";
 
-export class CellWriter {
+export class FieldWriter {
   private readonly escapes: boolean;
   private readonly needsQuotes: RegExp;
   private readonly suspect: RegExp;
@@ -31,7 +31,7 @@ export class CellWriter {
     this.suspect = new RegExp(`${bare}|"\\s*${unlessNumberUpTo('"(?!")')}`);
   }
 
-  /** False only if no cell of these whole lines needs escaping, which spares parsing them. */
+  /** False only if no field of these whole lines needs escaping, which spares parsing them. */
   mayHoldFormula(lines: string): boolean {
     return this.escapes && this.suspect.test(lines);
   }
@@ -40,7 +40,7 @@ export class CellWriter {
     return this.escapes && FORMULA_START.test(text) && !looksNumeric(text) && text !== '-Infinity';
   }
 
-  cell(text: string): string {
+  field(text: string): string {
     if (this.delimiter === WHITE_SPACE) {
       if (!/\s/.test(text.trim())) return text.trim() || SPACED_BLANK;
       throw new CurvecutError('INVALID_OPTION', `.xyz cannot hold ${describe(text)}, which has a space; write .csv`);
@@ -54,11 +54,11 @@ export class CellWriter {
     return this.needsQuotes.test(safe) ? Papa.unparse([[safe]], { quotes: true }) : safe;
   }
 
-  row(cells: string[]): string {
-    if (this.delimiter === WHITE_SPACE && cells[0].trimStart().startsWith('#')) {
-      const problem = `.xyz cannot start a row with ${describe(cells[0])}, which would make it a comment`;
+  row(fields: string[]): string {
+    if (this.delimiter === WHITE_SPACE && fields[0].trimStart().startsWith('#')) {
+      const problem = `.xyz cannot start a row with ${describe(fields[0])}, which would make it a comment`;
       throw new CurvecutError('INVALID_OPTION', `${problem}; write .csv`);
     }
-    return cells.map((text) => this.cell(text)).join(this.delimiter);
+    return fields.map((text) => this.field(text)).join(this.delimiter);
   }
 }

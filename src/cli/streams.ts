@@ -1,0 +1,12 @@
+// How the command names its files and streams, and words the system's complaints about them.
+import { getSystemErrorMap } from 'node:util';
+import { messageOf } from '../core/errors.js';
+
+export const STANDARD_STREAM = '-';
+
+export const nameOf = (file: string): string => (file === STANDARD_STREAM ? 'standard input' : file);
+
+/** 'no such file or directory', without Node's code and call. */
+export function systemMessage(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+}
