@@ -1,64 +1,11 @@
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { afterEach, expect, test, vi } from 'vitest';
 import { detectMpi, openMpiLibrary } from '../../src/node/mpi-library.js';
-import { describeEachMpi, hasMpi, LAUNCHERS, LOOPBACK_ENV, mpiexec } from '../support/mpi.js';
-
-const script = fileURLToPath(new URL('../support/group-rank.js', import.meta.url));
-const reportsIn = (stdout) =>
-  (stdout.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line)).sort((a, b) => a.from - b.from);
+import { describeMpi } from '../support/mpi.js';
+import { transportTests } from './transport-tests.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
-describeEachMpi((family) => {
-  test.each([1, 2, 3, 5])('%i ranks reduce, balance, migrate and look up', async (size) => {
-    const { status, stdout, stderr } = await mpiexec(family, size, [script, 'everything']);
-    expect(status, stderr).toBe(0);
-    expect(reportsIn(stdout)).toEqual(Array.from({ length: size }, (_, from) => ({ from, size })));
-  });
-
-  test('a rank that is killed midway ends the job, and no rank gets a result', async () => {
-    const { status, stdout, stderr } = await mpiexec(family, 3, [script, 'death']);
-    // Which rank's end the launcher reports, and so its exit code, varies from run to run.
-    expect([0, 'hung']).not.toContain(status);
-    expect(stdout + stderr).toContain('rank 1 dies now');
-    expect(reportsIn(stdout).filter(({ code }) => code === undefined)).toEqual([]);
-  });
-
-  test('a silent rank is named, and does not hold the job up', async () => {
-    const { status, stdout } = await mpiexec(family, 3, [script, 'silence']);
-    expect([0, 'hung']).not.toContain(status);
-    expect(reportsIn(stdout)[0]).toMatchObject({ code: 'GROUP_TIMEOUT', rank: 2 });
-  });
-
-  test('a rank that ends early is named, and a program that never closes the transport exits cleanly', async () => {
-    const { status, stdout, stderr } = await mpiexec(family, 3, [script, 'departure', 'without-close']);
-    expect(status, stderr).toBe(0);
-    const lost = { code: 'MEMBER_LOST', rank: 1 };
-    expect(reportsIn(stdout)).toMatchObject([lost, { from: 1 }, lost]);
-  });
-
-  const other = family === 'MPICH' ? 'Open MPI' : 'MPICH';
-  test.skipIf(!hasMpi(other))(`its launcher with the library of ${other} is an error`, async () => {
-    const env = { CURVECUT_MPI_LIBRARY: LAUNCHERS[other].library };
-    const { status, stdout, stderr } = await mpiexec(family, 2, [script, 'everything'], { env });
-    expect([0, 'hung']).not.toContain(status);
-    expect(stderr).toContain('MPI_MISMATCH');
-    expect(stderr).toMatch(new RegExp(`${family}'s launcher started 2 processes.*which is ${other}`));
-    expect(reportsIn(stdout)).toEqual([]);
-  });
-
-  test('without a launcher there is a world of one', () => {
-    const env = { ...LOOPBACK_ENV, CURVECUT_MPI_LIBRARY: LAUNCHERS[family].library };
-    const { status, stdout } = spawnSync(process.execPath, [script, 'everything'], { env, encoding: 'utf8' });
-    expect([status, reportsIn(stdout)]).toEqual([0, [{ from: 0, size: 1 }]]);
-  });
-
-  test('it is detected without being started', async () => {
-    const version = expect.stringMatching(/\d\.\d/);
-    expect((await detectMpi()).libraries).toContainEqual({ family, file: LAUNCHERS[family].library, version });
-  });
-});
+describeMpi('MPICH', transportTests);
 
 test.each([
   [undefined, 'no'],

@@ -23,15 +23,13 @@ export const LOOPBACK_ENV = { ...process.env, ...LAUNCHERS.MPICH.env, ...LAUNCHE
 
 export const hasMpi = (family) => spawnSync(LAUNCHERS[family].program, ['--version']).status === 0;
 
-/** Declares the tests once for each family. A missing family is skipped with a notice, but fails under CI. */
-export function describeEachMpi(declare) {
-  for (const [family, { program }] of Object.entries(LAUNCHERS)) {
-    const isPresent = hasMpi(family);
-    const notice = `${family} tests are skipped: ${program} was not found (on Debian, install mpich and openmpi-bin)`;
-    if (!isPresent && process.env.CI) throw new Error(notice);
-    if (!isPresent) process.stderr.write(`${notice}\n`);
-    describe.skipIf(!isPresent)(family, () => declare(family));
-  }
+/** Declares the tests for one family. If it is missing they are skipped with a notice, but fail under CI. */
+export function describeMpi(family, declare) {
+  const isPresent = hasMpi(family);
+  const notice = `${family} tests are skipped: ${LAUNCHERS[family].program} was not found (on Debian, install mpich and openmpi-bin)`;
+  if (!isPresent && process.env.CI) throw new Error(notice);
+  if (!isPresent) process.stderr.write(`${notice}\n`);
+  describe.skipIf(!isPresent)(family, () => declare(family));
 }
 
 /** Runs Node with these arguments on each rank. */

@@ -1,0 +1,83 @@
+// The tests of --mpi that every MPI must pass, and their helpers.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { seededRandom } from '../support/arbitraries.js';
+import { mpiexec } from '../support/mpi.js';
+
+export const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+export const HEADER = 'id,x,y,load\n';
+const random = seededRandom(1);
+const rowsOf = (count) =>
+  Array.from(
+    { length: count },
+    (_, row) => `00${row},${row % 4 ? `${random()},${random()}` : '0.5,0.5'},${row % 5}.5\n`,
+  ).join('');
+const SHARDS = [rowsOf(700), '', rowsOf(2000)];
+export const GOOD = Object.fromEntries(SHARDS.map((rows, rank) => [`shard-${rank}.csv`, HEADER + rows]));
+
+export function folderWith(files) {
+  const cwd = mkdtempSync(join(tmpdir(), 'curvecut-mpi-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) {
+    if (text !== undefined) writeFileSync(join(cwd, name), text);
+  }
+  return {
+    cwd,
+    read: (name) => readFileSync(join(cwd, name), 'utf8'),
+    list: () => readdirSync(cwd, { recursive: true }).sort(),
+  };
+}
+
+export const balance = (family, size, cwd, line) =>
+  mpiexec(family, size, [cli, 'balance', '--mpi', '--parts', '16', ...line.split(' ')], { cwd });
+
+export async function expectRefusal(family, files, line, message) {
+  const { cwd, list, read } = folderWith({ ...GOOD, 'out-0.csv': 'earlier', ...files });
+  const before = list();
+  const { status, stdout, stderr } = await balance(family, 3, cwd, line);
+  expect(stderr.match(/^error: .*/gm), `${status}: ${stdout}${stderr}`).toEqual([expect.stringMatching(message)]);
+  expect([status, stdout]).toEqual([2, '']);
+  expect([list(), read('out-0.csv')]).toEqual([before, 'earlier']);
+}
+export const USUAL = 'shard-{rank}.csv --out out-{rank}.csv --plan plan.json';
+
+export function commandTests(family) {
+  test('the outputs, joined, are those of one process for the joined files', async () => {
+    const { cwd, read } = folderWith({ ...GOOD, 'all.csv': HEADER + SHARDS.join('') });
+    const alone = [cli, ...'balance all.csv --parts 16 --out one.csv --plan one.json --json'.split(' ')];
+    const { items, metrics, partLoads } = JSON.parse(execFileSync(process.execPath, alone, { cwd }));
+    const { status, stdout, stderr } = await balance(
+      family,
+      3,
+      cwd,
+      'shard-{rank}.csv --out out-{rank:3}.csv --plan plan.json --json',
+    );
+    expect([status, stderr]).toEqual([0, '']);
+    expect(JSON.parse(stdout)).toMatchObject({ ranks: 3, items, metrics, partLoads });
+    const outputs = ['000', '001', '002'].map((rank) => read(`out-${rank}.csv`));
+    expect(outputs.map((text, rank) => (rank > 0 ? text.slice(text.indexOf('\n') + 1) : text)).join('')).toBe(
+      read('one.csv'),
+    );
+    expect(read('plan.json')).toBe(read('one.json'));
+  });
+
+  test("a bad row on one rank ends all with that rank's message, and no output", () =>
+    expectRefusal(
+      family,
+      { 'shard-2.csv': `${HEADER}a,1,2,3\nb,1,oops,3\n` },
+      USUAL,
+      /^error: rank 2: shard-2\.csv.*line 3.*oops/,
+    ));
+
+  test('a rank that cannot write takes back what the others have written', () =>
+    expectRefusal(
+      family,
+      { 'shard-2.csv': 'x,y,load,owner\n1,2,3,4\n' },
+      USUAL,
+      /^error: rank 2: .*--overwrite-owner/,
+    ));
+}
