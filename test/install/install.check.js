@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { brokenLinks } from '../support/links.js';
 
 const checkout = resolve('.');
 const root = mkdtempSync(join(tmpdir(), 'curvecut-install-'));
@@ -56,6 +57,13 @@ describe.each([
     if (!hasGpu) return expect(onGpu).toThrow('npm install webgpu');
     expect(JSON.parse(onGpu()).backend).toBe('gpu');
     expect(readFileSync(join(app, 'gpu.part'), 'utf8')).toBe('0\n1\n1\n1\n');
+  });
+
+  test('the links of the README and the manual lead to files in the package', () => {
+    const installed = join(app, 'node_modules/curvecut');
+    const manual = readdirSync('docs').filter((name) => name.endsWith('.md'));
+    const pages = ['README.md', ...manual.map((name) => `docs/${name}`)];
+    expect(pages.flatMap((page) => brokenLinks(join(installed, page)))).toEqual([]);
   });
 
   test('every entry imports', () => {

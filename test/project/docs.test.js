@@ -1,10 +1,13 @@
 // Every js block of the manual runs against the built package, and every relative link leads somewhere.
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { hasGpu } from '../support/gpu.js';
+import { brokenLinks } from '../support/links.js';
+
+const LOG_WITH_LINES = resolve('test/support/log-with-lines.cjs');
 
 const pages = [
   'README.md',
@@ -27,29 +30,22 @@ test.for(examples)('example $number of $page runs, and prints what its arrows sa
   skip(!hasGpu && /webgpu|backend: 'gpu'/.test(code));
   const cwd = mkdtempSync(join(folder, 'run-'));
   writeFileSync(join(cwd, 'example.mjs'), code);
-  const { stdout } = await promisify(execFile)(process.execPath, ['example.mjs'], {
-    cwd,
-    env: { ...process.env, FORCE_COLOR: '0' },
-  });
-  for (const [, printed] of code.matchAll(/\/\/ → (.*)$/gm)) expect(stdout).toContain(printed);
+  const { stdout } = await promisify(execFile)(process.execPath, ['--require', LOG_WITH_LINES, 'example.mjs'], { cwd });
+  const printed = stdout
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  for (const [index, line] of code.split('\n').entries()) {
+    const [, expected] = line.match(/\/\/ → (.*)$/) ?? [];
+    if (expected === undefined) continue;
+    expect(
+      printed.filter((entry) => entry.line === index + 1).map(({ text }) => text),
+      line,
+    ).toEqual([expected]);
+  }
 });
 
-const anchorsOf = (page) =>
-  [...textOf(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
-    title
-      .toLowerCase()
-      .replace(/[^\w\- ]/g, '')
-      .replaceAll(' ', '-'),
-  );
-
-test.each(pages)('the links of %s lead somewhere', (page) => {
-  const links = [...textOf(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)/g)];
-  const broken = links.filter(([, path, anchor]) => {
-    const target = path ? join(dirname(page), path) : page;
-    return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
-});
+test.each(pages)('the links of %s lead somewhere', (page) => expect(brokenLinks(page)).toEqual([]));
 
 test('the README lists every page', () => {
   expect(pages.slice(1).filter((page) => !textOf('README.md').includes(`](${page})`))).toEqual([]);
