@@ -1,0 +1,33 @@
+// What users of a release stored and wrote. That release made the fixtures: never change one to pass.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { locate, locateBox, rebalance } from '../../src/entries/index.ts';
+
+const FOLDER = 'test/fixtures/released';
+
+describe.each(readdirSync(FOLDER).filter((name) => name.endsWith('.json')))('the saved plan in %s', (name) => {
+  const { plan, owners, located, boxes, ...saved } = JSON.parse(readFileSync(`${FOLDER}/${name}`, 'utf8'));
+  const toKeys = (list) => BigUint64Array.from(list, BigInt);
+  const items = plan.frame ? saved.items : { ...saved.items, keys: toKeys(saved.items.keys) };
+
+  test('locates places and boxes as it did', () => {
+    expect([...locate(plan, plan.frame ? saved.places : toKeys(saved.places))]).toEqual(located);
+    expect(boxes.map(({ box }) => locateBox(plan, box))).toEqual(boxes.map(({ parts }) => parts));
+  });
+
+  test('gives its items the owners that it did, tied ones too', () => {
+    const result = rebalance(items, { previous: { plan }, tolerance: Infinity });
+    expect([...result.owners]).toEqual(owners);
+    expect(result.plan).toEqual(plan);
+  });
+});
+
+test('a TypeScript program written for the first release compiles and runs', () => {
+  const out = '.cache/released-consumer';
+  const run = (...args) => execFileSync(process.execPath, args, { encoding: 'utf8' });
+  rmSync(out, { recursive: true, force: true });
+  const flags = `--ignoreConfig --strict --target es2023 --module nodenext --rootDir ${FOLDER} --outDir ${out}`;
+  run('node_modules/typescript/bin/tsc', ...flags.split(' '), `${FOLDER}/consumer.ts`);
+  expect(run(`${out}/consumer.js`)).toBe(readFileSync(`${FOLDER}/consumer.txt`, 'utf8'));
+});
