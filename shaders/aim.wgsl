@@ -1,4 +1,4 @@
-// Works out the prefix or the position that each cut must reach, and marks the bucket that holds the item before it.
+// Works out the prefix or the curve index that each cut must reach, and marks the bucket that holds the item before it.
 
 @group(0) @binding(10) var<uniform> request: Request;
 @group(0) @binding(11) var<storage, read> summary: Summary;
@@ -19,8 +19,8 @@ fn evenStart(part: u32) -> u32 {
 }
 
 fn goalOf(strategy: u32, part: u32) -> vec2u {
-  let lastPosition = vec2u(max(params.count, 1) - 1, 0);
-  let last = select(lastPosition, subtract64(summary.total, summary.lastLoad), strategy == STRATEGY_SWEEP);
+  let lastCurveIndex = vec2u(max(params.count, 1) - 1, 0);
+  let last = select(lastCurveIndex, subtract64(summary.total, summary.lastLoad), strategy == STRATEGY_SWEEP);
   if (part == 0) {
     return vec2u();
   }

@@ -44,6 +44,6 @@ fn writeParts(thread: Thread) {
     cutItems[part] = end.item;
     rangeOwners[part] = select(i32(part), -1, failed);
     partLoads[part] = select(loadAfter(start), vec2u(), failed);
-    partStarts[part + 1] = select(end.position, 0, failed);
+    partStarts[part + 1] = select(end.curveIndex, 0, failed);
   }
 }

@@ -21,12 +21,12 @@ fn findCuts(thread: Thread) {
     if (!isZero64(goal)) {
       let slot = firstToReach(goal, strategyOfCut(index), listLength);
       cut.prefix = summary.total;
-      cut.position = params.count;
+      cut.curveIndex = params.count;
       cut.key = ~vec2u();
       cut.item = ~0u;
       if (slot < listLength) {
         cut.prefix = scanLoads[slot];
-        cut.position = scanCounts[slot];
+        cut.curveIndex = scanCounts[slot];
         cut.key = listKeys[slot];
         cut.item = listItems[slot] + 1;
       }

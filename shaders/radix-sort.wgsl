@@ -91,12 +91,12 @@ fn counterStarts(totals: vec4u, base: u32) -> vec4u {
 fn splitTile(local: u32, shift: u32) {
   var run: array<u32, RUN>;
   var counters = vec2u();
-  var ranks = 0u;
+  var turns = 0u;
   for (var index = 0u; index < RUN; index++) {
     run[index] = tags[tagIndex(local * RUN + index)];
     let nibble = (run[index] >> shift) & 15;
     let field = 4 * (nibble & 7);
-    ranks |= ((select(counters.x, counters.y, nibble >= 8) >> field) & 15) << (4 * index);
+    turns |= ((select(counters.x, counters.y, nibble >= 8) >> field) & 15) << (4 * index);
     counters += select(vec2u(1, 0), vec2u(0, 1), nibble >= 8) << vec2u(field);
   }
   let low = scanGroup(local, widenCounters(counters.x));
@@ -110,7 +110,7 @@ fn splitTile(local: u32, shift: u32) {
     let starts = select(lowStarts, highStarts, nibble >= 8);
     let pair = select(starts.xy, starts.zw, (nibble & 2) != 0);
     let start = (select(pair.x, pair.y, (nibble & 1) != 0) >> (4 * (nibble & 4))) & 0xffff;
-    tags[tagIndex(start + ((ranks >> (4 * index)) & 15))] = tag;
+    tags[tagIndex(start + ((turns >> (4 * index)) & 15))] = tag;
   }
   workgroupBarrier();
 }

@@ -1,20 +1,20 @@
 // Shamrock's binary64 arithmetic, exactly, in integers.
 
-// The least prefix P whose rank, trunc(double(P) / (double(last) / ranks)), is at least `rank`.
-// Needs last > 0 and 0 < rank < ranks.
-fn threshold(last: vec2u, ranks: u32, rank: u32) -> vec2u {
+// The least prefix P whose part, trunc(double(P) / (double(last) / parts)), is at least `part`.
+// Needs last > 0 and 0 < part < parts.
+fn threshold(last: vec2u, parts: u32, part: u32) -> vec2u {
   let dividend = nearestDouble(vec4u(last, 0, 0));
   let scale = 126 - bitLength128(dividend);
   // The quotient has 50 bits to spare, and an inexact one never has 22 zeros in a row, so it cannot pass for a tie.
-  let scaledStep = nearestDouble(divide128(shiftLeft128(dividend, scale), ranks));
+  let scaledStep = nearestDouble(divide128(shiftLeft128(dividend, scale), parts));
   // The step is significand * 2^(excess - scale).
   let excess = excessBits(scaledStep);
   let significand = shiftRight128(scaledStep, excess);
 
-  // A quotient rounds to `rank` from half a gap below it, that is from rank - 2^-gapBits. A rank is a short number,
+  // A quotient rounds to `part` from half a gap below it, that is from part - 2^-gapBits. A part is a short number,
   // so its significand is even and it wins the tie.
-  let gapBits = 54 - bitLength64(vec2u(rank - 1, 0));
-  let product = subtract128(shiftLeft128(multiply128(significand, vec2u(rank, 0)), gapBits), significand);
+  let gapBits = 54 - bitLength64(vec2u(part - 1, 0));
+  let product = subtract128(shiftLeft128(multiply128(significand, vec2u(part, 0)), gapBits), significand);
   let least = shiftRightUp128(product, gapBits + scale - excess);
 
   // The least integer that converts to a double of at least `least` is just past the middle of the two doubles around
@@ -29,7 +29,7 @@ fn threshold(last: vec2u, ranks: u32, rank: u32) -> vec2u {
   return add64(middle.xy, vec2u(1 - (below.x & 1), 0));
 }
 
-// double(roundRobin) * 0.95 < double(sweep), for the loads of the two busiest ranks.
+// double(roundRobin) * 0.95 < double(sweep), for the loads of the two busiest parts.
 fn prefersRoundRobin(roundRobin: vec2u, sweep: vec2u) -> bool {
   // 0.95 * 2^53.
   const FAVOUR = vec2u(0x66666666, 0x1e6666);

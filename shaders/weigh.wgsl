@@ -1,4 +1,4 @@
-// The terms whose scan gives each item of the sorted list the position and the prefix just after it, on the whole curve.
+// The terms whose scan gives each item of the sorted list the curve index and the prefix just after it, on the whole curve.
 
 @group(0) @binding(10) var<storage, read> listLength: u32;
 @group(0) @binding(11) var<storage, read> listItems: array<u32>;

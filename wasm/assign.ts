@@ -4,7 +4,7 @@ import { BUCKET_WORDS, bucketIds, itemAt, startOf } from './layout';
 import { mark, sortMarked } from './radix-sort';
 
 /**
- * Gives each bucket the owner of its first position, and sorts those with a range start inside. It replaces each f64
+ * Gives each bucket the owner of its first curve index, and sorts those with a range start inside. It replaces each f64
  * start with the end of that bucket, or leaves it if it lies between buckets: the caller owes owners up to there.
  */
 export function bucketOwners(starts: usize, owners: usize, length: u32): void {

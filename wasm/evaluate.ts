@@ -14,9 +14,9 @@ export function tallyOwners(owners: usize, partLoads: usize, partCounts: usize):
 export function countTiedOwners(owners: usize): u32 {
   let tied: u32 = 0;
   let isMixed = false;
-  for (let position: u32 = 1; position < count; position++) {
-    const item = itemAt(position);
-    const previous = itemAt(position - 1);
+  for (let curveIndex: u32 = 1; curveIndex < count; curveIndex++) {
+    const item = itemAt(curveIndex);
+    const previous = itemAt(curveIndex - 1);
     if (keyOf(item) !== keyOf(previous)) isMixed = false;
     else if (load<u32>(owners + (item << 2)) !== load<u32>(owners + (previous << 2))) isMixed = true;
     tied += u32(isMixed);

@@ -21,7 +21,7 @@ export {
   TOTALS,
 } from './layout';
 export { indexStarts, locateKeys } from './locate';
-export { keysAt, rankKeys } from './look-up';
+export { findKeys, keysAt } from './look-up';
 export { markOutline, writeOutline } from './outline';
 export { findItem, findPrefix } from './prefixes';
 export { quantise } from './quantise';

@@ -17,7 +17,7 @@ export const MAX_DIGIT_BITS: u32 = 11;
 
 /** u64: total, lightest, heaviest, flags. */
 export const TOTALS: usize = 64;
-/** u64: the prefixes before and after the item or position that a look-up found. */
+/** u64: the prefixes before and after the item or curve index that a look-up found. */
 export const FOUND: usize = 96;
 /** f64: six lanes of minima, then six of maxima. Six lanes hold whole points in both 2D and 3D. */
 export const BOUNDS: usize = 128;
@@ -36,7 +36,7 @@ export const DIGIT_COUNTS: usize = SAMPLE_KEYS + MAX_SAMPLE * 8;
 const BUCKET_SLOTS: usize = MAX_BUCKETS + 16;
 /** u64: the load before the bucket. */
 export const PREFIXES: usize = DIGIT_COUNTS + 16 * (4 << MAX_DIGIT_BITS);
-/** u32: the position of its first item. */
+/** u32: the curve index of its first item. */
 export const STARTS: usize = PREFIXES + BUCKET_SLOTS * 8;
 /** u32: whatever the running kernel keeps for each bucket. */
 export const BUCKET_WORDS: usize = STARTS + BUCKET_SLOTS * 4;
@@ -63,7 +63,7 @@ export let keys: usize = 0;
 export let loads: usize = 0;
 /** u16 by item. */
 export let bucketIds: usize = 0;
-/** u64 by position, in gathered buckets only: 32 key bits above the item's index. */
+/** u64 by curve index, in gathered buckets only: 32 key bits above the item's index. */
 export let records: usize = 0;
 /** The radix sort's second buffer. Only as much is touched as the largest sorted bucket needs. */
 export let scratch: usize = 0;
@@ -90,9 +90,9 @@ export function loadOf(item: u32): u64 {
   return loads ? load<u64>(loads + (item << 3)) : 1;
 }
 
-/** The item at a position in a sorted bucket. */
-export function itemAt(position: u32): u32 {
-  return load<u32>(records + (position << 3));
+/** The item at a curve index in a sorted bucket. */
+export function itemAt(curveIndex: u32): u32 {
+  return load<u32>(records + (curveIndex << 3));
 }
 
 export function startOf(bucket: u32): u32 {

@@ -3,7 +3,7 @@ import { bucketCount } from './buckets';
 import { CHUNK_ITEMS, count, itemAt, loadOf, prefixOf, STAGE, startOf } from './layout';
 import { mark } from './radix-sort';
 
-/** Takes `length` f64 positions from the stage, and as many u64 prefixes from CHUNK_ITEMS entries further on. */
+/** Takes `length` f64 curve indices from the stage, and as many u64 prefixes from CHUNK_ITEMS entries further on. */
 declare function takeOutline(length: usize): void;
 
 const STAGED_PREFIXES: usize = STAGE + CHUNK_ITEMS * 8;
@@ -11,7 +11,7 @@ const FETCHED_LOADS: usize = STAGE + CHUNK_ITEMS * 16;
 const FETCHED_ITEMS: u32 = 256;
 
 let loadInterval: usize = 0;
-let positionInterval: usize = 0;
+let curveIndexInterval: usize = 0;
 
 /** Turns f64 intervals into u64 ones that hold every integer whose nearest double they held. */
 function toIntegers(intervals: usize): void {
@@ -27,13 +27,13 @@ function toIntegers(intervals: usize): void {
 /** The first bucket from `from` on with an item that is asked for, or `bucketCount`. */
 function nextWanted(from: u32): u32 {
   let byLoad = loadInterval;
-  let byPosition = positionInterval;
+  let byCurveIndex = curveIndexInterval;
   let bucket = from;
   for (const buckets = bucketCount; bucket < buckets; bucket++) {
     const end = u64(startOf(bucket + 1));
-    if (load<u64>(byPosition) < end && startOf(bucket) < end) {
-      while (load<u64>(byPosition, 8) < startOf(bucket)) byPosition += 16;
-      if (load<u64>(byPosition) < end) break;
+    if (load<u64>(byCurveIndex) < end && startOf(bucket) < end) {
+      while (load<u64>(byCurveIndex, 8) < startOf(bucket)) byCurveIndex += 16;
+      if (load<u64>(byCurveIndex) < end) break;
     }
     const after = prefixOf(bucket + 1);
     if (load<u64>(byLoad) <= after && prefixOf(bucket) < after) {
@@ -42,16 +42,16 @@ function nextWanted(from: u32): u32 {
     }
   }
   loadInterval = byLoad;
-  positionInterval = byPosition;
+  curveIndexInterval = byCurveIndex;
   return bucket;
 }
 
 /** Takes f64 intervals, and marks the buckets that they touch. Returns how many points the outline has at most. */
-export function markOutline(byLoad: usize, byPosition: usize): u32 {
+export function markOutline(byLoad: usize, byCurveIndex: usize): u32 {
   toIntegers(byLoad);
-  toIntegers(byPosition);
+  toIntegers(byCurveIndex);
   loadInterval = byLoad;
-  positionInterval = byPosition;
+  curveIndexInterval = byCurveIndex;
   let points: u32 = 2;
   for (let bucket = nextWanted(0); bucket < bucketCount; bucket = nextWanted(bucket + 1)) {
     mark(bucket);
@@ -60,54 +60,54 @@ export function markOutline(byLoad: usize, byPosition: usize): u32 {
   return min(points, count + 1);
 }
 
-/** Bytes of positions on the stage. */
+/** Bytes of curve indices on the stage. */
 let staged: usize = 0;
-/** The first position after those written. */
+/** The first curve index after those written. */
 let unwritten: u32 = 0;
 
-function stagePoint(at: usize, position: u32, prefix: u64): void {
-  store<f64>(at, <f64>(<i32>position), STAGE);
+function stagePoint(at: usize, curveIndex: u32, prefix: u64): void {
+  store<f64>(at, <f64>(<i32>curveIndex), STAGE);
   store<u64>(at, prefix, STAGED_PREFIXES);
 }
 
-/** Stages what is asked for of up to FETCHED_ITEMS positions. Returns the prefix at `to`. */
+/** Stages what is asked for of up to FETCHED_ITEMS curve indices. Returns the prefix at `to`. */
 function writeStretch(from: u32, to: u32, prefix: u64): u64 {
   // Loads are scattered; fetching them in a loop of their own lets the cache misses overlap.
-  for (let position = from; position < to; position++) {
-    store<u64>((position - from) << 3, loadOf(itemAt(position)), FETCHED_LOADS);
+  for (let curveIndex = from; curveIndex < to; curveIndex++) {
+    store<u64>((curveIndex - from) << 3, loadOf(itemAt(curveIndex)), FETCHED_LOADS);
   }
   let byLoad = loadInterval;
-  let byPosition = positionInterval;
+  let byCurveIndex = curveIndexInterval;
   let at = staged;
   let next = unwritten;
-  for (let position = from; position < to; position++) {
-    const after = prefix + load<u64>((position - from) << 3, FETCHED_LOADS);
-    while (load<u64>(byPosition, 8) < position) byPosition += 16;
+  for (let curveIndex = from; curveIndex < to; curveIndex++) {
+    const after = prefix + load<u64>((curveIndex - from) << 3, FETCHED_LOADS);
+    while (load<u64>(byCurveIndex, 8) < curveIndex) byCurveIndex += 16;
     while (load<u64>(byLoad, 8) < prefix) byLoad += 16;
     const meetsLoad = load<u64>(byLoad) <= after && after > prefix;
-    if (next <= position && (meetsLoad || load<u64>(byPosition) <= position)) {
-      stagePoint(at, position, prefix);
+    if (next <= curveIndex && (meetsLoad || load<u64>(byCurveIndex) <= curveIndex)) {
+      stagePoint(at, curveIndex, prefix);
       at += 8;
-      next = position + 1;
+      next = curveIndex + 1;
     }
     if (meetsLoad) {
-      stagePoint(at, position + 1, after);
+      stagePoint(at, curveIndex + 1, after);
       at += 8;
-      next = position + 2;
+      next = curveIndex + 2;
     }
     prefix = after;
   }
   loadInterval = byLoad;
-  positionInterval = byPosition;
+  curveIndexInterval = byCurveIndex;
   staged = at;
   unwritten = next;
   return prefix;
 }
 
 /** After `markOutline` and `sortMarked`. */
-export function writeOutline(byLoad: usize, byPosition: usize): void {
+export function writeOutline(byLoad: usize, byCurveIndex: usize): void {
   loadInterval = byLoad;
-  positionInterval = byPosition;
+  curveIndexInterval = byCurveIndex;
   stagePoint(0, 0, 0);
   staged = 8;
   unwritten = 1;

@@ -3,7 +3,7 @@
 import { bucketCount } from './buckets';
 import { FOUND, GATHERED, itemAt, loadOf, prefixOf, records, SORTED, STATES, startOf, WEIGHED } from './layout';
 import { sortBucket } from './radix-sort';
-import { bucketOfPosition } from './scan';
+import { bucketOfCurveIndex } from './scan';
 
 /** False if the bucket is not gathered. */
 function weigh(bucket: u32): bool {
@@ -13,10 +13,10 @@ function weigh(bucket: u32): bool {
   if (!(state & SORTED)) sortBucket(bucket);
   store<u8>(bucket, GATHERED | SORTED | WEIGHED, STATES);
   let prefix = prefixOf(bucket);
-  for (let position = startOf(bucket), end = startOf(bucket + 1); position + 1 < end; position += 2) {
-    prefix += loadOf(itemAt(position)) + loadOf(itemAt(position + 1));
-    store<u32>(records + (position << 3), u32(prefix), 4);
-    store<u32>(records + (position << 3), u32(prefix >> 32), 12);
+  for (let curveIndex = startOf(bucket), end = startOf(bucket + 1); curveIndex + 1 < end; curveIndex += 2) {
+    prefix += loadOf(itemAt(curveIndex)) + loadOf(itemAt(curveIndex + 1));
+    store<u32>(records + (curveIndex << 3), u32(prefix), 4);
+    store<u32>(records + (curveIndex << 3), u32(prefix >> 32), 12);
   }
   return true;
 }
@@ -28,7 +28,7 @@ function prefixAfter(bucket: u32, pairs: u32): u64 {
   return (u64(load<u32>(pair, 12)) << 32) | load<u32>(pair, 4);
 }
 
-/** The position of the item that covers a load under the total, with its prefixes at FOUND; -1 if it is not at hand. */
+/** The curve index of the item that covers a load under the total, with its prefixes at FOUND; -1 if it is not at hand. */
 export function findItem(offset: u64): i32 {
   let bucket: u32 = 0;
   for (let size = bucketCount; size > 1; size -= size >> 1) {
@@ -39,23 +39,23 @@ export function findItem(offset: u64): i32 {
   for (let size = ((startOf(bucket + 1) - startOf(bucket)) >> 1) + 1; size > 1; size -= size >> 1) {
     pairs += (size >> 1) & -u32(prefixAfter(bucket, pairs + (size >> 1)) <= offset);
   }
-  let position = startOf(bucket) + 2 * pairs;
+  let curveIndex = startOf(bucket) + 2 * pairs;
   let start = prefixAfter(bucket, pairs);
-  let end = start + loadOf(itemAt(position));
+  let end = start + loadOf(itemAt(curveIndex));
   if (end <= offset) {
     start = end;
-    end += loadOf(itemAt(++position));
+    end += loadOf(itemAt(++curveIndex));
   }
   store<u64>(FOUND, start);
   store<u64>(FOUND, end, 8);
-  return position;
+  return curveIndex;
 }
 
-/** Puts the prefix at a position up to `count` at FOUND, or returns false if it is not at hand. */
-export function findPrefix(position: u32): bool {
-  const bucket = bucketOfPosition(position);
-  const depth = position - startOf(bucket);
+/** Puts the prefix at a curve index up to `count` at FOUND, or returns false if it is not at hand. */
+export function findPrefix(curveIndex: u32): bool {
+  const bucket = bucketOfCurveIndex(curveIndex);
+  const depth = curveIndex - startOf(bucket);
   if (depth > 0 && !weigh(bucket)) return false;
-  store<u64>(FOUND, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(position - 1)) : 0));
+  store<u64>(FOUND, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(curveIndex - 1)) : 0));
   return true;
 }

@@ -122,10 +122,10 @@ function gatherListed(): void {
     for (let at = STAGE, end = listMarked(first, min(first + CHUNK_ITEMS, count)); at < end; at += 4) {
       const item = load<u32>(at);
       const bucket = <u32>load<u16>(bucketIds + (item << 1));
-      const position = load<u32>(bucket << 2, BUCKET_WORDS);
-      store<u32>(bucket << 2, position + 1, BUCKET_WORDS);
+      const curveIndex = load<u32>(bucket << 2, BUCKET_WORDS);
+      store<u32>(bucket << 2, curveIndex + 1, BUCKET_WORDS);
       const varyingBits = keyOf(item) << (64 - load<u8>(bucket, SPANS));
-      store<u64>(records + (position << 3), ((varyingBits >> 32) << 32) | item);
+      store<u64>(records + (curveIndex << 3), ((varyingBits >> 32) << 32) | item);
     }
   }
 }

@@ -26,25 +26,25 @@ export function countBuckets(): void {
 }
 
 export function scanBuckets(): void {
-  let position: u32 = 0;
+  let curveIndex: u32 = 0;
   let prefix: u64 = 0;
   const weighted = loads !== 0;
   for (let bucket: u32 = 0, last = bucketCount; bucket <= last; bucket++) {
     const size = load<u32>(bucket << 2, STARTS);
     const sum = weighted ? load<u64>(bucket << 3, PREFIXES) : u64(size);
-    store<u32>(bucket << 2, position, STARTS);
+    store<u32>(bucket << 2, curveIndex, STARTS);
     store<u64>(bucket << 3, prefix, PREFIXES);
-    position += size;
+    curveIndex += size;
     prefix += sum;
   }
 }
 
-/** The bucket that holds a position under `count`, or `bucketCount` for `count` itself. */
-export function bucketOfPosition(position: u32): u32 {
+/** The bucket that holds a curve index under `count`, or `bucketCount` for `count` itself. */
+export function bucketOfCurveIndex(curveIndex: u32): u32 {
   let bucket: u32 = 0;
   for (let size = bucketCount + 1; size > 1; ) {
     const half = size >> 1;
-    bucket += half & -u32(load<u32>((bucket + half) << 2, STARTS) <= position);
+    bucket += half & -u32(load<u32>((bucket + half) << 2, STARTS) <= curveIndex);
     size -= half;
   }
   return bucket;

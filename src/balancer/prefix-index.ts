@@ -13,32 +13,32 @@ class OutlineLookUps implements PrefixLookUps {
     this.words = wordsOf(outline.prefixes);
   }
 
-  itemAt(offset: bigint): CoveringItem | undefined {
+  itemCovering(offset: bigint): CoveringItem | undefined {
     const { words } = this;
-    const { positions, prefixes } = this.outline;
+    const { curveIndices, prefixes } = this.outline;
     target[0] = offset;
     const low = targetWords[0];
     const high = targetWords[1];
     let point = 0;
-    for (let size = positions.length; size > 1; ) {
+    for (let size = curveIndices.length; size > 1; ) {
       const half = size >>> 1;
       const at = 2 * (point + half);
       if (words[at + 1] < high || (words[at + 1] === high && words[at] <= low)) point += half;
       size -= half;
     }
-    if (positions[point + 1] !== positions[point] + 1) return undefined;
-    return { position: positions[point], start: prefixes[point], end: prefixes[point + 1] };
+    if (curveIndices[point + 1] !== curveIndices[point] + 1) return undefined;
+    return { curveIndex: curveIndices[point], start: prefixes[point], end: prefixes[point + 1] };
   }
 
-  prefixAt(position: number): bigint | undefined {
-    const { positions, prefixes } = this.outline;
-    const point = lastAtMost(positions, position);
-    return positions[point] === position || prefixes[point] === prefixes[point + 1] ? prefixes[point] : undefined;
+  prefixAt(curveIndex: number): bigint | undefined {
+    const { curveIndices, prefixes } = this.outline;
+    const point = lastAtMost(curveIndices, curveIndex);
+    return curveIndices[point] === curveIndex || prefixes[point] === prefixes[point + 1] ? prefixes[point] : undefined;
   }
 }
 
 /**
- * Exact look-ups in what was last fetched from a view. One that this cannot settle gives undefined, so no answer
+ * Exact look-ups in what was last fetched from a view. One that this cannot answer gives undefined, so no answer
  * depends on how much a backend chose to deliver. Equal loads need no fetching at all.
  */
 export class PrefixIndex implements PrefixLookUps {
@@ -57,7 +57,7 @@ export class PrefixIndex implements PrefixLookUps {
     this.inPlace = view.inPlace;
     this.known =
       this.inPlace ??
-      new OutlineLookUps({ positions: Float64Array.of(0, this.count), prefixes: BigUint64Array.of(0n, this.total) });
+      new OutlineLookUps({ curveIndices: Float64Array.of(0, this.count), prefixes: BigUint64Array.of(0n, this.total) });
   }
 
   *fetch(request: OutlineRequest): Task<void> {
@@ -65,14 +65,14 @@ export class PrefixIndex implements PrefixLookUps {
     else this.known = new OutlineLookUps(yield* wait(this.view.outline(request)));
   }
 
-  itemAt(offset: bigint): CoveringItem | undefined {
-    if (this.eachLoad === undefined) return this.known.itemAt(offset);
-    const position = offset / this.eachLoad;
-    const start = position * this.eachLoad;
-    return { position: Number(position), start, end: start + this.eachLoad };
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    if (this.eachLoad === undefined) return this.known.itemCovering(offset);
+    const curveIndex = offset / this.eachLoad;
+    const start = curveIndex * this.eachLoad;
+    return { curveIndex: Number(curveIndex), start, end: start + this.eachLoad };
   }
 
-  prefixAt(position: number): bigint | undefined {
-    return this.eachLoad === undefined ? this.known.prefixAt(position) : BigInt(position) * this.eachLoad;
+  prefixAt(curveIndex: number): bigint | undefined {
+    return this.eachLoad === undefined ? this.known.prefixAt(curveIndex) : BigInt(curveIndex) * this.eachLoad;
   }
 }

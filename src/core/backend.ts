@@ -1,7 +1,7 @@
 // What the CPU, a GPU and a group of ranks each provide, so that every strategy is written once.
 //
-// A *position* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
-// position is the sum of the integer loads before it. Positions are doubles, since a group's may pass 2^32.
+// A *curve index* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
+// curve index is the sum of the integer loads before it. Curve indices are doubles, since a group's may pass 2^32.
 import type { Awaitable } from './task.js';
 import type { Box, Dimensions, Frame, Loads, Positions } from './types.js';
 
@@ -44,42 +44,42 @@ export interface LoadedItems {
 export interface OutlineRequest {
   /** Intervals of load, compared with prefixes that are rounded to the nearest double. */
   loads: ArrayLike<number>;
-  positions: ArrayLike<number>;
+  curveIndices: ArrayLike<number>;
 }
 
 /**
- * The exact prefix at some positions, in strictly rising order. It holds at least 0, count, every requested position,
+ * The exact prefix at some curve indices, in strictly rising order. It holds at least 0, count, every requested curve index,
  * and both i and i + 1 for every item i of positive load whose closed span of prefixes meets a requested load interval.
  */
 export interface Outline {
-  positions: Float64Array;
+  curveIndices: Float64Array;
   prefixes: BigUint64Array;
 }
 
-/** An item of positive load: its position, and the prefixes before and after it. */
+/** An item of positive load: its curve index, and the prefixes before and after it. */
 export interface CoveringItem {
-  position: number;
+  curveIndex: number;
   start: bigint;
   end: bigint;
 }
 
 /** Each gives an exact answer, or undefined if it does not know. */
 export interface PrefixLookUps {
-  /** The item with start <= offset < end, for 0 <= offset < total. Requesting the load [offset, offset] settles it. */
-  itemAt(offset: bigint): CoveringItem | undefined;
-  /** For 0 <= position <= count. Requesting that position settles it. */
-  prefixAt(position: number): bigint | undefined;
+  /** The item with start <= offset < end, for 0 <= offset < total. Requesting the load [offset, offset] makes it known. */
+  itemCovering(offset: bigint): CoveringItem | undefined;
+  /** For 0 <= curve index <= count. Requesting that curve index makes it known. */
+  prefixAt(curveIndex: number): bigint | undefined;
 }
 
-/** For each position asked: the item's key, and the positions [runStart, runEnd) of all items with that key. */
+/** For each curve index asked: the item's key, and the curve indices [runStart, runEnd) of all items with that key. */
 export interface KeyRuns {
   keys: BigUint64Array;
   runStarts: Float64Array;
   runEnds: Float64Array;
 }
 
-/** For each key asked: the positions [runStart, runEnd) of the items that have it, and the prefix at runStart. */
-export interface KeyRanks {
+/** For each key asked: the curve indices [runStart, runEnd) of the items that have it, and the prefix at runStart. */
+export interface FoundKeys {
   runStarts: Float64Array;
   runEnds: Float64Array;
   prefixes: BigUint64Array;
@@ -98,15 +98,15 @@ export interface CurveView {
   outline(request: OutlineRequest): Awaitable<Outline>;
   /** Where the items are in the host's memory, these take the place of outlines, which copy 16 bytes an item. */
   readonly inPlace?: PrefixLookUps & { request(request: OutlineRequest): void };
-  /** @param positions non-decreasing, each under count */
-  keysAt(positions: Float64Array): Awaitable<KeyRuns>;
+  /** @param curveIndices non-decreasing, each under count */
+  keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
   /** @param keys non-decreasing */
-  rank(keys: BigUint64Array): Awaitable<KeyRanks>;
-  /** `rank` without the ends, where that spares sorting for keys that are multiples of a large power of two. */
-  rankStarts?(keys: BigUint64Array): Omit<KeyRanks, 'runEnds'>;
+  findKeys(keys: BigUint64Array): Awaitable<FoundKeys>;
+  /** `findKeys` without the ends, where that spares sorting for keys that are multiples of a large power of two. */
+  findKeyStarts?(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'>;
   /**
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
-   * @param starts non-decreasing positions up to count, the first 0
+   * @param starts non-decreasing curve indices up to count, the first 0
    */
   assign(starts: Float64Array, owners: Int32Array): Awaitable<Int32Array>;
   /** This process's item indices in curve order. */

@@ -1,9 +1,9 @@
-// Stretches of the curve by position, and what follows from them: part totals, ties and a plan's key ranges.
+// Stretches of the curve by curve index, and what follows from them: part totals, ties and a plan's key ranges.
 import type { KeyRuns } from './backend.js';
 import { temporary } from './slab.js';
 import type { PlanRange } from './types.js';
 
-/** Range i holds the positions [bounds[i], bounds[i + 1]), so `bounds` and `prefixes` have one more entry. */
+/** Range i holds the curve indices [bounds[i], bounds[i + 1]), so `bounds` and `prefixes` have one more entry. */
 export interface Ranges {
   bounds: Float64Array;
   prefixes: BigUint64Array;

@@ -22,11 +22,11 @@ export interface Kernels
   sortMarked(): void;
   gatherMarked(): void;
   findItem(offset: bigint): number;
-  findPrefix(position: number): Flag;
-  markOutline(byLoad: Address, byPosition: Address): number;
-  writeOutline(byLoad: Address, byPosition: Address): void;
+  findPrefix(curveIndex: number): Flag;
+  markOutline(byLoad: Address, byCurveIndex: Address): number;
+  writeOutline(byLoad: Address, byCurveIndex: Address): void;
   keysAt(questions: Address, length: number): void;
-  rankKeys(questions: Address, length: number, withEnds: boolean): void;
+  findKeys(questions: Address, length: number, withEnds: boolean): void;
   bucketOwners(starts: Address, owners: Address, length: number): void;
   lookUpOwners(first: number, length: number, owners: Address): void;
   writeOrder(first: number, length: number, order: Address): void;

@@ -1,4 +1,4 @@
-import type { CurveView, KeyRanks, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
@@ -30,34 +30,34 @@ export class CpuView implements CurveView {
   }
 
   /** Marks the buckets that a request touches. */
-  private mark(request: OutlineRequest): { byLoad: number; byPosition: number; most: number } {
+  private mark(request: OutlineRequest): { byLoad: number; byCurveIndex: number; most: number } {
     const { workspace } = this;
-    const [loads, places] = [mergeIntervals(request.loads), mergeIntervals(request.positions)];
+    const [loads, places] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
     loads.push(Infinity, Infinity);
     places.push(Infinity, Infinity);
     const byLoad = workspace.reserveQueries((loads.length + places.length) * 8);
-    const byPosition = byLoad + loads.length * 8;
+    const byCurveIndex = byLoad + loads.length * 8;
     workspace.f64.set(loads, byLoad / 8);
-    workspace.f64.set(places, byPosition / 8);
-    return { byLoad, byPosition, most: workspace.kernels.markOutline(byLoad, byPosition) };
+    workspace.f64.set(places, byCurveIndex / 8);
+    return { byLoad, byCurveIndex, most: workspace.kernels.markOutline(byLoad, byCurveIndex) };
   }
 
   outline(request: OutlineRequest): Outline {
     const { workspace } = this;
     const { kernels, stage, chunkItems } = workspace;
-    const { byLoad, byPosition, most } = this.mark(request);
+    const { byLoad, byCurveIndex, most } = this.mark(request);
     kernels.sortMarked();
-    const positions = temporary(Float64Array, most);
+    const curveIndices = temporary(Float64Array, most);
     const prefixes = temporary(BigUint64Array, most);
     let size = 0;
     workspace.onOutline = (length) => {
-      positions.set(workspace.f64.subarray(stage / 8, stage / 8 + length), size);
+      curveIndices.set(workspace.f64.subarray(stage / 8, stage / 8 + length), size);
       prefixes.set(workspace.u64.subarray(stage / 8 + chunkItems, stage / 8 + chunkItems + length), size);
       size += length;
     };
-    kernels.writeOutline(byLoad, byPosition);
+    kernels.writeOutline(byLoad, byCurveIndex);
     workspace.onOutline = undefined;
-    return { positions: positions.subarray(0, size), prefixes: prefixes.subarray(0, size) };
+    return { curveIndices: curveIndices.subarray(0, size), prefixes: prefixes.subarray(0, size) };
   }
 
   get inPlace(): CurveView['inPlace'] {
@@ -69,35 +69,35 @@ export class CpuView implements CurveView {
         this.mark(request);
         kernels.gatherMarked();
       },
-      itemAt(offset) {
-        const position = kernels.findItem(offset);
-        return position < 0 ? undefined : { position, start: workspace.u64[found], end: workspace.u64[found + 1] };
+      itemCovering(offset) {
+        const curveIndex = kernels.findItem(offset);
+        return curveIndex < 0 ? undefined : { curveIndex, start: workspace.u64[found], end: workspace.u64[found + 1] };
       },
-      prefixAt: (position) => (kernels.findPrefix(position) ? workspace.u64[found] : undefined),
+      prefixAt: (curveIndex) => (kernels.findPrefix(curveIndex) ? workspace.u64[found] : undefined),
     };
   }
 
-  keysAt(positions: Float64Array): KeyRuns {
-    const address = this.workspace.reserveQueries(positions.length * 32);
-    this.workspace.f64.set(positions, address / 8);
-    this.workspace.kernels.keysAt(address, positions.length);
-    const [runStarts, runEnds, keys] = this.answers(positions.length);
+  keysAt(curveIndices: Float64Array): KeyRuns {
+    const address = this.workspace.reserveQueries(curveIndices.length * 32);
+    this.workspace.f64.set(curveIndices, address / 8);
+    this.workspace.kernels.keysAt(address, curveIndices.length);
+    const [runStarts, runEnds, keys] = this.answers(curveIndices.length);
     return { runStarts, runEnds, keys };
   }
 
-  rank(keys: BigUint64Array): KeyRanks {
-    return this.rankKeys(keys, true);
+  findKeys(keys: BigUint64Array): FoundKeys {
+    return this.searchKeys(keys, true);
   }
 
-  rankStarts(keys: BigUint64Array): Omit<KeyRanks, 'runEnds'> {
-    const { runStarts, prefixes } = this.rankKeys(keys, false);
+  findKeyStarts(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'> {
+    const { runStarts, prefixes } = this.searchKeys(keys, false);
     return { runStarts, prefixes };
   }
 
-  private rankKeys(keys: BigUint64Array, withEnds: boolean): KeyRanks {
+  private searchKeys(keys: BigUint64Array, withEnds: boolean): FoundKeys {
     const address = this.workspace.reserveQueries(keys.length * 32);
     this.workspace.u64.set(keys, address / 8);
-    this.workspace.kernels.rankKeys(address, keys.length, withEnds);
+    this.workspace.kernels.findKeys(address, keys.length, withEnds);
     const [runStarts, runEnds, prefixes] = this.answers(keys.length);
     return { runStarts, runEnds, prefixes };
   }

@@ -14,7 +14,7 @@ export interface Arrangement {
   lastLoad: bigint;
   /** The key of the first item of each bucket but the first. */
   splitters: BigUint64Array;
-  /** The position and the prefix at the start of each bucket, and at the end. Only the first bucket may be empty. */
+  /** The curve index and the prefix at the start of each bucket, and at the end. Only the first bucket may be empty. */
   starts: Uint32Array;
   prefixes: BigUint64Array;
 }
@@ -27,7 +27,7 @@ export interface SortedList {
 }
 
 /** Range r + 1 starts at (keys[r], items[r]) in curve order, so there is one more owner than there are cuts. */
-export interface Cuts {
+export interface Boundaries {
   keys: BigUint64Array;
   items: Uint32Array;
   owners: Int32Array;
@@ -110,7 +110,7 @@ export class Call {
   }
 
   /** @param before records what the assignment depends on, in the same submission */
-  async assign(cuts: Cuts, before?: (recorder: Recorder) => void): Promise<Int32Array> {
+  async assign(cuts: Boundaries, before?: (recorder: Recorder) => void): Promise<Int32Array> {
     const { workspace } = this.trips;
     const none = cuts.keys.length === 0;
     const { owners } = await this.trips.run(this.bindings, (recorder) => {
@@ -125,7 +125,7 @@ export class Call {
     return new Int32Array(owners);
   }
 
-  locate(frame: Frame | null, cuts: Cuts): Promise<Int32Array> {
+  locate(frame: Frame | null, cuts: Boundaries): Promise<Int32Array> {
     return this.assign(cuts, frame ? (recorder) => this.recordKeys(recorder, frame, null) : undefined);
   }
 

@@ -1,6 +1,6 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort a bucket the
 // first time that a question reaches into it.
-import type { CurveView, KeyRanks, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere, lastAtMost } from '../core/search.js';
 import type { Arrangement, Call, SortedList } from './call.js';
@@ -25,7 +25,7 @@ export class GpuCurveView implements CurveView {
   readonly lastLoad: bigint;
   readonly outlineBudget = Number.POSITIVE_INFINITY;
   private readonly lastBucket: number;
-  /** For each bucket that is sorted: its list, and what to add to a position to get its slot there. */
+  /** For each bucket that is sorted: its list, and what to add to a curve index to get its slot there. */
   private readonly lists: SortedList[];
   private readonly shifts: Int32Array;
 
@@ -42,7 +42,7 @@ export class GpuCurveView implements CurveView {
 
   async outline(request: OutlineRequest): Promise<Outline> {
     const { starts, prefixes } = this.buckets;
-    const positions = mapSpans(request.positions, (from, to, inside) =>
+    const curveIndices = mapSpans(request.curveIndices, (from, to, inside) =>
       inside.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), this.count)),
     );
     const firstBucketTo = (load: number): number =>
@@ -54,9 +54,9 @@ export class GpuCurveView implements CurveView {
     const byLoad = mapSpans(request.loads, (from, to, buckets) =>
       buckets.push(firstBucketTo(from), lastBucketFrom(to) + 1),
     );
-    await this.sortBuckets(byLoad.concat(this.bucketsAround([0, 0].concat(positions))));
+    await this.sortBuckets(byLoad.concat(this.bucketsAround([0, 0].concat(curveIndices))));
 
-    const loadPositions = mapSpans(request.loads, (from, to, spans) => {
+    const loadCurveIndices = mapSpans(request.loads, (from, to, spans) => {
       const end = starts[lastBucketFrom(to) + 1];
       const first = firstWhere(starts[firstBucketTo(from)], end, (item) => Number(this.read('ends', item)) >= from);
       spans.push(
@@ -65,17 +65,17 @@ export class GpuCurveView implements CurveView {
       );
     });
     // Spans that merely adjoin stay apart, as they must: the item between them may not be sorted.
-    return this.outlineOf(mergeIntervals([0, 0].concat(positions, loadPositions, [this.count, this.count])));
+    return this.outlineOf(mergeIntervals([0, 0].concat(curveIndices, loadCurveIndices, [this.count, this.count])));
   }
 
-  async keysAt(positions: Float64Array): Promise<KeyRuns> {
-    await this.sortAround(positions);
-    const keys = this.keysOf(positions);
-    const { runStarts, runEnds } = await this.rank(keys);
+  async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
+    await this.sortAround(curveIndices);
+    const keys = this.keysOf(curveIndices);
+    const { runStarts, runEnds } = await this.findKeys(keys);
     return { keys, runStarts, runEnds };
   }
 
-  async rank(keys: BigUint64Array): Promise<KeyRanks> {
+  async findKeys(keys: BigUint64Array): Promise<FoundKeys> {
     const { splitters, starts } = this.buckets;
     // A run of equal keys may fill many buckets, but only the two at its ends need sorting.
     const bucketOf = (key: bigint): number => firstWhere(0, this.lastBucket, (index) => splitters[index] >= key);
@@ -87,7 +87,7 @@ export class GpuCurveView implements CurveView {
     await this.sortBuckets(buckets);
     const firstAtLeast = (key: bigint, bucket: number): number => {
       const [list, shift] = [this.lists[bucket], this.shifts[bucket]];
-      return firstWhere(starts[bucket], starts[bucket + 1], (position) => list.keys[position + shift] >= key);
+      return firstWhere(starts[bucket], starts[bucket + 1], (curveIndex) => list.keys[curveIndex + shift] >= key);
     };
     const runStarts = new Float64Array(keys.length).map((_, index) => firstAtLeast(keys[index], buckets[4 * index]));
     return {
@@ -99,7 +99,7 @@ export class GpuCurveView implements CurveView {
 
   async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
     const cuts = starts.subarray(1);
-    await this.sortAround(cuts.filter((position) => position < this.count));
+    await this.sortAround(cuts.filter((curveIndex) => curveIndex < this.count));
     return this.call.assign({
       keys: this.keysOf(cuts),
       items: new Uint32Array(cuts).map((at) => (at < this.count ? this.read('items', at) : NEVER.item)),
@@ -112,41 +112,44 @@ export class GpuCurveView implements CurveView {
     return list?.items.length === this.count ? list.items.slice() : this.call.order();
   }
 
-  private bucketAt(position: number): number {
-    return lastAtMost(this.buckets.starts, position, 0, this.lastBucket);
+  private bucketAt(curveIndex: number): number {
+    return lastAtMost(this.buckets.starts, curveIndex, 0, this.lastBucket);
   }
 
-  private read<Column extends keyof SortedList>(column: Column, position: number): SortedList[Column][number] {
-    const bucket = this.bucketAt(position);
-    return this.lists[bucket][column][position + this.shifts[bucket]];
+  private read<Column extends keyof SortedList>(column: Column, curveIndex: number): SortedList[Column][number] {
+    const bucket = this.bucketAt(curveIndex);
+    return this.lists[bucket][column][curveIndex + this.shifts[bucket]];
   }
 
-  private keysOf(positions: Float64Array): BigUint64Array {
-    return new BigUint64Array(positions.length).map((_, index) =>
-      positions[index] < this.count ? this.read('keys', positions[index]) : NEVER.key,
+  private keysOf(curveIndices: Float64Array): BigUint64Array {
+    return new BigUint64Array(curveIndices.length).map((_, index) =>
+      curveIndices[index] < this.count ? this.read('keys', curveIndices[index]) : NEVER.key,
     );
   }
 
-  private prefixAt(position: number): bigint {
-    const bucket = lastAtMost(this.buckets.starts, position);
-    return position === this.buckets.starts[bucket] ? this.buckets.prefixes[bucket] : this.read('ends', position - 1);
+  private prefixAt(curveIndex: number): bigint {
+    const bucket = lastAtMost(this.buckets.starts, curveIndex);
+    return curveIndex === this.buckets.starts[bucket]
+      ? this.buckets.prefixes[bucket]
+      : this.read('ends', curveIndex - 1);
   }
 
   private outlineOf(spans: Spans): Outline {
     const length = spans.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge + 1), 0);
-    const outline = { positions: new Float64Array(length), prefixes: new BigUint64Array(length) };
+    const outline = { curveIndices: new Float64Array(length), prefixes: new BigUint64Array(length) };
     let filled = 0;
     for (let at = 0; at < spans.length; at += 2) {
       const [first, last] = [spans[at], spans[at + 1]];
-      for (let position = first; position <= last; position++) outline.positions[filled + position - first] = position;
+      for (let curveIndex = first; curveIndex <= last; curveIndex++)
+        outline.curveIndices[filled + curveIndex - first] = curveIndex;
       outline.prefixes[filled++] = this.prefixAt(first);
-      for (let position = first; position < last; ) {
-        const bucket = this.bucketAt(position);
+      for (let curveIndex = first; curveIndex < last; ) {
+        const bucket = this.bucketAt(curveIndex);
         const end = Math.min(last, this.buckets.starts[bucket + 1]);
         const shift = this.shifts[bucket];
-        outline.prefixes.set(this.lists[bucket].ends.subarray(position + shift, end + shift), filled);
-        filled += end - position;
-        position = end;
+        outline.prefixes.set(this.lists[bucket].ends.subarray(curveIndex + shift, end + shift), filled);
+        filled += end - curveIndex;
+        curveIndex = end;
       }
     }
     return outline;
@@ -157,9 +160,9 @@ export class GpuCurveView implements CurveView {
     return mapSpans(spans, (first, last, buckets) => buckets.push(this.bucketAt(first - 1), this.bucketAt(last)));
   }
 
-  private sortAround(positions: Float64Array): Promise<void> {
+  private sortAround(curveIndices: Float64Array): Promise<void> {
     const spans: Spans = [];
-    for (const position of positions) spans.push(position, position);
+    for (const curveIndex of curveIndices) spans.push(curveIndex, curveIndex);
     return this.sortBuckets(this.bucketsAround(spans));
   }
 

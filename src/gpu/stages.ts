@@ -118,7 +118,7 @@ function dispatchGuide(recorder: Recorder, dispatch: Dispatch, list: string, len
 }
 
 /**
- * Leaves the sorted sample in the list, each item's bucket in `bucketOf`, and the position and prefix at the start of
+ * Leaves the sorted sample in the list, each item's bucket in `bucketOf`, and the curve index and prefix at the start of
  * each bucket, and at the end, in `bucketCounts` and `bucketLoads`.
  */
 export function recordBuckets(recorder: Recorder, job: Job): void {
@@ -147,7 +147,7 @@ export function recordListMarked(recorder: Recorder, job: Job): void {
   });
 }
 
-/** For the sorted list: the prefix and the position just after each item, in PREFIX_BUFFERS. */
+/** For the sorted list: the prefix and the curve index just after each item, in PREFIX_BUFFERS. */
 export function recordPrefixes(recorder: Recorder, job: Job, capacity: number): void {
   recorder.stage('scan', (dispatch) => {
     const bucketOf = job.bucketSize === 0 ? 'unread' : 'bucketOf';

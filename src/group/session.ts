@@ -38,7 +38,7 @@ export class Session {
 
   /** Combines all members' values in rank order. If `combine` throws, every member does. */
   async step<T>(step: string, value: T, combine: (left: T, right: T) => T): Promise<T> {
-    const all = await this.settle({ kind: 'value', step, rank: this.rank, value }, combine);
+    const all = await this.contribute({ kind: 'value', step, rank: this.rank, value }, combine);
     if (all.kind !== 'value') throw this.shared ?? new Restart();
     return all.value;
   }
@@ -72,13 +72,13 @@ export class Session {
 
   /** Makes the others' current step throw Restart. */
   async restart(): Promise<void> {
-    await this.settle({ kind: 'restart' });
+    await this.contribute({ kind: 'restart' });
     if (this.shared) throw this.shared;
   }
 
   /** Makes an error known to all, unless it is already. Gives the one that all throw: that of the lowest rank. */
   async share(error: unknown): Promise<GroupError> {
-    if (!this.shared) await this.settle({ kind: 'fault', fault: faultOf(error, this.rank) }, undefined, error);
+    if (!this.shared) await this.contribute({ kind: 'fault', fault: faultOf(error, this.rank) }, undefined, error);
     return this.shared as GroupError;
   }
 
@@ -90,7 +90,7 @@ export class Session {
     });
   }
 
-  private async settle<T>(
+  private async contribute<T>(
     own: Contribution<T>,
     combine?: (left: T, right: T) => T,
     cause?: unknown,

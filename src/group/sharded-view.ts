@@ -1,10 +1,10 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
-import type { CurveView, KeyRanks, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
-import { CellOpener, type Demand } from './cell-opener.js';
-import { type Cell, cellBetween, leafAt, localPositionInRun } from './cells.js';
 import { type Listing, writePrefixes } from './listing.js';
+import { type Demand, SegmentOpener } from './segment-opener.js';
+import { leafAt, localCurveIndexInRun, type Segment, segmentBetween } from './segments.js';
 import type { Session } from './session.js';
 
 /**
@@ -51,9 +51,9 @@ function overlap(intervals: number[], from: number, to: number, density: number)
   return demand;
 }
 
-/** The demand for those of some rising positions that lie in [from, to). */
-function demandFor(positions: Float64Array, from: number, to: number): Demand | undefined {
-  const before = (limit: number): number => firstWhere(0, positions.length, (index) => positions[index] >= limit);
+/** The demand for those of some rising curve indices that lie in [from, to). */
+function demandFor(curveIndices: Float64Array, from: number, to: number): Demand | undefined {
+  const before = (limit: number): number => firstWhere(0, curveIndices.length, (index) => curveIndices[index] >= limit);
   const places = before(to) - before(from);
   return places > 0 ? { places, items: 0 } : undefined;
 }
@@ -65,8 +65,8 @@ export class ShardedView implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly outlineBudget: number;
-  private readonly root: Cell;
-  private readonly opener: CellOpener;
+  private readonly root: Segment;
+  private readonly opener: SegmentOpener;
 
   static async over(session: Session, local: CurveView): Promise<ShardedView> {
     const { count, total, lightest, heaviest, lastLoad } = local;
@@ -86,18 +86,22 @@ export class ShardedView implements CurveView {
     this.heaviest = all.heaviest;
     this.lastLoad = all.lastLoad;
     this.outlineBudget = budgetFor(all.count);
-    const from = { key: all.firstKey, position: 0, localPosition: 0, prefix: 0n };
-    this.root = cellBetween(from, { position: all.count, localPosition: local.count, prefix: all.total }, all.lastKey);
-    this.opener = new CellOpener(session, local, all.lightest === all.heaviest ? all.heaviest : undefined);
+    const from = { key: all.firstKey, curveIndex: 0, localCurveIndex: 0, prefix: 0n };
+    this.root = segmentBetween(
+      from,
+      { curveIndex: all.count, localCurveIndex: local.count, prefix: all.total },
+      all.lastKey,
+    );
+    this.opener = new SegmentOpener(session, local, all.lightest === all.heaviest ? all.heaviest : undefined);
   }
 
   async outline(request: OutlineRequest): Promise<Outline> {
     if (this.lightest === this.heaviest) return this.outlineOfEqualLoads(request);
-    const [byLoad, byPosition] = [mergeIntervals(request.loads), mergeIntervals(request.positions)];
-    const question = ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Cell): Demand | undefined => {
+    const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
+    const question = ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
       const count = end - start;
       if (count < 2) return undefined;
-      const first = overlap(byPosition, start + 1, end - 1, 1);
+      const first = overlap(byCurveIndex, start + 1, end - 1, 1);
       const hasLoad = endLoad > startLoad || endPrefix > startPrefix;
       const second = hasLoad ? overlap(byLoad, startLoad, endLoad, count / (endLoad - startLoad || 1)) : undefined;
       if (!first || !second) return first ?? second;
@@ -105,39 +109,42 @@ export class ShardedView implements CurveView {
     };
     await this.opener.open(this.root, question);
 
-    // Every cell of a wanted parent gives its start, and a wanted one all its items.
-    const stops: [Cell, Listing | undefined][] = [];
-    const visit = (cell: Cell): void => {
-      const isWanted = question(cell) !== undefined;
-      if (isWanted && cell.children) cell.children.forEach(visit);
-      else stops.push([cell, isWanted ? cell.listing : undefined]);
+    // Every segment of a wanted parent gives its start, and a wanted one all its items.
+    const stops: [Segment, Listing | undefined][] = [];
+    const visit = (segment: Segment): void => {
+      const isWanted = question(segment) !== undefined;
+      if (isWanted && segment.children) segment.children.forEach(visit);
+      else stops.push([segment, isWanted ? segment.listing : undefined]);
     };
     visit(this.root);
     const length = stops.reduce((sum, [, listing]) => sum + (listing?.loads.length ?? 1), 1);
-    const [positions, prefixes] = [new Float64Array(length), new BigUint64Array(length)];
+    const [curveIndices, prefixes] = [new Float64Array(length), new BigUint64Array(length)];
     let at = 0;
     for (const [{ start, end, startPrefix }, listing] of stops) {
       if (listing) writePrefixes(listing.loads, startPrefix, prefixes, at);
       else prefixes[at] = startPrefix;
-      for (let position = start; position < (listing ? end : start + 1); position++) positions[at++] = position;
+      for (let curveIndex = start; curveIndex < (listing ? end : start + 1); curveIndex++)
+        curveIndices[at++] = curveIndex;
     }
-    positions[at] = this.count;
+    curveIndices[at] = this.count;
     prefixes[at] = this.total;
-    return { positions, prefixes };
+    return { curveIndices, prefixes };
   }
 
-  async keysAt(positions: Float64Array): Promise<KeyRuns> {
-    await this.opener.open(this.root, (cell) => (cell.run ? undefined : demandFor(positions, cell.start, cell.end)));
-    const { length } = positions;
+  async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
+    await this.opener.open(this.root, (segment) =>
+      segment.run ? undefined : demandFor(curveIndices, segment.start, segment.end),
+    );
+    const { length } = curveIndices;
     const answer = {
       keys: new BigUint64Array(length),
       runStarts: new Float64Array(length),
       runEnds: new Float64Array(length),
     };
-    positions.forEach((position, index) => {
-      const { start, lowKey, run, listing } = leafAt(this.root, position);
+    curveIndices.forEach((curveIndex, index) => {
+      const { start, lowKey, run, listing } = leafAt(this.root, curveIndex);
       const keys = listing?.keys as BigUint64Array;
-      const key = run ? lowKey : keys[position - start];
+      const key = run ? lowKey : keys[curveIndex - start];
       answer.keys[index] = key;
       answer.runStarts[index] = run?.start ?? start + keys.indexOf(key);
       answer.runEnds[index] = run?.end ?? start + keys.lastIndexOf(key) + 1;
@@ -145,16 +152,16 @@ export class ShardedView implements CurveView {
     return answer;
   }
 
-  async rank(keys: BigUint64Array): Promise<KeyRanks> {
+  async findKeys(keys: BigUint64Array): Promise<FoundKeys> {
     const { length } = keys;
-    const own = await this.local.rank(keys);
+    const own = await this.local.findKeys(keys);
     const sums = new BigUint64Array(3 * length);
     for (let index = 0; index < length; index++) {
       sums[index] = BigInt(own.runStarts[index]);
       sums[length + index] = BigInt(own.runEnds[index]);
     }
     sums.set(own.prefixes, 2 * length);
-    const totals = await this.session.sum(`the ranks of ${length} keys`, sums);
+    const totals = await this.session.sum(`the curve indices of ${length} keys`, sums);
     return {
       runStarts: Float64Array.from(totals.subarray(0, length), Number),
       runEnds: Float64Array.from(totals.subarray(length, 2 * length), Number),
@@ -164,19 +171,24 @@ export class ShardedView implements CurveView {
 
   async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
     const { root, session, count, local } = this;
-    await this.opener.open(root, (cell) => (cell.run ? undefined : demandFor(starts, cell.start + 1, cell.end)));
-    const cells = Array.from(starts, (start) => (start < count ? leafAt(root, start) : undefined));
-    const inRun = (cell: Cell, start: number) => (start > cell.start && !cell.listing ? cell.run : undefined);
-    await this.opener.placeInRuns(cells.flatMap((cell, range) => (cell && inRun(cell, starts[range])) ?? []));
+    await this.opener.open(root, (segment) =>
+      segment.run ? undefined : demandFor(starts, segment.start + 1, segment.end),
+    );
+    const segments = Array.from(starts, (start) => (start < count ? leafAt(root, start) : undefined));
+    const inRun = (segment: Segment, start: number) =>
+      start > segment.start && !segment.listing ? segment.run : undefined;
+    await this.opener.placeInRuns(
+      segments.flatMap((segment, range) => (segment && inRun(segment, starts[range])) ?? []),
+    );
     const localStarts = starts.map((start, range) => {
-      const cell = cells[range];
-      if (!cell) return local.count;
-      const run = inRun(cell, start);
-      if (run) return localPositionInRun(run, start);
-      let position = cell.localStart;
-      for (const rank of cell.listing?.ranks.subarray(0, start - cell.start) ?? [])
-        if (rank === session.rank) position++;
-      return position;
+      const segment = segments[range];
+      if (!segment) return local.count;
+      const run = inRun(segment, start);
+      if (run) return localCurveIndexInRun(run, start);
+      let curveIndex = segment.localStart;
+      for (const rank of segment.listing?.ranks.subarray(0, start - segment.start) ?? [])
+        if (rank === session.rank) curveIndex++;
+      return curveIndex;
     });
     return local.assign(localStarts, owners);
   }
@@ -191,19 +203,20 @@ export class ShardedView implements CurveView {
     const intervals = [0, 0, count, count];
     const add = (from: number, to: number): number =>
       intervals.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), count));
-    for (let at = 0; at < request.positions.length; at += 2) add(request.positions[at], request.positions[at + 1]);
+    for (let at = 0; at < request.curveIndices.length; at += 2)
+      add(request.curveIndices[at], request.curveIndices[at + 1]);
     for (let at = 0; heaviest > 0n && at < request.loads.length; at += 2) {
       // Two more on each side cover the items that the ends fall in, and rounding.
       add(request.loads[at] / Number(heaviest) - 2, request.loads[at + 1] / Number(heaviest) + 2);
     }
     const merged = mergeIntervals(intervals);
-    const positions: number[] = [];
+    const curveIndices: number[] = [];
     for (let at = 0; at < merged.length; at += 2) {
-      for (let position = merged[at]; position <= merged[at + 1]; position++) positions.push(position);
+      for (let curveIndex = merged[at]; curveIndex <= merged[at + 1]; curveIndex++) curveIndices.push(curveIndex);
     }
     return {
-      positions: Float64Array.from(positions),
-      prefixes: BigUint64Array.from(positions, (at) => BigInt(at) * heaviest),
+      curveIndices: Float64Array.from(curveIndices),
+      prefixes: BigUint64Array.from(curveIndices, (at) => BigInt(at) * heaviest),
     };
   }
 }

@@ -30,5 +30,5 @@ test('fractional loads keep as many bits as a total of 2^63 allows', () => {
 test('an outline holds the items whose prefixes only round into the interval', () => {
   const items = { keys: BigUint64Array.of(0n, 1n, 2n, 3n), loads: BigUint64Array.of(2n ** 60n - 9n, 1n, 50n, 1n) };
   const view = createCpuBackend().load(checkItems(items)).arrange(null, null);
-  expect([...view.outline({ loads: [2 ** 60, 2 ** 60], positions: [] }).positions]).toEqual([0, 1, 2, 3, 4]);
+  expect([...view.outline({ loads: [2 ** 60, 2 ** 60], curveIndices: [] }).curveIndices]).toEqual([0, 1, 2, 3, 4]);
 });

@@ -22,8 +22,8 @@ function expectOracleAnswers(recipe) {
   const items = makeItems(recipe);
   const random = seededRandom(recipe.seed);
   const oracle = oracleView(items);
-  oracle.rankStarts = (keys) => {
-    const { runStarts, prefixes } = oracle.rank(keys);
+  oracle.findKeyStarts = (keys) => {
+    const { runStarts, prefixes } = oracle.findKeys(keys);
     return { runStarts, prefixes };
   };
   const { count } = oracle;
@@ -32,13 +32,13 @@ function expectOracleAnswers(recipe) {
   const some = (limit) => Array.from({ length: 12 }, () => Math.floor(random() * limit));
   const windows = (limit) =>
     some(limit).flatMap((from) => [from, from + (random() < 0.5 ? 0 : (random() * limit) / 50)]);
-  const positions = Float64Array.from(count > 0 ? [0, ...some(count), count - 1] : []).sort();
-  const present = [...oracle.keysAt(positions).keys];
+  const curveIndices = Float64Array.from(count > 0 ? [0, ...some(count), count - 1] : []).sort();
+  const present = [...oracle.keysAt(curveIndices).keys];
   const questions = {
-    outline: [{ loads: windows(Number(oracle.total)), positions: windows(count) }],
-    keysAt: [positions],
-    rank: [BigUint64Array.from([0n, -1n, ...present.flatMap((key) => [key - 1n, key, key + 1n])]).sort()],
-    rankStarts: [BigUint64Array.from(present.flatMap(roundKeysAround)).sort()],
+    outline: [{ loads: windows(Number(oracle.total)), curveIndices: windows(count) }],
+    keysAt: [curveIndices],
+    findKeys: [BigUint64Array.from([0n, -1n, ...present.flatMap((key) => [key - 1n, key, key + 1n])]).sort()],
+    findKeyStarts: [BigUint64Array.from(present.flatMap(roundKeysAround)).sort()],
     assign: [Float64Array.from([0, ...some(count + 1), count]).sort(), Int32Array.from([7, ...some(5), 9])],
     order: [],
   };
@@ -70,28 +70,28 @@ function expectOracleLookUps(recipe) {
   const random = seededRandom(recipe.seed);
   const oracle = oracleView(items);
   const { count, total } = oracle;
-  const { prefixes } = oracle.outline({ loads: [], positions: [0, count] });
+  const { prefixes } = oracle.outline({ loads: [], curveIndices: [0, count] });
   const loaded = createCpuBackend().load(checkItems(items));
   const view = loaded.arrange(items.positions ? oracleFrame(items) : null, oracleLoads(items).scale);
   const { inPlace } = view;
   for (let round = 0; round < 20; round++) {
-    const position = Math.floor(random() * (count + 1));
-    const expectPrefix = (found) => expect(found).toBe(prefixes[position]);
-    expectPrefix(inPlace.prefixAt(position) ?? prefixes[position]);
-    inPlace.request({ loads: [], positions: [position, position] });
-    expectPrefix(inPlace.prefixAt(position));
+    const curveIndex = Math.floor(random() * (count + 1));
+    const expectPrefix = (found) => expect(found).toBe(prefixes[curveIndex]);
+    expectPrefix(inPlace.prefixAt(curveIndex) ?? prefixes[curveIndex]);
+    inPlace.request({ loads: [], curveIndices: [curveIndex, curveIndex] });
+    expectPrefix(inPlace.prefixAt(curveIndex));
 
     const near = prefixes[Math.floor(random() * (count + 1))];
     for (const offset of [near - 1n, near, near + 1n].filter((offset) => offset >= 0n && offset < total)) {
       const at = prefixes.findLastIndex((prefix) => prefix <= offset);
-      const item = { position: at, start: prefixes[at], end: prefixes[at + 1] };
-      expect(inPlace.itemAt(offset) ?? item).toEqual(item);
-      inPlace.request({ loads: [Number(offset), Number(offset)], positions: [] });
-      expect(inPlace.itemAt(offset)).toEqual(item);
+      const item = { curveIndex: at, start: prefixes[at], end: prefixes[at + 1] };
+      expect(inPlace.itemCovering(offset) ?? item).toEqual(item);
+      inPlace.request({ loads: [Number(offset), Number(offset)], curveIndices: [] });
+      expect(inPlace.itemCovering(offset)).toEqual(item);
     }
   }
   // This leaves buckets gathered but unsorted, beside those that hold prefixes.
-  inPlace.request({ loads: [], positions: [0, count / 2] });
+  inPlace.request({ loads: [], curveIndices: [0, count / 2] });
   expect(view.order().join()).toBe(oracle.order().join());
   loaded.release();
 }

@@ -28,26 +28,28 @@ async function expectOracleAnswers(backend, items) {
   const total = Number(oracle.total);
   const request = {
     loads: [0.4 * total, 0.41 * total, total, 2 * total, -2, -1],
-    positions: [...at(0.7, 0.72), -5, 1],
+    curveIndices: [...at(0.7, 0.72), -5, 1],
   };
   const outline = await view.outline(request);
-  const everything = oracle.outline({ loads: [], positions: [0, count] });
-  expect(outline.positions.every((position, index) => index === 0 || position > outline.positions[index - 1])).toBe(
-    true,
+  const everything = oracle.outline({ loads: [], curveIndices: [0, count] });
+  expect(
+    outline.curveIndices.every((curveIndex, index) => index === 0 || curveIndex > outline.curveIndices[index - 1]),
+  ).toBe(true);
+  expect(outline.prefixes).toEqual(
+    BigUint64Array.from(outline.curveIndices, (curveIndex) => everything.prefixes[curveIndex]),
   );
-  expect(outline.prefixes).toEqual(BigUint64Array.from(outline.positions, (position) => everything.prefixes[position]));
-  const given = new Set(outline.positions);
-  expect([...oracle.outline(request).positions].filter((position) => !given.has(position))).toEqual([]);
+  const given = new Set(outline.curveIndices);
+  expect([...oracle.outline(request).curveIndices].filter((curveIndex) => !given.has(curveIndex))).toEqual([]);
 
-  const positions = count > 0 ? at(0, 0.15, 0.15, 0.9999) : at();
-  const runs = oracle.keysAt(positions);
-  expect(await view.keysAt(positions)).toEqual(runs);
+  const curveIndices = count > 0 ? at(0, 0.15, 0.15, 0.9999) : at();
+  const runs = oracle.keysAt(curveIndices);
+  expect(await view.keysAt(curveIndices)).toEqual(runs);
   const keys = BigUint64Array.of(0n, 2n ** 62n, 2n ** 64n - 1n, ...runs.keys.map((key) => key + 1n)).sort();
-  expect(await view.rank(keys)).toEqual(oracle.rank(keys));
+  expect(await view.findKeys(keys)).toEqual(oracle.findKeys(keys));
   const [starts, owners] = [at(0, 0, 0.25, 0.55, 0.55, 0.8, 1), Int32Array.of(9, 4, 1, 7, 3, 1, 8)];
   expect(await view.assign(starts, owners)).toEqual(oracle.assign(starts, owners));
   expect(await view.order()).toEqual(oracle.order());
-  expect(await view.outline({ loads: [], positions: [0, count] })).toEqual(everything);
+  expect(await view.outline({ loads: [], curveIndices: [0, count] })).toEqual(everything);
 }
 
 describeGpu.each([
@@ -78,7 +80,7 @@ describeGpu('inputs', () => {
   test('scaled loads round half to even, and never to zero', async () => {
     const loads = [0.5, 1.5, 2.5, 3.5, 2.5000000000000004, 2.4999999999999996, 1e-300, 0, 2 ** 32 - 0.5];
     const loaded = await backend.load(checkItems({ keys: new BigUint64Array(loads.length), loads }));
-    const { prefixes } = await (await loaded.arrange(null, 0)).outline({ loads: [], positions: [0, loads.length] });
+    const { prefixes } = await (await loaded.arrange(null, 0)).outline({ loads: [], curveIndices: [0, loads.length] });
     expect(loads.map((_, at) => Number(prefixes[at + 1] - prefixes[at]))).toEqual([1, 2, 2, 4, 3, 2, 1, 0, 2 ** 32]);
   });
 
@@ -100,7 +102,7 @@ describeGpu('inputs', () => {
     test.each(Object.keys(POSITION_SHAPES))('positions: %s', async (shape) => {
       const items = POSITION_SHAPES[shape](300, dimensions);
       const view = await arranged(backend, items);
-      const { keys } = await view.keysAt(Float64Array.from({ length: 300 }, (_, position) => position));
+      const { keys } = await view.keysAt(Float64Array.from({ length: 300 }, (_, curveIndex) => curveIndex));
       const order = await view.order();
       const expected = oracleKeys(items);
       expect([...keys]).toEqual(Array.from(order, (item) => expected[item]));

@@ -22,8 +22,8 @@ function failingIn(method, fallsBack = true) {
   const wrap = (target) =>
     new Proxy(target, {
       get(_, name) {
-        // As on a GPU, every histogram goes through `rank`.
-        if (name === 'rankStarts') return undefined;
+        // As on a GPU, every histogram goes through `findKeys`.
+        if (name === 'findKeyStarts') return undefined;
         if (typeof target[name] !== 'function') return target[name];
         return (...values) => {
           if (name === method) throw new CurvecutError('GPU_FAILED', 'the device was lost');
@@ -43,7 +43,7 @@ const balanceWith = (balancers) => (group) =>
 test.each([
   [[null, 'load', null]],
   [[null, null, 'arrange']],
-  [['rank', null, null]],
+  [['findKeys', null, null]],
   [[null, 'assign', null]],
   [['outline', 'outline', 'keysAt']],
 ])('when backends fail in %j, all start again and only those ranks change', async (methods) => {
@@ -55,6 +55,9 @@ test.each([
 });
 
 test('a failure with no fallback fails all, even in the step in which another rank starts again', async () => {
-  const errors = await errorsOnRanks(3, balanceWith([failingIn('rank'), failingIn(null), failingIn('rank', false)]));
+  const errors = await errorsOnRanks(
+    3,
+    balanceWith([failingIn('findKeys'), failingIn(null), failingIn('findKeys', false)]),
+  );
   expect(errors).toMatchObject(Array(3).fill({ code: 'GPU_FAILED', rank: 2, message: 'rank 2: the device was lost' }));
 });

@@ -34,7 +34,7 @@ const cases = fc.array(fc.oneof(fc.constant(0), fc.nat(70)), { minLength: 1, max
     fanOut: fc.integer({ min: 1, max: 3 }),
     keys: fc.oneof(...keyShapes.map((shape) => shape(length))),
     loads: fc.oneof(...loadShapes.map((load) => fc.array(load, length))).map((loads) => BigUint64Array.from(loads)),
-    questions: fc.shuffledSubarray(['outline', 'keysAt', 'rank', 'assign']),
+    questions: fc.shuffledSubarray(['outline', 'keysAt', 'findKeys', 'assign']),
     places: fc.array(fc.nat(count), { maxLength: 4 }).map((places) => Float64Array.from(places.sort(rising))),
     width: fc.constantFrom(0, 0.5, 3, 1000),
   });
@@ -44,7 +44,7 @@ test('answers every question as one view of the joined shards does, whatever was
   const property = fc.asyncProperty(cases, async ({ sizes, fanOut, keys, loads, questions, places, width }) => {
     const whole = oracleView({ keys, loads });
     const shards = shardsOf({ keys, loads }, sizes);
-    const everyPrefix = whole.outline({ loads: [], positions: [0, whole.count] }).prefixes;
+    const everyPrefix = whole.outline({ loads: [], curveIndices: [0, whole.count] }).prefixes;
     const items = places.filter((place) => place < whole.count);
     const starts = Float64Array.of(0, ...places);
     const rangeOwners = Int32Array.from(starts.keys());
@@ -52,17 +52,17 @@ test('answers every question as one view of the joined shards does, whatever was
     const around = (centres) => centres.flatMap((centre) => [centre - width, centre + width]);
     const request = {
       loads: around([...places.slice(0, 2)].map((place) => Number(everyPrefix[place]))),
-      positions: around([...places.slice(2)].reverse()),
+      curveIndices: around([...places.slice(2)].reverse()),
     };
     const ask = {
       async outline(view) {
-        const { positions, prefixes } = await view.outline(request);
-        expect([...positions]).toEqual([...new Set(positions)].sort(rising));
-        expect([...positions]).toEqual(expect.arrayContaining([...whole.outline(request).positions]));
-        expect([...prefixes]).toEqual([...positions].map((position) => everyPrefix[position]));
+        const { curveIndices, prefixes } = await view.outline(request);
+        expect([...curveIndices]).toEqual([...new Set(curveIndices)].sort(rising));
+        expect([...curveIndices]).toEqual(expect.arrayContaining([...whole.outline(request).curveIndices]));
+        expect([...prefixes]).toEqual([...curveIndices].map((curveIndex) => everyPrefix[curveIndex]));
       },
       keysAt: async (view) => expect(await view.keysAt(items)).toEqual(whole.keysAt(items)),
-      rank: async (view) => expect(await view.rank(askedKeys)).toEqual(whole.rank(askedKeys)),
+      findKeys: async (view) => expect(await view.findKeys(askedKeys)).toEqual(whole.findKeys(askedKeys)),
       async assign(view, rank) {
         const first = sizes.slice(0, rank).reduce((a, b) => a + b, 0);
         const owners = whole.assign(starts, rangeOwners).slice(first, first + sizes[rank]);
@@ -82,7 +82,7 @@ test('answers every question as one view of the joined shards does, whatever was
 
 /** A shard too large to exist: item i has the key keyAt(i), which never falls, and the loads go 1, 2, 3, 1, 2, 3. */
 function formulaBackend(count, keyAt) {
-  const prefixAt = (position) => BigInt(6 * Math.floor(position / 3) + [0, 1, 3][position % 3]);
+  const prefixAt = (curveIndex) => BigInt(6 * Math.floor(curveIndex / 3) + [0, 1, 3][curveIndex % 3]);
   const firstWhere = (holds) => {
     let [low, high] = [0, count];
     while (low < high) {
@@ -91,7 +91,7 @@ function formulaBackend(count, keyAt) {
     }
     return low;
   };
-  const rank = (keys) => {
+  const findKeys = (keys) => {
     const runStarts = Float64Array.from(keys, (key) => firstWhere((item) => keyAt(item) >= key));
     const runEnds = Float64Array.from(keys, (key) => firstWhere((item) => keyAt(item) > key));
     return { runStarts, runEnds, prefixes: BigUint64Array.from(runStarts, prefixAt) };
@@ -102,18 +102,18 @@ function formulaBackend(count, keyAt) {
     lightest: 1n,
     heaviest: 3n,
     lastLoad: prefixAt(count) - prefixAt(count - 1),
-    rank,
-    keysAt(positions) {
-      const keys = BigUint64Array.from(positions, keyAt);
-      return { keys, ...rank(keys) };
+    findKeys,
+    keysAt(curveIndices) {
+      const keys = BigUint64Array.from(curveIndices, keyAt);
+      return { keys, ...findKeys(keys) };
     },
-    outline({ positions: intervals }) {
+    outline({ curveIndices: intervals }) {
       const known = new Set([0, count]);
       for (let at = 0; at < intervals.length; at += 2) {
-        for (let position = intervals[at]; position <= intervals[at + 1]; position++) known.add(position);
+        for (let curveIndex = intervals[at]; curveIndex <= intervals[at + 1]; curveIndex++) known.add(curveIndex);
       }
-      const positions = Float64Array.from(known).sort();
-      return { positions, prefixes: BigUint64Array.from(positions, prefixAt) };
+      const curveIndices = Float64Array.from(known).sort();
+      return { curveIndices, prefixes: BigUint64Array.from(curveIndices, prefixAt) };
     },
     // In place of billions of owners, where each part starts among them.
     assign: (starts) => [...starts],

@@ -15,20 +15,20 @@ export function oracleView(items, { frame, outlineBudget = Number.POSITIVE_INFIN
     lastLoad: loads.at(-1) ?? 0n,
     outlineBudget,
     outline(request) {
-      const [byLoad, byPosition] = [intervals(request.loads), intervals(request.positions)];
+      const [byLoad, byCurveIndex] = [intervals(request.loads), intervals(request.curveIndices)];
       const meets = (item) =>
         loads[item] > 0n &&
         byLoad.some(([from, to]) => Number(prefixes[item]) <= to && Number(prefixes[item + 1]) >= from);
-      const asked = (at) => at === 0 || at === count || byPosition.some(([from, to]) => from <= at && at <= to);
+      const asked = (at) => at === 0 || at === count || byCurveIndex.some(([from, to]) => from <= at && at <= to);
       const known = [...prefixes.keys()].filter((at) => asked(at) || meets(at) || meets(at - 1));
-      return { positions: Float64Array.from(known), prefixes: BigUint64Array.from(known, (at) => prefixes[at]) };
+      return { curveIndices: Float64Array.from(known), prefixes: BigUint64Array.from(known, (at) => prefixes[at]) };
     },
-    keysAt: (positions) => ({
-      keys: BigUint64Array.from(positions, (at) => keys[at]),
-      runStarts: positions.map((at) => keys.indexOf(keys[at])),
-      runEnds: positions.map((at) => keys.lastIndexOf(keys[at]) + 1),
+    keysAt: (curveIndices) => ({
+      keys: BigUint64Array.from(curveIndices, (at) => keys[at]),
+      runStarts: curveIndices.map((at) => keys.indexOf(keys[at])),
+      runEnds: curveIndices.map((at) => keys.lastIndexOf(keys[at]) + 1),
     }),
-    rank: (asked) => ({
+    findKeys: (asked) => ({
       runStarts: Float64Array.from(asked, before),
       runEnds: Float64Array.from(asked, (key) => before(key + 1n)),
       prefixes: asked.map((key) => prefixes[before(key)]),

@@ -1,4 +1,4 @@
-// The strategies as docs/strategies.md words them, by exhaustive search over positions.
+// The strategies as docs/strategies.md words them, by exhaustive search over curve indices.
 import { exactly, oracleCurve, sum } from './oracle.js';
 
 const abs = (value) => (value < 0n ? -value : value);
@@ -23,10 +23,10 @@ function bruteForceBottleneck(prefixes, shares) {
 function spread(prefixes, shares, bottleneck) {
   const count = prefixes.length - 1;
   const fits = (part, from, to) => to >= from && !isLess(bottleneck, [prefixes[to] - prefixes[from], shares[part]]);
-  const positions = [...prefixes.keys()];
+  const curveIndices = [...prefixes.keys()];
   const completable = [[count]];
   for (let part = shares.length - 1; part > 0; part--) {
-    completable.unshift(positions.filter((from) => completable[0].some((to) => fits(part, from, to))));
+    completable.unshift(curveIndices.filter((from) => completable[0].some((to) => fits(part, from, to))));
   }
   const bounds = [0];
   shares.forEach((share, part) => {
@@ -79,14 +79,14 @@ function sweep(prefixes, ranks) {
 function ownersAlongCurve({ prefixes, loads }, shares, strategy) {
   if (strategy === 'optimal') {
     const bounds = optimalBounds(prefixes, shares);
-    return loads.map((_, position) => bounds.findLastIndex((bound) => bound <= position));
+    return loads.map((_, curveIndex) => bounds.findLastIndex((bound) => bound <= curveIndex));
   }
   const swept = sweep(prefixes.slice(0, -1), shares.length);
   const counted = sweep([...loads.keys()], shares.length);
   if (strategy !== 'shamrock') return strategy === 'sweep' ? swept : counted;
   const busiest = (owners) => {
     const sums = shares.map(() => 0n);
-    for (const [position, owner] of owners.entries()) sums[owner] += loads[position];
+    for (const [curveIndex, owner] of owners.entries()) sums[owner] += loads[curveIndex];
     return Math.max(...sums.map(Number));
   };
   return busiest(counted) * 0.95 < busiest(swept) ? counted : swept;
@@ -97,8 +97,8 @@ export function oracleOwners(items, { parts, strategy = 'optimal' }) {
   const shares = typeof parts === 'number' ? Array(parts).fill(1) : parts.map(({ share = 1 }) => share);
   const curve = oracleCurve(items);
   const owners = new Int32Array(curve.order.length);
-  for (const [position, owner] of ownersAlongCurve(curve, shares, strategy).entries()) {
-    owners[curve.order[position]] = owner;
+  for (const [curveIndex, owner] of ownersAlongCurve(curve, shares, strategy).entries()) {
+    owners[curve.order[curveIndex]] = owner;
   }
   return owners;
 }

@@ -2,7 +2,7 @@
 import type { CurveView } from '../../core/backend.js';
 import type { Ranges } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
-import { itemsAt, prefixesAt, type Start, toLayout } from './layout.js';
+import { itemsCovering, prefixesAt, type Start, toLayout } from './layout.js';
 
 /** A range is seen as its items nearest each end, runs that double in length from there, and this many even slices. */
 const END_ITEMS = 24;
@@ -31,18 +31,18 @@ function sliceOffsets({ bounds, prefixes, owners }: Ranges, opened: Set<number>)
 }
 
 /** Every block's start, and the end of the last, in rising order. */
-function blockBounds({ bounds, owners }: Ranges, opened: Set<number>, sliced: { position: number }[]): Float64Array {
+function blockBounds({ bounds, owners }: Ranges, opened: Set<number>, sliced: { curveIndex: number }[]): Float64Array {
   const found = [0];
-  const add = (position: number): void => {
-    if (position > found[found.length - 1]) found.push(position);
+  const add = (curveIndex: number): void => {
+    if (curveIndex > found[found.length - 1]) found.push(curveIndex);
   };
   let next = 0;
-  const reach = (position: number): void => {
-    for (; next < sliced.length && sliced[next].position < position; next++) {
-      add(sliced[next].position);
-      add(sliced[next].position + 1);
+  const reach = (curveIndex: number): void => {
+    for (; next < sliced.length && sliced[next].curveIndex < curveIndex; next++) {
+      add(sliced[next].curveIndex);
+      add(sliced[next].curveIndex + 1);
     }
-    add(position);
+    add(curveIndex);
   };
   for (let range = 0; range < owners.length; range++) {
     const [first, end] = [bounds[range], bounds[range + 1]];
@@ -74,7 +74,7 @@ function toBlocks(layout: Ranges, opened: Set<number>, bounds: Float64Array, pre
 }
 
 export function* cutIntoBlocks(view: CurveView, layout: Ranges, opened: Set<number>): Task<Blocks> {
-  const bounds = blockBounds(layout, opened, yield* itemsAt(view, sliceOffsets(layout, opened)));
+  const bounds = blockBounds(layout, opened, yield* itemsCovering(view, sliceOffsets(layout, opened)));
   return toBlocks(layout, opened, bounds, yield* prefixesAt(view, bounds));
 }
 
@@ -83,7 +83,7 @@ export function joinBlocks(view: CurveView, { bounds, prefixes }: Blocks, owners
   const starts: Start[] = [];
   for (let block = 0; block < owners.length; block++) {
     if (block > 0 && owners[block] === owners[block - 1]) continue;
-    starts.push({ position: bounds[block], prefix: prefixes[block], owner: owners[block] });
+    starts.push({ curveIndex: bounds[block], prefix: prefixes[block], owner: owners[block] });
   }
   return toLayout(starts, view);
 }

@@ -5,7 +5,7 @@ import type { Ranges } from '../../core/ranges.js';
 import { lastAtMost } from '../../core/search.js';
 import type { Task } from '../../core/task.js';
 import type { Goals } from './goals.js';
-import { DEPARTED, itemsAt, loadsOf, type Start, toLayout } from './layout.js';
+import { DEPARTED, itemsCovering, loadsOf, type Start, toLayout } from './layout.js';
 
 /** An item over this share of its receiver's target is not moved by a cut that was planned without seeing it. */
 const HEAVY = 0.25;
@@ -113,29 +113,29 @@ export class Draft {
     // Whatever departed parts still hold weighs nothing, and goes to a neighbour.
     const pieces = this.pieces().filter((piece) => piece.owner !== DEPARTED);
     const isNew = (piece: Piece | undefined): boolean => piece?.range === -1 && piece.from < goals.total;
-    const items = yield* itemsAt(
+    const items = yield* itemsCovering(
       view,
       pieces.filter(isNew).map((piece) => piece.from),
     );
-    const starts: Start[] = [{ position: 0, prefix: 0n, owner: pieces[0].owner }];
+    const starts: Start[] = [{ curveIndex: 0, prefix: 0n, owner: pieces[0].owner }];
     for (let at = 0, cut = 0; at < pieces.length; ) {
       if (!isNew(pieces[at])) {
         const { range, owner } = pieces[at++];
-        if (range >= 0) starts.push({ position: bounds[range], prefix: prefixes[range], owner });
+        if (range >= 0) starts.push({ curveIndex: bounds[range], prefix: prefixes[range], owner });
         continue;
       }
-      const { position, start, end } = items[cut];
+      const { curveIndex, start, end } = items[cut];
       const [from, to] = [Number(start), Number(end)];
       const sharers = at > 0 && pieces[at].from > from ? [pieces[at - 1]] : [];
-      for (; isNew(pieces[at]) && items[cut].position === position; cut++) sharers.push(pieces[at++]);
+      for (; isNew(pieces[at]) && items[cut].curveIndex === curveIndex; cut++) sharers.push(pieces[at++]);
       const held = (piece: Piece): number => Math.min(piece.to, to) - Math.max(piece.from, from);
       const { owner } = sharers.reduce((best, piece) => (held(piece) > held(best) ? piece : best));
-      const holder = owners[lastAtMost(bounds, position)];
+      const holder = owners[lastAtMost(bounds, curveIndex)];
       const isHeavy = sharers.length > 1 && to - from > HEAVY * goals.targets[owner];
       const stays = holder !== DEPARTED && (isHeavy || sharers.some((piece) => piece.owner === holder));
       starts.push(
-        { position, prefix: start, owner: stays ? holder : owner },
-        { position: position + 1, prefix: end, owner: pieces[at - 1].owner },
+        { curveIndex, prefix: start, owner: stays ? holder : owner },
+        { curveIndex: curveIndex + 1, prefix: end, owner: pieces[at - 1].owner },
       );
     }
     return toLayout(starts, view);

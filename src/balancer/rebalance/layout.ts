@@ -1,4 +1,4 @@
-// Who owns which positions, and the few exact questions that rebalancing asks a view.
+// Who owns which curve indices, and the few exact questions that rebalancing asks a view.
 import type { CoveringItem, CurveView } from '../../core/backend.js';
 import type { KeyRanges } from '../../core/check-plan.js';
 import type { Ranges } from '../../core/ranges.js';
@@ -10,7 +10,7 @@ export const DEPARTED = -1;
 
 /** Where an owner's stretch of the curve begins. */
 export interface Start {
-  position: number;
+  curveIndex: number;
   prefix: bigint;
   owner: number;
 }
@@ -19,8 +19,8 @@ export interface Start {
 export function toLayout(starts: Iterable<Start>, view: CurveView): Ranges {
   const kept: Start[] = [];
   for (const start of starts) {
-    if (start.position >= view.count) break;
-    while (kept.length > 0 && kept[kept.length - 1].position >= start.position) kept.pop();
+    if (start.curveIndex >= view.count) break;
+    while (kept.length > 0 && kept[kept.length - 1].curveIndex >= start.curveIndex) kept.pop();
     if (kept.at(-1)?.owner !== start.owner) kept.push(start);
   }
   const layout = {
@@ -28,8 +28,8 @@ export function toLayout(starts: Iterable<Start>, view: CurveView): Ranges {
     prefixes: new BigUint64Array(kept.length + 1),
     owners: new Int32Array(kept.length),
   };
-  kept.forEach(({ position, prefix, owner }, range) => {
-    layout.bounds[range] = position;
+  kept.forEach(({ curveIndex, prefix, owner }, range) => {
+    layout.bounds[range] = curveIndex;
     layout.prefixes[range] = prefix;
     layout.owners[range] = owner;
   });
@@ -41,7 +41,7 @@ export function toLayout(starts: Iterable<Start>, view: CurveView): Ranges {
 /** Looks up single points, in as few outlines as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
   view: CurveView,
-  kind: 'loads' | 'positions',
+  kind: 'loads' | 'curveIndices',
   points: ArrayLike<number>,
   read: (index: PrefixIndex, at: number) => boolean,
 ): Task<void> {
@@ -52,7 +52,7 @@ function* lookUp(
   };
   for (let at = readFrom(0); at < points.length; ) {
     const end = Math.min(points.length, at + Math.ceil(view.outlineBudget / 2));
-    yield* index.fetch({ loads: [], positions: [], [kind]: toIntervals(points, at, end, kind === 'positions') });
+    yield* index.fetch({ loads: [], curveIndices: [], [kind]: toIntervals(points, at, end, kind === 'curveIndices') });
     at = readFrom(at);
     if (at < end) throw new Error(`an outline lacks ${points[at]}, one of the ${kind} that it was asked for`);
   }
@@ -70,10 +70,10 @@ function toIntervals(points: ArrayLike<number>, first: number, end: number, join
   return intervals.subarray(0, size);
 }
 
-export function* prefixesAt(view: CurveView, positions: ArrayLike<number>): Task<BigUint64Array> {
-  const prefixes = new BigUint64Array(positions.length);
-  yield* lookUp(view, 'positions', positions, (index, at) => {
-    const prefix = index.prefixAt(positions[at]);
+export function* prefixesAt(view: CurveView, curveIndices: ArrayLike<number>): Task<BigUint64Array> {
+  const prefixes = new BigUint64Array(curveIndices.length);
+  yield* lookUp(view, 'curveIndices', curveIndices, (index, at) => {
+    const prefix = index.prefixAt(curveIndices[at]);
     if (prefix !== undefined) prefixes[at] = prefix;
     return prefix !== undefined;
   });
@@ -81,11 +81,11 @@ export function* prefixesAt(view: CurveView, positions: ArrayLike<number>): Task
 }
 
 /** @param offsets whole numbers; one that rounding took up to the total load gives the last item that has any */
-export function* itemsAt(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
+export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
   const items: CoveringItem[] = [];
   yield* lookUp(view, 'loads', offsets, (index, at) => {
     const offset = offsets[at];
-    const item = index.itemAt(offset < view.total ? BigInt(offset) : view.total - 1n);
+    const item = index.itemCovering(offset < view.total ? BigInt(offset) : view.total - 1n);
     if (item) items.push(item);
     return item !== undefined;
   });
@@ -94,17 +94,17 @@ export function* itemsAt(view: CurveView, offsets: ArrayLike<number>): Task<Cove
 
 export type RangeStarts = Omit<KeyRanges, 'owners'>;
 
-/** The position at which each of a plan's ranges starts among the view's items. */
+/** The curve index at which each of a plan's ranges starts among the view's items. */
 export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): Task<Float64Array> {
-  const { runStarts, runEnds } = yield* wait(view.rank(keys));
+  const { runStarts, runEnds } = yield* wait(view.findKeys(keys));
   return runStarts.map((start, range) => Math.min(start + ordinals[range], runEnds[range]));
 }
 
-/** The layout whose ranges start at these positions. */
-export function* layoutAt(view: CurveView, positions: ArrayLike<number>, owners: ArrayLike<number>): Task<Ranges> {
-  const prefixes = yield* prefixesAt(view, positions);
+/** The layout whose ranges start at these curve indices. */
+export function* layoutAt(view: CurveView, curveIndices: ArrayLike<number>, owners: ArrayLike<number>): Task<Ranges> {
+  const prefixes = yield* prefixesAt(view, curveIndices);
   return toLayout(
-    Array.from(prefixes, (prefix, range) => ({ position: positions[range], prefix, owner: owners[range] })),
+    Array.from(prefixes, (prefix, range) => ({ curveIndex: curveIndices[range], prefix, owner: owners[range] })),
     view,
   );
 }

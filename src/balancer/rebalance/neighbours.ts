@@ -7,7 +7,7 @@ import type { Ranges } from '../../core/ranges.js';
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
-import { itemsAt } from './layout.js';
+import { itemsCovering } from './layout.js';
 
 const TILES = 16;
 /** A tile's cube holds at most this many tiles' worth of keys. */
@@ -78,10 +78,12 @@ export function* tilesOf(
     Array.from({ length: TILES }, (_, tile) => edgeOf(stretch, tile + 0.5)),
   );
   const shift = BigInt(dimensions * (AXIS_BITS[dimensions] - DEPTH[dimensions]));
-  function* keysAt(positions: Float64Array): Task<number[]> {
-    return Array.from((yield* wait(view.keysAt(positions))).keys, (key) => Number(key >> shift));
+  function* keysAt(curveIndices: Float64Array): Task<number[]> {
+    return Array.from((yield* wait(view.keysAt(curveIndices))).keys, (key) => Number(key >> shift));
   }
-  const keys = yield* keysAt(Float64Array.from((yield* itemsAt(view, middles)).map(({ position }) => position)));
+  const keys = yield* keysAt(
+    Float64Array.from((yield* itemsCovering(view, middles)).map(({ curveIndex }) => curveIndex)),
+  );
   const startKeys = yield* keysAt(layout.bounds.subarray(0, -1));
   const keyEnd = Number(1n << BigInt(dimensions * DEPTH[dimensions]));
   const keysAcross = keysAcrossIn(dimensions, keyEnd);

@@ -26,7 +26,7 @@ function weighed(view: CurveView): CurveView {
   if (view.total > 0n) return view;
   const { count, outlineBudget } = view;
   const sizes = { count, outlineBudget, total: BigInt(count), lightest: 1n, heaviest: 1n };
-  return { ...sizes, keysAt: (positions) => view.keysAt(positions) } as CurveView;
+  return { ...sizes, keysAt: (curveIndices) => view.keysAt(curveIndices) } as CurveView;
 }
 
 class Rebalancing {
@@ -72,7 +72,7 @@ class Rebalancing {
     if (layout === start && owners.some((owner) => owner !== DEPARTED)) {
       ranges = Array.from(owners, (owner, range) => rangeAt(range, owner)).filter(({ owner }) => owner !== DEPARTED);
     } else {
-      const previousAt = new Map(Array.from(starts, (position, range) => [position, range]));
+      const previousAt = new Map(Array.from(starts, (curveIndex, range) => [curveIndex, range]));
       ranges = ranges.map((range, index) => {
         const previous = previousAt.get(layout.bounds[index]);
         return previous === undefined ? range : rangeAt(previous, range.owner);

@@ -31,7 +31,7 @@ export interface NewFrame {
   carried?: RangeStarts;
 }
 
-/** Ranges by position. Owners are previous parts, or -1 for a stretch of new items. */
+/** Ranges by curve index. Owners are previous parts, or -1 for a stretch of new items. */
 export interface Trace {
   starts: number[];
   owners: number[];
@@ -145,7 +145,7 @@ function ownersOfMarked(marked: Int32Array, before: ArrayLike<number>, count: nu
   return owners;
 }
 
-/** Evenly spaced positions, the `known` ones (which rise) and `count`, in strictly rising order. */
+/** Evenly spaced curve indices, the `known` ones (which rise) and `count`, in strictly rising order. */
 function cellEdges(count: number, partCount: number, known: Float64Array): Float64Array {
   const ticks = Math.min(count, SAMPLES_A_PART * partCount, Math.max(MOST_SAMPLES, 4 * partCount));
   const edges = new Float64Array(ticks + known.length + 1);
@@ -172,7 +172,7 @@ function markMiddles(edges: Float64Array): [starts: Float64Array, marks: Int32Ar
   return [starts, marks];
 }
 
-/** A Viterbi pass over the cells' owners plus 1. A range that starts at a `known` position is free. */
+/** A Viterbi pass over the cells' owners plus 1. A range that starts at a `known` curve index is free. */
 function bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Array, partCount: number): Trace {
   const cells = samples.length;
   const price = (RANGE_PRICE * edges[cells]) / partCount;

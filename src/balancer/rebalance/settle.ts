@@ -23,7 +23,7 @@ export function recut(view: CurveView, { bounds, prefixes }: Cuts, layout: Range
   const overlaps: { slot: number; part: number; load: number }[] = [];
   const layoutOf = (owners: Int32Array): Ranges =>
     toLayout(
-      Array.from(owners, (owner, slot) => ({ position: bounds[slot], prefix: prefixes[slot], owner })),
+      Array.from(owners, (owner, slot) => ({ curveIndex: bounds[slot], prefix: prefixes[slot], owner })),
       view,
     );
   forEachOverlap(layoutOf(slots), layout, (slot, part, load) => overlaps.push({ slot, part, load: Number(load) }));

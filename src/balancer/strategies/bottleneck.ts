@@ -33,7 +33,8 @@ function* probe(chain: Chain, bottleneck: Ratio): Task<{ fits: boolean; bound: R
     if (isPauseDue(walk.part)) yield;
     const size = sizeOfPart[walk.part];
     const reach = done + caps[size];
-    const item = reach >= index.total ? undefined : (index.itemAt(reach) ?? (yield* chain.fetchItemAt(reach, walk)));
+    const item =
+      reach >= index.total ? undefined : (index.itemCovering(reach) ?? (yield* chain.fetchItemCovering(reach, walk)));
     const taken = (item ? item.start : index.total) - done;
     if (taken > mostTaken[size]) mostTaken[size] = taken;
     if (!item) return { fits: true, bound: mostTaken.map((load, at) => ({ load, share: sizes[at] })).reduce(greater) };

@@ -31,13 +31,13 @@ export class Chain {
     this.partCount = shares.sizeOfPart.length;
   }
 
-  /** What to do when `index.itemAt(offset)` gave undefined. */
-  *fetchItemAt(offset: bigint, walk: Walk): Task<CoveringItem> {
+  /** What to do when `index.itemCovering(offset)` gave undefined. */
+  *fetchItemCovering(offset: bigint, walk: Walk): Task<CoveringItem> {
     const here = Number(offset);
     const loads = this.everyFeasibleCut(walk.caps) ?? this.nextCuts(here, walk);
     loads.push(here, here);
-    yield* this.index.fetch({ loads, positions: [] });
-    const item = this.index.itemAt(offset) as CoveringItem;
+    yield* this.index.fetch({ loads, curveIndices: [] });
+    const item = this.index.itemCovering(offset) as CoveringItem;
     this.partOfLastMiss = walk.part;
     this.recentLoad = Number(item.end - item.start);
     return item;

@@ -23,7 +23,7 @@ function countEmpty(bounds: Float64Array): number {
 function* spreadAroundWaits(chain: Chain, caps: bigint[], start: Pin, end: Pin, depth: number): Task<Cuts> {
   const cuts = yield* spread(chain, caps, start, end);
   const { bounds, prefixes } = cuts;
-  const pinAt = (cut: number): Pin => ({ part: start.part + cut, position: bounds[cut], prefix: prefixes[cut] });
+  const pinAt = (cut: number): Pin => ({ part: start.part + cut, curveIndex: bounds[cut], prefix: prefixes[cut] });
   for (let from = 0, cut = 1; depth > 0 && cut < bounds.length - 1; cut++) {
     const endsWait = bounds[cut - 1] === bounds[cut] && bounds[cut] < bounds[cut + 1];
     if (!endsWait) continue;
@@ -43,8 +43,8 @@ export function* optimalCuts(view: CurveView, parts: readonly PlanPart[]): Task<
   const index = new PrefixIndex(view, isWeightless ? 1n : undefined);
   const chain = new Chain(index, wholeShares(parts));
   const caps = yield* optimalCaps(chain);
-  const end = { part: parts.length, position: index.count, prefix: index.total };
-  const cuts = yield* spreadAroundWaits(chain, caps, { part: 0, position: 0, prefix: 0n }, end, RESPREAD_DEPTH);
+  const end = { part: parts.length, curveIndex: index.count, prefix: index.total };
+  const cuts = yield* spreadAroundWaits(chain, caps, { part: 0, curveIndex: 0, prefix: 0n }, end, RESPREAD_DEPTH);
   if (isWeightless) cuts.prefixes.fill(0n);
   return cuts;
 }

@@ -8,11 +8,11 @@ import type { Chain, Walk } from './chain.js';
 /** A cut: the part after it, and where it lies. */
 export interface Pin {
   part: number;
-  position: number;
+  curveIndex: number;
   prefix: bigint;
 }
 
-/** Consecutive positions with one prefix: the items between them have no load. */
+/** Consecutive curve indices with one prefix: the items between them have no load. */
 interface Plateau {
   first: number;
   last: number;
@@ -30,7 +30,7 @@ function* earliestPrefixes(chain: Chain, caps: bigint[], start: Pin, end: Pin): 
     if (isPauseDue(walk.part)) yield;
     const beyond = prefix - caps[chain.shares.sizeOfPart[walk.part]] - 1n;
     if (beyond < start.prefix) break;
-    prefix = (chain.index.itemAt(beyond) ?? (yield* chain.fetchItemAt(beyond, walk))).end;
+    prefix = (chain.index.itemCovering(beyond) ?? (yield* chain.fetchItemCovering(beyond, walk))).end;
     earliest[walk.part - start.part] = prefix;
   }
   return earliest;
@@ -39,7 +39,7 @@ function* earliestPrefixes(chain: Chain, caps: bigint[], start: Pin, end: Pin): 
 class Spreader {
   private readonly walk: Walk;
   private remainingShare: bigint;
-  position: number;
+  curveIndex: number;
   prefix: bigint;
 
   constructor(
@@ -51,7 +51,7 @@ class Spreader {
     const { sizes, sizeOfPart } = chain.shares;
     this.walk = { caps, part: start.part, direction: 1, fill: 1 };
     this.remainingShare = sizeOfPart.subarray(start.part, end.part).reduce((sum, size) => sum + sizes[size], 0n);
-    this.position = start.position;
+    this.curveIndex = start.curveIndex;
     this.prefix = start.prefix;
   }
 
@@ -68,35 +68,35 @@ class Spreader {
     let nearest = yield* this.nearestPlateaus(ideal, earliest, latest);
 
     // Leave this part non-empty if its first item fits.
-    if (nearest[nearest.length - 1].last === this.position && this.position < end.position) {
-      const item = yield* this.itemAt(this.prefix);
+    if (nearest[nearest.length - 1].last === this.curveIndex && this.curveIndex < end.curveIndex) {
+      const item = yield* this.itemCovering(this.prefix);
       if (item.end <= latest) nearest = [yield* this.plateauAt(item.end)];
     }
     let last = nearest[nearest.length - 1].last;
-    let first = clamp(this.position + 1, nearest[0].first, last);
+    let first = clamp(this.curveIndex + 1, nearest[0].first, last);
 
     // Then leave an item for each later part, or as many as can be left.
-    const spared = Math.max(end.position - (end.part - 1 - walk.part), this.position + 1);
+    const spared = Math.max(end.curveIndex - (end.part - 1 - walk.part), this.curveIndex + 1);
     if (first <= spared) {
       last = Math.min(last, spared);
     } else {
       const prefix = yield* this.prefixAt(spared);
       const plateau = yield* this.plateauAt(prefix < earliest ? earliest : prefix);
       nearest = [plateau];
-      first = Math.max(plateau.first, this.position + 1);
+      first = Math.max(plateau.first, this.curveIndex + 1);
       last = Math.max(first, spared);
     }
 
     // Of equals, the nearest by count; of two such, the lower.
     if (first < last) {
-      const twiceIdealCount = 2n * BigInt(end.position - this.position) * share;
+      const twiceIdealCount = 2n * BigInt(end.curveIndex - this.curveIndex) * share;
       first = clamp(
-        this.position + Number((twiceIdealCount + remainingShare - 1n) / (2n * remainingShare)),
+        this.curveIndex + Number((twiceIdealCount + remainingShare - 1n) / (2n * remainingShare)),
         first,
         last,
       );
     }
-    this.position = first;
+    this.curveIndex = first;
     this.prefix = nearest[first <= nearest[0].last ? 0 : 1].prefix;
     this.remainingShare -= share;
     walk.part++;
@@ -106,11 +106,11 @@ class Spreader {
   private *nearestPlateaus(ideal: bigint, earliest: bigint, latest: bigint): Task<Plateau[]> {
     const offset = clamp(ideal / this.remainingShare, earliest, latest);
     if (offset === this.end.prefix) return [yield* this.plateauAt(offset)];
-    const item = yield* this.itemAt(offset);
+    const item = yield* this.itemCovering(offset);
     const pastMiddle = item.end > latest ? -1n : 2n * ideal - (item.start + item.end) * this.remainingShare;
     const plateaus: Plateau[] = [];
-    if (pastMiddle <= 0n) plateaus.push(yield* this.plateauAt(item.start, undefined, item.position));
-    if (pastMiddle >= 0n) plateaus.push(yield* this.plateauAt(item.end, item.position + 1));
+    if (pastMiddle <= 0n) plateaus.push(yield* this.plateauAt(item.start, undefined, item.curveIndex));
+    if (pastMiddle >= 0n) plateaus.push(yield* this.plateauAt(item.end, item.curveIndex + 1));
     return plateaus;
   }
 
@@ -120,23 +120,23 @@ class Spreader {
     const known = first ?? last;
     if (known !== undefined && (eachLoad ?? view.lightest) > 0n) return { first: known, last: known, prefix };
     return {
-      first: first ?? (prefix === 0n ? 0 : (yield* this.itemAt(prefix - 1n)).position + 1),
-      last: last ?? (prefix === this.end.prefix ? this.end.position : (yield* this.itemAt(prefix)).position),
+      first: first ?? (prefix === 0n ? 0 : (yield* this.itemCovering(prefix - 1n)).curveIndex + 1),
+      last: last ?? (prefix === this.end.prefix ? this.end.curveIndex : (yield* this.itemCovering(prefix)).curveIndex),
       prefix,
     };
   }
 
-  private *itemAt(offset: bigint): Task<CoveringItem> {
-    return this.chain.index.itemAt(offset) ?? (yield* this.chain.fetchItemAt(offset, this.walk));
+  private *itemCovering(offset: bigint): Task<CoveringItem> {
+    return this.chain.index.itemCovering(offset) ?? (yield* this.chain.fetchItemCovering(offset, this.walk));
   }
 
-  private *prefixAt(position: number): Task<bigint> {
+  private *prefixAt(curveIndex: number): Task<bigint> {
     const { index } = this.chain;
-    const known = index.prefixAt(position);
+    const known = index.prefixAt(curveIndex);
     if (known !== undefined) return known;
     // From here on, parts take about an item each.
-    yield* index.fetch({ loads: [], positions: [position - 1, position + index.view.outlineBudget] });
-    return index.prefixAt(position) as bigint;
+    yield* index.fetch({ loads: [], curveIndices: [curveIndex - 1, curveIndex + index.view.outlineBudget] });
+    return index.prefixAt(curveIndex) as bigint;
   }
 }
 
@@ -149,10 +149,10 @@ export function* spread(chain: Chain, caps: bigint[], start: Pin, end: Pin): Tas
   for (let cut = 0; cut < partCount; cut++) {
     if (isPauseDue(cut)) yield;
     if (cut > 0) yield* spreader.advance(earliest[cut]);
-    cuts.bounds[cut] = spreader.position;
+    cuts.bounds[cut] = spreader.curveIndex;
     cuts.prefixes[cut] = spreader.prefix;
   }
-  cuts.bounds[partCount] = end.position;
+  cuts.bounds[partCount] = end.curveIndex;
   cuts.prefixes[partCount] = end.prefix;
   return cuts;
 }

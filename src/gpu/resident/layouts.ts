@@ -9,13 +9,13 @@ export const STATUS = defineStruct('Status', { error: 'u32', index: 'u32', strat
 export const REQUEST = defineStruct('Request', { parts: 'u32', strategy: 'u32', inferFrame: 'u32' });
 
 export const CUT = defineStruct('Cut', {
-  // The prefix or the position to reach.
+  // The prefix or the curve index to reach.
   goal: 'vec2u',
   prefix: 'vec2u',
   // The items from (key, item) on in curve order are after the cut.
   key: 'vec2u',
   item: 'u32',
-  position: 'u32',
+  curveIndex: 'u32',
 });
 
 const numbered = (names: readonly (string | null)[]): Record<string, number> =>

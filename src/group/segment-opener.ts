@@ -1,58 +1,66 @@
-// Opens cells in rounds. A large cell is split by a histogram that all ranks add up; only a cell of a few items, or
+// Opens segments in rounds. A large segment is split by a histogram that all ranks add up; only a segment of a few items, or
 // one whose items a question wants anyway, has its keys and loads listed.
 import type { CurveView } from '../core/backend.js';
 import { doubleAt, wordsOf } from '../core/words.js';
-import { type Cell, type Knot, keyProbes, localPositionInRun, positionProbes, type Run, splitCell } from './cells.js';
 import { type Listing, mergeListings, partOfListing } from './listing.js';
 import { localExtents, localListings, localPrefixes, localStarts, mergeExtents } from './local-answers.js';
+import {
+  curveIndexProbes,
+  type Knot,
+  keyProbes,
+  localCurveIndexInRun,
+  type Run,
+  type Segment,
+  splitSegment,
+} from './segments.js';
 import { addInto, type Session, sumChunks } from './session.js';
 
-/** What a question wants of a closed cell: how many separate places in it, and about how many of its items. */
+/** What a question wants of a closed segment: how many separate places in it, and about how many of its items. */
 export interface Demand {
   places: number;
   items: number;
 }
 
-/** Undefined for a cell that need not be opened. */
-export type Question = (cell: Cell) => Demand | undefined;
+/** Undefined for a segment that need not be opened. */
+export type Question = (segment: Segment) => Demand | undefined;
 
 // Listing an item costs about as many bytes as a bucket, so these keep a round's bytes in proportion to the places.
 const BUCKETS_A_PLACE = 8;
 const LISTED_A_PLACE = 12;
-/** Places that share a cell get only enough buckets to part them: where items cluster, most would be empty. */
+/** Places that share a segment get only enough buckets to part them: where items cluster, most would be empty. */
 const BUCKETS_TO_PART = 2;
 /** A round's latency is worth this many buckets, so a question about few places takes fewer rounds. */
 const BUCKETS_A_ROUND = 512;
-/** A load interval may cover any number of weightless items, so no guess alone makes a larger cell be listed. */
+/** A load interval may cover any number of weightless items, so no guess alone makes a larger segment be listed. */
 const MOST_LISTED = 4096;
 const LISTED_A_CHUNK = 32_768;
 const NOTHING = new BigUint64Array();
 
 interface Split<Probe> {
-  cell: Cell;
+  segment: Segment;
   probes: Probe[];
 }
 
 /** What is asked in one round. Each list is in curve order. */
 interface Round {
   byKey: Split<bigint>[];
-  byPosition: Split<number>[];
-  listed: Cell[];
+  byCurveIndex: Split<number>[];
+  listed: Segment[];
 }
 
-function planRound(wanted: [Cell, Demand][]): Round {
-  const round: Round = { byKey: [], byPosition: [], listed: [] };
+function planRound(wanted: [Segment, Demand][]): Round {
+  const round: Round = { byKey: [], byCurveIndex: [], listed: [] };
   const allPlaces = wanted.reduce((sum, [, { places }]) => sum + places, 0);
-  for (const [cell, { places, items }] of wanted) {
-    const count = cell.end - cell.start;
+  for (const [segment, { places, items }] of wanted) {
+    const count = segment.end - segment.start;
     if (count <= Math.min(LISTED_A_PLACE * places + 1.5 * items, MOST_LISTED)) {
-      round.listed.push(cell);
+      round.listed.push(segment);
       continue;
     }
     const buckets = Math.max(BUCKETS_A_PLACE + BUCKETS_TO_PART * (places - 1), (BUCKETS_A_ROUND * places) / allPlaces);
     const pieces = Math.max(2, Math.min(buckets + (4 * items) / MOST_LISTED, count / 8));
-    if (cell.run) round.byPosition.push({ cell, probes: positionProbes(cell, pieces) });
-    else round.byKey.push({ cell, probes: keyProbes(cell, pieces) });
+    if (segment.run) round.byCurveIndex.push({ segment, probes: curveIndexProbes(segment, pieces) });
+    else round.byKey.push({ segment, probes: keyProbes(segment, pieces) });
   }
   // Each listing costs a pass over the shard, so all wait for the last round.
   if (round.listed.length < wanted.length) round.listed = [];
@@ -60,25 +68,25 @@ function planRound(wanted: [Cell, Demand][]): Round {
 }
 
 /** Listings travel in chunks of about LISTED_A_CHUNK items. */
-function inBatches(cells: Cell[]): Cell[][] {
-  const batches: Cell[][] = [];
+function inBatches(segments: Segment[]): Segment[][] {
+  const batches: Segment[][] = [];
   let room = 0;
-  for (const cell of cells) {
+  for (const segment of segments) {
     if (room <= 0) {
       batches.push([]);
       room = LISTED_A_CHUNK;
     }
-    batches[batches.length - 1].push(cell);
-    room -= cell.end - cell.start;
+    batches[batches.length - 1].push(segment);
+    room -= segment.end - segment.start;
   }
   return batches;
 }
 
 interface Histogram {
-  /** The position at each key probe; then, unless all loads are equal, the prefix at every probe. */
+  /** The curve index at each key probe; then, unless all loads are equal, the prefix at every probe. */
   sums: BigUint64Array;
   keyCount: number;
-  localPositions: Float64Array;
+  localCurveIndices: Float64Array;
 }
 
 /** One chunk of what the ranks answer in a round. */
@@ -96,7 +104,7 @@ function mergeAnswers(left: Answers, right: Answers): Answers {
   };
 }
 
-export class CellOpener {
+export class SegmentOpener {
   /** @param equalLoad the load of every item, if they have but one: prefixes then need not travel */
   constructor(
     private readonly session: Session,
@@ -104,19 +112,19 @@ export class CellOpener {
     private readonly equalLoad: bigint | undefined,
   ) {}
 
-  /** Opens cells until none that the question wants is closed. */
-  async open(root: Cell, question: Question): Promise<void> {
-    for (let cells = [root]; ; ) {
-      const wanted: [Cell, Demand][] = [];
-      const visit = (cell: Cell): void => {
-        const demand = !cell.listing && question(cell);
-        if (demand && cell.children) cell.children.forEach(visit);
-        else if (demand) wanted.push([cell, demand]);
+  /** Opens segments until none that the question wants is closed. */
+  async open(root: Segment, question: Question): Promise<void> {
+    for (let segments = [root]; ; ) {
+      const wanted: [Segment, Demand][] = [];
+      const visit = (segment: Segment): void => {
+        const demand = !segment.listing && question(segment);
+        if (demand && segment.children) segment.children.forEach(visit);
+        else if (demand) wanted.push([segment, demand]);
       };
-      cells.forEach(visit);
+      segments.forEach(visit);
       if (wanted.length === 0) return;
       await this.hold(planRound(wanted));
-      cells = wanted.map(([cell]) => cell);
+      segments = wanted.map(([segment]) => segment);
     }
   }
 
@@ -131,10 +139,10 @@ export class CellOpener {
 
   private async hold(round: Round): Promise<void> {
     const { session, local } = this;
-    const { byKey, byPosition } = round;
-    await this.placeInRuns(byPosition.map(({ cell }) => cell.run as Run));
+    const { byKey, byCurveIndex } = round;
+    await this.placeInRuns(byCurveIndex.map(({ segment }) => segment.run as Run));
     const histogram = await this.localHistogram(round);
-    const crowded = byKey.map(({ cell }) => cell).filter((cell) => cell.isCrowded);
+    const crowded = byKey.map(({ segment }) => segment).filter((segment) => segment.isCrowded);
     const extents = await localExtents(local, crowded);
     const batches = inBatches(round.listed);
     const listings = await localListings(local, batches, session.rank, this.equalLoad === undefined);
@@ -148,28 +156,28 @@ export class CellOpener {
     const all = await session.stepInChunks(`a histogram of ${histogram.sums.length} sums`, own, mergeAnswers);
 
     this.split(round, { ...histogram, sums: sumChunks.join(all.map((chunk) => chunk.sums)) }, all[0].extents);
-    batches.forEach((cells, batch) => {
+    batches.forEach((segments, batch) => {
       let first = 0;
-      for (const cell of cells) {
-        cell.listing = partOfListing(all[batch].listing, first, first + cell.end - cell.start);
-        first += cell.end - cell.start;
+      for (const segment of segments) {
+        segment.listing = partOfListing(all[batch].listing, first, first + segment.end - segment.start);
+        first += segment.end - segment.start;
       }
     });
   }
 
-  private async localHistogram({ byKey, byPosition }: Round): Promise<Histogram> {
+  private async localHistogram({ byKey, byCurveIndex }: Round): Promise<Histogram> {
     const keys = new BigUint64Array(byKey.reduce((sum, { probes }) => sum + probes.length, 0));
     let keyCount = 0;
     for (const { probes } of byKey) for (const key of probes) keys[keyCount++] = key;
-    const inRuns = byPosition.flatMap(({ cell, probes }) =>
-      probes.map((at) => localPositionInRun(cell.run as Run, at)),
+    const inRuns = byCurveIndex.flatMap(({ segment, probes }) =>
+      probes.map((at) => localCurveIndexInRun(segment.run as Run, at)),
     );
     const { runStarts, prefixes } = await localStarts(this.local, keys);
-    const localPositions = new Float64Array(keyCount + inRuns.length);
-    localPositions.set(runStarts);
-    localPositions.set(inRuns, keyCount);
+    const localCurveIndices = new Float64Array(keyCount + inRuns.length);
+    localCurveIndices.set(runStarts);
+    localCurveIndices.set(inRuns, keyCount);
 
-    const sums = new BigUint64Array(keyCount + (this.equalLoad === undefined ? localPositions.length : 0));
+    const sums = new BigUint64Array(keyCount + (this.equalLoad === undefined ? localCurveIndices.length : 0));
     const words = wordsOf(sums);
     for (let probe = 0; probe < keyCount; probe++) {
       words[2 * probe] = runStarts[probe];
@@ -179,27 +187,27 @@ export class CellOpener {
       sums.set(prefixes, keyCount);
       sums.set(await localPrefixes(this.local, inRuns), 2 * keyCount);
     }
-    return { sums, keyCount, localPositions };
+    return { sums, keyCount, localCurveIndices };
   }
 
-  private split({ byKey, byPosition }: Round, histogram: Histogram, extents: BigUint64Array): void {
+  private split({ byKey, byCurveIndex }: Round, histogram: Histogram, extents: BigUint64Array): void {
     const { equalLoad } = this;
-    const { sums, keyCount, localPositions } = histogram;
+    const { sums, keyCount, localCurveIndices } = histogram;
     const words = wordsOf(sums);
     let probe = 0;
-    const nextKnot = (key: bigint, position: number): Knot => {
-      const prefix = equalLoad === undefined ? sums[keyCount + probe] : equalLoad * BigInt(position);
-      return { key, position, localPosition: localPositions[probe++], prefix };
+    const nextKnot = (key: bigint, curveIndex: number): Knot => {
+      const prefix = equalLoad === undefined ? sums[keyCount + probe] : equalLoad * BigInt(curveIndex);
+      return { key, curveIndex, localCurveIndex: localCurveIndices[probe++], prefix };
     };
     let extent = 0;
-    for (const { cell, probes } of byKey) {
+    for (const { segment, probes } of byKey) {
       const knots = probes.map((key) => nextKnot(key, doubleAt(words, probe)));
-      if (cell.isCrowded) splitCell(cell, knots, extents[extent++], extents[extent++]);
-      else splitCell(cell, knots, cell.lowKey, cell.highKey);
+      if (segment.isCrowded) splitSegment(segment, knots, extents[extent++], extents[extent++]);
+      else splitSegment(segment, knots, segment.lowKey, segment.highKey);
     }
-    for (const { cell, probes } of byPosition) {
-      const knots = probes.map((position) => nextKnot(cell.lowKey, position));
-      splitCell(cell, knots, cell.lowKey, cell.highKey);
+    for (const { segment, probes } of byCurveIndex) {
+      const knots = probes.map((curveIndex) => nextKnot(segment.lowKey, curveIndex));
+      splitSegment(segment, knots, segment.lowKey, segment.highKey);
     }
   }
 }

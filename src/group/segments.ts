@@ -19,7 +19,7 @@ export interface Run extends Stretch {
 }
 
 /** Never empty. At most one of `children` and `listing` is set, and with neither it is still closed. */
-export interface Cell extends Stretch {
+export interface Segment extends Stretch {
   /** No key of its items is outside these. */
   lowKey: bigint;
   highKey: bigint;
@@ -28,26 +28,26 @@ export interface Cell extends Stretch {
   /** The prefixes as doubles, which every outline compares. */
   startLoad: number;
   endLoad: number;
-  /** Set if lowKey = highKey. The cell may be only a piece of the run. */
+  /** Set if lowKey = highKey. The segment may be only a piece of the run. */
   run: Run | undefined;
   /** It took most of its parent's items, so its keys may lie in a small part of its range. */
   isCrowded: boolean;
-  children: Cell[] | undefined;
+  children: Segment[] | undefined;
   listing: Listing | undefined;
 }
 
-/** A boundary inside a cell, as all ranks' counts give it. */
+/** A boundary inside a segment, as all ranks' counts give it. */
 export interface Knot {
   /** No later item has a lower key. */
   key: bigint;
-  position: number;
-  localPosition: number;
+  curveIndex: number;
+  localCurveIndex: number;
   prefix: bigint;
 }
 
-export function cellBetween(from: Knot, to: Omit<Knot, 'key'>, highKey: bigint, parent?: Cell): Cell {
-  const { position: start, localPosition: localStart } = from;
-  const { position: end, localPosition: localEnd } = to;
+export function segmentBetween(from: Knot, to: Omit<Knot, 'key'>, highKey: bigint, parent?: Segment): Segment {
+  const { curveIndex: start, localCurveIndex: localStart } = from;
+  const { curveIndex: end, localCurveIndex: localEnd } = to;
   return {
     start,
     end,
@@ -66,44 +66,54 @@ export function cellBetween(from: Knot, to: Omit<Knot, 'key'>, highKey: bigint, 
   };
 }
 
-/** Splits a cell at rising knots. `lowKey` and `highKey` are what is now known of its keys. */
-export function splitCell(cell: Cell, knots: Knot[], lowKey: bigint, highKey: bigint): void {
-  const last = { key: highKey + 1n, position: cell.end, localPosition: cell.localEnd, prefix: cell.endPrefix };
-  let from: Knot = { key: lowKey, position: cell.start, localPosition: cell.localStart, prefix: cell.startPrefix };
-  cell.children = [];
+/** Splits a segment at rising knots. `lowKey` and `highKey` are what is now known of its keys. */
+export function splitSegment(segment: Segment, knots: Knot[], lowKey: bigint, highKey: bigint): void {
+  const last = {
+    key: highKey + 1n,
+    curveIndex: segment.end,
+    localCurveIndex: segment.localEnd,
+    prefix: segment.endPrefix,
+  };
+  let from: Knot = {
+    key: lowKey,
+    curveIndex: segment.start,
+    localCurveIndex: segment.localStart,
+    prefix: segment.startPrefix,
+  };
+  segment.children = [];
   for (const to of [...knots, last]) {
-    if (to.position > from.position) {
-      cell.children.push(cellBetween(from, to, cell.run || to.key > highKey ? highKey : to.key - 1n, cell));
+    if (to.curveIndex > from.curveIndex) {
+      segment.children.push(segmentBetween(from, to, segment.run || to.key > highKey ? highKey : to.key - 1n, segment));
     }
     from = to.key < lowKey ? { ...to, key: lowKey } : to;
   }
 }
 
-/** Keys that cut a cell's range into about `pieces` (at least 2) on multiples of a power of two; at least one. */
-export function keyProbes({ lowKey, highKey }: Cell, pieces: number): bigint[] {
+/** Keys that cut a segment's range into about `pieces` (at least 2) on multiples of a power of two; at least one. */
+export function keyProbes({ lowKey, highKey }: Segment, pieces: number): bigint[] {
   const shift = BigInt(Math.max(0, bitLength(highKey - lowKey) - Math.ceil(Math.log2(pieces))));
   const probes: bigint[] = [];
   for (let key = ((lowKey >> shift) + 1n) << shift; key <= highKey; key += 1n << shift) probes.push(key);
   return probes;
 }
 
-/** Positions that cut a cell into about `pieces`, for a run, whose keys cannot tell its items apart. */
-export function positionProbes({ start, end }: Cell, pieces: number): number[] {
+/** Curve indices that cut a segment into about `pieces`, for a run, whose keys cannot tell its items apart. */
+export function curveIndexProbes({ start, end }: Segment, pieces: number): number[] {
   const step = Math.ceil((end - start) / pieces);
   return Array.from({ length: Math.ceil((end - start) / step) - 1 }, (_, probe) => start + (probe + 1) * step);
 }
 
-/** How many of this rank's items come before a position in a run whose `localOffset` is known. */
-export function localPositionInRun({ start, localStart, localEnd, localOffset }: Run, position: number): number {
-  return Math.min(localStart + Math.max(0, position - start - (localOffset as number)), localEnd);
+/** How many of this rank's items come before a curve index in a run whose `localOffset` is known. */
+export function localCurveIndexInRun({ start, localStart, localEnd, localOffset }: Run, curveIndex: number): number {
+  return Math.min(localStart + Math.max(0, curveIndex - start - (localOffset as number)), localEnd);
 }
 
-/** The smallest known cell that holds the item at a position. */
-export function leafAt(root: Cell, position: number): Cell {
-  let cell = root;
-  for (let { children } = cell; children; children = cell.children) {
+/** The smallest known segment that holds the item at a curve index. */
+export function leafAt(root: Segment, curveIndex: number): Segment {
+  let segment = root;
+  for (let { children } = segment; children; children = segment.children) {
     const siblings = children;
-    cell = siblings[firstWhere(0, siblings.length, (index) => siblings[index].end > position)];
+    segment = siblings[firstWhere(0, siblings.length, (index) => siblings[index].end > curveIndex)];
   }
-  return cell;
+  return segment;
 }
