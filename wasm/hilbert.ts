@@ -1,4 +1,4 @@
-// Hilbert keys from the state tables of src/core/curve.ts: three levels a look-up in 3D, four in 2D.
+// Hilbert keys from the state tables of src/space/curve.ts: three levels a look-up in 3D, four in 2D.
 //
 // Each look-up of a key waits on the one before, so a block of items takes its first look-up, then its second, and so
 // on, which keeps the processor busy. A row holds one u16 for each item of the block: first its table index, then the

@@ -1,9 +1,9 @@
 import type { Backend, CheckedItems, CurveView, LoadedItems, Survey } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
-import { frameAround } from '../core/frame.js';
 import { chooseLoadScale } from '../core/loads.js';
 import { type Task, wait } from '../core/task.js';
 import type { Frame } from '../core/types.js';
+import { frameAround } from '../space/frame.js';
 
 /** Items on the curve, with what it takes to report them in the caller's terms. */
 export interface Arranged {

@@ -1,9 +1,9 @@
 import type { CheckedItems } from '../core/backend.js';
 import { checkItems, isArrayOf } from '../core/check-items.js';
-import { checkPlan, type LocateTable, locateTable } from '../core/check-plan.js';
 import { expected } from '../core/errors.js';
 import type { Frame, Plan, Positions } from '../core/types.js';
 import { locateOnCpu } from '../cpu/locate.js';
+import { checkPlan, type LocateTable, locateTable } from '../space/check-plan.js';
 
 /** What either backend needs. The values of typed arrays are the backend's to check. */
 export interface LocateQuery extends LocateTable {

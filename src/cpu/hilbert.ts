@@ -1,7 +1,7 @@
 import { checkDimensions, countPoints, isArrayOf } from '../core/check-items.js';
 import { expected } from '../core/errors.js';
-import { AXIS_BITS } from '../core/frame.js';
 import type { Dimensions, Positions } from '../core/types.js';
+import { AXIS_BITS } from '../space/frame.js';
 import type { Kernels } from './kernels.js';
 import { stagePoints } from './quantise.js';
 import { type Workspace, withWorkspace } from './workspace.js';

@@ -1,7 +1,7 @@
 // Positions on their way into the kernels: staged, bounded and turned into cells.
 import { powerOfTwoFactors } from '../core/exact.js';
-import { AXIS_BITS, originCell } from '../core/frame.js';
 import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
+import { AXIS_BITS, originCell } from '../space/frame.js';
 import type { Workspace } from './workspace.js';
 
 /** The kernels read three vectors of two doubles at a time, which is a whole number of points in 2D and in 3D. */

@@ -1,7 +1,7 @@
 import kernelsBase64 from '../../wasm/index.ts?wasm';
-import { curveTable } from '../core/curve.js';
 import { CurvecutError, messageOf } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
+import { curveTable } from '../space/curve.js';
 import { compileKernels, instantiateKernels, type Kernels } from './kernels.js';
 
 const PAGE_BYTES = 65536;

@@ -7,11 +7,11 @@ export { evaluate } from '../balancer/evaluate.js';
 export { locate } from '../balancer/locate.js';
 export { rebalance } from '../balancer/rebalance/rebalance.js';
 export { CurvecutError, type ErrorCode } from '../core/errors.js';
-export { locateBox } from '../core/locate-box.js';
 export type * from '../core/rebalance-types.js';
 export type * from '../core/types.js';
 export { hilbertKeys } from '../cpu/hilbert.js';
 export type { AdapterDescription } from '../gpu/device.js';
+export { locateBox } from '../space/locate-box.js';
 
 /** A balancer that keeps its device, threads and buffers between calls. */
 export function createBalancer(options?: BalancerOptions): Promise<Balancer> {

@@ -1,6 +1,7 @@
 // Describes one call to the shaders.
-import { AXIS_BITS, cellOf } from '../core/frame.js';
+
 import type { Dimensions, Frame } from '../core/types.js';
+import { AXIS_BITS, cellOf } from '../space/frame.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, TILE } from './layouts.js';
 
 /** Where one value an item lies in its binding, in bytes. */

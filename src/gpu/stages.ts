@@ -2,7 +2,7 @@
 //
 //   survey -> keys -> buckets (a sorted sample, and the count and load between each two of it)
 //          -> list (the items of marked buckets, or all) -> sort -> prefixes -> assign
-import { curveTable } from '../core/curve.js';
+import { curveTable } from '../space/curve.js';
 import { BAND, CURVE_LEVELS, MAX_GROUPS, PARAMS, SUMMARY, SURVEY, THREADS } from './layouts.js';
 import { groupsFor, type Job, MAX_SAMPLE, sampleLength } from './params.js';
 import type { Bindings, Dispatch, Recorder } from './recorder.js';

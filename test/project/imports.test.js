@@ -3,7 +3,16 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { expect, test } from 'vitest';
 
-const LAYERS = [['core'], ['cpu', 'gpu', 'cluster', 'io'], ['balancer'], ['group'], ['node'], ['entries'], ['cli']];
+const LAYERS = [
+  ['core'],
+  ['space'],
+  ['cpu', 'gpu', 'cluster', 'io'],
+  ['balancer'],
+  ['group'],
+  ['node'],
+  ['entries'],
+  ['cli'],
+];
 const layerOf = (folder) => LAYERS.findIndex((folders) => folders.includes(folder));
 
 function importsUnder(root) {

@@ -1,8 +1,8 @@
 // Who owns which curve indices, and the few exact questions that rebalancing asks a view.
 import type { CoveringItem, CurveView } from '../../core/backend.js';
-import type { KeyRanges } from '../../core/check-plan.js';
 import type { Ranges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
+import type { KeyRanges } from '../../space/check-plan.js';
 import { PrefixIndex } from '../prefix-index.js';
 
 /** The owner of what a part that left still holds. */

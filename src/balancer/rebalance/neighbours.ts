@@ -1,12 +1,12 @@
 // Which parts touch a stretch of the curve in space. Keys alone tell: a key names a cube at every depth of the grid,
 // and the cubes beside that one have keys too.
 import type { CurveView } from '../../core/backend.js';
-import { curveTable } from '../../core/curve.js';
-import { AXIS_BITS } from '../../core/frame.js';
 import type { Ranges } from '../../core/ranges.js';
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
+import { curveTable } from '../../space/curve.js';
+import { AXIS_BITS } from '../../space/frame.js';
 import { itemsCovering } from './layout.js';
 
 const TILES = 16;

@@ -1,11 +1,11 @@
 import type { CheckedItems } from '../../core/backend.js';
 import { checkOwners } from '../../core/check-owners.js';
-import { type CheckedPlan, checkPlan } from '../../core/check-plan.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { refuseMisplaced } from '../../core/fields.js';
 import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
 import type { PlanPart } from '../../core/types.js';
+import { type CheckedPlan, checkPlan } from '../../space/check-plan.js';
 import { Growth } from './goals.js';
 import { DEPARTED } from './layout.js';
 

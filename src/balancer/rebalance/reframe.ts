@@ -1,12 +1,12 @@
 // A new frame turns the curve, so the old ranges mean nothing in it. This proposes frames, and reads the previous
 // owners off the new curve.
 import type { CheckedItems, CurveView, Survey } from '../../core/backend.js';
-import type { CheckedPlan } from '../../core/check-plan.js';
-import { curveTable } from '../../core/curve.js';
 import { floorScaled, powerOfTwoFactors } from '../../core/exact.js';
-import { AXIS_BITS, GREATEST_EXPONENT, originCell } from '../../core/frame.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Box, Frame, Positions } from '../../core/types.js';
+import type { CheckedPlan } from '../../space/check-plan.js';
+import { curveTable } from '../../space/curve.js';
+import { AXIS_BITS, GREATEST_EXPONENT, originCell } from '../../space/frame.js';
 import { freshFrame } from '../arrange.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 import type { Sum } from './moves.js';

@@ -2,8 +2,8 @@
 // only void the caller's whole encoder, and a shader that reads past a buffer's end gets no error at all.
 import { checkBox, checkDimensions } from '../../core/check-items.js';
 import { CurvecutError, type ErrorCode, expected } from '../../core/errors.js';
-import { frameAround } from '../../core/frame.js';
 import type { Frame } from '../../core/types.js';
+import { frameAround } from '../../space/frame.js';
 import { FORMAT_BYTES, type Format } from '../layouts.js';
 import type { Column, Job } from '../params.js';
 import type { Bindings } from '../recorder.js';

@@ -1,10 +1,10 @@
-import { checkBox } from './check-items.js';
+import { checkBox } from '../core/check-items.js';
+import { CurvecutError } from '../core/errors.js';
+import { lastAtMost } from '../core/search.js';
+import type { Box, Dimensions, Plan } from '../core/types.js';
 import { checkPlan } from './check-plan.js';
 import { curveTable } from './curve.js';
-import { CurvecutError } from './errors.js';
 import { AXIS_BITS, cellOf } from './frame.js';
-import { lastAtMost } from './search.js';
-import type { Box, Dimensions, Plan } from './types.js';
 
 const tables: Partial<Record<Dimensions, Uint16Array>> = {};
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { frameAround } from '../../src/core/frame.js';
+import { frameAround } from '../../src/space/frame.js';
 import { oracleFrame, oracleKey } from '../support/oracle.js';
 import hilbert from '../vectors/shamrock-hilbert.json';
 

@@ -1,5 +1,5 @@
-import { bitLength, floorScaled } from './exact.js';
-import type { Box, Dimensions, Frame } from './types.js';
+import { bitLength, floorScaled } from '../core/exact.js';
+import type { Box, Dimensions, Frame } from '../core/types.js';
 
 /** Bits of a cell index on each axis, which gives keys of 62 bits in 2D and 63 in 3D. */
 export const AXIS_BITS = { 2: 31, 3: 21 } as const;

@@ -1,8 +1,8 @@
-import { CurvecutError, expected } from './errors.js';
-import { isRecord } from './fields.js';
+import { CurvecutError, expected } from '../core/errors.js';
+import { isRecord } from '../core/fields.js';
+import { checkLimit, MAX_PARTS, MAX_PLAN_RANGES } from '../core/limits.js';
+import type { Frame, PlanPart } from '../core/types.js';
 import { AXIS_BITS, GREATEST_EXPONENT, LEAST_EXPONENT } from './frame.js';
-import { checkLimit, MAX_PARTS, MAX_PLAN_RANGES } from './limits.js';
-import type { Frame, PlanPart } from './types.js';
 
 /** A plan's ranges as columns, strictly rising by (key, ordinal) from (0, 0). */
 export interface KeyRanges {

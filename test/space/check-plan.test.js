@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkPlan, locateTable } from '../../src/core/check-plan.js';
 import { CurvecutError } from '../../src/core/errors.js';
+import { checkPlan, locateTable } from '../../src/space/check-plan.js';
 import { runs } from '../support/arbitraries.js';
 import { ownerAt, plansOver, planV1 } from '../support/plans.js';
 

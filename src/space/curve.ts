@@ -1,5 +1,5 @@
 // Skilling's Hilbert curve (AIP Conf. Proc. 707, 381, 2004) as a state machine that reads one level of the grid a step.
-import type { Dimensions } from './types.js';
+import type { Dimensions } from '../core/types.js';
 
 /** What the levels above have done to the bits below: slot i holds axis `axes[i]`, complemented if `flips[i]`. */
 interface Orientation {
