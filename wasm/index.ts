@@ -2,6 +2,7 @@
 export { bucketOwners, lookUpOwners, writeOrder } from './assign';
 export { planBuckets } from './buckets';
 export { countTiedOwners, tallyOwners } from './evaluate';
+export { formulaKeys } from './formula';
 export { hilbertKeys } from './hilbert';
 export {
   BOUNDS,

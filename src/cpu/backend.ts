@@ -3,7 +3,7 @@ import { findBadValue } from '../core/check-items.js';
 import type { Frame } from '../core/types.js';
 import { type KeyPositions, keyPositions } from './hilbert.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
-import { findExtent, useFrame } from './quantise.js';
+import { findExtent, stagePoints, useFrame } from './quantise.js';
 import { CpuView } from './view.js';
 import { borrowWorkspace, returnWorkspace, type Workspace } from './workspace.js';
 
@@ -36,21 +36,43 @@ class CpuItems implements LoadedItems {
     this.survey = { count, extent, largestLoad, wholeTotal: whole?.total ?? null };
   }
 
-  arrange(frame: Frame | null, loadScale: number | null): CpuView {
+  arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): CpuView {
     const { workspace, items } = this;
     if (loadScale !== null && loadScale !== this.loadScale) this.scaleLoads(loadScale);
     if (this.totals === null) throw findBadValue(items);
     if (items.positions) {
       useFrame(workspace, frame as Frame);
+      if (formula) return this.keyByFormulas(formula, new Int32Array(items.count));
       if (!this.engine.keyPositions(workspace, items.positions, items.dimensions)) throw findBadValue(items);
     }
+    return this.createView();
+  }
+
+  private keyByFormulas(formulas: BigUint64Array, choices: Int32Array): CpuView {
+    const { workspace, items } = this;
+    const { kernels, stage, chunkItems } = workspace;
+    if (!items.positions) throw new Error('only positions have cells');
+    const staged = workspace.reserveQueries(chunkItems * 4 + formulas.byteLength);
+    const table = staged + chunkItems * 4;
+    workspace.u64.set(formulas, table / 8);
+    workspace.forEachChunk(items.count, (first, length) => {
+      stagePoints(workspace, items.positions, items.dimensions, first, length, stage);
+      if (!kernels.quantise(stage, length * items.dimensions)) throw findBadValue(items);
+      workspace.i32.set(choices.subarray(first, first + length), staged / 4);
+      kernels.formulaKeys(stage, length, items.dimensions, staged, table, workspace.keys + first * 8);
+    });
+    return this.createView();
+  }
+
+  private createView(): CpuView {
+    const { workspace, items } = this;
     let lastItem = 0;
     workspace.kernels.clearKeyRange();
     workspace.forEachChunk(items.count, (first, length) => {
       if (items.keys) workspace.u64.set(items.keys.subarray(first, first + length), workspace.keys / 8 + first);
       lastItem = workspace.kernels.extendKeyRange(first, length);
     });
-    return new CpuView(workspace, items.count, this.totals, lastItem);
+    return new CpuView(workspace, items.count, this.totals as LoadTotals, lastItem, this.keyByFormulas.bind(this));
   }
 
   private scaleLoads(loadScale: number): void {

@@ -13,6 +13,7 @@ export interface Kernels
   roundLoads(source: Address, first: number, length: number, factor: number, secondFactor: number): void;
   quantise(coordinates: Address, length: number): Flag;
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address): void;
+  formulaKeys(cells: Address, length: number, axes: number, choices: Address, formulas: Address, keys: Address): void;
   clearKeyRange(): void;
   extendKeyRange(first: number, length: number): number;
   planBuckets(): void;

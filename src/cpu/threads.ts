@@ -74,15 +74,15 @@ export class ThreadedBackend implements Backend {
     let loaded = together.load(items) as LoadedItems;
     return {
       survey: loaded.survey,
-      arrange: (frame, loadScale) => {
+      arrange: (...how) => {
         try {
-          return loaded.arrange(frame, loadScale);
+          return loaded.arrange(...how);
         } catch (error) {
           if (!(error instanceof HelperStalled)) throw error;
           // The helper may yet wake and write, so its memory is abandoned.
           this.giveUp(error);
           loaded = this.alone.load(items) as LoadedItems;
-          return loaded.arrange(frame, loadScale);
+          return loaded.arrange(...how);
         }
       },
       release: () => loaded.release(),

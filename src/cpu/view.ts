@@ -18,6 +18,7 @@ export class CpuView implements CurveView {
     readonly count: number,
     totals: LoadTotals,
     lastItem: number,
+    private readonly keyAgain: (formulas: BigUint64Array, choices: Int32Array) => CpuView,
   ) {
     const { kernels, loads, u64 } = workspace;
     this.total = totals.total;
@@ -128,6 +129,10 @@ export class CpuView implements CurveView {
       for (let at = starts[range]; at < end; at++) owners[i32[records + at * 2]] = rangeOwners[range];
     }
     return owners;
+  }
+
+  rekey(starts: Float64Array, formulas: BigUint64Array): CpuView {
+    return this.keyAgain(formulas, this.assign(starts, Int32Array.from(starts.keys())));
   }
 
   order(): Uint32Array {
