@@ -36,12 +36,15 @@ Examples:
   curvecut balance --plot sample.svg
   curvecut balance cities.csv --parts 16 --load population --out parts.csv
   curvecut balance buildings.parquet --parts 64 --split parts/ --plan plan.json
+  curvecut balance tracks/ --sphere --parts 32 --split parts/
   curvecut balance particles.npy --x 1 --y 2 --z 3 --load 4 --parts 256 --out owners.npy
   curvecut balance cells.xyz --parts 8 --compare
   mpiexec -n 4 curvecut balance 'shard-{rank}.csv' --mpi --parts 64 --out 'out-{rank}.csv'
   gunzip < points.csv.gz | curvecut balance - --parts 4 --out -`;
 
-export function itemsWithin({ items, name }: Dataset, bounds: Box | undefined): PositionedItems {
+export function itemsWithin({ items, name, reading }: Dataset, bounds: Box | undefined): PositionedItems {
+  if (bounds && reading.sphere)
+    throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --bounds');
   if (bounds && bounds.min.length !== items.dimensions) {
     const needed = `${2 * items.dimensions} numbers, since ${name} has ${items.dimensions} coordinates`;
     throw new CurvecutError('INVALID_OPTION', `--bounds needs ${needed}: the least of each, then the greatest`);
@@ -49,7 +52,13 @@ export function itemsWithin({ items, name }: Dataset, bounds: Box | undefined): 
   return { ...items, bounds };
 }
 
-async function balanceFile(file: string | undefined, flags: BalanceFlags): Promise<void> {
+async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> {
+  const file = files.at(0);
+  if (flags.mpi && files.length > 1)
+    throw new CurvecutError(
+      'INVALID_OPTION',
+      "--mpi takes one name, such as 'shard-{rank}.csv', or a folder for each rank",
+    );
   const parts =
     (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? (file === undefined ? SAMPLE_PARTS : undefined);
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
@@ -58,11 +67,11 @@ async function balanceFile(file: string | undefined, flags: BalanceFlags): Promi
   const { strategy, bounds, split, compare } = flags;
   const options = { parts, strategy, order: split !== undefined };
   if (flags.mpi) return balanceOnRanks(file, flags, { itemsOf: (data) => itemsWithin(data, bounds), options });
-  checkOutputs(file, flags, [flags.nodes]);
+  checkOutputs(files, flags, [flags.nodes]);
   await runJob(
     {
       name: 'balance',
-      read: () => (file === undefined ? readItems(generateSample(), flags) : readInput(file, flags)),
+      read: () => (file === undefined ? readItems(generateSample(), flags) : readInput(files, flags)),
       compute: (balancer, data) => balancer.balance(itemsWithin(data, bounds), options),
       describe: async (result, data, balancer) => [
         resultSection(result, data),
@@ -81,8 +90,8 @@ export function addBalanceCommand(program: Command): void {
       "Give each of a file's rows to a part, so that the busiest part has as little as possible and neighbours stay together.",
     )
     .argument(
-      '[file]',
-      'CSV, TSV, .xyz, Parquet, Arrow, GeoJSON or .npy, gzipped or not; - is standard input; with none, a generated sample',
+      '[files...]',
+      'CSV, TSV, .xyz, Parquet, Arrow, GeoJSON or .npy, gzipped or not; several files, or a folder, are one table; - is standard input; with none, a generated sample',
     )
     .addHelpText('after', EXAMPLES)
     .action(balanceFile);

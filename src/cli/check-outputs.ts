@@ -3,6 +3,7 @@ import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } f
 import { dirname, extname, join, resolve, sep } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import { formatOfName } from '../entries/io.js';
+import { listInputs } from './list-inputs.js';
 import type { OutputFlags } from './options.js';
 import { isStream, realPath, writeError } from './staging.js';
 import { nameOf, STANDARD_STREAM } from './streams.js';
@@ -68,11 +69,12 @@ function checkSplitFolder(folder: string, inputs: string[], { out, plan, plot, f
 
 /** @param alsoRead other files that the command reads, which no output may replace */
 export function checkOutputs(
-  file: string | undefined,
+  paths: string | string[] | undefined,
   flags: OutputFlags,
   alsoRead: (string | undefined)[] = [],
 ): void {
-  const inputs = [file, ...alsoRead].filter((path) => path !== undefined);
+  const { files } = listInputs(paths ?? []);
+  const inputs = [...files, ...alsoRead].filter((path) => path !== undefined);
   const taken = new Map<string, string>();
   for (const flag of OUTPUT_FLAGS) {
     const target = flags[flag];
@@ -89,7 +91,7 @@ export function checkOutputs(
     if (flag !== 'split' && (statOf(target)?.isDirectory() || target.endsWith(sep)))
       throw misuse(`--${flag} ${target} is a folder; name a file`);
     const replaced = statOf(target)?.isFile() ? inputs.find((input) => identify(input) === identity) : undefined;
-    const mayReplace = flag === 'out' && replaced === file;
+    const mayReplace = flag === 'out' && files.length === 1 && replaced === files[0];
     if (replaced !== undefined && !(mayReplace && flags.force)) {
       throw conflict(
         `--${flag} ${target} would replace an input; choose another name${mayReplace ? ', or pass --force' : ''}`,
@@ -100,7 +102,8 @@ export function checkOutputs(
   const { out, outFormat, plot, split } = flags;
   if (outFormat && (out ?? split) === undefined)
     throw misuse('--out-format needs --out FILE, or --out - for standard output');
-  const isKnown = (name: string) => formatOfName(name) || extname(name) === '' || extname(name) === extname(file ?? '');
+  const isKnown = (name: string) =>
+    formatOfName(name) || extname(name) === '' || extname(name) === extname(files[0] ?? '');
   if (out !== undefined && !outFormat && !isKnown(out)) {
     const known = '.csv, .tsv, .xyz, .parquet, .arrow, .geojson, .geojsonl, .part or .npy';
     throw misuse(`--out ${out}: its extension names no format; use ${known}, or pass --out-format`);

@@ -8,14 +8,10 @@ import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { CurvecutError, messageOf, throwIfAborted } from '../core/errors.js';
 import { type Dataset, readItems, type Source } from '../entries/io.js';
+import { listInputs } from './list-inputs.js';
 import type { InputFlags } from './options.js';
 import { withProgress } from './progress.js';
-import { nameOf, STANDARD_STREAM, systemMessage } from './streams.js';
-
-function unreadable(name: string, cause: unknown): CurvecutError {
-  if (cause instanceof CurvecutError) return cause;
-  return new CurvecutError('INVALID_FILE', `cannot read ${name}: ${systemMessage(cause)}`, { cause });
-}
+import { nameOf, STANDARD_STREAM, systemMessage, unreadable } from './streams.js';
 
 function standardInput(): NodeJS.ReadStream {
   if (process.stdin.readableEnded) throw new CurvecutError('INVALID_OPTION', 'only one input can be -, standard input');
@@ -67,9 +63,13 @@ async function openSource(file: string, signal: AbortSignal | undefined): Promis
   }
 }
 
-export async function readInput(file: string, flags: InputFlags, signal?: AbortSignal): Promise<Dataset> {
-  const source = await openSource(file, signal);
-  return withProgress('reading', (onProgress) => readItems(source, { ...flags, onProgress }));
+/** @param paths files, folders, or - for standard input */
+export async function readInput(paths: string | string[], flags: InputFlags, signal?: AbortSignal): Promise<Dataset> {
+  const { name, files, notices } = listInputs(paths);
+  const sources: Source[] = [];
+  for (const file of files) sources.push(await openSource(file, signal));
+  const data = await withProgress('reading', (onProgress) => readItems(sources, { ...flags, name, onProgress }));
+  return Object.assign(data, { notices: [...notices, ...data.notices] });
 }
 
 export async function readJson(file: string): Promise<unknown> {

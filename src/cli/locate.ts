@@ -34,17 +34,17 @@ function countsSection({ owners, plan: { parts } }: Assignment): Section {
 }
 
 async function locateFile(
-  file: string,
+  files: string[],
   { plan: planFile, ...flags }: InputFlags & OutputFlags & BackendFlags & { plan: string },
 ): Promise<void> {
-  checkOutputs(file, flags, [planFile]);
+  checkOutputs(files, flags, [planFile]);
   const plan = await readPlan(planFile);
   await runJob(
     {
       name: 'locate',
       async read() {
         // A place has an owner whatever its load, so a bad load is no reason to refuse it.
-        const data = await readInput(file, { load: false, ...flags });
+        const data = await readInput(files, { load: false, ...flags, reading: plan.reading });
         checkDimensions(data, plan);
         return data;
       },
@@ -59,7 +59,7 @@ export function addLocateCommand(program: Command): void {
   const command = program
     .command('locate')
     .description("find the owner of each of a file's rows in a saved plan")
-    .argument('<file>', 'the places, in any format that balance reads')
+    .argument('<files...>', 'the places, in any format that balance reads')
     .requiredOption('--plan <file>', 'the plan that balance or rebalance saved')
     .addHelpText('after', EXAMPLES)
     .action(locateFile);

@@ -100,6 +100,7 @@ export function addInputOptions(command: Command): Command {
     .option('--no-z', 'leave z out')
     .option('--load <column>', '(default: load or weight, or else 1 for each row)')
     .option('--no-load', 'count each row as 1')
+    .option('--sphere', 'x and y are longitude and latitude, on a globe with no edges')
     .option('--skip-invalid', 'keep rows with a bad coordinate or load, with no owner')
     .addOption(new Option('--format <name>', "the input's format, if its name does not say").choices(INPUT_FORMATS))
     .option(

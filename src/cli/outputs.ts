@@ -1,6 +1,6 @@
 // What --out, --split, --plan and --plot write.
-import { basename } from 'node:path';
-import type { Result } from '../entries/index.js';
+import { basename, join } from 'node:path';
+import type { Box, Result } from '../entries/index.js';
 import {
   type Assignment,
   type Dataset,
@@ -13,10 +13,23 @@ import {
 import { earlierSplit, OUTPUT_FLAGS } from './check-outputs.js';
 import type { OutputFlags } from './options.js';
 import { withProgress } from './progress.js';
+import { planText } from './saved-plan.js';
 import { type Content, Staging } from './staging.js';
+
+/** One file of a split, as the JSON report gives it. */
+export interface PartReport {
+  /** Null for the rows that were skipped. */
+  id: string | null;
+  file: string;
+  rows: number;
+  load: number;
+  /** The box around its items' coordinates; null if it has none. */
+  extent: Box | null;
+}
 
 export interface Outputs {
   files: string[];
+  partFiles?: PartReport[];
   notices: string[];
   staging: Staging;
 }
@@ -24,18 +37,49 @@ export interface Outputs {
 /** An id is anyone's text, and must neither steer the path nor take a name past 255 bytes. */
 const asFileName = (id: string): string => [...id.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, '_')].slice(0, 50).join('');
 
-async function* partFiles(data: Dataset, result: Result, options: WriteOptions): AsyncGenerator<[string, Content]> {
+/** Each part's load and extent among these items, which under --mpi are only one rank's. */
+function measureParts(
+  { coordinates, items }: Dataset,
+  { owners, plan }: Result,
+): Pick<PartReport, 'load' | 'extent'>[] {
+  const { positions, dimensions } = coordinates;
+  const loads = new Float64Array(plan.parts.length);
+  const [min, max] = [Infinity, -Infinity].map((far) => new Float64Array(dimensions * loads.length).fill(far));
+  for (let item = 0; item < owners.length; item++) {
+    loads[owners[item]] += items.loads?.[item] ?? 1;
+    for (let axis = 0; axis < dimensions; axis++) {
+      const at = owners[item] * dimensions + axis;
+      min[at] = Math.min(min[at], positions[item * dimensions + axis]);
+      max[at] = Math.max(max[at], positions[item * dimensions + axis]);
+    }
+  }
+  return Array.from(loads, (load, part) => {
+    const [low, high] = [min, max].map((corners) => [...corners.subarray(part * dimensions, (part + 1) * dimensions)]);
+    return { load, extent: low[0] <= high[0] ? { min: low, max: high } : null };
+  });
+}
+
+/** @param reports gains an entry for each file */
+async function* partFiles(
+  data: Dataset,
+  result: Result,
+  options: WriteOptions,
+  reports: PartReport[],
+): AsyncGenerator<[string, Content]> {
+  const measures = measureParts(data, result);
   const { parts } = result.plan;
-  for await (const { part, format, stream } of splitParts(data, result, options)) {
+  for await (const { part, rows, format, stream } of splitParts(data, result, options)) {
     const number = String(part).padStart(String(parts.length - 1).length, '0');
     const id = part < 0 || parts[part].id === String(part) ? '' : `-${asFileName(parts[part].id)}`;
-    yield [`${part < 0 ? 'unassigned' : `part-${number}${id}`}.${format}`, stream];
+    const file = `${part < 0 ? 'unassigned' : `part-${number}${id}`}.${format}`;
+    reports.push({ id: parts[part]?.id ?? null, file, rows, ...(measures[part] ?? { load: 0, extent: null }) });
+    yield [file, stream];
   }
 }
 
-export function describeColumns({ used: { x, y, z, load } }: Dataset): string {
+export function describeColumns({ used: { x, y, z, load }, reading }: Dataset): string {
   const axes = Object.entries(x === y ? { position: x, z } : { x, y, z }).filter(([, name]) => name !== undefined);
-  return `${axes.map(([axis, name]) => `${axis} = ${name}`).join(', ')}, load = ${load ?? '1 each'}`;
+  return `${axes.map(([axis, name]) => `${axis} = ${name}`).join(', ')}${reading.sphere ? ' (on a sphere)' : ''}, load = ${load ?? '1 each'}`;
 }
 
 /** Writes every output under a temporary name. Only --out takes a bare assignment, as `locate` gives. */
@@ -47,6 +91,7 @@ export async function stageOutputs(
   const { out, outFormat, split, plan, plot } = flags;
   const staging = new Staging();
   const notices = new Set<string>();
+  const reports: PartReport[] = [];
   const options: WriteOptions = { ...flags, format: outFormat, onNotice: (notice) => notices.add(notice) };
   try {
     if (out !== undefined) {
@@ -60,15 +105,15 @@ export async function stageOutputs(
         await withProgress('splitting', (onProgress) =>
           staging.addFolder(
             split,
-            partFiles(data, assignment, { ...options, onProgress }),
+            partFiles(data, assignment, { ...options, onProgress }, reports),
             earlierSplit(split, flags.force),
           ),
         );
       }
-      if (plan !== undefined) await staging.addFile(plan, [`${JSON.stringify(assignment.plan)}\n`]);
+      if (plan !== undefined) await staging.addFile(plan, [planText(assignment.plan, data)]);
       if (plot !== undefined) {
         await staging.addFile(plot, [
-          plotSvg(data.items, assignment, { title: basename(data.name), subtitle: describeColumns(data) }),
+          plotSvg(data.coordinates, assignment, { title: basename(data.name), subtitle: describeColumns(data) }),
         ]);
       }
     }
@@ -78,6 +123,7 @@ export async function stageOutputs(
   }
   return {
     files: OUTPUT_FLAGS.flatMap((flag) => flags[flag] ?? []),
+    partFiles: split === undefined ? undefined : reports.map((part) => ({ ...part, file: join(split, part.file) })),
     notices: [...notices],
     staging,
   };

@@ -81,12 +81,12 @@ function movesSection(result: RebalanceResult, previousIds: string[], column: st
   };
 }
 
-async function rebalanceFile(file: string, flags: RebalanceFlags): Promise<void> {
+async function rebalanceFile(files: string[], flags: RebalanceFlags): Promise<void> {
   const { tolerance, maxMoved, split, out, ownerColumn = 'owner', previousColumn = ownerColumn } = flags;
   const isReplacing = previousColumn === ownerColumn;
   // Saving the new plan over the old one is how a series of steps goes on.
-  checkOutputs(file, flags, [flags.nodes]);
-  checkOutputs(file, { ...flags, plan: undefined }, [flags.previous]);
+  checkOutputs(files, flags, [flags.nodes]);
+  checkOutputs(files, { ...flags, plan: undefined }, [flags.previous]);
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts;
   const plan = await readPlan(flags.previous);
   let owners: Int32Array | undefined;
@@ -94,7 +94,7 @@ async function rebalanceFile(file: string, flags: RebalanceFlags): Promise<void>
     {
       name: 'rebalance',
       async read() {
-        const data = await readInput(file, flags);
+        const data = await readInput(files, { ...flags, reading: plan.reading });
         checkDimensions(data, plan);
         owners = await readOwners(data, plan, previousColumn);
         if (!owners && flags.previousColumn !== undefined) {
@@ -136,7 +136,7 @@ export function addRebalanceCommand(program: Command): void {
     .description(
       'Balance again from a saved plan, moving only the excess. The parts stay the same unless others are given.',
     )
-    .argument('<file>', 'the items as they are now, in any format that balance reads')
+    .argument('<files...>', 'the items as they are now, in any format that balance reads')
     .requiredOption('--previous <file>', 'the plan that --plan saved')
     .option('--previous-column <name>', 'the column of previous owners, to keep it beside the new one')
     .option('--tolerance <ratio>', 'the imbalance to accept (default: 1.05)', (text) => parseNumber(text))

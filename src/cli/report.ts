@@ -21,7 +21,7 @@ export interface Section {
 
 export interface Run {
   data: Dataset;
-  outputs: Pick<Outputs, 'files' | 'notices'>;
+  outputs: Pick<Outputs, 'files' | 'partFiles' | 'notices'>;
   /** By step, in order. */
   milliseconds: Record<string, number>;
   sections: Section[];
@@ -97,7 +97,7 @@ export function printReport({ data, outputs, milliseconds, sections }: Run, flag
   if (flags.json) {
     const { name: input, format, used: columns } = data;
     const head = { input, format, columns, dimensions: data.items.dimensions, items, skipped };
-    const tail = { outputs: outputs.files, notices, warnings, milliseconds };
+    const tail = { outputs: outputs.files, partFiles: outputs.partFiles, notices, warnings, milliseconds };
     console.log(JSON.stringify(Object.assign(head, ...sections.map(({ json }) => json), tail)));
   } else {
     const steps = Object.entries(milliseconds).filter(([step]) => step !== 'write' || outputs.files.length > 0);

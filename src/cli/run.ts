@@ -39,6 +39,10 @@ export async function runJob<R extends Assignment>(job: Job<R>, flags: OutputFla
     balancer.destroy();
   }
   const outputs = await stopwatch.time('write', () => stageOutputs(data, result, flags));
-  await outputs.staging.commit();
-  printReport({ data, outputs, milliseconds: stopwatch.milliseconds, sections }, flags);
+  await outputs.staging.commit(async (putInPlace) => {
+    await putInPlace();
+    printReport({ data, outputs, milliseconds: stopwatch.milliseconds, sections }, flags);
+    // A report that cannot be written ends the process, which takes the outputs back only until this returns.
+    await new Promise((resolve) => process.stdout.write('', () => setImmediate(resolve)));
+  });
 }

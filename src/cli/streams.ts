@@ -1,6 +1,6 @@
 // How the command names its files and streams, and words the system's complaints about them.
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../core/errors.js';
+import { CurvecutError, messageOf } from '../core/errors.js';
 
 export const STANDARD_STREAM = '-';
 
@@ -9,4 +9,9 @@ export const nameOf = (file: string): string => (file === STANDARD_STREAM ? 'sta
 /** 'no such file or directory', without Node's code and call. */
 export function systemMessage(error: unknown): string {
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+}
+
+export function unreadable(name: string, cause: unknown): CurvecutError {
+  if (cause instanceof CurvecutError) return cause;
+  return new CurvecutError('INVALID_FILE', `cannot read ${name}: ${systemMessage(cause)}`, { cause });
 }

@@ -4,6 +4,7 @@ export { formatOfName } from '../io/formats.js';
 export { type Assignment, readOwners } from '../io/owners.js';
 export { type PlotOptions, plotSvg } from '../io/plot/svg.js';
 export { type ReadOptions, readItems } from '../io/read-items.js';
+export type { Reading } from '../io/reading.js';
 export type { Source } from '../io/source.js';
 export { type PartFile, splitParts } from '../io/split.js';
 export type { InputFormat, OutputFormat } from '../io/table.js';

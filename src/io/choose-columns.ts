@@ -1,9 +1,9 @@
 // Which columns hold the coordinates and the load.
 import { describe } from '../core/errors.js';
 import { fileError } from './source.js';
-import { type Column, type Table, visibleColumns } from './table.js';
+import { type Column, type Table, type ValueType, visibleColumns } from './table.js';
 
-/** Each is a column's name, in any letter case, or its number counted from 1. */
+/** Each is a column's name, in any letter case, or its number counted from 1. `pos.lon` is a member of a column. */
 export interface ColumnOptions {
   x?: string;
   y?: string;
@@ -13,10 +13,19 @@ export interface ColumnOptions {
   load?: string | false;
 }
 
-/** Indices of columns. A geometry column stands in for each axis that it supplies. */
+/** A column, or a member of one. */
+export interface Chosen {
+  index: number;
+  /** The names that lead to the member; empty for the column itself. */
+  path: string[];
+  /** What the user calls it, and its type. */
+  column: Column;
+}
+
+/** A geometry column stands in for each axis that it supplies. */
 export interface Choice {
-  axes: number[];
-  load: number | undefined;
+  axes: Chosen[];
+  load: Chosen | undefined;
 }
 
 /** In order of preference: `long` may well be something else. */
@@ -27,13 +36,13 @@ const LISTED_COLUMNS = 40;
 
 export const foldName = (name: string): string => name.normalize().trim().toLowerCase();
 
-/** Also drops the mark of a commented header and a unit: '# x', 'Latitude (deg)'. */
+/** Also drops the mark of a commented header and a unit: '# x', '//X', 'Latitude (deg)'. */
 function bareName(name: string): string {
-  return foldName(name).replace(/^#\s*|\s?(\([^()]*\)|\[[^[\]]*\])$/g, '');
+  return foldName(name).replace(/^(#|\/\/)\s*|\s?(\([^()]*\)|\[[^[\]]*\])$/g, '');
 }
 
 export function isGeometryName(name: string): boolean {
-  return ['wkt', 'geometry', 'geom', 'the_geom'].includes(bareName(name));
+  return ['wkt', 'geometry', 'geom', 'the_geom', 'wkb', 'wkb_geometry'].includes(bareName(name));
 }
 
 /** Whether a row of text names both coordinates, and so is the header. */
@@ -45,39 +54,80 @@ export function namesCoordinates(fields: string[], { x, y }: ColumnOptions): boo
   return names(x, X_NAMES) && names(y, Y_NAMES);
 }
 
+function leafNames(name: string, type: ValueType): string[] {
+  return type.kind === 'struct'
+    ? type.fields.flatMap((field) => leafNames(`${name}.${field.name}`, field.type))
+    : [name];
+}
+
 function listColumns(table: Table): string {
-  const names = visibleColumns(table).map((index) => describe(table.columns[index].name));
+  const columns = visibleColumns(table).map((index) => table.columns[index]);
+  const names = columns.flatMap(({ name, type }) => leafNames(name, type)).map((name) => describe(name));
   const more = names.length > LISTED_COLUMNS ? ` and ${names.length - LISTED_COLUMNS} more` : '';
   return `the columns are ${names.slice(0, LISTED_COLUMNS).join(', ') || 'none'}${more}`;
 }
 
-function findOne(table: Table, file: string, flag: string, test: (column: Column) => boolean): number | undefined {
+const whole = (table: Table, index: number): Chosen => ({ index, path: [], column: table.columns[index] });
+
+function findOne(table: Table, file: string, flag: string, test: (column: Column) => boolean): Chosen | undefined {
   const found = visibleColumns(table).filter((index) => test(table.columns[index]));
-  if (found.length < 2) return found[0];
+  if (found.length < 2) return found.map((index) => whole(table, index))[0];
   const both = found.map((index) => `${index + 1} (${describe(table.columns[index].name)})`).join(' and ');
   throw fileError(file, `columns ${both} have the same name; choose one by its number, as in ${flag} ${found[0] + 1}`);
 }
 
-function findGiven(table: Table, file: string, flag: string, given: string): number {
-  const wanted = String(given);
-  const index =
+/** JSON has no schema, so there any path is taken on trust. */
+function findMember(table: Table, dotted: string): Chosen | undefined {
+  const [head, ...steps] = dotted.split('.');
+  const index = table.columns.findIndex(({ name }) => foldName(name) === foldName(head));
+  if (index < 0 || steps.length === 0) return undefined;
+  let { type } = table.columns[index];
+  const path: string[] = [];
+  for (const step of steps) {
+    const fields = type.kind === 'struct' ? type.fields : type.kind === 'json' ? [{ name: step, type }] : [];
+    const field =
+      fields.find(({ name }) => name === step) ?? fields.find(({ name }) => foldName(name) === foldName(step));
+    if (!field) return undefined;
+    path.push(field.name);
+    type = field.type;
+  }
+  return { index, path, column: { name: [table.columns[index].name, ...path].join('.'), type } };
+}
+
+function lookUp(table: Table, file: string, flag: string, wanted: string): Chosen | undefined {
+  const numbered = /^\d+$/.test(wanted) ? visibleColumns(table)[Number(wanted) - 1] : undefined;
+  return (
     findOne(table, file, flag, ({ name }) => name === wanted) ??
     findOne(table, file, flag, ({ name }) => foldName(name) === foldName(wanted)) ??
     findOne(table, file, flag, ({ name }) => bareName(name) === foldName(wanted)) ??
-    (/^\d+$/.test(wanted) ? visibleColumns(table)[Number(wanted) - 1] : undefined);
-  if (index === undefined) throw fileError(file, `${flag} ${describe(wanted)} is not a column; ${listColumns(table)}`);
-  return index;
+    (numbered === undefined ? findMember(table, wanted) : whole(table, numbered))
+  );
 }
 
-function findUsual(table: Table, file: string, flag: string, names: string[]): number | undefined {
+export const hasColumn = (table: Table, file: string, flag: string, name: string): boolean =>
+  lookUp(table, file, flag, name) !== undefined;
+
+/** The name by which to find a chosen column again, or its number if another column has that name too. */
+export function referenceTo(table: Table, { index, column }: Chosen): string {
+  const isShared = table.columns.filter(({ name }) => name.trim() === column.name.trim()).length > 1;
+  return isShared || column.name.trim() === '' ? String(index + 1) : column.name.trim();
+}
+
+function findGiven(table: Table, file: string, flag: string, given: string): Chosen {
+  const found = lookUp(table, file, flag, String(given));
+  if (!found) throw fileError(file, `${flag} ${describe(String(given))} is not a column; ${listColumns(table)}`);
+  return found;
+}
+
+function findUsual(table: Table, file: string, flag: string, names: string[]): Chosen | undefined {
   for (const usual of names) {
-    const index = findOne(table, file, flag, ({ name }) => bareName(name) === usual);
-    if (index !== undefined) return index;
+    const found = findOne(table, file, flag, ({ name }) => bareName(name) === usual);
+    if (found) return found;
   }
   return undefined;
 }
 
-function axesByPosition(table: Table, file: string, taken: (number | undefined)[], flat: boolean): number[] {
+function axesByPosition(table: Table, file: string, taken: (number | undefined)[], flat: boolean): Chosen[] {
   const numeric = (table.numericColumns ?? []).filter((index) => !taken.includes(index));
   if (numeric.length < 2 || (numeric.length > 3 && !table.startsWithAxes)) {
     const found = `has no column names, and numbers in ${numeric.length} of its ${table.columns.length} columns`;
@@ -90,17 +140,29 @@ function axesByPosition(table: Table, file: string, taken: (number | undefined)[
       `there are no column names, so columns ${x}, ${y} and ${z} were read as x, y and z; if the last is the load, pass --load ${z}`,
     );
   }
-  return axes;
+  return axes.map((index) => whole(table, index));
 }
 
-function axesByName(table: Table, file: string, options: ColumnOptions): number[] {
+/** Parquet and Arrow often hold WKB or WKT with no metadata to say so, as does Parquet that was made from a CSV. */
+function asGeometry(chosen: Chosen): Chosen[] {
+  const { column } = chosen;
+  const encoding = column.type.kind === 'binary' ? 'wkb' : 'wkt';
+  column.geometry ??= { encoding, crs: null, isGuessed: true };
+  return [chosen, chosen];
+}
+
+function mayHoldGeometry(table: Table, { type }: Column): boolean {
+  return !table.dialect && ['text', 'binary', 'json'].includes(type.kind);
+}
+
+function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[] {
   const isGiven = options.x !== undefined || options.y !== undefined;
   const geometry = table.columns.findIndex((column) => column.geometry);
-  const primary = table.primaryGeometry ?? geometry;
+  const primary = whole(table, table.primaryGeometry ?? geometry);
   // A format's own geometry outranks its attributes, but numbers are quicker to read than WKT.
-  if (!isGiven && geometry >= 0 && table.columns[primary].geometry?.encoding !== 'wkt') return [primary, primary];
+  if (!isGiven && geometry >= 0 && primary.column.geometry?.encoding !== 'wkt') return [primary, primary];
 
-  const find = (flag: string, given: string | undefined, names: string[]): number | undefined =>
+  const find = (flag: string, given: string | undefined, names: string[]): Chosen | undefined =>
     given === undefined ? findUsual(table, file, flag, names) : findGiven(table, file, flag, given);
   const families = [
     [X_NAMES.slice(0, 1), Y_NAMES.slice(0, 1)],
@@ -108,21 +170,24 @@ function axesByName(table: Table, file: string, options: ColumnOptions): number[
   ];
   for (const [xNames, yNames] of families) {
     const [x, y] = [find('--x', options.x, xNames), find('--y', options.y, yNames)];
-    if (x !== undefined && y !== undefined) return [x, y];
+    if (!x || !y) continue;
+    const isOneColumn = x.column === y.column && (x.column.type.kind === 'binary' || isGeometryName(x.column.name));
+    return isOneColumn && mayHoldGeometry(table, x.column) ? asGeometry(x) : [x, y];
   }
   if (!isGiven && geometry >= 0) return [primary, primary];
-  // Parquet and Arrow often hold WKT as plain text, as does Parquet that was made from a CSV.
-  const text = table.columns.findIndex(({ name, type }) => type.kind === 'text' && isGeometryName(name));
-  if (!isGiven && !table.dialect && text >= 0) {
-    table.columns[text].geometry = { encoding: 'wkt', crs: null };
-    return [text, text];
-  }
+  const unmarked = table.columns.findIndex((column) => mayHoldGeometry(table, column) && isGeometryName(column.name));
+  if (!isGiven && unmarked >= 0) return asGeometry(whole(table, unmarked));
   const usual = 'x and y, or lon, lng or longitude and lat or latitude';
   throw fileError(file, `found no coordinates (${usual}); ${listColumns(table)}; choose them with --x and --y`);
 }
 
+/** The indices of the columns that the items come from. */
+export function chosenIndices({ axes, load }: Choice): number[] {
+  return [...axes, ...(load ? [load] : [])].map(({ index }) => index);
+}
+
 export function chooseColumns(table: Table, file: string, options: ColumnOptions): Choice {
-  const optional = (flag: string, given: string | false | undefined): number | undefined =>
+  const optional = (flag: string, given: string | false | undefined): Chosen | undefined =>
     given === undefined || given === false ? undefined : findGiven(table, file, flag, given);
   const z = optional('--z', options.z);
   const load =
@@ -130,15 +195,15 @@ export function chooseColumns(table: Table, file: string, options: ColumnOptions
   const axes =
     table.named || options.x !== undefined || options.y !== undefined
       ? axesByName(table, file, options)
-      : axesByPosition(table, file, [z, load], options.z !== undefined);
+      : axesByPosition(table, file, [z?.index, load?.index], options.z !== undefined);
 
   if (z !== undefined) axes.push(z);
   const usualZ = options.z === undefined ? findUsual(table, file, '--z', ['z']) : undefined;
-  if (usualZ !== undefined && !axes.includes(usualZ) && usualZ !== load) {
+  if (usualZ !== undefined && ![...axes, load].some((chosen) => chosen?.index === usualZ.index)) {
     // A height in metres beside degrees would be the only axis that the curve sees.
-    const isCartesian = bareName(table.columns[axes[0]].name) === 'x';
+    const isCartesian = bareName(axes[0].column.name) === 'x';
     if (isCartesian && (options.x === undefined || options.y === undefined)) axes.push(usualZ);
-    else table.notices.push(`column ${describe(table.columns[usualZ].name)} was not used; --z makes it a coordinate`);
+    else table.notices.push(`column ${describe(usualZ.column.name)} was not used; --z makes it a coordinate`);
   }
   return { axes, load };
 }

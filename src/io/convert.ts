@@ -26,7 +26,7 @@ const isText = (format: string): format is 'csv' | 'tsv' | 'xyz' => ['csv', 'tsv
 const isGeoJson = (format: string): format is 'geojson' | 'geojsonl' => format.startsWith('geojson');
 
 function pointColumn(dataset: Dataset): Derived {
-  const { positions, dimensions } = dataset.items;
+  const { positions, dimensions } = dataset.coordinates;
   const items = itemsOfRows(dataset);
   const toPoint = (item: number) =>
     item < 0

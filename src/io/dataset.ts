@@ -2,15 +2,20 @@ import { expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
 import type { Choice } from './choose-columns.js';
 import type { DecimalMark } from './numbers.js';
+import type { Reading } from './reading.js';
 import type { InputFormat, Table } from './table.js';
 
-/** A file that has been read. Its items are its valid rows, in order. */
+/** A file that has been read, or several as one. Its items are its valid rows, in order. */
 export interface Dataset {
   readonly name: string;
   readonly format: InputFormat;
   readonly columns: readonly string[];
   /** The columns that the items came from. A geometry column is named for each axis that it gave. */
   readonly used: { x: string; y: string; z?: string; load?: string };
+  /** To read a later file the same way, pass this as the option `reading`. */
+  readonly reading: Reading;
+  /** The items' coordinates as the file has them. They differ from `items` only under `sphere`. */
+  readonly coordinates: { positions: Float64Array; dimensions: Dimensions };
   /** Ready for `balance`. */
   readonly items: { positions: Float64Array; dimensions: Dimensions; loads?: Float64Array };
   /** How many rows the file has, skipped ones included. */
@@ -27,6 +32,8 @@ export interface Dataset {
 export interface Origin {
   table: Table;
   choice: Choice;
+  /** Whether z was taken for its name alone. */
+  isZGuessed: boolean;
   decimal: DecimalMark | undefined;
 }
 

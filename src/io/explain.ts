@@ -1,7 +1,9 @@
 // Says in words what stands between a result and a perfect one.
+import { describe } from '../core/errors.js';
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import type { Frame, Result } from '../core/types.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, originOf } from './dataset.js';
+import { DEGREE_LIMITS } from './sphere.js';
 
 export interface Explanation {
   /** Why the imbalance cannot be lower. */
@@ -15,6 +17,8 @@ const SAMPLE_ITEMS = 20_000;
 const STRAY_FACTOR = 100;
 /** Below this, the bound is the rounding of whole items and not the work of a heavy one. */
 const NOTABLE_BOUND = 1.0005;
+/** A z that spans this many times as far as x and y decides most of the cuts. */
+const LAYERED_FACTOR = 10;
 
 function explainBound({ items: { loads }, placeOf }: Dataset, { owners, metrics, plan }: Result): string[] {
   if (metrics.lowerBound < NOTABLE_BOUND) return [];
@@ -51,7 +55,7 @@ function crowdedShare(points: number[][], { exponent }: Frame): number {
 }
 
 function warnOfStray(
-  { items: { positions, dimensions }, placeOf }: Dataset,
+  { items: { positions, dimensions }, coordinates, reading, placeOf }: Dataset,
   { owners, metrics, plan }: Result,
 ): string[] {
   const count = owners.length;
@@ -90,12 +94,33 @@ function warnOfStray(
     }
   }
   const others = strays > 1 ? ` (as ${strays === 2 ? 'is 1 other' : `are ${formatNumber(strays - 1)} others`})` : '';
+  const written = coordinates.positions.subarray(farthest * coordinates.dimensions).subarray(0, coordinates.dimensions);
+  const orBounds = reading.sphere ? '' : `, or pass --bounds ${[...min, ...max].join()}`;
   return [
-    `the stray point on ${placeOf(farthest)}, at (${pointAt(farthest).join(', ')}), is far from the rest${others}. It stretches the grid ` +
-      `until distinct points share a cell, so parts may be scattered; mend or remove it, or pass --bounds ${[...min, ...max].join()}`,
+    `the stray point on ${placeOf(farthest)}, at (${written.join(', ')}), is far from the rest${others}. It stretches the grid ` +
+      `until distinct points share a cell, so parts may be scattered; mend or remove it${orBounds}`,
+  ];
+}
+
+/** Heights in metres beside degrees are the only axis that the curve sees. */
+function warnOfLayers({ items: { positions }, used }: Dataset): string[] {
+  const [min, max] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY].map((far) => [far, far, far]);
+  for (let at = 0; at < positions.length; at++) {
+    min[at % 3] = Math.min(min[at % 3], positions[at]);
+    max[at % 3] = Math.max(max[at % 3], positions[at]);
+  }
+  const [across, height] = [Math.max(max[0] - min[0], max[1] - min[1]), max[2] - min[2]];
+  const fitsDegrees = DEGREE_LIMITS.every((limit, axis) => min[axis] >= -limit && max[axis] <= limit);
+  // A model of a pipe or a column is as tall, but stands at the origin, where the Earth has only sea.
+  const isAtOrigin = across < LAYERED_FACTOR && [0, 1].every((axis) => min[axis] <= across && max[axis] >= -across);
+  if (!fitsDegrees || isAtOrigin || !(across > 0 && height > LAYERED_FACTOR * across)) return [];
+  return [
+    `column ${describe(used.z)} spans ${formatNumber(Math.round(height / across))} times as far as x and y, which look like ` +
+      `degrees, so the parts are horizontal layers; pass --no-z if it is a height in metres, or name it with --z to keep it`,
   ];
 }
 
 export function explainResult(dataset: Dataset, result: Result): Explanation {
-  return { notes: explainBound(dataset, result), warnings: warnOfStray(dataset, result) };
+  const layers = originOf(dataset).isZGuessed ? warnOfLayers(dataset) : [];
+  return { notes: explainBound(dataset, result), warnings: [...layers, ...warnOfStray(dataset, result)] };
 }

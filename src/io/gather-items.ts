@@ -1,12 +1,13 @@
 // Turns the chosen columns into typed arrays, and says which row is bad and why.
 import { describe } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
-import type { Choice } from './choose-columns.js';
+import type { Choice, Chosen } from './choose-columns.js';
 import { centreOf, decodeGeometry, type Geometry } from './geometry.js';
 import { WrittenNumber } from './json.js';
 import type { NumberReader } from './numbers.js';
 import { fileError } from './source.js';
-import { type Batch, type Column, isMissing, type OnProgress, type Table } from './table.js';
+import { DEGREE_LIMITS } from './sphere.js';
+import { type Batch, type Column, isMissing, type OnProgress, placeIn, type Table } from './table.js';
 import { decimalText, toText } from './values.js';
 
 export interface Gathered {
@@ -33,8 +34,17 @@ function toNumber({ type }: Column, value: unknown): number {
   return type.kind === 'json' && (typeof value === 'number' || value instanceof WrittenNumber) ? +value : Number.NaN;
 }
 
+function valuesAt(values: ArrayLike<unknown>, { path }: Chosen): ArrayLike<unknown> {
+  const member = (value: unknown, name: string) => (value as Record<string, unknown> | null)?.[name];
+  return path.length === 0 ? values : Array.from(values, (value) => path.reduce(member, value));
+}
+
 /** Why a value gave no coordinate or load. */
 function explain(column: Column, value: unknown, number: number, role: string): string {
+  if (role !== 'load' && Number.isFinite(number)) {
+    const range = role === 'longitude' ? '-360 to 360' : '-90 to 90';
+    return `--sphere needs a ${role} in degrees, from ${range}, got ${number}`;
+  }
   if (column.geometry) return `the geometry is missing or empty, or its ${role} is not a number`;
   const text = toText(column, value).trim();
   if (text === '') return `the ${role} is blank`;
@@ -43,9 +53,9 @@ function explain(column: Column, value: unknown, number: number, role: string): 
 }
 
 /** Whether the last value is the sum of the others, to the digits that a spreadsheet shows. */
-function endsWithSum(values: Float64Array, count: number, stride: number): boolean {
+function endsWithSum(values: Float64Array, first: number, count: number, stride: number): boolean {
   let sum = 0;
-  for (let item = 0; item < count - 1; item++) sum += values[item * stride];
+  for (let item = first; item < count - 1; item++) sum += values[item * stride];
   return sum !== 0 && Math.abs(values[(count - 1) * stride] - sum) <= 1e-3 * Math.abs(sum);
 }
 
@@ -54,16 +64,19 @@ export async function gatherItems(
   name: string,
   { axes, load }: Choice,
   numbers: NumberReader,
-  { skipInvalid, onProgress }: { skipInvalid?: boolean; onProgress?: OnProgress },
+  { skipInvalid, sphere, onProgress }: { skipInvalid?: boolean; sphere?: boolean; onProgress?: OnProgress },
 ): Promise<Gathered> {
   const dimensions = axes.length;
   const sources = load === undefined ? axes : [...axes, load];
-  const roles = [...['x', 'y', 'z'].slice(0, dimensions).map((axis) => `${axis} coordinate`), 'load'];
+  const axisNames = sphere ? ['longitude', 'latitude'] : ['x', 'y', 'z'].map((axis) => `${axis} coordinate`);
+  const roles = [...axisNames.slice(0, dimensions), 'load'];
+  const limits = sources.map((_, role) => (sphere && DEGREE_LIMITS[role]) || Number.MAX_VALUE);
+  const indices = sources.map(({ index }) => index);
   // A spreadsheet's row of totals has its label in the first column.
-  const wanted = [...new Set(table.dialect ? [...sources, 0] : sources)];
+  const wanted = [...new Set(table.dialect ? [...indices, 0] : indices)];
   let positions: Float64Array = new Float64Array(0);
   let loads: Float64Array = new Float64Array(0);
-  let [rows, count] = [0, 0];
+  let [rows, count, fileStart] = [0, 0, 0];
   const skippedRows: number[] = [];
   let firstProblem: string | undefined;
   let lastLabel = '';
@@ -72,26 +85,26 @@ export async function gatherItems(
     skippedRows.push(row);
     if (firstProblem) return;
     const [column, problem] = describeProblem();
-    const place = table.place(row) + column;
-    if (!skipInvalid) throw fileError(`${name}, ${place}`, `${problem}; --skip-invalid keeps such rows, with no owner`);
-    firstProblem = `${place}: ${problem}`;
+    firstProblem = `${table.place(row)}${column}: ${problem}`;
+    if (skipInvalid) return;
+    throw fileError(placeIn(table, name, row) + column, `${problem}; --skip-invalid keeps such rows, with no owner`);
   }
 
   function convert({ values, length }: Batch): Float64Array[] {
     const decoded = new Map<number, (Geometry | null)[]>();
     return sources.map((source, role) => {
-      const column = table.columns[source];
-      const fields = values[wanted.indexOf(source)];
+      const { column, index } = source;
+      const fields = valuesAt(values[wanted.indexOf(index)], source);
       const converted = new Float64Array(length);
       const encoding = role < dimensions && column.geometry?.encoding;
       if (encoding) {
-        const geometries = decoded.get(source) ?? Array.from(fields, (field) => decodeGeometry(encoding, field));
-        decoded.set(source, geometries);
+        const geometries = decoded.get(index) ?? Array.from(fields, (field) => decodeGeometry(encoding, field));
+        decoded.set(index, geometries);
         return converted.map((_, at) => centreOf(geometries[at], role));
       }
       for (let at = 0; at < length; at++) {
         const field = fields[at];
-        converted[at] = typeof field === 'string' ? numbers.read(field, rows + at, source) : toNumber(column, field);
+        converted[at] = typeof field === 'string' ? numbers.read(field, rows + at, index) : toNumber(column, field);
       }
       return converted;
     });
@@ -102,7 +115,7 @@ export async function gatherItems(
       let role = 0;
       for (; role < sources.length; role++) {
         const value = converted[role][at];
-        if (!Number.isFinite(value) || (role === dimensions && value < 0)) break;
+        if (!(Math.abs(value) <= limits[role]) || (role === dimensions && value < 0)) break;
         if (role < dimensions) positions[count * dimensions + role] = value;
         else loads[count] = value;
       }
@@ -110,11 +123,24 @@ export async function gatherItems(
       if (fault) reject(rows + at, () => ['', `the row ${fault}`]);
       else if (role === sources.length) count++;
       else {
-        const column = table.columns[sources[role]];
-        const [field, number, what] = [values[wanted.indexOf(sources[role])][at], converted[role][at], roles[role]];
+        const { column, index } = sources[role];
+        const [field] = Array.from(valuesAt([values[wanted.indexOf(index)][at]], sources[role]));
+        const [number, what] = [converted[role][at], roles[role]];
         reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, field, number, what)]);
       }
     }
+  }
+
+  function rejectTotals(): void {
+    const mayBeTotals = TOTAL_LABEL.test(lastLabel) && skippedRows.at(-1) !== rows - 1;
+    if (
+      mayBeTotals &&
+      (endsWithSum(positions, fileStart, count, dimensions) || endsWithSum(loads, fileStart, count, 1))
+    ) {
+      reject(rows - 1, () => ['', `the row ${describe(lastLabel)} holds the totals of the rows above it`]);
+      count--;
+    }
+    [fileStart, lastLabel] = [count, ''];
   }
 
   for await (const batch of table.batches(wanted, onProgress)) {
@@ -124,13 +150,10 @@ export async function gatherItems(
     keepValid(batch, convert(batch));
     rows += batch.length;
     if (table.dialect && batch.length > 0) lastLabel = batch.values[wanted.indexOf(0)][batch.length - 1] as string;
+    if (batch.endsFile) rejectTotals();
   }
+  rejectTotals();
 
-  const mayBeTotals = TOTAL_LABEL.test(lastLabel) && skippedRows.at(-1) !== rows - 1;
-  if (mayBeTotals && (endsWithSum(positions, count, dimensions) || endsWithSum(loads, count, 1))) {
-    reject(rows - 1, () => ['', `the row ${describe(lastLabel)} holds the totals of the rows above it`]);
-    count--;
-  }
   return {
     positions: positions.subarray(0, count * dimensions),
     loads: load === undefined ? undefined : loads.subarray(0, count),

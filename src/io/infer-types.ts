@@ -1,5 +1,6 @@
 // Types for columns of text or JSON that go to a typed format. A column becomes numbers only if every value would be
 // written back the same, so 00501 and 0E8 stay text.
+import { chosenIndices } from './choose-columns.js';
 import type { Origin } from './dataset.js';
 import { type Derived, derive, unchanged } from './derive.js';
 import { WrittenNumber } from './json.js';
@@ -33,7 +34,7 @@ export async function withInferredTypes({ table, choice, decimal }: Origin, onPr
   if (loose.length === 0) return table;
 
   // Coordinates and loads are known to be numbers, however they were spelled.
-  const measures = new Set([...choice.axes, choice.load]);
+  const measures = new Set(chosenIndices(choice));
   const numbers = new NumberReader(decimal);
   const fitOfText = (text: string, isMeasure: boolean): number => {
     if (!isMeasure) return fitOfDigits(text);

@@ -1,10 +1,10 @@
 // The owner column: what it holds, where it goes, and how to read one back.
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Plan } from '../core/types.js';
-import { foldName } from './choose-columns.js';
+import { chosenIndices, foldName } from './choose-columns.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
-import { asFileError, changedError, fileError } from './source.js';
-import { type OwnerColumn, type Table, visibleColumns } from './table.js';
+import { changedError, fileError } from './source.js';
+import { type OwnerColumn, placeIn, type Table, visibleColumns } from './table.js';
 import { toText } from './values.js';
 
 /** A `Result`, or the owners from `locate` with their plan. */
@@ -48,7 +48,7 @@ export function ownerColumn(dataset: Dataset, assignment: Assignment, options: O
   const existing = findColumn(table, name);
   if (existing !== undefined) {
     const { name: taken, role, geometry } = table.columns[existing];
-    const isNeeded = role || geometry || [...choice.axes, choice.load].includes(existing);
+    const isNeeded = role || geometry || chosenIndices(choice).includes(existing);
     if (isNeeded || !overwriteOwner) {
       const fix = `${isNeeded ? '' : 'replace it with --overwrite-owner, or '}name the new one with --owner-column`;
       throw new CurvecutError('OUTPUT_CONFLICT', `${dataset.name} already has a column ${describe(taken)}; ${fix}`);
@@ -94,24 +94,20 @@ export async function readOwners(
   const items = itemsOfRows(dataset);
   const owners = new Int32Array(dataset.rows - dataset.skippedRows.length);
   let row = 0;
-  try {
-    for await (const { length, values } of table.batches([index])) {
-      for (let at = 0; at < length; at++, row++) {
-        if (items[row] < 0) continue;
-        const id = toText(table.columns[index], values[0][at]);
-        const part = parts.get(id) ?? parts.get(id.trim());
-        if (part === undefined) {
-          const place = `${dataset.name}, ${table.place(row)}, column ${describe(table.columns[index].name)}`;
-          throw fileError(
-            place,
-            `${describe(id)} is not a part of the previous plan; if this column is something else, name the owners' with --owner-column`,
-          );
-        }
-        owners[items[row]] = part;
+  for await (const { length, values } of table.batches([index])) {
+    for (let at = 0; at < length; at++, row++) {
+      if (items[row] < 0) continue;
+      const id = toText(table.columns[index], values[0][at]);
+      const part = parts.get(id) ?? parts.get(id.trim());
+      if (part === undefined) {
+        const place = `${placeIn(table, dataset.name, row)}, column ${describe(table.columns[index].name)}`;
+        throw fileError(
+          place,
+          `${describe(id)} is not a part of the previous plan; if this column is something else, name the owners' with --owner-column`,
+        );
       }
+      owners[items[row]] = part;
     }
-  } catch (error) {
-    throw asFileError(error, dataset.name, dataset.format);
   }
   return owners;
 }

@@ -1,17 +1,20 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
-import { describe, expected } from '../core/errors.js';
+import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
 import { type Choice, chooseColumns } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { detectFormat, INPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
+import { joinTables, type NamedTable } from './join.js';
 import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
-import { asFileError, fileError, Input, type Source } from './source.js';
-import { type InputFormat, type OnProgress, type Table, visibleColumns } from './table.js';
+import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
+import { fileError, Input, type Source } from './source.js';
+import { onSphere } from './sphere.js';
+import { type InputFormat, type OnProgress, placeIn, type Table, visibleColumns } from './table.js';
 import type { LayoutOptions } from './text/layout.js';
 import { openText } from './text/read.js';
 
-export interface ReadOptions extends LayoutOptions {
+export interface ReadOptions extends LayoutOptions, Reading {
   /** For messages, and for its extension. By default the source's own. */
   name?: string;
   /** By default it is found from the file's first bytes and its name. */
@@ -45,7 +48,7 @@ async function openTable(input: Input, format: InputFormat, options: ReadOptions
 
 function doubtError(table: Table, name: string, { text, mark, row, column }: Doubt, isClash: boolean): Error {
   const [decimal, thousands] = mark === ',' ? ['comma', 'point'] : ['point', 'comma'];
-  const place = `${name}, ${table.place(row)}, column ${describe(table.columns[column].name)}`;
+  const place = `${placeIn(table, name, row)}, column ${describe(table.columns[column].name)}`;
   if (isClash) {
     return fileError(
       place,
@@ -75,54 +78,74 @@ async function gatherUnambiguously(
   return gatherUnambiguously(table, name, choice, { ...options, decimal: reread });
 }
 
-/** Reads a file's coordinates and loads. The source is read again to write its rows, so it must not change. */
-export async function readItems(source: Source, options: ReadOptions = {}): Promise<Dataset> {
-  if (options.format !== undefined && !INPUT_FORMATS.includes(options.format)) {
-    throw expected('INVALID_OPTION', 'format', `one of ${INPUT_FORMATS.join(', ')}`, options.format);
-  }
-  if (![undefined, '.', ','].includes(options.decimal)) {
-    throw expected('INVALID_OPTION', 'decimal', "'.' or ','", options.decimal);
-  }
-  const name = options.name ?? source?.name ?? 'the file';
+function checkOptions({ format, decimal, reading, sphere, z }: ReadOptions): void {
+  if (format !== undefined && !INPUT_FORMATS.includes(format))
+    throw expected('INVALID_OPTION', 'format', `one of ${INPUT_FORMATS.join(', ')}`, format);
+  if (![undefined, '.', ','].includes(decimal)) throw expected('INVALID_OPTION', 'decimal', "'.' or ','", decimal);
+  checkReading(reading);
+  if ((sphere ?? reading?.sphere) && z)
+    throw new CurvecutError('INVALID_OPTION', '--sphere places items on the surface, so it cannot take --z');
+}
+
+async function openFile(source: Source, name: string, options: ReadOptions): Promise<NamedTable> {
   const input = await Input.open(source, name, options.encoding);
   const format = options.format ?? (await detectFormat(input));
-  try {
-    const table = await openTable(input, format, options);
-    const choice = chooseColumns(table, name, options);
-    const { positions, loads, rows, skippedRows, firstProblem, decimal } = await gatherUnambiguously(
-      table,
-      name,
-      choice,
-      options,
-    );
-    const nameOf = (index: number | undefined) => (index === undefined ? undefined : table.columns[index].name.trim());
-    const [x, y, z] = choice.axes.map(nameOf);
-    const notices = [...table.notices];
-    if (firstProblem) {
-      const count =
-        skippedRows.length === 1
-          ? '1 invalid row has'
-          : `${skippedRows.length.toLocaleString('en-US')} invalid rows have`;
-      notices.push(`${count} no owner; the first is ${firstProblem}`);
-    }
-    const dataset: Dataset = {
-      name,
-      format: table.format,
-      columns: visibleColumns(table).map((index) => table.columns[index].name),
-      used: { x: x as string, y: y as string, z, load: nameOf(choice.load) },
-      items: { positions, dimensions: choice.axes.length as Dimensions, loads },
-      rows,
-      skippedRows,
-      notices,
-      placeOf(item) {
-        let row = item;
-        for (const skipped of skippedRows) if (skipped <= row) row++;
-        return table.place(row);
-      },
-    };
-    remember(dataset, { table, choice, decimal });
-    return dataset;
-  } catch (error) {
-    throw asFileError(error, name, format);
-  }
+  return { name, table: await openTable(input, format, options) };
+}
+
+async function openFiles(sources: readonly Source[], options: ReadOptions): Promise<NamedTable[]> {
+  if (sources.length === 0) throw expected('INVALID_OPTION', 'source', 'at least one Blob or File', sources);
+  // A split writes no bytes at all for an empty part in a format that has no header.
+  const filled = sources.some((source) => source?.size) ? sources.filter((source) => source?.size !== 0) : sources;
+  const files = [];
+  for (const source of filled)
+    files.push(await openFile(source, source?.name ?? `file ${sources.indexOf(source) + 1}`, options));
+  return files;
+}
+
+function skippedNotice({ firstProblem, skippedRows: { length } }: Gathered): string[] {
+  const count = length === 1 ? '1 invalid row has' : `${length.toLocaleString('en-US')} invalid rows have`;
+  return firstProblem ? [`${count} no owner; the first is ${firstProblem}`] : [];
+}
+
+/**
+ * Reads the coordinates and loads of a file, or of several as one table. A source is read again to write its rows, so
+ * it must not change.
+ */
+export async function readItems(source: Source | readonly Source[], given: ReadOptions = {}): Promise<Dataset> {
+  checkOptions(given);
+  const sphere = given.sphere ?? given.reading?.sphere;
+  const options = { ...given, sphere, z: sphere ? false : given.z } as const;
+  const sources: readonly Source[] = [source].flat();
+  const isSingle = sources.length === 1;
+  const name = options.name ?? (isSingle ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
+  const files = isSingle ? [await openFile(sources[0], name, options)] : await openFiles(sources, options);
+  const table = isSingle ? files[0].table : joinTables(files);
+
+  const columnOptions = withEarlierColumns(table, name, options, options.reading);
+  const choice = chooseColumns(table, name, columnOptions);
+  const gathered = await gatherUnambiguously(table, name, choice, options);
+  const { positions, loads, rows, skippedRows, decimal } = gathered;
+  const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
+  const coordinates = { positions, dimensions: choice.axes.length as Dimensions };
+  const ofFiles = isSingle ? [] : files.flatMap((file) => file.table.notices.map((text) => `${file.name}: ${text}`));
+  const dataset: Dataset = {
+    name,
+    format: table.format,
+    columns: visibleColumns(table).map((index) => table.columns[index].name),
+    used: { x, y, z, load: choice.load?.column.name.trim() },
+    reading: readingOf(table, choice, columnOptions),
+    coordinates,
+    items: sphere ? { positions: onSphere(positions), dimensions: 3, loads } : { ...coordinates, loads },
+    rows,
+    skippedRows,
+    notices: [...ofFiles, ...table.notices, ...skippedNotice(gathered)],
+    placeOf(item) {
+      let row = item;
+      for (const skipped of skippedRows) if (skipped <= row) row++;
+      return table.place(row);
+    },
+  };
+  remember(dataset, { table, choice, decimal, isZGuessed: z !== undefined && columnOptions.z === undefined });
+  return dataset;
 }

@@ -21,10 +21,22 @@ export function changedError(name: string): CurvecutError {
   return fileError(name, 'changed while it was being read');
 }
 
-/** Libraries throw all sorts of things at a damaged file. */
+/** Libraries throw all sorts of things at a damaged file. Only their calls are wrapped, so that our faults stay ours. */
 export function asFileError(error: unknown, name: string, format: string): CurvecutError {
   if (error instanceof CurvecutError) return error;
-  return fileError(name, `cannot be read as ${format}; is it damaged or cut short? (${messageOf(error)})`, error);
+  const reason = messageOf(error);
+  if (/unsupported|not supported/i.test(reason))
+    return fileError(name, `uses a feature of ${format} that cannot be read (${reason})`, error);
+  return fileError(name, `cannot be read as ${format}; is it damaged or cut short? (${reason})`, error);
+}
+
+/** Runs a library on a file's bytes. */
+export async function decoding<T>(name: string, format: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw asFileError(error, name, format);
+  }
 }
 
 async function* gunzip(zipped: AsyncIterable<BufferSource>): AsyncGenerator<Uint8Array<ArrayBuffer>> {

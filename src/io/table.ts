@@ -4,6 +4,21 @@ import type { SchemaElement } from 'hyparquet';
 export type InputFormat = 'csv' | 'tsv' | 'xyz' | 'geojson' | 'geojsonl' | 'parquet' | 'arrow' | 'arrows' | 'npy';
 export type OutputFormat = InputFormat | 'part';
 
+/** Formats of one family hold the same kinds of values, and differ only in how they frame them. */
+const FAMILIES = {
+  csv: 'text',
+  tsv: 'text',
+  xyz: 'text',
+  geojson: 'geojson',
+  geojsonl: 'geojson',
+  parquet: 'parquet',
+  arrow: 'arrow',
+  arrows: 'arrow',
+  npy: 'npy',
+} as const;
+
+export const familyOf = (format: InputFormat): (typeof FAMILIES)[InputFormat] | 'json' => FAMILIES[format];
+
 export type TimeUnit = 'MILLIS' | 'MICROS' | 'NANOS';
 
 /**
@@ -31,7 +46,7 @@ export interface Column extends Field {
   /**
    * `encoding` is 'wkb', 'wkt', 'geojson' or a GeoArrow layout such as 'point'. No `crs` means WGS 84; null, unknown.
    */
-  geometry?: { encoding: string; crs?: unknown };
+  geometry?: { encoding: string; crs?: unknown; isGuessed?: boolean };
   /** GeoJSON keeps these outside a feature's properties. A 'feature' column is hidden, and holds the whole feature. */
   role?: 'id' | 'feature';
 }
@@ -42,6 +57,8 @@ export interface Batch {
   values: ArrayLike<unknown>[];
   /** What is wrong with whole rows, by their index in the batch. */
   faults?: Map<number, string>;
+  /** Of several files, one ends with this batch. */
+  endsFile?: boolean;
 }
 
 /** How a text file is punctuated. A delimiter of ' ' is any run of white space. */
@@ -80,6 +97,8 @@ export interface Table extends Rows {
   startsWithAxes?: boolean;
   /** Where a row that has been read is, as its user would look for it: 'line 7'. */
   place(row: number): string;
+  /** It holds several files, so `place` names the file too. */
+  isJoined?: boolean;
   /** The file in its own format with one more column, copied without decoding the others. */
   append?(owner: OwnerColumn, options: TextOptions): Chunks;
 }
@@ -113,6 +132,11 @@ export function isMissing(value: unknown): value is null | undefined {
 /** The indices of the columns that a user can see. */
 export function visibleColumns({ columns }: Rows): number[] {
   return columns.flatMap(({ role }, index) => (role === 'feature' ? [] : [index]));
+}
+
+/** How a message about a row starts: 'sites.csv, line 7'. */
+export function placeIn(table: Table, name: string, row: number): string {
+  return table.isJoined ? table.place(row) : `${name}, ${table.place(row)}`;
 }
 
 export function unnamedColumn(index: number): string {

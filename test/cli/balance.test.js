@@ -19,7 +19,7 @@ test('the report, the rows, the plan and the plot are those of the library', () 
     columns: { x: 'Lon', y: 'Lat', load: 'Weight' },
   });
   expect(read('out.csv')).toBe(`Lon,Lat,Weight,owner\n${ROWS.map((row, at) => `${row},${owners[at]}\n`).join('')}`);
-  expect(JSON.parse(read('plan.json'))).toEqual(plan);
+  expect(JSON.parse(read('plan.json'))).toEqual({ ...plan, reading: { x: 'Lon', y: 'Lat', z: false, load: 'Weight' } });
   expect(read('plot.svg')).toContain('40 items in 3 parts');
   expect(list()).toEqual(['in.csv', 'out.csv', 'plan.json', 'plot.svg']);
 });
@@ -65,7 +65,7 @@ test.each([
   ['balance in.csv --parts 2 --stratgy sweep', 'Did you mean --strategy?'],
   ['balance in.csv --parts 2 --bounds 0,0,0,1,1,1', '--bounds needs 4 numbers'],
   ['balance gone.csv --parts 2', 'cannot read gone.csv: no such file or directory'],
-  ['balance . --parts 2', 'cannot read .:'],
+  ['balance in.csv/more --parts 2', 'cannot read in.csv/more:'],
   ['balance in.csv --parts 2 --x east', 'the columns are "Lon", "Lat", "Weight"'],
 ])('"%s" exits with 2', (line, message) => {
   const { status, stdout, stderr } = scratch({ 'in.csv': CSV }).run(line);

@@ -31,7 +31,10 @@ test('rebalance takes the previous owners from the file, and may save its plan o
   });
   expect(report.moves.transfers.reduce((sum, { items }) => sum + items, 0)).toBe(report.moves.count);
   expect(report.notices).toEqual(['the new owners replace those in column "owner"']);
-  expect([read('next.csv'), JSON.parse(read('plan.json'))]).toEqual([csv(idsOf(wanted)), wanted.plan]);
+  expect([read('next.csv'), JSON.parse(read('plan.json'))]).toEqual([
+    csv(idsOf(wanted)),
+    { ...wanted.plan, reading: { x: 'x', y: 'y', z: false, load: 'load' } },
+  ]);
   expect(json('rebalance next.csv --previous plan.json').moves.count).toBe(0);
 });
 

@@ -2,7 +2,7 @@ import * as arrow from '@uwdata/flechette';
 import { decompressZstd } from 'hyparquet-compressors';
 import lz4 from 'lz4js';
 import { isGeometryEncoding, markGeometries } from '../geo-metadata.js';
-import type { Input } from '../source.js';
+import { decoding, type Input } from '../source.js';
 import { BATCH_ROWS, type Batch, type Column, type Table } from '../table.js';
 import { decodeField, EXACT, encodeField } from './types.js';
 import { toIpc } from './write.js';
@@ -27,7 +27,7 @@ function geometryOf({ metadata }: arrow.Field): Column['geometry'] {
 
 export async function openArrow(input: Input, format: 'arrow' | 'arrows'): Promise<Table> {
   registerCodecs();
-  const stored = arrow.tableFromIPC(await input.whole(), EXACT);
+  const stored = await decoding(input.name, format, async () => arrow.tableFromIPC(await input.whole(), EXACT));
   const { fields } = stored.schema;
   const children: arrow.Column<unknown>[] = stored.children;
   const decoders = fields.map(decodeField);
@@ -45,9 +45,11 @@ export async function openArrow(input: Input, format: 'arrow' | 'arrows'): Promi
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
       for (let start = 0; start < stored.numRows; start += BATCH_ROWS) {
         const length = Math.min(BATCH_ROWS, stored.numRows - start);
-        const values = wanted.map((index) => {
-          const fields = Array.from({ length }, (_, at) => children[index].at(start + at));
-          const { convert } = decoders[index];
+        const read = await decoding(input.name, format, () =>
+          wanted.map((index) => Array.from({ length }, (_, at) => children[index].at(start + at))),
+        );
+        const values = read.map((fields, at) => {
+          const { convert } = decoders[wanted[at]];
           return convert ? fields.map(convert) : fields;
         });
         yield { length, values };

@@ -52,6 +52,7 @@ export async function openGeoJson(
     format: members ? 'geojson' : lines.length > 1 ? 'geojsonl' : given,
     columns,
     named: true,
+    count: lines.length,
     members,
     notices: [],
     place: (row) => `line ${lines[row]}, feature ${row + 1}`,

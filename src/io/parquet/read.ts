@@ -1,7 +1,7 @@
 import { type AsyncBuffer, parquetMetadataAsync, parquetScan, parquetSchema } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { markGeometries } from '../geo-metadata.js';
-import type { Input } from '../source.js';
+import { decoding, type Input } from '../source.js';
 import { BATCH_ROWS, type Batch, type Column, type Table } from '../table.js';
 import { convertOne, decodeField, withoutLossyAnnotations } from './decode-schema.js';
 
@@ -25,8 +25,9 @@ export async function openParquet(input: Input): Promise<Table> {
     byteLength: source.size,
     slice: (start, end = source.size) => source.slice(start, end).arrayBuffer(),
   };
-  const footer = await parquetMetadataAsync(file, { geoparquet: false, parsers: STATISTICS_PARSERS });
-  const nodes = parquetSchema(footer).children;
+  const decode = <T>(work: () => T | Promise<T>): Promise<T> => decoding(input.name, 'parquet', work);
+  const footer = await decode(() => parquetMetadataAsync(file, { geoparquet: false, parsers: STATISTICS_PARSERS }));
+  const nodes = await decode(() => parquetSchema(footer).children);
   const decoders = nodes.map(decodeField);
   const columns = decoders.map(({ field }, index): Column => {
     const logical = nodes[index].element.logical_type;
@@ -45,13 +46,13 @@ export async function openParquet(input: Input): Promise<Table> {
     notices: [],
     place: (row) => `row ${row + 1}`,
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
-      const scan = await parquetScan({ file, metadata: physical, compressors, utf8: false });
+      const scan = await decode(() => parquetScan({ file, metadata: physical, compressors, utf8: false }));
       for (const group of scan.ranges) {
         for (let rowStart = group.rowStart; rowStart < group.rowEnd; rowStart += STRETCH_ROWS) {
           const rowEnd = Math.min(group.rowEnd, rowStart + STRETCH_ROWS);
           const stretch = [];
           for (const index of wanted)
-            stretch.push(await scan.readColumn({ column: columns[index].name, rowStart, rowEnd }));
+            stretch.push(await decode(() => scan.readColumn({ column: columns[index].name, rowStart, rowEnd })));
           for (let start = 0; start < rowEnd - rowStart; start += BATCH_ROWS) {
             const values = stretch.map((stored, at) => {
               const [decoder, slice] = [decoders[wanted[at]], stored.slice(start, start + BATCH_ROWS)];

@@ -2,11 +2,14 @@
 import { expected } from '../../core/errors.js';
 import { type ColumnOptions, isGeometryName, namesCoordinates } from '../choose-columns.js';
 import { looksNumeric } from '../numbers.js';
+import type { Reading } from '../reading.js';
 import { fileError, type Input } from '../source.js';
 import type { InputFormat } from '../table.js';
 import { isBlank, lineBlocks, type Syntax, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
 
 export interface LayoutOptions extends ColumnOptions {
+  /** How an earlier file was read. It settles the columns and `sphere` where the other options do not. */
+  reading?: Reading;
   /** One character; a space means any run of white space. By default it is found from the file. */
   delimiter?: string;
   /** Whether the first row names the columns. By default that is found from the file. */
@@ -24,6 +27,8 @@ export interface Layout extends Syntax {
   titleLines: number;
   /** The first rows of data. */
   sample: string[][];
+  /** The file ends before any data. */
+  isEmpty: boolean;
   width: number;
   comment: string | undefined;
 }
@@ -72,15 +77,17 @@ function isData({ fields }: Row, width: number): boolean {
 }
 
 /** The last row above the data that names the coordinates, since a title may mention them too. */
-function findNamedHeader(rows: Row[], options: ColumnOptions, delimiter: string): Row | undefined {
+function findNamedHeader(rows: Row[], options: LayoutOptions, delimiter: string): Row | undefined {
   const width = commonestWidth(rows);
+  const { x = options.reading?.x, y = options.reading?.y } = options;
   let header: Row | undefined;
   for (const [index, row] of rows.entries()) {
     const next = rows[index + 1]?.fields ?? row.fields;
     const namesGeometry = row.fields.some((field, at) => isGeometryName(field) && isWkt(next[at]));
     // Any sentence splits at its spaces, so there the widths must agree as well.
     const fits = delimiter !== WHITE_SPACE || (row.fields.length === next.length && row.fields.length === width);
-    if (fits && (namesGeometry || namesCoordinates(row.fields, options))) header = row;
+    if (fits && (namesGeometry || namesCoordinates(row.fields, options) || namesCoordinates(row.fields, { x, y })))
+      header = row;
     else if (header ? countValues(row.fields) > 0 : row.fields.length > 1 && isData(row, width)) break;
   }
   return header;
@@ -160,6 +167,7 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
     preamble: lines.slice(0, start).map(withoutReturns),
     comment: skipped === 2 ? lines[1].trimEnd() : undefined,
     titleLines: rows.filter((row) => row.line < start && row !== header && !isComment(row)).length,
+    isEmpty: !/\S/.test(lines.slice(start).join('')) && text.length <= SAMPLE_CHARACTERS,
     sample: data.map(({ fields }) => fields),
     width: header?.fields.length ?? commonestWidth(data),
   };

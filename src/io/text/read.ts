@@ -74,6 +74,7 @@ export async function openText(input: Input, given: InputFormat, options: Layout
     format,
     columns,
     named: names !== undefined,
+    count: layout.isEmpty ? 0 : undefined,
     dialect: { delimiter, newline: layout.newline, byteOrderMark, comment: layout.comment },
     notices: titleLines > 0 ? [`skipped ${skipped}`] : [],
     numericColumns: names ? undefined : numericColumns(layout),

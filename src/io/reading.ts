@@ -1,0 +1,54 @@
+// How a file was read, so that a later one can be read the same way.
+import { describe, expected } from '../core/errors.js';
+import { type Choice, type ColumnOptions, hasColumn, referenceTo } from './choose-columns.js';
+import { isObject } from './json.js';
+import type { Table } from './table.js';
+
+/** Plain JSON, which the command keeps in a plan. */
+export interface Reading extends ColumnOptions {
+  /** Takes x and y as longitude and latitude in degrees, and places the items on a globe. */
+  sphere?: boolean;
+}
+
+const ROLES = ['x', 'y', 'z', 'load'] as const;
+
+export function checkReading(reading: unknown): void {
+  if (reading === undefined) return;
+  if (!isObject(reading)) throw expected('INVALID_OPTION', 'reading', 'an object', reading);
+  for (const role of ROLES) {
+    const name = reading[role];
+    if (name === undefined || typeof name === 'string' || (name === false && role !== 'x' && role !== 'y')) continue;
+    throw expected('INVALID_OPTION', `reading.${role}`, "a column's name", name);
+  }
+  if (reading.sphere !== undefined && typeof reading.sphere !== 'boolean')
+    throw expected('INVALID_OPTION', 'reading.sphere', 'true or false', reading.sphere);
+}
+
+/** A load is recorded as absent only if it was turned off, so that a file which gains a `load` column has it used. */
+export function readingOf(table: Table, { axes, load }: Choice, options: Reading): Reading {
+  const [x, y, z = false] = axes.map((chosen) => referenceTo(table, chosen));
+  const loadName = load ? referenceTo(table, load) : options.load === false ? false : undefined;
+  return { x, y, z, load: loadName, sphere: options.sphere || undefined };
+}
+
+/**
+ * The options, with an earlier reading's columns where they name none. A column that this file lacks is found in the
+ * usual way, since the same places may come in another format.
+ */
+export function withEarlierColumns(table: Table, file: string, options: Reading, earlier: Reading = {}): Reading {
+  const merged = { ...options };
+  const groups = [['x', 'y'], ['z'], ['load']] as const;
+  for (const group of groups) {
+    const roles = group.filter((role) => options[role] === undefined && earlier[role] !== undefined);
+    const lacking = roles.filter((role) => earlier[role] && !hasColumn(table, file, `--${role}`, earlier[role]));
+    if (lacking.length === 0) Object.assign(merged, ...roles.map((role) => ({ [role]: earlier[role] })));
+    // Places that are typed in have no names to miss.
+    else if (table.named || lacking[0] === 'load') {
+      const [role] = lacking;
+      table.notices.push(
+        `the plan took its ${role} from column ${describe(earlier[role])}, which this file lacks; --${role} names another`,
+      );
+    }
+  }
+  return merged;
+}

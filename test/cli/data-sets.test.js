@@ -1,0 +1,65 @@
+// Several files as one table, what a plan remembers, and what the report says of a split.
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { scratch } from '../support/cli.js';
+
+const PARCELS = readFileSync(new URL('../fixtures/cases/parcels.csv', import.meta.url));
+
+describe('a saved plan', () => {
+  test('remembers the columns, unless told otherwise', () => {
+    const { json } = scratch({ 'in.csv': PARCELS, 'other.csv': 'x,y\n0,0\n5,0\n' });
+    json('balance in.csv -p 2 --load parcels --out d.csv --plan p.json');
+    expect(json('rebalance d.csv --previous p.json --plan p.json')).toMatchObject({
+      columns: { x: 'lon', y: 'lat', load: 'parcels' },
+      moves: { count: 0 },
+    });
+    expect(json('rebalance d.csv --previous p.json --no-load').moves.count).toBe(2);
+    expect(json('rebalance other.csv --previous p.json').notices).toEqual([
+      expect.stringContaining('x from column "lon", which this file lacks'),
+      expect.stringContaining('load from column "parcels", which this file lacks'),
+    ]);
+  });
+
+  test('remembers the sphere, on which 180° is no edge', () => {
+    const { json, run, read } = scratch({ 'in.csv': 'e,n\n179,10\n5,10\n-179,10\n6,10\n' });
+    json('balance in.csv -p 2 --x e --y n --sphere --out a.part --plan p.json');
+    const [east, europe, west] = read('a.part').split('\n');
+    expect([east === west, east === europe]).toEqual([true, false]);
+    json('locate in.csv --plan p.json --out b.part');
+    expect(read('b.part')).toBe(read('a.part'));
+    expect(run('locate - --plan p.json -o - --out-format part', { input: '181,10\n' }).stdout).toBe(`${west}\n`);
+    expect(run('balance in.csv -p 2 --x e --y n --sphere --bounds 0,0,1,1').stderr).toContain('cannot take --bounds');
+  });
+});
+
+describe('several files', () => {
+  test('are one table in the order of their names, and no output may replace one', () => {
+    const { run } = scratch({ 'b.csv': 'y,x\n0,9\n', 'a.csv': 'x,y\n0,0\n' });
+    expect(run('balance b.csv a.csv -p 1 --out -').stdout).toBe('x,y,owner\n0,0,0\n9,0,0\n');
+    expect(run('balance b.csv a.csv -p 1 --out b.csv --force').stderr).toContain('would replace an input');
+    expect(run('balance a.csv ./a.csv -p 1').stderr).toContain('is named twice');
+  });
+
+  test('a split reads back, and the report gives each part its file, rows, load and extent', () => {
+    const { json, path, run } = scratch({ 'in.csv': PARCELS });
+    const { partFiles } = json('balance in.csv -p 2 --load parcels --split d --out-format parquet --plan p.json');
+    expect(partFiles).toEqual([
+      { id: '0', file: 'd/part-0.parquet', rows: 1, load: 5, extent: { min: [0, 0], max: [0, 0] } },
+      { id: '1', file: 'd/part-1.parquet', rows: 5, load: 5, extent: { min: [1, 0], max: [5, 0] } },
+    ]);
+    for (const name of ['_SUCCESS', '.part-0.crc', 'README.md']) writeFileSync(path(`d/${name}`), 'text');
+    const again = json('rebalance d --previous p.json');
+    expect(again).toMatchObject({ input: 'd', items: 6, moves: { count: 0 } });
+    expect(again.notices).toEqual(['left out d/README.md, whose extension names no format']);
+    mkdirSync(path('d/year=2020'));
+    expect(run('locate d --plan p.json').stderr).toContain('holds the folder year=2020');
+  });
+});
+
+test.runIf(existsSync('/dev/full'))('a report that cannot be written leaves no output', () => {
+  const { run, list, read } = scratch({ 'in.csv': PARCELS, 'p.json': 'earlier' });
+  const full = openSync('/dev/full', 'w');
+  const { status } = run('balance in.csv -p 2 --plan p.json --out o.csv', { stdio: ['ignore', full, 'pipe'] });
+  closeSync(full);
+  expect([status, list(), read('p.json')]).toEqual([1, ['in.csv', 'p.json'], 'earlier']);
+});
