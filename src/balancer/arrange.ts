@@ -1,5 +1,6 @@
 import type { Backend, CheckedItems, CurveView, LoadedItems, Survey } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
+import { countWeightless, shortcutEqualLoads } from '../core/equal-loads.js';
 import { chooseLoadScale } from '../core/loads.js';
 import { type Task, wait } from '../core/task.js';
 import type { Frame } from '../core/types.js';
@@ -8,6 +9,8 @@ import { frameAround } from '../space/frame.js';
 /** Items on the curve, with what it takes to report them in the caller's terms. */
 export interface Arranged {
   view: CurveView;
+  /** The view to balance by: the same, unless the items all weigh nothing and so count as 1 each. */
+  weighed: CurveView;
   frame: Frame | null;
   loadScale: number | null;
 }
@@ -31,11 +34,16 @@ export function freshFrame(items: CheckedItems, survey: Survey): Frame | null {
   return items.positions ? frameAround(items.bounds ?? survey.extent, items.dimensions) : null;
 }
 
+export function loadScaleOf(items: CheckedItems, survey: Survey): number | null {
+  return chooseLoadScale(survey, isArrayOf(items.loads, 'BigUint64Array'));
+}
+
 export function* arrange(
   loaded: LoadedItems,
   items: CheckedItems,
   frame = freshFrame(items, loaded.survey),
 ): Task<Arranged> {
-  const loadScale = chooseLoadScale(loaded.survey, isArrayOf(items.loads, 'BigUint64Array'));
-  return { view: yield* wait(loaded.arrange(frame, loadScale)), frame, loadScale };
+  const loadScale = loadScaleOf(items, loaded.survey);
+  const view = shortcutEqualLoads(yield* wait(loaded.arrange(frame, loadScale)));
+  return { view, weighed: countWeightless(view), frame, loadScale };
 }

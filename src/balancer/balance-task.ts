@@ -1,8 +1,7 @@
 import type { Backend, CheckedItems, LoadedItems } from '../core/backend.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { refuseMisplaced } from '../core/fields.js';
-import { checkParts } from '../core/parts.js';
-import { temporary } from '../core/slab.js';
+import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy } from '../core/types.js';
 import { arrange, withLoaded } from './arrange.js';
@@ -47,15 +46,20 @@ function* balanceLoaded(
   backend: Backend['name'],
 ): Task<Result> {
   const arranged = yield* arrange(loaded, items);
-  const { view } = arranged;
+  const { view, weighed } = arranged;
   // First, so that a lazy backend sorts once.
   const curveOrder = order ? yield* wait(view.order()) : undefined;
+  const inOrder = curveOrderOf(parts);
   const { cuts, applied } =
     strategy === 'optimal'
-      ? { cuts: yield* optimalCuts(view, parts), applied: strategy }
+      ? {
+          cuts: yield* optimalCuts(
+            weighed,
+            Array.from(inOrder, (part) => parts[part]),
+          ),
+          applied: strategy,
+        }
       : yield* shamrockCuts(view, parts.length, strategy);
-  const inOrder = temporary(Int32Array, parts.length);
-  for (let part = 1; part < parts.length; part++) inOrder[part] = part;
   const ranges = { bounds: cuts.bounds, prefixes: cuts.prefixes, owners: inOrder };
   const { owners, partLoads, metrics, plan } = yield* applyRanges(arranged, parts, ranges);
   const result: Result = { owners, partLoads, metrics, strategy: applied, backend, plan };

@@ -3,7 +3,8 @@ import { checkItems, isArrayOf } from '../core/check-items.js';
 import { expected } from '../core/errors.js';
 import type { Frame, Plan, Positions } from '../core/types.js';
 import { locateOnCpu } from '../cpu/locate.js';
-import { checkPlan, type LocateTable, locateTable } from '../space/check-plan.js';
+import { compilePlan } from '../space/compile-plan.js';
+import { type LocateTable, locateTable } from '../space/plan.js';
 
 /** What either backend needs. The values of typed arrays are the backend's to check. */
 export interface LocateQuery extends LocateTable {
@@ -12,7 +13,8 @@ export interface LocateQuery extends LocateTable {
 }
 
 export function checkLocate(plan: Plan, places: Positions | BigUint64Array): LocateQuery {
-  const checked = checkPlan(plan);
+  const checked = compilePlan(plan);
+  if (checked.tree) throw expected('INVALID_PLAN', 'plan', 'a plan of the curve', plan);
   const { frame } = checked;
   if (!frame && !isArrayOf(places, 'BigUint64Array')) {
     throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array, since the plan was made from keys', places);

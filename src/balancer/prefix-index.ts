@@ -39,7 +39,7 @@ class OutlineLookUps implements PrefixLookUps {
 
 /**
  * Exact look-ups in what was last fetched from a view. One that this cannot answer gives undefined, so no answer
- * depends on how much a backend chose to deliver. Equal loads need no fetching at all.
+ * depends on how much a backend chose to deliver.
  */
 export class PrefixIndex implements PrefixLookUps {
   readonly count: number;
@@ -47,13 +47,9 @@ export class PrefixIndex implements PrefixLookUps {
   private readonly inPlace: CurveView['inPlace'];
   private known: PrefixLookUps;
 
-  /** @param eachLoad every item's load if they are all alike, which may stand in for the view's */
-  constructor(
-    readonly view: CurveView,
-    readonly eachLoad = view.lightest === view.heaviest ? view.heaviest : undefined,
-  ) {
+  constructor(readonly view: CurveView) {
     this.count = view.count;
-    this.total = eachLoad === undefined ? view.total : eachLoad * BigInt(view.count);
+    this.total = view.total;
     this.inPlace = view.inPlace;
     this.known =
       this.inPlace ??
@@ -66,13 +62,10 @@ export class PrefixIndex implements PrefixLookUps {
   }
 
   itemCovering(offset: bigint): CoveringItem | undefined {
-    if (this.eachLoad === undefined) return this.known.itemCovering(offset);
-    const curveIndex = offset / this.eachLoad;
-    const start = curveIndex * this.eachLoad;
-    return { curveIndex: Number(curveIndex), start, end: start + this.eachLoad };
+    return this.known.itemCovering(offset);
   }
 
   prefixAt(curveIndex: number): bigint | undefined {
-    return this.eachLoad === undefined ? this.known.prefixAt(curveIndex) : BigInt(curveIndex) * this.eachLoad;
+    return this.known.prefixAt(curveIndex);
   }
 }

@@ -2,6 +2,7 @@ import { measureParts } from '../core/metrics.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { PlanPart, Result } from '../core/types.js';
+import { withVersion } from '../space/plan.js';
 import type { Arranged } from './arrange.js';
 
 /** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
@@ -14,6 +15,8 @@ export function* applyRanges(
   const runs = yield* wait(view.keysAt(occupied.starts));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
   const totals = tallyRanges(ranges, parts.length);
+  // The ranges' prefixes are those of the weighed view.
+  if (view.total === 0n) totals.loads.fill(0n);
   const { partLoads, metrics } = measureParts(totals, parts, view, loadScale, countTied(occupied, runs));
-  return { owners, partLoads, metrics, plan: { version: 1, frame, parts, ranges: toPlanRanges(occupied, runs) } };
+  return { owners, partLoads, metrics, plan: withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) }) };
 }

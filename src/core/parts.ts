@@ -2,6 +2,7 @@ import { CurvecutError, describe, expected } from './errors.js';
 import { decompose } from './exact.js';
 import { refuseSlips } from './fields.js';
 import { checkLimit, MAX_PARTS } from './limits.js';
+import { temporary } from './slab.js';
 import type { Parts, PlanPart } from './types.js';
 
 /** A fresh list, with every share filled in. */
@@ -22,7 +23,7 @@ export function checkParts(parts: Parts): PlanPart[] {
     if (typeof part !== 'object' || part === null) {
       throw expected('INVALID_PARTS', `parts[${index}]`, 'an object with an id', part);
     }
-    const { id, share = 1 } = part;
+    const { id, share = 1, group = null } = part;
     if (part.share === undefined) refuseSlips('INVALID_PARTS', `parts[${index}]`, part, ['weight', 'shares'], 'share');
     if (typeof id !== 'string') throw expected('INVALID_PARTS', `parts[${index}].id`, 'a string', id);
     if (!(Number.isFinite(share) && share > 0)) {
@@ -33,8 +34,31 @@ export function checkParts(parts: Parts): PlanPart[] {
       throw new CurvecutError('INVALID_PARTS', message);
     }
     indexOfId.set(id, index);
-    return { id, share };
+    if (group === null) return { id, share };
+    if (typeof group !== 'string' && typeof group !== 'number') {
+      throw expected('INVALID_PARTS', `parts[${index}].group`, 'a string', group);
+    }
+    return { id, share, group: String(group) };
   });
+}
+
+/** The parts' indices by group, in the order in which the groups first appear. A part with no group is one by itself. */
+export function groupsOf(parts: readonly PlanPart[]): number[][] {
+  const groups = new Map<string | number, number[]>();
+  parts.forEach(({ group }, part) => {
+    const members = groups.get(group ?? part);
+    if (members) members.push(part);
+    else groups.set(group ?? part, [part]);
+  });
+  return [...groups.values()];
+}
+
+/** The parts' indices in the order of a fresh cut of the curve: as listed, but with each group's parts together. */
+export function curveOrderOf(parts: readonly PlanPart[]): Int32Array {
+  const order = temporary(Int32Array, parts.length);
+  if (parts.some(({ group }) => group !== undefined)) order.set(groupsOf(parts).flat());
+  else for (let part = 1; part < parts.length; part++) order[part] = part;
+  return order;
 }
 
 function gcd(a: bigint, b: bigint): bigint {

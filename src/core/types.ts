@@ -28,7 +28,7 @@ export interface KeyedItems {
 export type Items = PositionedItems | KeyedItems;
 
 /** Parts in curve order. A number n gives the ids '0' to 'n-1' with equal shares. */
-export type Parts = number | readonly { id: string; share?: number }[];
+export type Parts = number | readonly { id: string; share?: number; group?: string }[];
 
 export type Strategy = 'optimal' | 'shamrock' | 'sweep' | 'round-robin';
 
@@ -50,6 +50,8 @@ export interface Frame {
 export interface PlanPart {
   id: string;
   share: number;
+  /** The node that holds the part. A group's parts are kept together. */
+  group?: string;
 }
 
 /** A stretch of the curve, from the item at (key, ordinal among equal keys) up to the next range's start. */
@@ -61,13 +63,19 @@ export interface PlanRange {
   owner: number;
 }
 
-/** Plain JSON that says who owns every place. The first range starts at key '0', ordinal 0. */
+/** An entry of a tree of boxes: a plane across `axis` at a cell of the frame, or a leaf, which is one part's box. */
+export type PlanNode = { axis: number; cell: number[]; ordinal: number } | { owner: number };
+
+/** Plain JSON that says who owns every place. */
 export interface Plan {
-  version: 1;
+  version: 1 | 2;
   /** Null for a plan made from keys. */
   frame: Frame | null;
   parts: PlanPart[];
+  /** The first starts at key '0', ordinal 0. A plan with a tree has none. */
   ranges: PlanRange[];
+  /** Under 'boxes': each plane, followed by all of its lower side and then all of its upper side. */
+  tree?: PlanNode[];
 }
 
 export interface Metrics {

@@ -39,7 +39,7 @@ function describeItems(items: CheckedItems): Settings {
 }
 
 function describeParts(parts: PlanPart[]): string {
-  return `${parts.length} parts ${fingerprint(parts.map(({ id, share }) => [id, share]))}`;
+  return `${parts.length} parts ${fingerprint(parts.map(({ id, share, group }) => [id, share, group]))}`;
 }
 
 /** Runs the task to the end on all ranks, again from the start whenever one of them has to change its backend. */

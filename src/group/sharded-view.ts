@@ -1,5 +1,6 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import { equalLoadOf, shortcutEqualLoads } from '../core/equal-loads.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
 import { type Listing, writePrefixes } from './listing.js';
@@ -68,11 +69,12 @@ export class ShardedView implements CurveView {
   private readonly root: Segment;
   private readonly opener: SegmentOpener;
 
-  static async over(session: Session, local: CurveView): Promise<ShardedView> {
+  static async over(session: Session, local: CurveView): Promise<CurveView> {
     const { count, total, lightest, heaviest, lastLoad } = local;
     const [firstKey, lastKey] = count > 0 ? (await local.keysAt(Float64Array.of(0, count - 1))).keys : [0n, 0n];
     const own = { count, total, lightest, heaviest, lastLoad, firstKey, lastKey };
-    return new ShardedView(session, local, await session.step('the totals', own, mergeSummaries));
+    // Equal loads do not travel between the ranks, so the shortcut must answer for them.
+    return shortcutEqualLoads(new ShardedView(session, local, await session.step('the totals', own, mergeSummaries)));
   }
 
   private constructor(
@@ -92,11 +94,10 @@ export class ShardedView implements CurveView {
       { curveIndex: all.count, localCurveIndex: local.count, prefix: all.total },
       all.lastKey,
     );
-    this.opener = new SegmentOpener(session, local, all.lightest === all.heaviest ? all.heaviest : undefined);
+    this.opener = new SegmentOpener(session, local, equalLoadOf(all));
   }
 
   async outline(request: OutlineRequest): Promise<Outline> {
-    if (this.lightest === this.heaviest) return this.outlineOfEqualLoads(request);
     const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
     const question = ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
       const count = end - start;
@@ -195,28 +196,5 @@ export class ShardedView implements CurveView {
 
   async order(): Promise<Uint32Array> {
     return this.local.order();
-  }
-
-  /** A prefix is then a product, and no rank need be asked. */
-  private outlineOfEqualLoads(request: OutlineRequest): Outline {
-    const { count, heaviest } = this;
-    const intervals = [0, 0, count, count];
-    const add = (from: number, to: number): number =>
-      intervals.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), count));
-    for (let at = 0; at < request.curveIndices.length; at += 2)
-      add(request.curveIndices[at], request.curveIndices[at + 1]);
-    for (let at = 0; heaviest > 0n && at < request.loads.length; at += 2) {
-      // Two more on each side cover the items that the ends fall in, and rounding.
-      add(request.loads[at] / Number(heaviest) - 2, request.loads[at + 1] / Number(heaviest) + 2);
-    }
-    const merged = mergeIntervals(intervals);
-    const curveIndices: number[] = [];
-    for (let at = 0; at < merged.length; at += 2) {
-      for (let curveIndex = merged[at]; curveIndex <= merged[at + 1]; curveIndex++) curveIndices.push(curveIndex);
-    }
-    return {
-      curveIndices: Float64Array.from(curveIndices),
-      prefixes: BigUint64Array.from(curveIndices, (at) => BigInt(at) * heaviest),
-    };
   }
 }

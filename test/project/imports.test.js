@@ -49,6 +49,11 @@ test('only node and cli touch Node, Dawn and koffi', () => {
   expect([...new Set(users)].sort()).toEqual(['cli', 'node']);
 });
 
+test("only space and the backends' key kernels know the grid's bits and the curve's states", () => {
+  const knowing = source.filter(({ file }) => /AXIS_BITS|curveTable|CurveCursor|originCell/.test(readFileSync(file)));
+  expect([...new Set(knowing.map(folderOf))].sort()).toEqual(['cpu', 'gpu', 'space']);
+});
+
 test('the demo uses only the public entries', () => {
   expect(importsUnder('demo').filter(({ path }) => path?.[0] === 'src')).toEqual([]);
 });

@@ -2,7 +2,7 @@
 import type { CoveringItem, CurveView } from '../../core/backend.js';
 import type { Ranges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
-import type { KeyRanges } from '../../space/check-plan.js';
+import type { KeyRanges } from '../../space/plan.js';
 import { PrefixIndex } from '../prefix-index.js';
 
 /** The owner of what a part that left still holds. */

@@ -5,12 +5,13 @@ import { refuseMisplaced } from '../../core/fields.js';
 import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
 import type { PlanPart } from '../../core/types.js';
-import { type CheckedPlan, checkPlan } from '../../space/check-plan.js';
+import { compilePlan } from '../../space/compile-plan.js';
+import type { CurvePlan } from '../../space/plan.js';
 import { Growth } from './goals.js';
 import { DEPARTED } from './layout.js';
 
 export interface CheckedOptions {
-  plan: CheckedPlan;
+  plan: CurvePlan;
   previousOwners: ArrayLike<number> | undefined;
   parts: PlanPart[];
   /** For each previous part, its index among the new ones, or DEPARTED. */
@@ -55,7 +56,8 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   const { previous, tolerance = 1.05, maxMoved = 1, order = false } = options;
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
-  const plan = checkPlan(previous.plan, 'previous.plan');
+  const plan = compilePlan(previous.plan, 'previous.plan');
+  if (plan.tree) throw expected('INVALID_PLAN', 'previous.plan', 'a plan of the curve', previous.plan);
   const [planned, given] = [plan.frame, items.positions && items].map((source) =>
     source ? `${source.dimensions}D positions` : 'keys',
   );

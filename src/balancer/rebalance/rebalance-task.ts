@@ -1,4 +1,4 @@
-import type { Backend, CheckedItems, CurveView, LoadedItems } from '../../core/backend.js';
+import type { Backend, CheckedItems, LoadedItems } from '../../core/backend.js';
 import type { Ranges } from '../../core/ranges.js';
 import type { RebalanceOptions, RebalanceResult } from '../../core/rebalance-types.js';
 import { type Task, wait } from '../../core/task.js';
@@ -20,14 +20,6 @@ type Outcome = Pick<RebalanceResult, 'owners' | 'partLoads' | 'metrics' | 'plan'
   shares: { share: number; itemShare: number };
   isCapped: boolean;
 };
-
-/** Items that all weigh nothing count as 1 each. Equal loads are never looked up, so the outlines need not agree. */
-function weighed(view: CurveView): CurveView {
-  if (view.total > 0n) return view;
-  const { count, outlineBudget } = view;
-  const sizes = { count, outlineBudget, total: BigInt(count), lightest: 1n, heaviest: 1n };
-  return { ...sizes, keysAt: (curveIndices) => view.keysAt(curveIndices) } as CurveView;
-}
 
 class Rebalancing {
   /** Each item's previous part. */
@@ -55,7 +47,7 @@ class Rebalancing {
     const { plan, successors, growth, maxMoved } = this.options;
     const { arranged, starts } = yield* this.arrangeAsBefore();
     const owners = plan.owners.map((owner) => successors[owner]);
-    const view = weighed(arranged.view);
+    const view = arranged.weighed;
     const start = yield* layoutAt(view, starts, owners);
     const total = Number(view.total);
     const budget = maxMoved < 1 ? greatestLoad(maxMoved * total, (load) => load / total <= maxMoved) : Infinity;
@@ -99,7 +91,7 @@ class Rebalancing {
     const { traced } = best;
     const arranged = best === tried.at(-1) ? best.arranged : yield* arrange(loaded, items, best.arranged.frame);
     const owners = traced.owners.map((owner) => successors[owner] ?? DEPARTED);
-    const start = yield* layoutAt(weighed(arranged.view), traced.starts, owners);
+    const start = yield* layoutAt(arranged.weighed, traced.starts, owners);
     const placed = new Set(owners);
     const growth = this.options.growth.map((growing, part) => (placed.has(part) ? growing : Growth.Claims));
     const { layout } = yield* this.settle(arranged, start, growth, Infinity);
@@ -109,17 +101,16 @@ class Rebalancing {
     return (yield* sharesOf(items, arranged, counted, this.sum)).share <= maxMoved ? outcome : undefined;
   }
 
-  private *settle({ view }: Arranged, start: Ranges, growth: Uint8Array, budget: number) {
+  private *settle({ view, weighed }: Arranged, start: Ranges, growth: Uint8Array, budget: number) {
     const { parts, tolerance } = this.options;
     // With no load, any layout is in balance, and only a change of parts calls for a new one.
     const isIdle = view.total === 0n && !start.owners.includes(DEPARTED) && !growth.includes(Growth.Claims);
     if (view.count === 0 || isIdle) return { layout: start, isCapped: false };
-    const counted = weighed(view);
     return yield* settle(
-      counted,
+      weighed,
       start,
       parts,
-      new Goals(counted, parts, growth, tolerance, this.options.plan.frame?.dimensions),
+      new Goals(weighed, parts, growth, tolerance, this.options.plan.frame?.dimensions),
       budget,
     );
   }
@@ -127,10 +118,9 @@ class Rebalancing {
   private *apply(arranged: Arranged, layout: Ranges, isCapped: boolean): Task<Outcome> {
     const { view } = arranged;
     const { parts, successors, order } = this.options;
-    const ranges = view.total > 0n ? layout : { ...layout, prefixes: layout.prefixes.map(() => 0n) };
     const nothing = { bounds: new Float64Array(2), prefixes: new BigUint64Array(2), owners: new Int32Array(1) };
     const curveOrder = order ? { order: yield* wait(view.order()) } : {};
-    const applied = yield* applyRanges(arranged, parts, view.count > 0 ? ranges : nothing);
+    const applied = yield* applyRanges(arranged, parts, view.count > 0 ? layout : nothing);
     const moved = findMoved(this.before, applied.owners, successors);
     return {
       ...applied,

@@ -1,12 +1,10 @@
 // A new frame turns the curve, so the old ranges mean nothing in it. This proposes frames, and reads the previous
 // owners off the new curve.
 import type { CheckedItems, CurveView, Survey } from '../../core/backend.js';
-import { floorScaled, powerOfTwoFactors } from '../../core/exact.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Box, Frame, Positions } from '../../core/types.js';
-import type { CheckedPlan } from '../../space/check-plan.js';
-import { curveTable } from '../../space/curve.js';
-import { AXIS_BITS, GREATEST_EXPONENT, originCell } from '../../space/frame.js';
+import type { Frame, Positions } from '../../core/types.js';
+import { cubeOf, growFrame, haveSameCells, holdsBox, isPlaceholder } from '../../space/outgrow.js';
+import type { CurvePlan } from '../../space/plan.js';
 import { freshFrame } from '../arrange.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 import type { Sum } from './moves.js';
@@ -15,9 +13,6 @@ import type { Sum } from './moves.js';
 // from it, or are at most MOST_FAR of the items, or just one.
 const FAR = 1 / 8;
 const MOST_FAR = 0.05;
-/** How many bits an axis a grown frame may be coarser than a fresh one, and how many places to try for it. */
-const MOST_BITS_LOST = 4;
-const MOST_PLACES = 4096;
 const SAMPLES_A_PART = 64;
 const MOST_SAMPLES = 2 ** 21;
 /** One more range must keep this share of a part's items with their owner. */
@@ -39,15 +34,6 @@ export interface Trace {
   kept: number;
 }
 
-function timesPowerOfTwo(value: number, exponent: number): number {
-  const [first, second] = powerOfTwoFactors(exponent);
-  return value * first * second;
-}
-
-/** In units of the frame's width, from its corner. */
-const blockOf = (frame: Frame, axis: number, value: number): number =>
-  Number((floorScaled(value, frame.exponent) - originCell(frame, axis)) >> BigInt(AXIS_BITS[frame.dimensions]));
-
 /** How many points lie outside the cube, and how many of them by more than `margin`. */
 function countBeyond(positions: Positions, low: number[], width: number, margin: number): Float64Array {
   const last = low.length - 1;
@@ -67,75 +53,30 @@ function countBeyond(positions: Positions, low: number[], width: number, margin:
 export function* countOutside(
   { positions }: CheckedItems,
   { extent }: Survey,
-  { frame, parts }: CheckedPlan,
+  { frame, parts }: CurvePlan,
   sum: Sum,
 ): Task<{ outside: number; far: number }> {
-  const isInside = (value: number, axis: number): boolean => blockOf(frame as Frame, axis, value) === 0;
-  if (!frame || !extent || !positions || (extent.min.every(isInside) && extent.max.every(isInside))) {
-    return { outside: 0, far: 0 };
-  }
-  const { dimensions, exponent } = frame;
-  const low = frame.min.map((min, axis) => {
-    const cell = Number(originCell(frame, axis));
-    return Math.abs(cell) < 2 ** 53 ? timesPowerOfTwo(cell, exponent) : min;
-  });
-  const width = timesPowerOfTwo(1, exponent + AXIS_BITS[dimensions]);
-  const partsAcross = 1 << Math.ceil((32 - Math.clz32(parts.length - 1)) / dimensions);
+  if (!frame || !extent || !positions || holdsBox(frame, extent)) return { outside: 0, far: 0 };
+  const { low, width } = cubeOf(frame);
+  const partsAcross = 1 << Math.ceil((32 - Math.clz32(parts.length - 1)) / frame.dimensions);
   const [outside, far] = yield* wait(sum(countBeyond(positions, low, width, (FAR * width) / partsAcross)));
   return { outside, far };
 }
 
-/** A frame 2^levels times as wide that holds the box, placed so that the curve enters the old one at its root state. */
-function growFrame(plan: CheckedPlan, frame: Frame, box: Box, levels: number): NewFrame | undefined {
-  const { dimensions, exponent } = frame;
-  const bits = AXIS_BITS[dimensions];
-  const table = curveTable(dimensions, 1);
-  const least = box.min.map((value, axis) => Math.max(0, -blockOf(frame, axis, value)));
-  const choices = box.max.map((value, axis) => 2 ** levels - Math.max(0, blockOf(frame, axis, value)) - least[axis]);
-  const places = choices.reduce((product, count) => product * Math.max(0, count), 1);
-  for (let place = 0; place < Math.min(places, MOST_PLACES); place++) {
-    let rest = place;
-    const offsets = least.map((first, axis) => {
-      const step = rest % choices[axis];
-      rest = (rest - step) / choices[axis];
-      return first + step;
-    });
-    let [state, digits] = [0, 0n];
-    for (let level = levels - 1; level >= 0; level--) {
-      const entry = table[offsets.reduce((index, offset) => (index << 1) | ((offset >> level) & 1), state)];
-      state = entry >> dimensions;
-      digits = (digits << BigInt(dimensions)) | BigInt(entry & ((1 << dimensions) - 1));
-    }
-    const min = frame.min.map((value, axis) => value - timesPowerOfTwo(offsets[axis], exponent + bits));
-    if (state !== 0 || !min.every(Number.isFinite)) continue;
-    const keyEnd = 1n << BigInt(dimensions * bits);
-    const keys = BigUint64Array.from(
-      [...plan.keys, keyEnd],
-      (key) => (digits * keyEnd + key) >> BigInt(dimensions * levels),
-    );
-    const ordinals = Float64Array.from([...plan.ordinals, 0]);
-    return { frame: { dimensions, exponent: exponent + levels, min }, carried: { keys, ordinals } };
-  }
-  return undefined;
-}
-
 /** The frames to try instead of the plan's, the likeliest first; none while it serves. */
-export function proposeFrames(items: CheckedItems, survey: Survey, plan: CheckedPlan, far: number): NewFrame[] {
+export function proposeFrames(items: CheckedItems, survey: Survey, plan: CurvePlan, far: number): NewFrame[] {
   const { frame } = plan;
   const { extent, count } = survey;
   if (!frame || !extent || !items.positions) return [];
-  // A plan made from no items has unit cells at the origin, which say nothing about these.
-  const wasEmpty = plan.keys.length === 1 && !frame.exponent && frame.min.every((min) => !min);
+  const wasEmpty = plan.keys.length === 1 && isPlaceholder(frame);
   if (!wasEmpty && far <= Math.max(1, MOST_FAR * count)) return [];
   const fresh = freshFrame(items, survey) as Frame;
-  const isSame = (_: number, axis: number): boolean => originCell(fresh, axis) === originCell(frame, axis);
-  if (fresh.exponent === frame.exponent && fresh.min.every(isSame)) return [];
-  const coarsest = Math.min(fresh.exponent + MOST_BITS_LOST, GREATEST_EXPONENT, frame.exponent + AXIS_BITS[3]);
-  for (let levels = 1; !items.bounds && frame.exponent + levels <= coarsest; levels++) {
-    const grown = growFrame(plan, frame, extent, levels);
-    if (grown) return 2 * far < count ? [grown, { frame: fresh }] : [{ frame: fresh }, grown];
-  }
-  return [{ frame: fresh }];
+  if (haveSameCells(fresh, frame)) return [];
+  const wider = items.bounds ? undefined : growFrame(frame, extent, fresh);
+  if (!wider) return [{ frame: fresh }];
+  const carried = { keys: wider.carry(plan.keys), ordinals: Float64Array.from([...plan.ordinals, 0]) };
+  const grown = { frame: wider.frame, carried };
+  return 2 * far < count ? [grown, { frame: fresh }] : [{ frame: fresh }, grown];
 }
 
 /** For each mark from 1 up, its item's owner plus 1; 0 if the item is new or another process's. */

@@ -60,9 +60,12 @@ export function* optimalCaps(chain: Chain): Task<bigint[]> {
   const { sizes } = shares;
   const parts = BigInt(chain.partCount);
   const count = BigInt(index.count);
-  if (index.eachLoad !== undefined && sizes.length === 1) return [((count + parts - 1n) / parts) * index.eachLoad];
+  // Among equal shares some part takes this many items, and none need take more. The two bounds may meet at once.
+  const mostItems = (count + parts - 1n) / parts;
+  const [least, most] = [mostItems * index.view.lightest, mostItems * index.view.heaviest];
+  if (sizes.length === 1 && least === most) return [most];
 
-  const heaviest = { load: index.eachLoad ?? index.view.heaviest, share: sizes.reduce((a, b) => (b > a ? b : a)) };
+  const heaviest = { load: index.view.heaviest, share: sizes.reduce((a, b) => (b > a ? b : a)) };
   let low = greater({ load: index.total, share: shares.total }, heaviest);
   let high: Ratio | undefined;
   // The optimum is usually within two mean items of the lower bound, and probes near it need the least sorting, so

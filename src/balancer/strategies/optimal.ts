@@ -37,14 +37,12 @@ function* spreadAroundWaits(chain: Chain, caps: bigint[], start: Pin, end: Pin, 
   return cuts;
 }
 
+/** @param view a weighed one, whose total is positive if it has items */
 export function* optimalCuts(view: CurveView, parts: readonly PlanPart[]): Task<Cuts> {
   if (view.count === 0) return emptyCuts(parts.length);
-  const isWeightless = view.total === 0n;
-  const index = new PrefixIndex(view, isWeightless ? 1n : undefined);
+  const index = new PrefixIndex(view);
   const chain = new Chain(index, wholeShares(parts));
   const caps = yield* optimalCaps(chain);
   const end = { part: parts.length, curveIndex: index.count, prefix: index.total };
-  const cuts = yield* spreadAroundWaits(chain, caps, { part: 0, curveIndex: 0, prefix: 0n }, end, RESPREAD_DEPTH);
-  if (isWeightless) cuts.prefixes.fill(0n);
-  return cuts;
+  return yield* spreadAroundWaits(chain, caps, { part: 0, curveIndex: 0, prefix: 0n }, end, RESPREAD_DEPTH);
 }

@@ -116,9 +116,8 @@ class Spreader {
 
   /** `first` and `last` save a look-up where they are known. */
   private *plateauAt(prefix: bigint, first?: number, last?: number): Task<Plateau> {
-    const { view, eachLoad } = this.chain.index;
     const known = first ?? last;
-    if (known !== undefined && (eachLoad ?? view.lightest) > 0n) return { first: known, last: known, prefix };
+    if (known !== undefined && this.chain.index.view.lightest > 0n) return { first: known, last: known, prefix };
     return {
       first: first ?? (prefix === 0n ? 0 : (yield* this.itemCovering(prefix - 1n)).curveIndex + 1),
       last: last ?? (prefix === this.end.prefix ? this.end.curveIndex : (yield* this.itemCovering(prefix)).curveIndex),

@@ -162,7 +162,7 @@ describe('over the tolerance', () => {
           if (name === 'inPlace') return undefined;
           if (typeof view[name] !== 'function') return view[name];
           return (request, ...rest) => {
-            asked.push(name === 'outline' ? [...request.loads, ...request.positions] : []);
+            asked.push(name === 'outline' ? [...request.loads, ...request.curveIndices] : []);
             return view[name](request, ...rest);
           };
         },

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CurvecutError } from '../../src/core/errors.js';
-import { checkPlan, locateTable } from '../../src/space/check-plan.js';
+import { compilePlan } from '../../src/space/compile-plan.js';
+import { locateTable } from '../../src/space/plan.js';
 import { runs } from '../support/arbitraries.js';
 import { ownerAt, plansOver, planV1 } from '../support/plans.js';
 
@@ -16,7 +17,7 @@ function withValue(path, value) {
 const refusal = (code, text) => expect.objectContaining({ code, message: expect.stringContaining(text) });
 
 test('the version 1 file decodes', () => {
-  expect(checkPlan(planV1())).toEqual({
+  expect(compilePlan(planV1())).toEqual({
     frame: { dimensions: 2, exponent: -27, min: [-8, 0] },
     parts: planV1().parts,
     keys: BigUint64Array.of(0n, 1n << 60n, 2n << 60n, 3n << 60n),
@@ -26,8 +27,8 @@ test('the version 1 file decodes', () => {
 });
 
 test.each([
-  ['version', undefined, 'plan.version must be 1, got undefined'],
-  ['version', '1', 'plan.version must be 1, got "1"'],
+  ['version', undefined, 'plan.version must be 1 or 2, got undefined'],
+  ['version', '1', 'plan.version must be 1 or 2, got "1"'],
   ['version', 0, 'plan.version'],
   ['frame', undefined, 'plan.frame must be an object'],
   ['frame.dimensions', 4, 'plan.frame.dimensions'],
@@ -57,19 +58,19 @@ test.each([
   ['ranges.2.owner', 4, 'plan.ranges[2].owner must be the index of a part, from 0 to 3, got 4'],
   ['ranges.2.owner', -1, 'plan.ranges[2].owner'],
 ])('a plan whose %s is %j is refused with the reason', (path, value, reason) => {
-  expect(() => checkPlan(withValue(path, value))).toThrow(refusal('INVALID_PLAN', reason));
+  expect(() => compilePlan(withValue(path, value))).toThrow(refusal('INVALID_PLAN', reason));
 });
 
 test('a newer plan is told apart from a damaged one, whatever else it holds', () => {
-  expect(() => checkPlan({ version: 2 })).toThrow(refusal('UNSUPPORTED_PLAN_VERSION', 'version 2'));
+  expect(() => compilePlan({ version: 3 })).toThrow(refusal('UNSUPPORTED_PLAN_VERSION', 'version 3'));
 });
 
 test('text that was not parsed gets a hint', () => {
-  expect(() => checkPlan(JSON.stringify(planV1()))).toThrow(refusal('INVALID_PLAN', 'JSON.parse'));
+  expect(() => compilePlan(JSON.stringify(planV1()))).toThrow(refusal('INVALID_PLAN', 'JSON.parse'));
 });
 
 test.each(['parts', 'ranges'])('too many %s are refused before they are read', (list) => {
-  expect(() => checkPlan(withValue(list, new Array(2 ** 31)))).toThrow(refusal('LIMIT_EXCEEDED', `plan.${list}`));
+  expect(() => compilePlan(withValue(list, new Array(2 ** 31)))).toThrow(refusal('LIMIT_EXCEEDED', `plan.${list}`));
 });
 
 test('a plan with any value replaced is refused, or else decodes to exactly what it says', () => {
@@ -86,14 +87,14 @@ test('a plan with any value replaced is refused, or else decodes to exactly what
     const plan = withValue(path, replacement);
     let checked;
     try {
-      checked = checkPlan(plan);
+      checked = compilePlan(plan);
     } catch (error) {
       expect(error).toBeInstanceOf(CurvecutError);
       return;
     }
     const { frame, parts, keys, ordinals, owners } = checked;
     const ranges = Array.from(keys, (key, at) => ({ key: String(key), ordinal: ordinals[at], owner: owners[at] }));
-    expect(JSON.stringify({ version: 1, frame, parts, ranges })).toBe(JSON.stringify(plan));
+    expect(JSON.stringify({ version: plan.version === 2 ? 2 : 1, frame, parts, ranges })).toBe(JSON.stringify(plan));
   };
   fc.assert(fc.property(fc.constantFrom(...paths(planV1(), '')), value, check), runs(3000));
 });
@@ -101,7 +102,7 @@ test('a plan with any value replaced is refused, or else decodes to exactly what
 test('the locate table gives every key its owner at ordinal 0', () => {
   const near = [0n, 1n << 32n, 1n << 63n, (1n << 64n) - 3n].flatMap((key) => [key, key + 1n, key + 2n]);
   const check = (plan) => {
-    const { startKeys, owners } = locateTable(checkPlan(plan));
+    const { startKeys, owners } = locateTable(compilePlan(plan));
     expect([...startKeys]).toEqual([...new Set(startKeys.toSorted())]);
     for (const key of near)
       expect(owners[startKeys.findLastIndex((start) => start <= key)]).toBe(ownerAt(plan, key, 0));

@@ -1,35 +1,14 @@
-import { CurvecutError, expected } from '../core/errors.js';
+import { CurvecutError } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
-import { checkLimit, MAX_PARTS, MAX_PLAN_RANGES } from '../core/limits.js';
+import { MAX_PARTS, MAX_PLAN_RANGES } from '../core/limits.js';
 import type { Frame, PlanPart } from '../core/types.js';
+import { compileTree } from './compile-tree.js';
 import { AXIS_BITS, GREATEST_EXPONENT, LEAST_EXPONENT } from './frame.js';
+import type { CompiledPlan, KeyRanges } from './plan.js';
+import { checkList, damaged, isWhole } from './plan-fields.js';
 
-/** A plan's ranges as columns, strictly rising by (key, ordinal) from (0, 0). */
-export interface KeyRanges {
-  keys: BigUint64Array;
-  ordinals: Float64Array;
-  owners: Int32Array;
-}
-
-/** A sound plan. It shares no object with the caller's. */
-export interface CheckedPlan extends KeyRanges {
-  frame: Frame | null;
-  parts: PlanPart[];
-}
-
+const NEWEST_VERSION = 2;
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
-
-const damaged = (name: string, expectation: string, actual: unknown): CurvecutError =>
-  expected('INVALID_PLAN', name, expectation, actual);
-
-const isWhole = (value: unknown, least: number, most: number): value is number =>
-  Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
-
-function checkList(name: string, list: unknown, limit: number): unknown[] {
-  if (!Array.isArray(list) || list.length === 0) throw damaged(name, 'an array that is not empty', list);
-  checkLimit(name, list.length, limit);
-  return list;
-}
 
 function checkFrame(name: string, frame: unknown): Frame | null {
   if (frame === null) return null;
@@ -51,7 +30,7 @@ function checkPlanParts(name: string, parts: unknown): PlanPart[] {
   const ids = new Set<string>();
   return Array.from(checkList(name, parts, MAX_PARTS), (part, index) => {
     if (!isRecord(part)) throw damaged(`${name}[${index}]`, '{ id, share }', part);
-    const { id, share } = part;
+    const { id, share, group } = part;
     if (typeof id !== 'string' || ids.has(id)) {
       throw damaged(`${name}[${index}].id`, 'a string that no other part has', id);
     }
@@ -59,7 +38,8 @@ function checkPlanParts(name: string, parts: unknown): PlanPart[] {
       throw damaged(`${name}[${index}].share`, 'finite and positive', share);
     }
     ids.add(id);
-    return { id, share: share as number };
+    // Users were free to add fields of their own to a plan, so a `group` of another type is not damage.
+    return typeof group === 'string' ? { id, share: share as number, group } : { id, share: share as number };
   });
 }
 
@@ -104,40 +84,27 @@ function checkRanges(name: string, ranges: unknown, keyBits: number, partCount: 
  * Refuses a damaged or newer plan with the reason. Fields that it does not know are ignored.
  * @param name what messages call the plan
  */
-export function checkPlan(plan: unknown, name = 'plan'): CheckedPlan {
+export function compilePlan(plan: unknown, name = 'plan'): CompiledPlan {
   if (!isRecord(plan)) {
     throw damaged(name, typeof plan === 'string' ? 'an object (call JSON.parse first)' : 'an object', plan);
   }
   const { version } = plan;
-  if (isWhole(version, 2, Infinity)) {
+  if (isWhole(version, NEWEST_VERSION + 1, Infinity)) {
     throw new CurvecutError(
       'UNSUPPORTED_PLAN_VERSION',
-      `${name} has version ${version}, which is newer than the version 1 that this release reads; upgrade curvecut`,
+      `${name} has version ${version}, which is newer than the versions up to ${NEWEST_VERSION} that this release reads; upgrade curvecut`,
     );
   }
-  if (version !== 1) throw damaged(`${name}.version`, '1', version);
+  if (version !== 1 && version !== 2) throw damaged(`${name}.version`, '1 or 2', version);
   const frame = checkFrame(`${name}.frame`, plan.frame);
   const parts = checkPlanParts(`${name}.parts`, plan.parts);
+  if (version === 2 && plan.tree !== undefined) {
+    if (frame === null) throw damaged(`${name}.frame`, 'an object in a plan with a tree', frame);
+    if (!Array.isArray(plan.ranges) || plan.ranges.length > 0) {
+      throw damaged(`${name}.ranges`, 'an empty array in a plan with a tree', plan.ranges);
+    }
+    return { frame, parts, ...compileTree(`${name}.tree`, plan.tree, frame.dimensions, parts.length) };
+  }
   const keyBits = frame ? frame.dimensions * AXIS_BITS[frame.dimensions] : 64;
   return { frame, parts, ...checkRanges(`${name}.ranges`, plan.ranges, keyBits, parts.length) };
-}
-
-/** Who owns each key at ordinal 0: the owner of the last start key at or before it. They rise strictly from 0. */
-export interface LocateTable {
-  startKeys: BigUint64Array;
-  owners: Int32Array;
-}
-
-export function locateTable({ keys, ordinals, owners }: KeyRanges): LocateTable {
-  const table = { startKeys: new BigUint64Array(keys.length), owners: new Int32Array(keys.length) };
-  let count = 0;
-  for (let range = 0; range < keys.length; range++) {
-    // A range that starts among equal keys holds no ordinal 0 before the next key.
-    const start = ordinals[range] > 0 ? keys[range] + 1n : keys[range];
-    if (start >> 64n) break;
-    if (count === 0 || start > table.startKeys[count - 1]) count++;
-    table.startKeys[count - 1] = start;
-    table.owners[count - 1] = owners[range];
-  }
-  return { startKeys: table.startKeys.slice(0, count), owners: table.owners.slice(0, count) };
 }

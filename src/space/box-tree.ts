@@ -1,0 +1,107 @@
+// The tree of a `boxes` plan. Each plane parts its box in two, and each leaf is one part's box.
+//
+// Leaves are numbered from the lowest side to the highest, and plane i stands between leaves i and i + 1. So a subtree
+// is a stretch of leaves, and its planes are those between them.
+import type { Dimensions, PlanNode } from '../core/types.js';
+import { AXIS_BITS } from './frame.js';
+
+/** A plane's index, or the complement (~) of a leaf's. */
+export type Node = number;
+
+/**
+ * An item goes to a plane's upper side if its cell is at or after the plane's, compared on the plane's axis and then on
+ * the others in rising order. Of the items in just the plane's cell, the first `ordinal` stay on the lower side.
+ */
+export interface BoxTree {
+  root: Node;
+  // By plane.
+  lower: Int32Array;
+  upper: Int32Array;
+  axes: Uint8Array;
+  /** Three numbers a plane; in 2D the third is 0. */
+  cells: Uint32Array;
+  ordinals: Float64Array;
+}
+
+/** A closed box of cells, with three numbers a corner; in 2D the third is 0. It is empty if `high` is under `low`. */
+export interface CellBox {
+  low: number[];
+  high: number[];
+}
+
+/** For each axis, the order in which a plane across it compares the axes. */
+export const AXIS_ORDER = [
+  [0, 1, 2],
+  [1, 0, 2],
+  [2, 0, 1],
+] as const;
+
+export function emptyTree(leafCount: number): BoxTree {
+  const planes = leafCount - 1;
+  return {
+    root: ~0,
+    lower: new Int32Array(planes),
+    upper: new Int32Array(planes),
+    axes: new Uint8Array(planes),
+    cells: new Uint32Array(3 * planes),
+    ordinals: new Float64Array(planes),
+  };
+}
+
+export function wholeGrid(dimensions: Dimensions): CellBox {
+  const last = 2 ** AXIS_BITS[dimensions] - 1;
+  return { low: [0, 0, 0], high: [last, last, dimensions === 3 ? last : 0] };
+}
+
+export const isEmptyBox = ({ low, high }: CellBox): boolean => high[0] < low[0] || high[1] < low[1] || high[2] < low[2];
+
+/** Whether a plane passes through its layer of cells, which both sides then have, and not just before it. */
+export function sharesLayer({ axes, cells, ordinals }: BoxTree, plane: number): boolean {
+  const [, second, third] = AXIS_ORDER[axes[plane]];
+  return cells[3 * plane + second] > 0 || cells[3 * plane + third] > 0 || ordinals[plane] > 0;
+}
+
+/** The boxes on a plane's lower and upper sides. */
+export function sidesOf(tree: BoxTree, plane: number, { low, high }: CellBox): [CellBox, CellBox] {
+  const axis = tree.axes[plane];
+  const layer = tree.cells[3 * plane + axis];
+  const lastBelow = sharesLayer(tree, plane) ? layer : layer - 1;
+  return [
+    { low, high: high.with(axis, Math.min(high[axis], lastBelow)) },
+    { low: low.with(axis, Math.max(low[axis], layer)), high },
+  ];
+}
+
+/** Whether the first item in the cell at `cells[at]` goes to the plane's upper side. */
+export function isAbove(tree: BoxTree, plane: number, cells: ArrayLike<number>, at = 0): boolean {
+  const order = AXIS_ORDER[tree.axes[plane]];
+  for (let turn = 0; turn < 3; turn++) {
+    const difference = cells[at + order[turn]] - tree.cells[3 * plane + order[turn]];
+    if (difference !== 0) return difference > 0;
+  }
+  return tree.ordinals[plane] === 0;
+}
+
+/** The leaf of the first item in a cell, which has three numbers. */
+export function leafOf(tree: BoxTree, cell: ArrayLike<number>): number {
+  let node = tree.root;
+  while (node >= 0) node = isAbove(tree, node, cell) ? tree.upper[node] : tree.lower[node];
+  return ~node;
+}
+
+/** The tree as a plan stores it: each plane, then all of its lower side, then all of its upper side. */
+export function toPlanNodes(tree: BoxTree, owners: Int32Array, dimensions: Dimensions): PlanNode[] {
+  const nodes: PlanNode[] = [];
+  const add = (node: Node): void => {
+    if (node < 0) {
+      nodes.push({ owner: owners[~node] });
+      return;
+    }
+    const cell = [...tree.cells.subarray(3 * node, 3 * node + dimensions)];
+    nodes.push({ axis: tree.axes[node], cell, ordinal: tree.ordinals[node] });
+    add(tree.lower[node]);
+    add(tree.upper[node]);
+  };
+  add(tree.root);
+  return nodes;
+}

@@ -1,0 +1,56 @@
+// A plan as flat arrays. `compilePlan` makes it once, and all that reads a plan reads this.
+import type { Frame, Plan, PlanPart } from '../core/types.js';
+import type { BoxTree } from './box-tree.js';
+
+/** A plan's ranges as columns, strictly rising by (key, ordinal) from (0, 0). */
+export interface KeyRanges {
+  keys: BigUint64Array;
+  ordinals: Float64Array;
+  owners: Int32Array;
+}
+
+export interface CurvePlan extends KeyRanges {
+  frame: Frame | null;
+  parts: PlanPart[];
+  tree?: undefined;
+}
+
+export interface BoxPlan {
+  frame: Frame;
+  parts: PlanPart[];
+  tree: BoxTree;
+  /** The part of each leaf. Every part has one leaf. */
+  owners: Int32Array;
+}
+
+/** A sound plan. It shares no object with the caller's. */
+export type CompiledPlan = CurvePlan | BoxPlan;
+
+/** A version 1 reader ignores what it does not know, so whatever else decides who owns a place calls for version 2. */
+export function planVersion({ tree }: Omit<Plan, 'version'>): Plan['version'] {
+  return tree ? 2 : 1;
+}
+
+export function withVersion(plan: Omit<Plan, 'version'>): Plan {
+  return { version: planVersion(plan), ...plan };
+}
+
+/** Who owns each key at ordinal 0: the owner of the last start key at or before it. They rise strictly from 0. */
+export interface LocateTable {
+  startKeys: BigUint64Array;
+  owners: Int32Array;
+}
+
+export function locateTable({ keys, ordinals, owners }: KeyRanges): LocateTable {
+  const table = { startKeys: new BigUint64Array(keys.length), owners: new Int32Array(keys.length) };
+  let count = 0;
+  for (let range = 0; range < keys.length; range++) {
+    // A range that starts among equal keys holds no ordinal 0 before the next key.
+    const start = ordinals[range] > 0 ? keys[range] + 1n : keys[range];
+    if (start >> 64n) break;
+    if (count === 0 || start > table.startKeys[count - 1]) count++;
+    table.startKeys[count - 1] = start;
+    table.owners[count - 1] = owners[range];
+  }
+  return { startKeys: table.startKeys.slice(0, count), owners: table.owners.slice(0, count) };
+}
