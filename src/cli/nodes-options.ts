@@ -84,8 +84,8 @@ async function readNodeFile(file: string, { partitionLabel, tolerate }: NodeFlag
 
 export async function rankNodeFile(file: string, flags: NodeFlags): Promise<RankedFile> {
   const { calculator = 'dominant', comparators, partition, maxNodes } = flags;
-  const demand = parseDemand(flags.demand ?? DEFAULT_DEMAND);
-  const { format, nodes, excluded, ignoredFields } = await readNodeFile(file, flags);
+  const { format, nodes, excluded, ignoredFields, units } = await readNodeFile(file, flags);
+  const demand = parseDemand(flags.demand ?? DEFAULT_DEMAND, units);
   for (const field of ignoredFields) {
     console.error(
       printable(`warning: ${nameOf(file)}: "${field}" is ignored; a node has id, total, allocated and partition`),

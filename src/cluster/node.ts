@@ -10,9 +10,13 @@ export interface ClusterNode {
   total: Resource;
   /** What is in use already; by default nothing. It may exceed `total`. */
   allocated?: Resource;
+  /** The fraction of a core that is free beyond `total` minus `allocated`: 0 to 999. Only a fractional demand uses it. */
+  spareMillicores?: number;
   /** YARN's node label; by default ''. */
   partition?: string;
 }
+
+export const MILLICORES_PER_CORE = 1000;
 
 const NOTHING: Resource = { memory: 0, vcores: 0 };
 
@@ -79,6 +83,10 @@ export function checkNodes(nodes: readonly ClusterNode[]): void {
     ids.add(id);
     checkAmounts('INVALID_NODES', fieldOf(id, 'total'), node.total, ['memory', 'vcores']);
     if (node.allocated !== undefined) checkAmounts('INVALID_NODES', fieldOf(id, 'allocated'), node.allocated);
+    const { spareMillicores: spare = 0 } = nodes[index];
+    if (!(Number.isInteger(spare) && spare >= 0 && spare < MILLICORES_PER_CORE)) {
+      throw expected('INVALID_NODES', fieldOf(id, 'spareMillicores'), 'a whole number from 0 to 999', spare);
+    }
     checkPartition('INVALID_NODES', fieldOf(id, 'partition'), node.partition);
   }
 }

@@ -4,11 +4,12 @@ import type { PlanPart } from '../core/types.js';
 import type { ResourceCalculator } from './calculator.js';
 import { type Comparators, parseComparators, sortByChain } from './comparators.js';
 import { dominantCalculator } from './dominant-calculator.js';
+import { checkCores, inCores, inMillicores, nodeInMillicores } from './millicores.js';
 import { availableOn, type ClusterNode, checkAmounts, checkNodes, checkPartition } from './node.js';
 import { type Amounts, amountOf, componentsOf, type Resource } from './resource.js';
 
 export interface NodeOptions {
-  /** What one container needs. A missing amount is 0. */
+  /** What one container needs. A missing amount is 0, and vcores may be a fraction such as 0.5. */
   demand: Amounts;
   /** Default `dominantCalculator`. */
   calculator?: ResourceCalculator;
@@ -59,9 +60,14 @@ function checkOptions(options: NodeOptions): NodeOptions & { demand: Resource; c
   if (maxNodes !== undefined && maxNodes !== Infinity && !(Number.isInteger(maxNodes) && maxNodes > 0)) {
     throw expected('INVALID_OPTION', 'maxNodes', 'a positive integer', maxNodes);
   }
-  checkAmounts('INVALID_RESOURCE', 'demand', options.demand);
+  checkAmounts(
+    'INVALID_RESOURCE',
+    'demand',
+    isRecord(options.demand) ? { ...options.demand, vcores: 0 } : options.demand,
+  );
   const demand = { memory: 0, vcores: 0, ...options.demand };
-  if (!calculator.isAnyMajorResourceAboveZero(demand)) {
+  checkCores('INVALID_RESOURCE', 'demand.vcores', demand.vcores);
+  if (!calculator.isAnyMajorResourceAboveZero(inMillicores(demand))) {
     const what = Object.values(demand).some(Boolean) ? 'a resource that the calculator counts' : 'some resource';
     throw new CurvecutError('INVALID_RESOURCE', `demand must be above zero in ${what}, got ${JSON.stringify(demand)}`);
   }
@@ -74,10 +80,13 @@ export function rankNodes(nodes: readonly ClusterNode[], options: NodeOptions): 
   const { demand, calculator, comparators, partition, maxNodes = Infinity } = checkOptions(options);
   const ranked: RankedNode[] = [];
   const excluded: ExcludedNode[] = [];
-  for (const node of sortByChain(nodes, [...parseComparators(comparators), { key: 'NODE_ID' }])) {
+  const isFractional = !Number.isInteger(demand.vcores);
+  const [counted, needed] = isFractional ? [nodes.map(nodeInMillicores), inMillicores(demand)] : [nodes, demand];
+  for (const node of sortByChain(counted, [...parseComparators(comparators), { key: 'NODE_ID' }])) {
     const { id } = node;
-    const available = availableOn(node);
-    const insufficient = calculator.getInsufficientResourceNames(demand, available);
+    const free = availableOn(node);
+    const available = isFractional ? inCores(free) : free;
+    const insufficient = calculator.getInsufficientResourceNames(needed, free);
     if (partition !== undefined && partition !== (node.partition ?? '')) {
       const detail = node.partition ? `in partition ${describe(node.partition)}` : 'in no partition';
       excluded.push(exclusion(id, 'partition', detail));
@@ -89,7 +98,7 @@ export function rankNodes(nodes: readonly ClusterNode[], options: NodeOptions): 
     } else if (ranked.length >= maxNodes) {
       excluded.push(exclusion(id, 'max-nodes', `not among the best ${maxNodes}`));
     } else {
-      ranked.push({ id, share: calculator.computeAvailableContainers(available, demand), available });
+      ranked.push({ id, share: calculator.computeAvailableContainers(free, needed), available });
     }
   }
   return { ranked, excluded };

@@ -88,7 +88,9 @@ describe('a demand', () => {
     ['memory=2G', 'like 2048, 512Mi or 1.5Gi'],
     ['memory=16.000', 'demand.memory must'],
     ['memory=100Ki', 'a whole number of MB'],
-    ['cpu=500m', 'demand.cpu must be a whole number'],
+    ['cpu=0.0005', 'demand.cpu must be a whole number of cores or millicores'],
+    ['cpu=1.500', 'demand.cpu must'],
+    ['gpu=500m', 'demand.gpu must be a whole number'],
     ['gpu=-1', 'demand.gpu must'],
     ['gpu=1e20', '2^53'],
     ['cpu=1,vcores=2', '"vcores" twice'],
@@ -109,7 +111,9 @@ describe('a demand', () => {
         accepted++;
         const entries = Object.entries(demand);
         expect(Object.entries(parseDemand(entries.map((entry) => entry.join('=')).join()))).toEqual(entries);
-        return entries.every(([, amount]) => Number.isSafeInteger(amount) && amount >= 0);
+        const isWhole = ([name, amount]) =>
+          Number.isSafeInteger(name === 'vcores' ? Number((1000 * amount).toFixed(6)) : amount);
+        return entries.every((entry) => isWhole(entry) && entry[1] >= 0);
       }),
       runs(5000),
     );

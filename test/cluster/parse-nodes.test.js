@@ -75,7 +75,11 @@ describe("kubectl's format", () => {
     const file = parseNodes(kubectl);
     expect(file.format).toBe('kubernetes');
     expect(file.nodes).toEqual([
-      { id: 'pool-a', total: { memory: 32768, vcores: 7, pods: 110, 'ephemeral-storage': 47093746742 } },
+      {
+        id: 'pool-a',
+        total: { memory: 32768, vcores: 7, pods: 110, 'ephemeral-storage': 47093746742 },
+        spareMillicores: 500,
+      },
       { id: 'pool-b', total: { memory: 15921, vcores: 4 } },
     ]);
     expect(reasonsOf(file)).toEqual([

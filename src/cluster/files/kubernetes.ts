@@ -1,5 +1,6 @@
 // A node in the output of `kubectl get nodes -o json`.
-import type { ClusterNode } from '../node.js';
+import { inWholeCores } from '../millicores.js';
+import { type ClusterNode, MILLICORES_PER_CORE } from '../node.js';
 import { type ExcludedNode, exclusion } from '../rank-nodes.js';
 import type { Fields } from './fields.js';
 import { BYTES_PER_MB, parseQuantity } from './quantity.js';
@@ -15,9 +16,10 @@ const STATUSES = ['True', 'False', 'Unknown'];
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
 /** Rounded down to whole units, and to the largest amount that a resource holds. */
-function quantityAt(fields: Fields, key: string, unit?: bigint): number {
+function quantityAt(fields: Fields, key: string, unit?: bigint, divisor?: bigint): number {
   const value = fields.get(key);
-  const quantity = typeof value === 'string' || typeof value === 'number' ? parseQuantity(`${value}`, unit) : undefined;
+  const quantity =
+    typeof value === 'string' || typeof value === 'number' ? parseQuantity(`${value}`, unit, divisor) : undefined;
   return quantity
     ? Math.min(quantity.whole, Number.MAX_SAFE_INTEGER)
     : fields.refuse(key, 'a quantity, like 32Gi or 7500m');
@@ -51,8 +53,8 @@ export function readKubernetesNode(node: Fields, options: KubernetesOptions): Cl
   const total = {
     ...Object.fromEntries(extras.map((name) => [name, quantityAt(allocatable, name)])),
     memory: quantityAt(allocatable, 'memory', BYTES_PER_MB),
-    vcores: quantityAt(allocatable, 'cpu'),
+    vcores: quantityAt(allocatable, 'cpu', 1n, BigInt(MILLICORES_PER_CORE)) / MILLICORES_PER_CORE,
   };
   const partition = partitionLabel && node.object('metadata').object('labels').text(partitionLabel, '');
-  return { id: node.id, total, ...(partition && { partition }) };
+  return inWholeCores({ id: node.id, total, ...(partition && { partition }) });
 }

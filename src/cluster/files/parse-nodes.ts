@@ -1,13 +1,15 @@
 import { CurvecutError, describe, expected, messageOf } from '../../core/errors.js';
 import { isRecord } from '../../core/fields.js';
 import { checkLimit, MAX_PARTS } from '../../core/limits.js';
+import { inWholeCores } from '../millicores.js';
 import { type ClusterNode, checkNodes } from '../node.js';
 import type { ExcludedNode } from '../rank-nodes.js';
 import type { Resource } from '../resource.js';
 import { readAmounts } from './amounts.js';
 import { Fields, listOf } from './fields.js';
 import { type KubernetesOptions, readKubernetesNode } from './kubernetes.js';
-import { readYarnNode } from './yarn.js';
+import type { Units } from './units.js';
+import { readYarnNode, readYarnUnits } from './yarn.js';
 
 export interface NodeFile {
   format: 'curvecut' | 'yarn' | 'kubernetes';
@@ -16,9 +18,11 @@ export interface NodeFile {
   excluded: ExcludedNode[];
   /** Fields that curvecut's own format does not have. A misspelled `allocated` shows here. */
   ignoredFields: string[];
+  /** The units of YARN's extra resources, if any has one. `parseDemand` takes them. */
+  units?: Units;
 }
 
-const OWN_FIELDS = ['id', 'total', 'allocated', 'partition'];
+const OWN_FIELDS = ['id', 'total', 'allocated', 'spareMillicores', 'partition'];
 
 function readOwnNode(node: Fields): ClusterNode {
   const resourceAt = (key: string): Resource =>
@@ -30,7 +34,8 @@ function readOwnNode(node: Fields): ClusterNode {
     read.allocated = { memory, vcores, ...extras };
   }
   if (node.get('partition') !== undefined) read.partition = node.text('partition');
-  return read;
+  if (node.get('spareMillicores') !== undefined) read.spareMillicores = node.get('spareMillicores') as number;
+  return inWholeCores(read);
 }
 
 /** The list of nodes in a document, and its path there. A single node, or the bare list that jq gives, will do. */
@@ -59,6 +64,13 @@ function formatOf(list: readonly unknown[], path: string): NodeFile['format'] {
 }
 
 function parseJson(text: string): unknown {
+  if (text.slice(0, 4).includes('\0')) {
+    const advice = "decode it as that, as in readFileSync(path, 'utf16le')";
+    throw new CurvecutError(
+      'INVALID_NODES',
+      `the node file is UTF-16, as PowerShell saves it, but was read as UTF-8; ${advice}`,
+    );
+  }
   try {
     // trim also takes a byte order mark.
     return JSON.parse(text.trim());
@@ -85,10 +97,12 @@ export function parseNodes(source: unknown, options: KubernetesOptions = {}): No
   checkLimit('nodes', list.length, MAX_PARTS);
   const format = formatOf(list, path);
   checkOptions(options, format);
-  const read = Array.from(list, (node, index) => {
-    const where = `${path}[${index}]`;
-    if (format === 'kubernetes') return readKubernetesNode(Fields.ofNode(node, where, 'metadata', 'name'), options);
-    return (format === 'yarn' ? readYarnNode : readOwnNode)(Fields.ofNode(node, where, 'id'));
+  const idPath = format === 'kubernetes' ? ['metadata', 'name'] : ['id'];
+  const given = Array.from(list, (node, index) => Fields.ofNode(node, `${path}[${index}]`, ...idPath));
+  const units = format === 'yarn' ? readYarnUnits(given) : {};
+  const read = given.map((node) => {
+    if (format === 'kubernetes') return readKubernetesNode(node, options);
+    return format === 'yarn' ? readYarnNode(node, units) : readOwnNode(node);
   });
   const nodes = read.filter((node) => 'total' in node);
   checkNodes(nodes);
@@ -96,5 +110,6 @@ export function parseNodes(source: unknown, options: KubernetesOptions = {}): No
   const running = new Set(nodes.map(({ id }) => id));
   const excluded = read.filter((node) => 'reason' in node).filter(({ id }) => !running.has(id));
   const fields = new Set(format === 'curvecut' ? list.flatMap((node) => Object.keys(node as object)) : []);
-  return { format, nodes, excluded, ignoredFields: [...fields].filter((field) => !OWN_FIELDS.includes(field)) };
+  const ignoredFields = [...fields].filter((field) => !OWN_FIELDS.includes(field));
+  return { format, nodes, excluded, ignoredFields, ...(Object.keys(units).length > 0 && { units }) };
 }

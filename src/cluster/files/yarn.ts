@@ -4,6 +4,7 @@ import { type ExcludedNode, exclusion } from '../rank-nodes.js';
 import { isExtra, type Resource, Resources } from '../resource.js';
 import { resourceName } from './amounts.js';
 import { type Fields, listOf } from './fields.js';
+import { countedIn, finerOf, sizeOf, UNIT_NAMES, type Units, unitOf } from './units.js';
 
 const STATES = ['NEW', 'RUNNING', 'UNHEALTHY', 'DECOMMISSIONING', 'DECOMMISSIONED', 'LOST', 'REBOOTED', 'SHUTDOWN'];
 
@@ -14,32 +15,62 @@ function integerAt(fields: Fields, key: string): number {
 }
 
 /** Every version has the flat fields for memory and vcores. Hadoop 3 adds an object that holds the extras too. */
-function readResource(node: Fields, objectKey: string, memoryKey: string, vcoresKey: string): Resource {
+function readResource(node: Fields, units: Units, objectKey: string, memoryKey: string, vcoresKey: string): Resource {
   const object = node.object(objectKey);
   const amount = (flatKey: string, key: string): number =>
     node.get(flatKey) === undefined && object.get(key) !== undefined
       ? integerAt(object, key)
       : integerAt(node, flatKey);
-  return { ...readExtras(object), memory: amount(memoryKey, 'memory'), vcores: amount(vcoresKey, 'vCores') };
+  return { ...readExtras(object, units), memory: amount(memoryKey, 'memory'), vcores: amount(vcoresKey, 'vCores') };
 }
 
-function readExtras(resource: Fields): Record<string, number> {
+function extrasIn(resource: Fields): { name: string; unit: string; type: Fields }[] {
   const types = resource.object('resourceInformations').objects('resourceInformation');
-  const extras = types.filter((type) => isExtra(resourceName(type.text('name'))));
-  return Object.fromEntries(extras.map((type) => [type.text('name'), integerAt(type, 'value')]));
+  return types
+    .filter((type) => isExtra(resourceName(type.text('name'))))
+    .map((type) => {
+      // Case matters: m is a thousandth, and M a million.
+      const unit = type.text('units', '');
+      if (!UNIT_NAMES.includes(unit)) type.refuse('units', `empty, or one of ${UNIT_NAMES.filter(Boolean).join(', ')}`);
+      return { name: type.text('name'), unit, type };
+    });
 }
 
-export function readYarnNode(node: Fields): ClusterNode | ExcludedNode {
-  const { id } = node;
-  const state = node.choice('state', STATES);
-  if (state !== 'RUNNING') return exclusion(id, 'not-running', `in state ${state}`);
+function readExtras(resource: Fields, units: Units): Record<string, number> {
+  const amounts = extrasIn(resource).map(({ name, unit, type }) => {
+    const amount = Number((BigInt(integerAt(type, 'value')) * sizeOf(unit)) / sizeOf(countedIn(unitOf(units, name))));
+    return [
+      name,
+      Number.isSafeInteger(amount) ? amount : type.refuse('value', `under 2^53 when its unit, ${unit}, is applied`),
+    ];
+  });
+  return Object.fromEntries(amounts);
+}
 
-  const allocated = readResource(node, 'usedResource', 'usedMemoryMB', 'usedVirtualCores');
+const isRunning = (node: Fields): boolean => node.choice('state', STATES) === 'RUNNING';
+
+/** The finest unit in which each extra resource appears, since a node may report it in a unit of its own. */
+export function readYarnUnits(nodes: readonly Fields[]): Units {
+  const finest = new Map<string, string>();
+  for (const node of nodes.filter(isRunning)) {
+    for (const key of ['usedResource', 'availableResource', 'totalResource']) {
+      for (const { name, unit } of extrasIn(node.object(key)))
+        finest.set(name, finerOf(unit, finest.get(name) ?? unit));
+    }
+  }
+  return Object.fromEntries([...finest].filter(([, unit]) => unit !== ''));
+}
+
+export function readYarnNode(node: Fields, units: Units): ClusterNode | ExcludedNode {
+  const { id } = node;
+  if (!isRunning(node)) return exclusion(id, 'not-running', `in state ${node.choice('state', STATES)}`);
+
+  const allocated = readResource(node, units, 'usedResource', 'usedMemoryMB', 'usedVirtualCores');
   checkAmount('INVALID_NODES', node.nameOf('usedMemoryMB'), allocated.memory);
   checkAmount('INVALID_NODES', node.nameOf('usedVirtualCores'), allocated.vcores);
   // What is available is negative on an overcommitted node.
-  const available = readResource(node, 'availableResource', 'availMemoryMB', 'availableVirtualCores');
-  const total = { ...Resources.add(allocated, available), ...readExtras(node.object('totalResource')) };
+  const available = readResource(node, units, 'availableResource', 'availMemoryMB', 'availableVirtualCores');
+  const total = { ...Resources.add(allocated, available), ...readExtras(node.object('totalResource'), units) };
 
   const labels = listOf(node.get('nodeLabels'));
   const [partition = ''] = labels;
