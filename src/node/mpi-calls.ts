@@ -1,122 +1,9 @@
-// Finds an MPI library and binds the calls that the transport needs. MPI has two binary interfaces, told apart here.
-import type { LibraryHandle } from 'koffi';
-import { CurvecutError, messageOf } from '../core/errors.js';
+// Binds the calls that the transport needs.
+import { CurvecutError } from '../core/errors.js';
+import { safeFinalize } from './mpi-finalize.js';
+import type { MpiLibrary } from './mpi-library.js';
 
-export type MpiFamily = 'MPICH' | 'Open MPI';
-
-const LIBRARY_NAMES: Record<MpiFamily, string[]> = {
-  'Open MPI': ['libmpi.so.40', 'libmpi.40.dylib'],
-  MPICH: ['libmpich.so.12', 'libmpi.so.12', 'libmpi.12.dylib'],
-};
-
-/** Where each family's launcher says how many processes it started. */
-const SIZE_VARIABLES: [string, MpiFamily][] = [
-  ['OMPI_COMM_WORLD_SIZE', 'Open MPI'],
-  ['PMI_SIZE', 'MPICH'],
-];
-
-export interface Launcher {
-  variable: string;
-  size: number;
-  /** Undefined for Slurm's srun, which can start either. */
-  family: MpiFamily | undefined;
-}
-
-export function findLauncher(): Launcher | undefined {
-  const { env } = process;
-  const [variable, family] = SIZE_VARIABLES.find(([name]) => env[name]) ?? ['SLURM_STEP_NUM_TASKS'];
-  return env[variable] ? { variable, size: Number(env[variable]), family } : undefined;
-}
-
-export interface MpiLibrary {
-  /** As it was given to the loader. */
-  file: string;
-  family: MpiFamily;
-  /** The first line of the library's own description. */
-  version: string;
-  handle: LibraryHandle;
-}
-
-type Koffi = typeof import('koffi').default;
-
-async function loadKoffi(): Promise<Koffi> {
-  try {
-    return (await import('koffi')).default;
-  } catch (cause) {
-    const message = 'MPI needs the optional package koffi, which did not load: run `npm install koffi`';
-    throw new CurvecutError('MPI_UNAVAILABLE', message, { cause });
-  }
-}
-
-/** Nothing is initialised. */
-function open(koffi: Koffi, file: string): MpiLibrary {
-  // UCX, which lies under many builds, tests its memory hooks by moving the heap's end without malloc's lock. If one of
-  // V8's threads frees memory just then, the process crashes later. The hooks only help buffers that are used again.
-  process.env.UCX_MEM_EVENTS ??= 'no';
-  const handle = koffi.load(file);
-  const [text, length] = [Buffer.alloc(8192), new Int32Array(1)];
-  handle.func('int MPI_Get_library_version(void *, void *)')(text, length);
-  const description = text.toString('utf8', 0, length[0]);
-  // The MPICH interface is also that of Intel MPI, MVAPICH and Cray MPICH.
-  const family = /Open MPI/.test(description) ? 'Open MPI' : /MPICH|MVAPICH|Intel/.test(description) ? 'MPICH' : null;
-  const version = description.split(/[\n,\0]/)[0].replace(/\s+/g, ' ');
-  if (family === null) throw new Error(`${version} is of neither the MPICH nor the Open MPI family`);
-  return { file, family, version, handle };
-}
-
-function openFirst(koffi: Koffi, files: string[], failures: string[]): MpiLibrary | undefined {
-  for (const file of files) {
-    try {
-      return open(koffi, file);
-    } catch (error) {
-      failures.push(`${file} (${messageOf(error)})`);
-    }
-  }
-  return undefined;
-}
-
-const INSTALL_ADVICE = 'Install Open MPI or MPICH, or name the library in CURVECUT_MPI_LIBRARY';
-
-/** The named library, or else one of the launcher's family. */
-export async function openMpiLibrary(named = process.env.CURVECUT_MPI_LIBRARY): Promise<MpiLibrary> {
-  const koffi = await loadKoffi();
-  const family = findLauncher()?.family;
-  const files = named ? [named] : family ? LIBRARY_NAMES[family] : Object.values(LIBRARY_NAMES).flat();
-  const failures: string[] = [];
-  const library = openFirst(koffi, files, failures);
-  if (!library) {
-    const wanted = family && !named ? `library of the launcher's family, ${family},` : 'MPI library';
-    const tried = named ? failures[0] : files.join(', ');
-    throw new CurvecutError('MPI_UNAVAILABLE', `no ${wanted} could be loaded: tried ${tried}. ${INSTALL_ADVICE}`);
-  }
-  // Open MPI's plug-ins need its symbols, and version 5 crashes at exit if it is unloaded: RTLD_NOW | GLOBAL | NODELETE.
-  if (process.platform === 'linux') koffi.load(null).func('void *dlopen(const char *, int)')(library.file, 0x1102);
-  return library;
-}
-
-export interface MpiReport {
-  libraries: Omit<MpiLibrary, 'handle'>[];
-  /** Why there is none, and how to get one. */
-  problem?: string;
-}
-
-/** What `curvecut doctor` shows. It never rejects, and does not start MPI. */
-export async function detectMpi(): Promise<MpiReport> {
-  try {
-    const koffi = await loadKoffi();
-    const named = process.env.CURVECUT_MPI_LIBRARY;
-    const failures: string[] = [];
-    const libraries = (named ? [[named]] : Object.values(LIBRARY_NAMES))
-      .flatMap((files) => openFirst(koffi, files, failures) ?? [])
-      .map(({ file, family, version }) => ({ file, family, version }));
-    if (libraries.length > 0) return { libraries };
-    return { libraries, problem: `${named ? `could not load ${failures[0]}` : 'no library found'}. ${INSTALL_ADVICE}` };
-  } catch (error) {
-    return { libraries: [], problem: messageOf(error) };
-  }
-}
-
-/** Room for a request of either family. */
+/** Room for a request of any interface. */
 export type Request = BigUint64Array;
 
 /** MPI's calls on the world communicator, with bytes as the only data type. */
@@ -134,17 +21,52 @@ export interface MpiCalls {
 }
 
 const TAG = 0;
-const THREAD_FUNNELED = 1;
 
-export function bindMpi({ family, handle }: MpiLibrary): MpiCalls {
-  const isMpich = family === 'MPICH';
-  const [world, byte, errorsReturn] = isMpich
-    ? [0x44000000, 0x4c00010d, 0x54000001]
-    : ['ompi_mpi_comm_world', 'ompi_mpi_byte', 'ompi_mpi_errors_return'].map((name) => handle.symbol(name));
-  const [anySource, sourceIndex] = isMpich ? [-2, 2] : [-1, 0];
+/** What differs between the binary interfaces. */
+interface Abi {
+  /** The C type of a handle. */
+  handleType: string;
+  /** MPI_COMM_WORLD, MPI_BYTE and MPI_ERRORS_RETURN, as values or as the names of symbols. */
+  handles: (number | string)[];
+  anySource: number;
+  /** Which of a status's 32-bit words is the sender. */
+  sourceIndex: number;
+  threadFunneled: number;
+}
+
+const ABIS: Record<MpiLibrary['abi'], Abi> = {
+  MPICH: {
+    handleType: 'int',
+    handles: [0x44000000, 0x4c00010d, 0x54000001],
+    anySource: -2,
+    sourceIndex: 2,
+    threadFunneled: 1,
+  },
+  'Open MPI': {
+    handleType: 'void *',
+    handles: ['ompi_mpi_comm_world', 'ompi_mpi_byte', 'ompi_mpi_errors_return'],
+    anySource: -1,
+    sourceIndex: 0,
+    threadFunneled: 1,
+  },
+  standard: {
+    handleType: 'uintptr_t',
+    handles: [0x101, 0x247, 0x143],
+    anySource: -1,
+    sourceIndex: 0,
+    threadFunneled: 1024,
+  },
+};
+
+export function bindMpi(library: MpiLibrary): MpiCalls {
+  const { handle } = library;
+  const { handleType, handles, anySource, sourceIndex, threadFunneled } = ABIS[library.abi];
+  const [world, byte, errorsReturn] = handles.map((value) =>
+    typeof value === 'string' ? handle.symbol(value) : value,
+  );
   const errorString = handle.func('int MPI_Error_string(int, void *, void *)');
   const bind = (name: string, parameters: string): ((...values: unknown[]) => void) => {
-    const call = handle.func(`int ${name}(${parameters.replaceAll('handle', isMpich ? 'int' : 'void *')})`);
+    const call = handle.func(`int ${name}(${parameters.replaceAll('handle', handleType)})`);
     return (...values) => {
       const code = call(...values);
       if (code === 0) return;
@@ -172,7 +94,7 @@ export function bindMpi({ family, handle }: MpiLibrary): MpiCalls {
   };
   return {
     init() {
-      bind('MPI_Init_thread', 'void *, void *, int, void *')(null, null, THREAD_FUNNELED, out);
+      bind('MPI_Init_thread', 'void *, void *, int, void *')(null, null, threadFunneled, out);
       bind('MPI_Comm_set_errhandler', 'handle, handle')(world, errorsReturn);
       return [ask('MPI_Comm_rank'), ask('MPI_Comm_size')];
     },
@@ -189,6 +111,6 @@ export function bindMpi({ family, handle }: MpiLibrary): MpiCalls {
       test(request, out, status);
       return out[0] !== 0;
     },
-    finalize: bind('MPI_Finalize', ''),
+    finalize: safeFinalize(library) ?? bind('MPI_Finalize', ''),
   };
 }

@@ -4,10 +4,12 @@ import { isMainThread } from 'node:worker_threads';
 import { CurvecutError } from '../core/errors.js';
 import { checkLimit, MAX_MPI_MESSAGE_BYTES } from '../core/limits.js';
 import type { Transport, TransportListener } from '../group/transport.js';
-import { bindMpi, findLauncher, type MpiCalls, openMpiLibrary, type Request } from './mpi-library.js';
+import { bindMpi, type MpiCalls, type Request } from './mpi-calls.js';
+import { findLauncher } from './mpi-launcher.js';
+import { openMpiLibrary } from './mpi-library.js';
 
 export interface MpiOptions {
-  /** The file name or path of libmpi. Default: CURVECUT_MPI_LIBRARY, or else the usual names in the launcher's family. */
+  /** The file name or path of libmpi. Default: CURVECUT_MPI_LIBRARY, or else the one beside the launcher. */
   library?: string;
 }
 
@@ -152,7 +154,7 @@ async function start(options: MpiOptions): Promise<MpiTransport> {
   const launcher = findLauncher();
   if (launcher && launcher.size !== size) {
     mpi.finalize();
-    const started = `${launcher.family ?? 'Slurm'}'s launcher started ${launcher.size} processes (${launcher.variable})`;
+    const started = `${launcher.name} started ${launcher.size} processes (${launcher.variable})`;
     throw new CurvecutError(
       'MPI_MISMATCH',
       `${started}, but ${library.file}, which is ${library.family}, sees a world of ${size}. Use the mpiexec that ` +

@@ -1,11 +1,14 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { detectMpi, openMpiLibrary } from '../../src/node/mpi-library.js';
 import { describeMpi } from '../support/mpi.js';
-import { transportTests } from './transport-tests.js';
+import { expectToEndOverTcp, transportTests } from './transport-tests.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
-describeMpi('MPICH', transportTests);
+describeMpi('MPICH', (family) => {
+  transportTests(family);
+  test('a job ends over TCP', () => expectToEndOverTcp(family, 2));
+});
 
 test.each([
   [undefined, 'no'],

@@ -9,12 +9,24 @@ const script = fileURLToPath(new URL('../support/group-rank.js', import.meta.url
 const reportsIn = (stdout) =>
   (stdout.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line)).sort((a, b) => a.from - b.from);
 
+export async function expectEverythingToWork(name, size, env) {
+  const { status, stdout, stderr } = await mpiexec(name, size, [script, 'everything'], { env });
+  expect(status, stderr).toBe(0);
+  expect(reportsIn(stdout)).toEqual(Array.from({ length: size }, (_, from) => ({ from, size })));
+}
+
+export async function expectToEndOverTcp(name, size) {
+  const options = { env: LAUNCHERS[name].overTcp, timeout: 60_000 };
+  const { status, stdout, stderr } = await mpiexec(name, size, [script, 'straggler'], options);
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout.trim().split('\n')).toHaveLength(size);
+  expect(reportsIn(stdout).map(({ sum }) => sum)).toEqual(Array(size).fill(size));
+}
+
 export function transportTests(family) {
-  test.each([1, 2, 3, 5])('%i ranks reduce, balance, migrate and look up', async (size) => {
-    const { status, stdout, stderr } = await mpiexec(family, size, [script, 'everything']);
-    expect(status, stderr).toBe(0);
-    expect(reportsIn(stdout)).toEqual(Array.from({ length: size }, (_, from) => ({ from, size })));
-  });
+  test.each([1, 2, 3, 5])('%i ranks reduce, balance, migrate and look up', (size) =>
+    expectEverythingToWork(family, size),
+  );
 
   test('a rank that is killed midway ends the job, and no rank gets a result', async () => {
     const { status, stdout, stderr } = await mpiexec(family, 3, [script, 'death']);
@@ -54,7 +66,8 @@ export function transportTests(family) {
   });
 
   test('it is detected without being started', async () => {
+    const file = expect.stringContaining(LAUNCHERS[family].library);
     const version = expect.stringMatching(/\d\.\d/);
-    expect((await detectMpi()).libraries).toContainEqual({ family, file: LAUNCHERS[family].library, version });
+    expect((await detectMpi()).libraries).toContainEqual({ family, file, version });
   });
 }

@@ -90,6 +90,15 @@ export const scenarios = {
     return failureOf(group.allReduce(1, add));
   },
 
+  async straggler(transport) {
+    const group = await joinGroup(transport);
+    const sum = await group.allReduce(1, add);
+    // The ranks come to the end of MPI a moment apart, since this one's event loop is slow.
+    const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    if (group.rank === 0) setInterval(stall, 1).unref();
+    return { sum };
+  },
+
   async departure(transport) {
     const group = await joinGroup(transport);
     return group.rank === 1 ? {} : failureOf(group.allReduce(1, add));
