@@ -1,14 +1,19 @@
-// Works out the prefix or the curve index that each cut must reach, and marks the bucket that holds the item before it.
+// Works out the prefix or the curve index that each candidate must reach, and marks the bucket that holds the item before it.
 
-@group(0) @binding(10) var<uniform> request: Request;
+#import candidates
+#import params
+#import request
+#import shamrock
+#import threads
+#import u64
+
 @group(0) @binding(11) var<storage, read> summary: Summary;
-@group(0) @binding(12) var<storage, read> bucketLoads: array<vec2u>;
-@group(0) @binding(13) var<storage, read> bucketCounts: array<u32>;
 @group(0) @binding(14) var<storage, read_write> marks: array<atomic<u32>>;
-@group(0) @binding(15) var<storage, read_write> cuts: array<Cut>;
+@group(0) @binding(15) var<storage, read_write> candidates: array<Candidate>;
 
 // Where `optimal` starts a part if all loads are equal. Each part takes the count nearest to an even share of the
-// rest, the lower of two: first the commoner size, until both are as many, and then the two in turn.
+// rest, and the lower on a tie. So parts have two sizes. The leading parts all take the more common size, until as many
+// of each are left; from there the sizes alternate.
 fn evenStart(part: u32) -> u32 {
   if (params.count < request.parts) {
     return min(part, params.count);
@@ -33,18 +38,14 @@ fn goalOf(strategy: u32, part: u32) -> vec2u {
   return threshold(last, request.parts, part);
 }
 
-fn tallyAt(index: u32) -> Tally {
-  return Tally(bucketLoads[index], bucketCounts[index]);
-}
-
 @compute @workgroup_size(THREADS)
 fn aim(thread: Thread) {
-  for (var index = firstIndex(thread); index < cutCount(); index += indexStep(thread)) {
-    let strategy = strategyOfCut(index);
+  for (var index = firstIndex(thread); index < candidateCount(); index += indexStep(thread)) {
+    let strategy = strategyOfCandidate(index);
     let goal = goalOf(strategy, index % (request.parts + 1));
-    cuts[index].goal = goal;
-    if (params.bucketSize != 0 && !isZero64(goal)) {
-      let entries = params.count / params.bucketSize + 2;
+    candidates[index].goal = goal;
+    if (params.sampleLength != 0 && !isZero64(goal)) {
+      let entries = params.sampleLength + 2;
       let end = firstToReach(goal, strategy, entries);
       if (end < entries) {
         atomicOr(&marks[(end - 1) / 32], 1u << ((end - 1) % 32));

@@ -1,7 +1,10 @@
 // Gives each item the owner of its range. Comparing items with the cuts, rather than scattering from sorted order,
 // reads and writes memory in input order and needs no item sorted but those next to a cut.
 
-@group(0) @binding(6) var<storage, read> guide: array<u32>;
+#import params
+#import search
+#import threads
+
 @group(0) @binding(10) var<storage, read> keys: array<vec2u>;
 // One more than there are boundaries.
 @group(0) @binding(11) var<storage, read> rangeOwners: array<i32>;
@@ -9,8 +12,8 @@
 
 @compute @workgroup_size(THREADS)
 fn assign(thread: Thread) {
-  let ruler = guideRuler();
+  let stripes = guideStripes();
   for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
-    owners[params.ownerOffset + item * params.ownerStride] = rangeOwners[boundariesUpTo(ruler, keys[item], item)];
+    owners[params.ownerOffset + item * params.ownerStride] = rangeOwners[boundariesUpTo(stripes, keys[item], item)];
   }
 }

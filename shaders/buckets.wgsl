@@ -1,7 +1,14 @@
 // Counts and weighs the items between each two of the sorted sample. Since the sample follows the data, and splits
 // equal keys too, buckets are of like size for any input, and no counter is crowded.
 
-@group(0) @binding(6) var<storage, read> guide: array<u32>;
+#import cooperative
+#import loads
+#import params
+#import search
+#import tally
+#import threads
+#import u64
+
 @group(0) @binding(10) var<storage, read> keys: array<vec2u>;
 @group(0) @binding(11) var<storage, read_write> bucketOf: array<u32>;
 // Bucket b adds to entry b + 1, so that a scan leaves its start in entry b. Loads take two words.
@@ -21,14 +28,14 @@ fn addToEntry(entry: u32, tally: Tally) {
 
 @compute @workgroup_size(THREADS)
 fn fillBuckets(thread: Thread) {
-  let ruler = guideRuler();
-  // All threads make all turns, since only a whole workgroup is sure to come together again after the search.
+  let stripes = guideStripes();
+  // `pool` must be called by the whole workgroup, so threads past the last item stay in the loop.
   for (var first = thread.group.x * THREADS; first < params.count; first += indexStep(thread)) {
     let item = first + thread.local;
     var bucket = 0u;
     var own = Tally();
     if (item < params.count) {
-      bucket = boundariesUpTo(ruler, keys[item], item);
+      bucket = boundariesUpTo(stripes, keys[item], item);
       bucketOf[item] = bucket;
       own = Tally(integerLoad(item), 1);
     }

@@ -1,7 +1,12 @@
-// Chooses between sweep and round robin, and writes out the chosen cuts.
+// Chooses between sweep and round robin, and writes out the chosen strategy's candidates as the cuts.
 
-@group(0) @binding(10) var<uniform> request: Request;
-@group(0) @binding(11) var<storage, read> cuts: array<Cut>;
+#import merge-tree
+#import request
+#import shamrock
+#import threads
+#import u64
+
+@group(0) @binding(11) var<storage, read> candidates: array<Candidate>;
 @group(0) @binding(12) var<storage, read_write> status: Status;
 @group(0) @binding(13) var<storage, read_write> cutKeys: array<vec2u>;
 @group(0) @binding(14) var<storage, read_write> cutItems: array<u32>;
@@ -9,25 +14,33 @@
 @group(0) @binding(16) var<storage, read_write> partLoads: array<vec2u>;
 @group(0) @binding(17) var<storage, read_write> partStarts: array<u32>;
 
-// The loads of the busiest parts under sweep (xy) and round robin (zw).
-alias Partial = vec4u;
+var<workgroup> handedDown: array<vec4u, THREADS / 2>;
 
+// The loads of the busiest parts under sweep (xy) and round robin (zw).
 fn merge(a: vec4u, b: vec4u) -> vec4u {
   return vec4u(max64(a.xy, b.xy), max64(a.zw, b.zw));
 }
 
-fn loadAfter(cut: u32) -> vec2u {
-  return subtract64(cuts[cut + 1].prefix, cuts[cut].prefix);
+fn loadAfter(candidate: u32) -> vec2u {
+  return subtract64(candidates[candidate + 1].prefix, candidates[candidate].prefix);
 }
 
 // One workgroup.
 @compute @workgroup_size(THREADS)
 fn choose(@builtin(local_invocation_index) local: u32) {
-  var own = vec4u();
+  var busiest = vec4u();
   for (var part = local; part < request.parts; part += THREADS) {
-    own = merge(own, vec4u(loadAfter(part), loadAfter(request.parts + 1 + part)));
+    busiest = merge(busiest, vec4u(loadAfter(part), loadAfter(request.parts + 1 + part)));
   }
-  let busiest = reduceGroup(local, request.parts, own);
+  for (var width = firstWidth(request.parts); width > 0; width /= 2) {
+    if (handsDown(local, width)) {
+      handedDown[handOverSlot(local)] = busiest;
+    }
+    workgroupBarrier();
+    if (local < width) {
+      busiest = merge(busiest, handedDown[handOverSlot(local + width)]);
+    }
+  }
   if (local == 0) {
     status.strategy = select(STRATEGY_SWEEP, STRATEGY_ROUND_ROBIN, prefersRoundRobin(busiest.zw, busiest.xy));
   }
@@ -39,7 +52,7 @@ fn writeParts(thread: Thread) {
   let failed = status.error != 0;
   for (var part = firstIndex(thread); part < request.parts; part += indexStep(thread)) {
     let start = select(0, request.parts + 1, second) + part;
-    let end = cuts[start + 1];
+    let end = candidates[start + 1];
     cutKeys[part] = end.key;
     cutItems[part] = end.item;
     rangeOwners[part] = select(i32(part), -1, failed);

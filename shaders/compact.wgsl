@@ -1,5 +1,9 @@
-// Lists the items of the marked buckets, in input order. The first dispatch boils each item down to one bit, so the
-// second reads next to nothing but the chosen items.
+// Lists the items of the marked buckets, in input order. The first dispatch stores one bit an item, so the second
+// reads only those bits and the chosen items.
+
+#import group-scan
+#import params
+#import threads
 
 @group(0) @binding(10) var<storage, read> keys: array<vec2u>;
 @group(0) @binding(11) var<storage, read> bucketOf: array<vec4u>;

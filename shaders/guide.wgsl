@@ -1,26 +1,24 @@
-// Entry c of the guide is the number of boundaries in the cells before c.
+// Builds the table that speeds up shared/search.wgsl: entry s is the number of boundaries in the stripes before s.
 
-@group(0) @binding(6) var<storage, read_write> guide: array<u32>;
-// Where the boundaries split buckets, the number of entries that the next scan takes.
-@group(0) @binding(10) var<storage, read_write> listLength: u32;
+#import stripes
+#import threads
+
+@group(0) @binding(10) var<storage, read_write> guide: array<u32>;
 
 @compute @workgroup_size(THREADS)
 fn buildGuide(thread: Thread) {
-  if (firstIndex(thread) == 0) {
-    listLength = arrayLength(&boundaryKeys) + 2;
-  }
-  let ruler = guideRuler();
-  for (var cell = firstIndex(thread); cell < arrayLength(&guide); cell += indexStep(thread)) {
+  let stripes = stripesOf(arrayLength(&guide) - 1);
+  for (var stripe = firstIndex(thread); stripe < arrayLength(&guide); stripe += indexStep(thread)) {
     var low = 0u;
     var high = arrayLength(&boundaryKeys);
     while (low < high) {
       let middle = (low + high) / 2;
-      if (guideCell(ruler, boundaryKeys[middle]) < cell) {
+      if (stripeOf(stripes, boundaryKeys[middle]) < stripe) {
         low = middle + 1;
       } else {
         high = middle;
       }
     }
-    guide[cell] = low;
+    guide[stripe] = low;
   }
 }

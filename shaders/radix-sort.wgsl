@@ -1,6 +1,10 @@
 // One pass of a stable least-significant-digit radix sort of 64-bit keys with their items, on an 8-bit digit.
 // Each workgroup counts the digits of its block, then scatters it. No workgroup ever waits for another.
 
+#import group-scan
+#import threads
+#import u64
+
 @group(0) @binding(10) var<uniform> passIndex: u32;
 @group(0) @binding(11) var<storage, read> summary: Summary;
 @group(0) @binding(12) var<storage, read> listLength: u32;
@@ -14,7 +18,7 @@
 @group(0) @binding(17) var<storage, read_write> blockDigits: array<u32>;
 @group(0) @binding(18) var<storage, read_write> bandDigits: array<atomic<u32>>;
 
-// Thread d keeps the books of digit d.
+// Thread d holds the count and the offset of digit d.
 const DIGITS = THREADS;
 const BAND_WORDS = MAX_GROUPS / BAND * DIGITS;
 const RUN = TILE / THREADS;
@@ -91,12 +95,13 @@ fn counterStarts(totals: vec4u, base: u32) -> vec4u {
 fn splitTile(local: u32, shift: u32) {
   var run: array<u32, RUN>;
   var counters = vec2u();
-  var turns = 0u;
+  // For each tag of the run, in 4 bits: how many before it in the run have the same nibble.
+  var earlierAlike = 0u;
   for (var index = 0u; index < RUN; index++) {
     run[index] = tags[tagIndex(local * RUN + index)];
     let nibble = (run[index] >> shift) & 15;
     let field = 4 * (nibble & 7);
-    turns |= ((select(counters.x, counters.y, nibble >= 8) >> field) & 15) << (4 * index);
+    earlierAlike |= ((select(counters.x, counters.y, nibble >= 8) >> field) & 15) << (4 * index);
     counters += select(vec2u(1, 0), vec2u(0, 1), nibble >= 8) << vec2u(field);
   }
   let low = scanGroup(local, widenCounters(counters.x));
@@ -110,7 +115,7 @@ fn splitTile(local: u32, shift: u32) {
     let starts = select(lowStarts, highStarts, nibble >= 8);
     let pair = select(starts.xy, starts.zw, (nibble & 2) != 0);
     let start = (select(pair.x, pair.y, (nibble & 1) != 0) >> (4 * (nibble & 4))) & 0xffff;
-    tags[tagIndex(start + ((turns >> (4 * index)) & 15))] = tag;
+    tags[tagIndex(start + ((earlierAlike >> (4 * index)) & 15))] = tag;
   }
   workgroupBarrier();
 }

@@ -1,12 +1,22 @@
 // Prefix sums of a list of 64-bit loads and counts, in place: entry i becomes the sum up to and including i, which
 // is the exclusive prefix of i + 1. Reduce, then scan: no workgroup ever waits for another.
 
+#import group-scan
+#import params
+#import tally
+#import threads
+
 @group(0) @binding(10) var<storage, read> listLength: u32;
 @group(0) @binding(11) var<storage, read_write> scanLoads: array<vec2u>;
 @group(0) @binding(12) var<storage, read_write> scanCounts: array<u32>;
 @group(0) @binding(13) var<storage, read_write> blockSums: array<Tally>;
 
 const RUN = TILE / THREADS;
+
+// Where the host knows the length, it sizes the bindings by it.
+fn scanLength() -> u32 {
+  return min(listLength, arrayLength(&scanCounts));
+}
 
 fn termAt(index: u32) -> Tally {
   let count = scanCounts[index];
@@ -18,7 +28,7 @@ fn termAt(index: u32) -> Tally {
 
 @compute @workgroup_size(THREADS)
 fn sumBlocks(@builtin(local_invocation_index) local: u32, group: Group) {
-  let block = blockOf(listLength, TILE, group);
+  let block = blockOf(scanLength(), TILE, group);
   if (block.begin == block.end) {
     return;
   }
@@ -34,7 +44,7 @@ fn sumBlocks(@builtin(local_invocation_index) local: u32, group: Group) {
 
 @compute @workgroup_size(THREADS)
 fn scanBlocks(@builtin(local_invocation_index) local: u32, group: Group) {
-  let block = blockOf(listLength, TILE, group);
+  let block = blockOf(scanLength(), TILE, group);
   if (block.begin == block.end) {
     return;
   }

@@ -1,6 +1,17 @@
 // One pass over the input: its box, its largest load, its exact total if it has one, and its first bad values.
 
-alias Partial = Survey;
+#import float64
+#import loads
+#import merge-tree
+#import params
+#import places
+#import threads
+#import u64
+
+// An entry a workgroup. `mergeSurveys` leaves the whole in the first.
+@group(0) @binding(10) var<storage, read_write> survey: array<Survey>;
+
+var<workgroup> handedDown: array<Survey, THREADS / 2>;
 
 fn merge(a: Survey, b: Survey) -> Survey {
   var both: Survey;
@@ -14,6 +25,22 @@ fn merge(a: Survey, b: Survey) -> Survey {
   both.notBadPosition = max(a.notBadPosition, b.notBadPosition);
   both.notBadLoad = max(a.notBadLoad, b.notBadLoad);
   return both;
+}
+
+fn storeMerged(entry: u32, local: u32, busy: u32, own: Survey) {
+  var merged = own;
+  for (var width = firstWidth(busy); width > 0; width /= 2) {
+    if (handsDown(local, width)) {
+      handedDown[handOverSlot(local)] = merged;
+    }
+    workgroupBarrier();
+    if (local < width) {
+      merged = merge(merged, handedDown[handOverSlot(local + width)]);
+    }
+  }
+  if (local == 0) {
+    survey[entry] = merged;
+  }
 }
 
 fn surveyOne(item: u32) -> Survey {
@@ -41,10 +68,20 @@ fn surveyOne(item: u32) -> Survey {
 }
 
 @compute @workgroup_size(THREADS)
-fn survey(thread: Thread) {
+fn surveyItems(thread: Thread) {
   var merged = Survey();
   for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
     merged = merge(merged, surveyOne(item));
   }
-  storePartial(thread.group.x, thread.local, params.count, merged);
+  storeMerged(thread.group.x, thread.local, params.count, merged);
+}
+
+// One workgroup.
+@compute @workgroup_size(THREADS)
+fn mergeSurveys(@builtin(local_invocation_index) local: u32) {
+  var merged = Survey();
+  for (var entry = local; entry < params.itemGroups; entry += THREADS) {
+    merged = merge(merged, survey[entry]);
+  }
+  storeMerged(0, local, params.itemGroups, merged);
 }

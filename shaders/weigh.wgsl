@@ -1,5 +1,10 @@
 // The terms whose scan gives each item of the sorted list the curve index and the prefix just after it, on the whole curve.
 
+#import loads
+#import params
+#import threads
+#import u64
+
 @group(0) @binding(10) var<storage, read> listLength: u32;
 @group(0) @binding(11) var<storage, read> listItems: array<u32>;
 @group(0) @binding(12) var<storage, read> bucketOf: array<u32>;

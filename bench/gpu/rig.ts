@@ -18,8 +18,8 @@ export const runsFor = ({ software }: Rig, count: number): { runs: number; warmU
   software ? { runs: count > 1e5 ? 1 : 3, warmUps: 1 } : { runs: 15, warmUps: 5 };
 
 const STAGES = {
-  survey: ['survey', 'settle'],
-  keys: ['hilbert'],
+  survey: ['survey', 'conclude survey'],
+  keys: ['keys', 'summary'],
   sample: ['sample', 'sort sample'],
   buckets: ['buckets'],
   list: ['list', 'compact'],

@@ -17,7 +17,8 @@ const SORT_BYTES = 8 * (8 + 12 + 12);
 export function bytesMoved({ passes }: Reading, count: number, { position, load }: Widths): number {
   const perItemAndEntry: Record<string, [number, number]> = {
     survey: [position + load, 0],
-    hilbert: [position + 8 + load, 0],
+    keys: [position + 8, 0],
+    summary: [8 + load, 0],
     sample: [0, 8 + 12],
     'sort sample': [0, SORT_BYTES],
     buckets: [8 + load + 4, 4 * 12],

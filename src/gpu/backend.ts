@@ -6,7 +6,7 @@ import { Call } from './call.js';
 import { GpuCurveView } from './curve-view.js';
 import { FORMAT_BYTES, type Format, SURVEY } from './layouts.js';
 import { type Column, chooseBucketSize, fromOrdered, type Job } from './params.js';
-import { RoundTrips } from './round-trip.js';
+import { TripsPool } from './round-trip.js';
 import { largestBuffer } from './workspace.js';
 
 /** A plan's ranges at ordinal 0: strictly rising keys from 0, and their owners. */
@@ -63,42 +63,52 @@ function decodeSurvey(bytes: ArrayBuffer, { count, dimensions, loads }: Job): Su
 }
 
 /**
- * Calls must not overlap. After GPU_FAILED the backend works again, unless the device is lost.
+ * Each set of loaded items has a workspace to itself, which the next set takes over on release. After GPU_FAILED the backend works again, unless the device is lost.
  * @param bucketSizeOf lets tests put small inputs into buckets
  */
 export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketSize): GpuBackend {
-  const trips = new RoundTrips(device);
+  const pool = new TripsPool(device);
   // The places are the widest column, at 8 bytes an item or more.
   const mostItems = (items: CheckedItems): number => Math.floor(largestBuffer(device) / jobOf(items, 0).places.stride);
 
-  async function begin(items: CheckedItems, bucketSize: number): Promise<{ call: Call; survey: Survey }> {
+  async function begin(
+    items: CheckedItems,
+    bucketSize: number,
+  ): Promise<{ call: Call; survey: Survey; release(): void }> {
     if (items.count > mostItems(items)) {
       const [got, most] = [items.count, mostItems(items)].map((count) => count.toLocaleString('en-US'));
       const message = `too many items for this GPU's buffers: got ${got}, and they hold ${most}; use the CPU backend`;
       throw new CurvecutError('LIMIT_EXCEEDED', message);
     }
-    const call = new Call(trips, jobOf(items, bucketSize));
-    const survey = decodeSurvey(await call.survey(items), call.job);
-    if (!survey) throw findBadValue(items);
-    return { call, survey };
+    const { trips, release } = pool.take();
+    try {
+      const call = new Call(trips, jobOf(items, bucketSize));
+      const survey = decodeSurvey(await call.survey(items), call.job);
+      if (!survey) throw findBadValue(items);
+      return { call, survey, release };
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   return {
     name: 'gpu',
     fits: (items) => items.count <= mostItems(items),
     async load(items): Promise<LoadedItems> {
-      const { call, survey } = await begin(items, bucketSizeOf(items.count));
+      const { call, survey, release } = await begin(items, bucketSizeOf(items.count));
       return {
         survey,
-        arrange: async (frame, loadScale) => new GpuCurveView(call, await call.arrange(frame, loadScale)),
-        release() {},
+        arrange: async (frame, loadScale, formula?: BigUint64Array) =>
+          new GpuCurveView(call, await call.arrange(frame, loadScale, formula)),
+        release,
       };
     },
     async locate(items, { frame, startKeys, owners }) {
-      const { call } = await begin(items, 0);
+      const { call, release } = await begin(items, 0);
       const keys = startKeys.subarray(1);
-      return call.locate(frame, { keys, items: new Uint32Array(keys.length), owners });
+      return call.locate(frame, { keys, items: new Uint32Array(keys.length) }, owners).finally(release);
     },
-    destroy: () => trips.destroy(),
+    destroy: () => pool.destroy(),
   };
 }

@@ -26,12 +26,13 @@ export interface SortedList {
   ends: BigUint64Array;
 }
 
-/** Range r + 1 starts at (keys[r], items[r]) in curve order, so there is one more owner than there are cuts. */
-export interface Boundaries {
+/** Range r + 1 starts at (keys[r], items[r]) in curve order. */
+export interface Cuts {
   keys: BigUint64Array;
   items: Uint32Array;
-  owners: Int32Array;
 }
+
+const NO_CUTS: Cuts = { keys: new BigUint64Array(0), items: new Uint32Array(0) };
 
 const typed = (values: Positions | Loads): ArrayBufferView =>
   ArrayBuffer.isView(values) ? values : Float64Array.from(values);
@@ -62,16 +63,34 @@ export class Call {
     return survey;
   }
 
-  async arrange(frame: Frame | null, loadScale: number | null): Promise<Arrangement> {
+  /** @param formula in place of the Hilbert key */
+  arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): Promise<Arrangement> {
+    return this.fillBuckets((recorder) => {
+      this.uploadParams(frame, loadScale);
+      if (!formula) return stages.recordKeys(recorder, this.job);
+      recorder.workspace.upload('formulas', formula);
+      stages.recordFormulaKeys(recorder, this.job, this.uploadCuts(NO_CUTS));
+    });
+  }
+
+  /** @param formulas four numbers a range */
+  rekey(cuts: Cuts, formulas: BigUint64Array): Promise<Arrangement> {
+    return this.fillBuckets((recorder) => {
+      recorder.workspace.upload('formulas', formulas);
+      stages.recordFormulaKeys(recorder, this.job, this.uploadCuts(cuts));
+    });
+  }
+
+  private async fillBuckets(recordKeys: (recorder: Recorder) => void): Promise<Arrangement> {
     const { job } = this;
     const length = sampleLength(job);
-    const read = await this.trips.run<string>(this.bindings, (recorder): Record<string, number> => {
-      this.recordKeys(recorder, frame, loadScale);
-      if (length === 0) return { summary: SUMMARY.bytes };
-      stages.reserveBucketed(recorder.workspace, job.count);
+    const entries = length && length + 2;
+    const read = await this.trips.run(this.bindings, (recorder) => {
+      stages.reserveBucketed(recorder.workspace, length && job.count);
       stages.reserveList(recorder.workspace, length);
-      stages.recordBuckets(recorder, job);
-      const entries = length + 2;
+      recordKeys(recorder);
+      stages.recordSummary(recorder, job);
+      if (length > 0) stages.recordBuckets(recorder, job);
       return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
     });
     const field = (name: keyof typeof SUMMARY.at): bigint => new BigUint64Array(read.summary)[SUMMARY.at[name] / 2];
@@ -80,9 +99,9 @@ export class Call {
       lightest: job.count === 0 ? 0n : BigInt.asUintN(64, ~field('notLightest')),
       heaviest: field('heaviest'),
       lastLoad: field('lastLoad'),
-      splitters: new BigUint64Array(read.listKeys ?? []),
-      starts: new Uint32Array(read.bucketCounts ?? [0, job.count]),
-      prefixes: new BigUint64Array(read.bucketLoads ?? [0n, field('total')]),
+      splitters: new BigUint64Array(read.listKeys),
+      starts: length > 0 ? new Uint32Array(read.bucketCounts) : Uint32Array.of(0, job.count),
+      prefixes: length > 0 ? new BigUint64Array(read.bucketLoads) : BigUint64Array.of(0n, field('total')),
     };
   }
 
@@ -110,29 +129,37 @@ export class Call {
   }
 
   /** @param before records what the assignment depends on, in the same submission */
-  async assign(cuts: Boundaries, before?: (recorder: Recorder) => void): Promise<Int32Array> {
+  async assign(cuts: Cuts, rangeOwners: Int32Array, before?: (recorder: Recorder) => void): Promise<Int32Array> {
     const { workspace } = this.trips;
-    const none = cuts.keys.length === 0;
     const { owners } = await this.trips.run(this.bindings, (recorder) => {
       workspace.reserve('owners', this.job.count * 4);
-      workspace.upload('cutKeys', none ? BigUint64Array.of(stages.NEVER.key) : cuts.keys);
-      workspace.upload('cutItems', none ? Uint32Array.of(stages.NEVER.item) : cuts.items);
-      workspace.upload('rangeOwners', cuts.owners);
+      workspace.upload('rangeOwners', rangeOwners);
       before?.(recorder);
-      stages.recordAssign(recorder, this.job, Math.max(1, cuts.keys.length));
+      stages.recordAssign(recorder, this.job, this.uploadCuts(cuts));
       return { owners: this.job.count * 4 };
     });
     return new Int32Array(owners);
   }
 
-  locate(frame: Frame | null, cuts: Boundaries): Promise<Int32Array> {
-    return this.assign(cuts, frame ? (recorder) => this.recordKeys(recorder, frame, null) : undefined);
+  locate(frame: Frame | null, cuts: Cuts, rangeOwners: Int32Array): Promise<Int32Array> {
+    return this.assign(cuts, rangeOwners, (recorder) => {
+      this.uploadParams(frame, null);
+      stages.recordKeys(recorder, this.job);
+    });
   }
 
-  private recordKeys(recorder: Recorder, frame: Frame | null, loadScale: number | null): void {
-    if (this.job.storeKeys) recorder.workspace.reserve('keys', this.job.count * 8);
-    recorder.workspace.upload('params', encodeParams(this.job, frame, loadScale));
-    stages.recordKeys(recorder, this.job);
+  private uploadParams(frame: Frame | null, loadScale: number | null): void {
+    const { workspace } = this.trips;
+    if (this.job.storeKeys) workspace.reserve('keys', this.job.count * 8);
+    workspace.upload('params', encodeParams(this.job, frame, loadScale));
+  }
+
+  /** Gives the number of cuts on the device, which is never 0. */
+  private uploadCuts({ keys, items }: Cuts): number {
+    const { workspace } = this.trips;
+    workspace.upload('cutKeys', keys.length > 0 ? keys : BigUint64Array.of(stages.NEVER.key));
+    workspace.upload('cutItems', keys.length > 0 ? items : Uint32Array.of(stages.NEVER.item));
+    return Math.max(1, keys.length);
   }
 
   private recordSort(recorder: Recorder, marks: Uint32Array | null, length: number): void {

@@ -3,7 +3,7 @@
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere, lastAtMost } from '../core/search.js';
-import type { Arrangement, Call, SortedList } from './call.js';
+import type { Arrangement, Call, Cuts, SortedList } from './call.js';
 import { NEVER } from './stages.js';
 
 /** Closed intervals as flat [from, to, ...], since there may be millions. */
@@ -98,18 +98,22 @@ export class GpuCurveView implements CurveView {
   }
 
   async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
-    const cuts = starts.subarray(1);
-    await this.sortAround(cuts.filter((curveIndex) => curveIndex < this.count));
-    return this.call.assign({
-      keys: this.keysOf(cuts),
-      items: new Uint32Array(cuts).map((at) => (at < this.count ? this.read('items', at) : NEVER.item)),
-      owners,
-    });
+    return this.call.assign(await this.cutsAt(starts.subarray(1)), owners);
+  }
+
+  async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
+    return new GpuCurveView(this.call, await this.call.rekey(await this.cutsAt(starts.subarray(1)), formulas));
   }
 
   async order(): Promise<Uint32Array> {
     const list = this.lists[this.lastBucket];
     return list?.items.length === this.count ? list.items.slice() : this.call.order();
+  }
+
+  private async cutsAt(curveIndices: Float64Array): Promise<Cuts> {
+    await this.sortAround(curveIndices.filter((curveIndex) => curveIndex < this.count));
+    const items = new Uint32Array(curveIndices).map((at) => (at < this.count ? this.read('items', at) : NEVER.item));
+    return { keys: this.keysOf(curveIndices), items };
   }
 
   private bucketAt(curveIndex: number): number {

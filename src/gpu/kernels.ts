@@ -1,15 +1,16 @@
 // Compiles shaders, once for each device.
-import grid from '../../shaders/grid.wgsl?raw';
-import portable from '../../shaders/portable.wgsl?raw';
-import subgroups from '../../shaders/subgroups.wgsl?raw';
-import u64 from '../../shaders/u64.wgsl?raw';
-import { SHARED_WGSL } from './layouts.js';
+import { link } from './link.js';
 
-export interface Shader {
-  pieces: string[];
-  /** It calls `rake` or `pool`, which use subgroups where the device has them. */
-  cooperative?: boolean;
+/** `Slot` names the bindings that each dispatch must supply. The others default to the workspace's buffer of that name. */
+export interface Shader<Slot extends string = string> {
+  source: string;
+  slots: readonly Slot[];
 }
+
+export const defineShader = <Slot extends string = never>(source: string, ...slots: Slot[]): Shader<Slot> => ({
+  source,
+  slots,
+});
 
 export interface CompiledShader {
   /** Buffers are bound by the names that the WGSL gives them. */
@@ -27,10 +28,13 @@ const BINDING_TYPES: Record<string, GPUBufferBindingType> = {
 /** GPUShaderStage.COMPUTE, which is no global in Node. */
 const COMPUTE = 4;
 
-function compileAnew(device: GPUDevice, { pieces, cooperative }: Shader): CompiledShader {
-  const flavour = device.features.has('subgroups') ? subgroups : portable;
-  const code = [cooperative ? flavour : '', SHARED_WGSL, u64, grid, ...pieces].join('\n');
-  const declared = [...code.matchAll(BINDING)].map(([, binding, space, name]) => ({ binding: +binding, space, name }));
+export function bindingsOf(code: string): { binding: number; space: string; name: string }[] {
+  return [...code.matchAll(BINDING)].map(([, binding, space, name]) => ({ binding: +binding, space, name }));
+}
+
+function compileAnew(device: GPUDevice, { source }: Shader): CompiledShader {
+  const code = link(source, device.features.has('subgroups'));
+  const declared = bindingsOf(code);
   const module = device.createShaderModule({ code });
   const layout = device.createBindGroupLayout({
     entries: declared.map(({ binding, space }) => ({
@@ -69,6 +73,6 @@ export function forgetCompiled(device: GPUDevice): void {
   compiled.delete(device);
 }
 
-export function entryPointsOf({ pieces }: Shader): string[] {
-  return [...pieces.join('').matchAll(/@compute .*\s+fn (\w+)/g)].map(([, name]) => name);
+export function entryPointsOf({ source }: Shader): string[] {
+  return [...source.matchAll(/@compute .*\s+fn (\w+)/g)].map(([, name]) => name);
 }

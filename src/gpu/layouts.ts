@@ -57,12 +57,11 @@ export const PARAMS = defineStruct('Params', {
   loadScale: 'i32',
   count: 'u32',
   itemGroups: 'u32',
-  bucketSize: 'u32',
+  sampleLength: 'u32',
   // 0 with keys.
   dimensions: 'u32',
   axisBits: 'u32',
   curveLevels: 'u32',
-  storeKeys: 'u32',
   placeFormat: 'u32',
   placeOffset: 'u32',
   placeStride: 'u32',
@@ -99,9 +98,31 @@ export const SUMMARY = defineStruct('Summary', {
   afterLastItem: 'u32',
 });
 
+/** A status holds an index into each of these, and users' shaders may rely on the numbers. */
+export const ERRORS = [null, 'INVALID_POSITION', 'INVALID_LOAD', 'LOAD_OVERFLOW'] as const;
+export const STRATEGIES = ['optimal', 'sweep', 'round-robin', 'shamrock'] as const;
+
+export const STATUS = defineStruct('Status', { error: 'u32', index: 'u32', strategy: 'u32', loadScale: 'i32' });
+
+export const REQUEST = defineStruct('Request', { parts: 'u32', strategy: 'u32', inferFrame: 'u32' });
+
+export const CANDIDATE = defineStruct('Candidate', {
+  // The prefix or the curve index to reach.
+  goal: 'vec2u',
+  prefix: 'vec2u',
+  // The items from (key, item) on in curve order are after it.
+  key: 'vec2u',
+  item: 'u32',
+  curveIndex: 'u32',
+});
+
+const numbered = (names: readonly (string | null)[]): Record<string, number> =>
+  Object.fromEntries(names.map((name, index) => [(name ?? 'none').replace('-', '_'), index]));
+
+/** Every shader starts with these. */
 export const SHARED_WGSL =
   defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, CURVE_WORDS }) +
   defineConstants(FORMATS, 'FORMAT_') +
-  PARAMS.wgsl +
-  SURVEY.wgsl +
-  SUMMARY.wgsl;
+  defineConstants(numbered(ERRORS), 'ERROR_') +
+  defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE].map(({ wgsl }) => wgsl).join('');

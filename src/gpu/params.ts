@@ -31,11 +31,11 @@ const SMALL_SORT = 2 ** 16;
 /**
  * Two lists get sorted: the sample, of count / size items, and the buckets that hold a cut, which are twice the mean
  * size on average. This size makes their sum least; it is 0 if they would be most of the items.
- * @param cuts the default is for the backend, which learns of the cuts only later
+ * @param cutCount the default is for the backend, which learns of the cuts only later
  */
-export function chooseBucketSize(count: number, cuts = 512): number {
-  const size = Math.ceil(Math.max(Math.sqrt(count / (2 * cuts)), count / MAX_SAMPLE));
-  return count > SMALL_SORT && count / size + 2 * cuts * size < 0.6 * count ? size : 0;
+export function chooseBucketSize(count: number, cutCount = 512): number {
+  const size = Math.ceil(Math.max(Math.sqrt(count / (2 * cutCount)), count / MAX_SAMPLE));
+  return count > SMALL_SORT && count / size + 2 * cutCount * size < 0.6 * count ? size : 0;
 }
 
 export function sampleLength({ count, bucketSize }: Job): number {
@@ -81,11 +81,10 @@ export function encodeParams(job: Job, frame: Frame | null, loadScale: number | 
     loadScale: loadScale ?? 0,
     count,
     itemGroups: groupsFor(count),
-    bucketSize: job.bucketSize,
+    sampleLength: sampleLength(job),
     dimensions,
     axisBits: dimensions && AXIS_BITS[dimensions],
     curveLevels: dimensions && CURVE_LEVELS[dimensions],
-    storeKeys: Number(job.storeKeys),
     placeFormat: FORMATS[places.format],
     placeOffset: places.offset / 4,
     placeStride: places.stride / 4,

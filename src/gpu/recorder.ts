@@ -1,12 +1,22 @@
+import type { BufferName } from './buffer-names.js';
 import { compile, type Shader } from './kernels.js';
 import type { Workspace } from './workspace.js';
 
-/** By the name that a shader binds: a buffer, or the name of one in the workspace. */
-export type Bindings = Record<string, GPUBufferBinding | string>;
+/** A stretch of any buffer, or the whole of one in the workspace. */
+export type Source = GPUBufferBinding | BufferName;
 
-export type Dispatch = (shader: Shader, entryPoint: string, groups: number, bindings?: Bindings) => void;
+/** What to bind in place of the workspace's buffers of these names. */
+export type Bindings = Partial<Record<BufferName, Source>>;
 
-/** Records stages into an encoder. A name that no `Bindings` has is the workspace's buffer of that name. */
+/** A shader with slots cannot be dispatched without them. */
+export type Dispatch = <Slot extends string>(
+  shader: Shader<Slot>,
+  entryPoint: string,
+  groups: number,
+  ...bindings: [Slot] extends [never] ? [Bindings?] : [Bindings & Record<NoInfer<Slot>, Source>]
+) => void;
+
+/** Records stages into an encoder. */
 export class Recorder {
   constructor(
     readonly workspace: Workspace,
@@ -18,10 +28,11 @@ export class Recorder {
   stage(label: string, record: (dispatch: Dispatch) => void): void {
     const { workspace } = this;
     const pass = this.encoder.beginComputePass({ label });
-    record((shader, entryPoint, groups, bindings) => {
+    record((shader, entryPoint, groups, ...[own]) => {
+      const bindings: Record<string, Source | undefined> = { ...this.common, ...own };
       const compiled = compile(workspace.device, shader);
       const find = (name: string): GPUBufferBinding => {
-        const found = bindings?.[name] ?? this.common[name] ?? name;
+        const found = bindings[name] ?? (name as BufferName);
         return typeof found === 'string' ? { buffer: workspace.buffer(found) } : found;
       };
       pass.setPipeline(compiled.pipeline(entryPoint));
@@ -31,12 +42,12 @@ export class Recorder {
     pass.end();
   }
 
-  clear(name: string, bytes?: number): void {
+  clear(name: BufferName, bytes?: number): void {
     this.encoder.clearBuffer(this.workspace.buffer(name), 0, bytes);
   }
 
   /** The start of a workspace buffer, for a shader that takes the length of a list from its binding. */
-  head(name: string, bytes: number): GPUBufferBinding {
+  head(name: BufferName, bytes: number): GPUBufferBinding {
     return { buffer: this.workspace.buffer(name), size: bytes };
   }
 }

@@ -1,4 +1,5 @@
 import { CurvecutError } from '../core/errors.js';
+import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
 import { type Bindings, Recorder } from './recorder.js';
 import { USAGE, Workspace } from './workspace.js';
@@ -7,7 +8,9 @@ import { USAGE, Workspace } from './workspace.js';
 const MAP_MODE_READ = 1;
 
 /** How many bytes to read from the start of each named buffer. */
-type Reads<Name extends string> = Record<Name, number>;
+type Reads<Name extends BufferName> = Record<Name, number>;
+
+const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the balancer was destroyed');
 
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {
@@ -19,7 +22,7 @@ export class RoundTrips {
   }
 
   /** `record` reserves and uploads what it needs before it records anything. */
-  async run<Name extends string>(
+  async run<Name extends BufferName>(
     bindings: Bindings,
     record: (recorder: Recorder) => Reads<Name>,
   ): Promise<Record<Name, ArrayBuffer>> {
@@ -32,7 +35,7 @@ export class RoundTrips {
     } catch (error) {
       // One of the buffers may be invalid, and would fail every later call.
       this.workspace.clear();
-      throw this.destroyed ? new CurvecutError('DESTROYED', 'the balancer was destroyed') : error;
+      throw this.destroyed ? destroyedError() : error;
     }
   }
 
@@ -41,14 +44,14 @@ export class RoundTrips {
     this.workspace.clear();
   }
 
-  private async submit<Name extends string>(
+  private async submit<Name extends BufferName>(
     encoder: GPUCommandEncoder,
     reads: Reads<Name>,
   ): Promise<Record<Name, ArrayBuffer>> {
     // A buffer for each read, since together they may be larger than any buffer can be.
     const copies = Object.entries<number>(reads).map(([name, bytes], index) => {
       const copy = this.workspace.reserve(`read-back ${index}`, bytes, USAGE.MAP_READ | USAGE.COPY_DST);
-      encoder.copyBufferToBuffer(this.workspace.buffer(name), 0, copy, 0, bytes);
+      encoder.copyBufferToBuffer(this.workspace.buffer(name as Name), 0, copy, 0, bytes);
       return { name, bytes, copy };
     });
     this.device.queue.submit([encoder.finish()]);
@@ -59,5 +62,28 @@ export class RoundTrips {
       return [name, contents];
     });
     return Object.fromEntries(await Promise.all(read));
+  }
+}
+
+/** As many workspaces as have been in use at once. */
+export class TripsPool {
+  private readonly all: RoundTrips[] = [];
+  private readonly taken = new Set<RoundTrips>();
+  private destroyed = false;
+
+  constructor(private readonly device: GPUDevice) {}
+
+  /** The first that is free, so that a call like the last finds buffers of the right sizes. */
+  take(): { trips: RoundTrips; release(): void } {
+    if (this.destroyed) throw destroyedError();
+    if (this.taken.size === this.all.length) this.all.push(new RoundTrips(this.device));
+    const trips = this.all.find((each) => !this.taken.has(each)) as RoundTrips;
+    this.taken.add(trips);
+    return { trips, release: () => void this.taken.delete(trips) };
+  }
+
+  destroy(): void {
+    this.destroyed = true;
+    for (const trips of this.all) trips.destroy();
   }
 }

@@ -5,13 +5,13 @@
 import { curveTable } from '../space/curve.js';
 import { BAND, CURVE_LEVELS, MAX_GROUPS, PARAMS, SUMMARY, SURVEY, THREADS } from './layouts.js';
 import { groupsFor, type Job, MAX_SAMPLE, sampleLength } from './params.js';
-import type { Bindings, Dispatch, Recorder } from './recorder.js';
+import type { Bindings, Dispatch, Recorder, Source } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import type { Workspace } from './workspace.js';
 
 const SORT_PASSES = 8;
 const UNIFORM_ALIGNMENT = 256;
-const MAX_GUIDE_CELLS = 2 ** 18;
+const MAX_STRIPES = 2 ** 18;
 /** A bucket more than the sample has items, and an entry for the end. */
 const MAX_BUCKET_ENTRIES = MAX_SAMPLE + 2;
 
@@ -23,7 +23,7 @@ export const PREFIX_BUFFERS = { scanLoads: 'spareKeys', scanCounts: 'spareItems'
 
 /** The buffers whose size does not depend on the input. */
 export function reserveFixed(workspace: Workspace): void {
-  const sizes = {
+  workspace.reserveAll({
     params: PARAMS.bytes,
     survey: MAX_GROUPS * SURVEY.bytes,
     summary: MAX_GROUPS * SUMMARY.bytes,
@@ -31,15 +31,13 @@ export function reserveFixed(workspace: Workspace): void {
     blockSums: MAX_GROUPS * 16,
     blockDigits: MAX_GROUPS * THREADS * 4,
     bandDigits: 2 * (MAX_GROUPS / BAND) * THREADS * 4,
-    guide: (MAX_GUIDE_CELLS + 1) * 4,
+    guide: (MAX_STRIPES + 1) * 4,
     bucketCounts: MAX_BUCKET_ENTRIES * 4,
     bucketLoads: MAX_BUCKET_ENTRIES * 8,
     marks: Math.ceil(MAX_BUCKET_ENTRIES / 32) * 4,
-    // Stand-ins for bindings that a call does not use.
     unread: 8,
     unwritten: 8,
-  };
-  for (const [name, bytes] of Object.entries(sizes)) workspace.reserve(name, bytes);
+  });
 }
 
 export function reserveBucketed(workspace: Workspace, count: number): void {
@@ -49,33 +47,49 @@ export function reserveBucketed(workspace: Workspace, count: number): void {
 }
 
 export function reserveList(workspace: Workspace, length: number): void {
-  for (const name of ['listKeys', 'spareKeys']) workspace.reserve(name, length * 8);
-  for (const name of ['listItems', 'spareItems']) workspace.reserve(name, length * 4);
-}
-
-function recordReduction(recorder: Recorder, job: Job, stage: 'survey' | 'hilbert', bindings: Bindings): void {
-  recorder.stage(stage, (dispatch) => {
-    const groups = groupsFor(job.count);
-    dispatch(SHADERS[stage], stage, groups, bindings);
-    if (groups > 1) dispatch(SHADERS[stage], 'mergePartials', 1, bindings);
-  });
+  workspace.reserveAll({ listKeys: length * 8, spareKeys: length * 8, listItems: length * 4, spareItems: length * 4 });
 }
 
 /** Leaves a Survey at the start of `survey`. */
 export function recordSurvey(recorder: Recorder, job: Job): void {
-  recordReduction(recorder, job, 'survey', { partials: 'survey' });
+  recorder.stage('survey', (dispatch) => {
+    const groups = groupsFor(job.count);
+    dispatch(SHADERS.survey, 'surveyItems', groups);
+    if (groups > 1) dispatch(SHADERS.survey, 'mergeSurveys', 1);
+  });
 }
 
-/** Fills `keys`, and leaves a Summary at the start of `summary`. */
-export function recordKeys(recorder: Recorder, job: Job): void {
-  const { dimensions } = job;
-  const bindings: Bindings = { partials: 'summary', curveTable: 'unread' };
-  if (dimensions !== 0) {
-    const table = (): Uint16Array => curveTable(dimensions, CURVE_LEVELS[dimensions]);
-    bindings.curveTable = recorder.workspace.constant(`curve${dimensions}`, table);
-  }
-  if (!job.storeKeys) bindings.keys = 'unwritten';
-  recordReduction(recorder, job, 'hilbert', bindings);
+/** Fills `keys` with Hilbert keys or with the caller's own, unless those are used as they lie. */
+export function recordKeys(recorder: Recorder, { count, dimensions, storeKeys }: Job): void {
+  if (!storeKeys) return;
+  recorder.stage('keys', (dispatch) => {
+    if (dimensions === 0) return dispatch(SHADERS.copyKeys, 'copyKeys', groupsFor(count));
+    const table = recorder.workspace.constant(`curve${dimensions}`, () =>
+      curveTable(dimensions, CURVE_LEVELS[dimensions]),
+    );
+    dispatch(SHADERS.hilbertKeys, 'hilbertKeys', groupsFor(count), { curveTable: table });
+  });
+}
+
+/** Changes `keys` by `formulas`, whose ranges start at `cutKeys` and `cutItems`. There is at least one cut, if only NEVER. */
+export function recordFormulaKeys(recorder: Recorder, job: Job, cutCount: number): void {
+  recorder.stage('keys', (dispatch) => {
+    dispatch(
+      SHADERS.formulaKeys,
+      'formulaKeys',
+      groupsFor(job.count),
+      dispatchGuide(recorder, dispatch, 'cut', cutCount),
+    );
+  });
+}
+
+/** Leaves a Summary of the keys and loads at the start of `summary`. */
+export function recordSummary(recorder: Recorder, job: Job): void {
+  recorder.stage('summary', (dispatch) => {
+    const groups = groupsFor(job.count);
+    dispatch(SHADERS.summary, 'summarise', groups);
+    if (groups > 1) dispatch(SHADERS.summary, 'mergeSummaries', 1);
+  });
 }
 
 /** Sorts the list, which has at most `capacity` entries. */
@@ -85,35 +99,44 @@ export function recordSort(recorder: Recorder, capacity: number, label = 'sort')
   );
   recorder.stage(label, (dispatch) => {
     for (let pass = 0; pass < SORT_PASSES; pass++) {
-      const [from, to] = pass % 2 === 0 ? ['list', 'spare'] : ['spare', 'list'];
+      const [from, to] = pass % 2 === 0 ? (['list', 'spare'] as const) : (['spare', 'list'] as const);
       const bindings = {
         passIndex: { buffer, offset: pass * UNIFORM_ALIGNMENT, size: 16 },
         fromKeys: `${from}Keys`,
         fromItems: `${from}Items`,
         toKeys: `${to}Keys`,
         toItems: `${to}Items`,
-      };
+      } as const;
       dispatch(SHADERS.radixSort, 'countDigits', groupsFor(capacity), bindings);
       dispatch(SHADERS.radixSort, 'scatterDigits', groupsFor(capacity), bindings);
     }
   });
 }
 
-function dispatchScan(dispatch: Dispatch, capacity: number, bindings: Bindings): void {
+function dispatchScan(
+  dispatch: Dispatch,
+  capacity: number,
+  bindings: Bindings & Record<'scanLoads' | 'scanCounts', Source>,
+): void {
   const groups = groupsFor(capacity);
   if (groups > 1) dispatch(SHADERS.scan, 'sumBlocks', groups, bindings);
   dispatch(SHADERS.scan, 'scanBlocks', groups, bindings);
 }
 
 /** Builds the guide to the boundaries in `${list}Keys` and `${list}Items`, and gives the bindings for a search. */
-function dispatchGuide(recorder: Recorder, dispatch: Dispatch, list: string, length: number): Bindings {
-  const cells = Math.min(2 ** Math.ceil(Math.log2(length * 16)), MAX_GUIDE_CELLS);
+function dispatchGuide(
+  recorder: Recorder,
+  dispatch: Dispatch,
+  list: 'list' | 'cut',
+  length: number,
+): Record<'boundaryKeys' | 'boundaryItems' | 'guide', Source> {
+  const stripes = Math.min(2 ** Math.ceil(Math.log2(length * 16)), MAX_STRIPES);
   const bindings = {
     boundaryKeys: recorder.head(`${list}Keys`, length * 8),
     boundaryItems: recorder.head(`${list}Items`, length * 4),
-    guide: recorder.head('guide', (cells + 1) * 4),
+    guide: recorder.head('guide', (stripes + 1) * 4),
   };
-  dispatch(SHADERS.guide, 'buildGuide', groupsFor(cells, THREADS), bindings);
+  dispatch(SHADERS.guide, 'buildGuide', groupsFor(stripes, THREADS), bindings);
   return bindings;
 }
 
@@ -130,7 +153,11 @@ export function recordBuckets(recorder: Recorder, job: Job): void {
   recorder.stage('buckets', (dispatch) => {
     const search = dispatchGuide(recorder, dispatch, 'list', length);
     dispatch(SHADERS.buckets, 'fillBuckets', groupsFor(job.count), search);
-    dispatchScan(dispatch, length + 2, { scanLoads: 'bucketLoads', scanCounts: 'bucketCounts' });
+    dispatchScan(dispatch, length + 2, {
+      listLength: recorder.workspace.constant('noLimit', () => Uint32Array.of(2 ** 32 - 1)),
+      scanLoads: 'bucketLoads',
+      scanCounts: recorder.head('bucketCounts', (length + 2) * 4),
+    });
   });
 }
 
@@ -157,8 +184,8 @@ export function recordPrefixes(recorder: Recorder, job: Job, capacity: number): 
 }
 
 /** Fills `owners` from `cutKeys`, `cutItems` and `rangeOwners`. There is at least one cut, if only NEVER. */
-export function recordAssign(recorder: Recorder, job: Job, cuts: number): void {
+export function recordAssign(recorder: Recorder, job: Job, cutCount: number): void {
   recorder.stage('assign', (dispatch) => {
-    dispatch(SHADERS.assign, 'assign', groupsFor(job.count), dispatchGuide(recorder, dispatch, 'cut', cuts));
+    dispatch(SHADERS.assign, 'assign', groupsFor(job.count), dispatchGuide(recorder, dispatch, 'cut', cutCount));
   });
 }

@@ -1,4 +1,5 @@
 // The buffers and bind groups that are kept between calls.
+import type { BufferName } from './buffer-names.js';
 import type { CompiledShader } from './kernels.js';
 
 /** GPUBufferUsage, which is no global in Node. */
@@ -13,7 +14,7 @@ export function largestBuffer({ limits }: GPUDevice): number {
 }
 
 export class Workspace {
-  private readonly buffers = new Map<string, GPUBuffer>();
+  private readonly buffers = new Map<BufferName, GPUBuffer>();
   private readonly bindGroups = new Map<string, GPUBindGroup>();
   private readonly ids = new WeakMap<object, number>();
   private lastId = 0;
@@ -21,7 +22,7 @@ export class Workspace {
   constructor(readonly device: GPUDevice) {}
 
   /** A buffer that grows loses its contents, and voids any unsubmitted commands that use it. */
-  reserve(name: string, bytes: number, usage: number = GENERAL): GPUBuffer {
+  reserve(name: BufferName, bytes: number, usage: number = GENERAL): GPUBuffer {
     const old = this.buffers.get(name);
     if (old && old.size >= bytes) return old;
     old?.destroy();
@@ -34,13 +35,17 @@ export class Workspace {
     return buffer;
   }
 
+  reserveAll(sizes: Partial<Record<BufferName, number>>): void {
+    for (const [name, bytes] of Object.entries(sizes)) this.reserve(name as BufferName, bytes as number);
+  }
+
   /** A buffer that is filled once. */
-  constant(name: string, contents: () => Uint16Array | Uint32Array): GPUBufferBinding {
+  constant(name: BufferName, contents: () => Uint16Array | Uint32Array): GPUBufferBinding {
     if (!this.buffers.has(name)) this.upload(name, contents());
     return { buffer: this.buffer(name) };
   }
 
-  upload(name: string, data: ArrayBufferView): GPUBufferBinding {
+  upload(name: BufferName, data: ArrayBufferView): GPUBufferBinding {
     const buffer = this.reserve(name, data.byteLength);
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
     // Dawn crashes on shared memory, so that goes through a copy.
@@ -49,11 +54,13 @@ export class Workspace {
     return { buffer };
   }
 
-  buffer(name: string): GPUBuffer {
-    return this.buffers.get(name) as GPUBuffer;
+  buffer(name: BufferName): GPUBuffer {
+    const buffer = this.buffers.get(name);
+    if (!buffer) throw new Error(`the buffer ${name} was not reserved`);
+    return buffer;
   }
 
-  bindGroup({ layout, bindings }: CompiledShader, find: (name: string) => GPUBufferBinding): GPUBindGroup {
+  bindGroup({ layout, bindings }: CompiledShader, find: (binding: string) => GPUBufferBinding): GPUBindGroup {
     const entries = bindings.map(({ binding, name }) => ({ binding, resource: find(name) }));
     let key = `${this.idOf(layout)}`;
     for (const { resource } of entries) key += `/${this.idOf(resource.buffer)} ${resource.offset} ${resource.size}`;

@@ -1,8 +1,7 @@
 // The shader's integer arithmetic against JavaScript's own doubles, on far more roundings than whole balances reach.
 import { expect } from 'vitest';
 import { bufferOf, contentsOf, submitted } from '../../bench/gpu/buffers.ts';
-import shamrock from '../../shaders/shamrock.wgsl?raw';
-import u128 from '../../shaders/u128.wgsl?raw';
+import { defineShader } from '../../src/gpu/kernels.ts';
 import { Recorder } from '../../src/gpu/recorder.ts';
 import { Workspace } from '../../src/gpu/workspace.ts';
 import { seededRandom } from '../support/arbitraries.js';
@@ -11,7 +10,8 @@ import { randomKeys } from './inputs.js';
 
 /** Evaluates a WGSL expression of the u64s `a` and `b` for each pair. */
 async function evaluate(expression, pairs) {
-  const driver = `@group(0) @binding(0) var<storage, read_write> pairs: array<vec4u>;
+  const driver = `#import shamrock\n#import threads
+    @group(0) @binding(0) var<storage, read_write> pairs: array<vec4u>;
     @compute @workgroup_size(THREADS) fn main(thread: Thread) {
       let a = pairs[firstIndex(thread)].xy;
       let b = pairs[firstIndex(thread)].zw;
@@ -20,7 +20,7 @@ async function evaluate(expression, pairs) {
   const buffer = bufferOf(device, BigUint64Array.from(pairs.flat()));
   await submitted(device, (encoder) =>
     new Recorder(new Workspace(device), encoder, { pairs: { buffer } }).stage('test', (dispatch) =>
-      dispatch({ pieces: [u128, shamrock, driver] }, 'main', pairs.length / 256),
+      dispatch(defineShader(driver), 'main', pairs.length / 256),
     ),
   );
   return (await contentsOf(device, buffer, BigUint64Array)).filter((_, index) => index % 2 === 0);

@@ -4,6 +4,7 @@ import { checkBox, checkDimensions } from '../../core/check-items.js';
 import { CurvecutError, type ErrorCode, expected } from '../../core/errors.js';
 import type { Frame } from '../../core/types.js';
 import { frameAround } from '../../space/frame.js';
+import type { BufferName } from '../buffer-names.js';
 import { FORMAT_BYTES, type Format } from '../layouts.js';
 import type { Column, Job } from '../params.js';
 import type { Bindings } from '../recorder.js';
@@ -13,7 +14,7 @@ import type { BufferColumn, BufferTarget, PrepareOptions, RecordOptions } from '
 
 /** A copy from the start of a workspace buffer into the caller's. */
 export interface Copy extends Required<BufferTarget> {
-  source: string;
+  source: BufferName;
   bytes: number;
 }
 
@@ -80,7 +81,7 @@ export function checkRecording(
 
   const bindings: Bindings = { loads: 'unread' };
   /** A binding must start at an aligned offset, so the shader is told the rest. */
-  const bind = (binding: string, name: string, column: BufferColumn, format: Format, width = 1): Column => {
+  const bind = (binding: BufferName, name: string, column: BufferColumn, format: Format, width = 1): Column => {
     const itemBytes = width * FORMAT_BYTES[format];
     const stride = checkBytes(`${name}.stride`, column?.stride ?? itemBytes, itemBytes);
     const bytes = count === 0 ? 0 : (count - 1) * stride + itemBytes;
@@ -117,7 +118,7 @@ export function checkRecording(
   const sizes = { partLoads: parts * 8, partStarts: (parts + 1) * 4, order: count * 4, status: STATUS_BYTES };
   const copies = Object.entries(sizes).flatMap(([name, bytes]) => {
     const target = options[name as keyof typeof sizes];
-    const source = name === 'order' ? 'listItems' : name;
+    const source = name === 'order' ? 'listItems' : (name as BufferName);
     return target === undefined ? [] : [{ ...checkTarget(name, target, bytes, 'COPY_DST'), source, bytes }];
   });
   const frame =

@@ -2,14 +2,13 @@ import { CurvecutError, expected } from '../../core/errors.js';
 import { checkLimit, MAX_ITEMS, MAX_PARTS } from '../../core/limits.js';
 import { guard } from '../guard.js';
 import { compile, entryPointsOf } from '../kernels.js';
+import { CANDIDATE, STRATEGIES } from '../layouts.js';
 import { chooseBucketSize } from '../params.js';
 import { Recorder } from '../recorder.js';
 import { SHADERS } from '../shaders.js';
 import { largestBuffer, Workspace } from '../workspace.js';
 import { checkRecording, checkWhole } from './check-recording.js';
-import { CUT, STRATEGIES } from './layouts.js';
-import { cutCount, recordBalance, reserveResident, type Settings, SettingsCarrier } from './record.js';
-import { RESIDENT_SHADERS } from './shaders.js';
+import { candidateCount, recordBalance, reserveResident, type Settings, SettingsCarrier } from './record.js';
 import type { PreparedBalance, PrepareOptions } from './types.js';
 
 function checkSettings(device: GPUDevice, options: PrepareOptions): Settings {
@@ -23,8 +22,8 @@ function checkSettings(device: GPUDevice, options: PrepareOptions): Settings {
   checkLimit('items', maxCount, MAX_ITEMS);
   checkLimit('parts', parts, MAX_PARTS);
   checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);
-  const cutsAPart = cutCount({ maxCount, parts: 0, strategy });
-  checkLimit("parts for this device's buffers", parts, largestBuffer(device) / CUT.bytes / cutsAPart - 1);
+  const candidatesAPart = candidateCount({ maxCount, parts: 0, strategy });
+  checkLimit("parts for this device's buffers", parts, largestBuffer(device) / CANDIDATE.bytes / candidatesAPart - 1);
   return { maxCount, parts, strategy };
 }
 
@@ -46,7 +45,7 @@ export async function prepare(
   try {
     await guard(device, async () => {
       reserveResident(workspace, settings);
-      for (const shader of [...Object.values(SHADERS), ...Object.values(RESIDENT_SHADERS)]) {
+      for (const shader of Object.values(SHADERS)) {
         for (const entryPoint of entryPointsOf(shader)) compile(device, shader).pipeline(entryPoint);
       }
     });
@@ -62,7 +61,10 @@ export async function prepare(
         throw expected('INVALID_OPTION', 'encoder', 'a GPUCommandEncoder', encoder);
       }
       const { job: checked, frame, bindings, copies } = checkRecording(device, settings, recordOptions);
-      const job = { ...checked, bucketSize: recordOptions.order ? 0 : bucketSizeOf(checked.count, cutCount(settings)) };
+      const job = {
+        ...checked,
+        bucketSize: recordOptions.order ? 0 : bucketSizeOf(checked.count, candidateCount(settings)),
+      };
       const recorder = new Recorder(workspace, encoder, bindings);
       carrier.record(recorder, settings, job, frame);
       recordBalance(recorder, settings, job);

@@ -1,18 +1,18 @@
 // One whole balance as commands, with nothing left for the host to decide.
 import type { Frame } from '../../core/types.js';
-import { PARAMS, SURVEY, THREADS } from '../layouts.js';
+import { CANDIDATE, PARAMS, REQUEST, STATUS, STRATEGIES, SURVEY, THREADS } from '../layouts.js';
 import { encodeParams, groupsFor, type Job } from '../params.js';
 import type { Recorder } from '../recorder.js';
+import { SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
 import { USAGE, type Workspace } from '../workspace.js';
-import { CUT, REQUEST, STATUS, STRATEGIES } from './layouts.js';
-import { RESIDENT_SHADERS } from './shaders.js';
 import type { PrepareOptions } from './types.js';
 
 export type Settings = Required<PrepareOptions>;
 
-/** `shamrock` finds the cuts of both its candidates. */
-export const cutCount = ({ parts, strategy }: Settings): number => (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
+/** `shamrock` has the candidates of both the strategies that it compares. */
+export const candidateCount = ({ parts, strategy }: Settings): number =>
+  (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
 
 export function reserveResident(workspace: Workspace, settings: Settings): void {
   const { maxCount, parts } = settings;
@@ -20,18 +20,17 @@ export function reserveResident(workspace: Workspace, settings: Settings): void 
   stages.reserveBucketed(workspace, maxCount);
   // The host never learns how many items the marked buckets hold.
   stages.reserveList(workspace, maxCount);
-  const sizes = {
+  workspace.reserveAll({
     keys: maxCount * 8,
     request: REQUEST.bytes,
     status: STATUS.bytes,
-    cuts: cutCount(settings) * CUT.bytes,
+    candidates: candidateCount(settings) * CANDIDATE.bytes,
     cutKeys: parts * 8,
     cutItems: parts * 4,
     rangeOwners: parts * 4,
     partLoads: parts * 8,
     partStarts: (parts + 1) * 4,
-  };
-  for (const [name, bytes] of Object.entries(sizes)) workspace.reserve(name, bytes);
+  });
 }
 
 /**
@@ -64,31 +63,35 @@ export class SettingsCarrier {
 }
 
 export function recordBalance(recorder: Recorder, settings: Settings, job: Job): void {
-  const cutGroups = groupsFor(cutCount(settings), THREADS);
+  const candidateGroups = groupsFor(candidateCount(settings), THREADS);
   // Keys cannot be invalid, and 32-bit integers cannot overflow the total.
   if (job.dimensions === 0 && ['none', 'u32'].includes(job.loads.format)) recorder.clear('survey', SURVEY.bytes);
   else stages.recordSurvey(recorder, job);
-  recorder.stage('settle', (dispatch) => dispatch(RESIDENT_SHADERS.settle, 'settle', 1));
+  recorder.stage('conclude survey', (dispatch) => dispatch(SHADERS.concludeSurvey, 'concludeSurvey', 1));
   stages.recordKeys(recorder, job);
+  stages.recordSummary(recorder, job);
   if (job.bucketSize !== 0) {
     stages.recordBuckets(recorder, job);
     recorder.clear('marks');
   }
-  recorder.stage('aim', (dispatch) => dispatch(RESIDENT_SHADERS.aim, 'aim', cutGroups));
+  recorder.stage('aim', (dispatch) =>
+    dispatch(SHADERS.aim, 'aim', candidateGroups, { runningLoads: 'bucketLoads', runningCounts: 'bucketCounts' }),
+  );
   // Only the device knows the list's length, so this merely sizes the dispatches: a cut tends to fall in a big bucket.
   let likelyLength = job.count;
   if (job.bucketSize === 0) {
     stages.recordListAll(recorder, job);
   } else {
     stages.recordListMarked(recorder, job);
-    likelyLength = Math.min(job.count, 4 * job.bucketSize * cutCount(settings));
+    likelyLength = Math.min(job.count, 4 * job.bucketSize * candidateCount(settings));
   }
   stages.recordSort(recorder, likelyLength);
   stages.recordPrefixes(recorder, job, likelyLength);
   recorder.stage('cuts', (dispatch) => {
-    dispatch(RESIDENT_SHADERS.findCuts, 'findCuts', cutGroups, stages.PREFIX_BUFFERS);
-    if (settings.strategy === 'shamrock') dispatch(RESIDENT_SHADERS.choose, 'choose', 1);
-    dispatch(RESIDENT_SHADERS.choose, 'writeParts', groupsFor(settings.parts, THREADS));
+    const { scanLoads: runningLoads, scanCounts: runningCounts } = stages.PREFIX_BUFFERS;
+    dispatch(SHADERS.placeCandidates, 'placeCandidates', candidateGroups, { runningLoads, runningCounts });
+    if (settings.strategy === 'shamrock') dispatch(SHADERS.choose, 'choose', 1);
+    dispatch(SHADERS.choose, 'writeParts', groupsFor(settings.parts, THREADS));
   });
   // The last part's end is past every item, so it only serves as the cut of a single part.
   stages.recordAssign(recorder, job, Math.max(1, settings.parts - 1));

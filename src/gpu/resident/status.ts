@@ -1,5 +1,5 @@
 import { expected } from '../../core/errors.js';
-import { ERRORS, STATUS, STRATEGIES } from './layouts.js';
+import { ERRORS, STATUS, STRATEGIES } from '../layouts.js';
 import type { BalanceStatus } from './types.js';
 
 export const STATUS_BYTES: number = STATUS.bytes;

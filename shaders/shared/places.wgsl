@@ -1,5 +1,8 @@
 // The caller's positions or keys.
 
+#import float64
+#import params
+
 @group(0) @binding(1) var<storage, read> places: array<u32>;
 
 // A key, or a coordinate as a binary64.

@@ -1,6 +1,9 @@
 // Unsigned 128-bit integers as vec4u, lowest word first: just enough to round as binary64 does. Speed hardly matters,
 // since these run once a cut.
 
+#import threads
+#import u64
+
 fn add128(a: vec4u, b: vec4u) -> vec4u {
   let low = add64(a.xy, b.xy);
   return vec4u(low, add64(add64(a.zw, b.zw), vec2u(u32(less64(low, a.xy)), 0)));

@@ -1,18 +1,22 @@
 // Shamrock's binary64 arithmetic, exactly, in integers.
 
+#import u128
+#import u64
+
 // The least prefix P whose part, trunc(double(P) / (double(last) / parts)), is at least `part`.
 // Needs last > 0 and 0 < part < parts.
 fn threshold(last: vec2u, parts: u32, part: u32) -> vec2u {
   let dividend = nearestDouble(vec4u(last, 0, 0));
   let scale = 126 - bitLength128(dividend);
-  // The quotient has 50 bits to spare, and an inexact one never has 22 zeros in a row, so it cannot pass for a tie.
+  // Truncating the quotient cannot fake a tie in the rounding: 50 bits are kept past the significand, and a division
+  // by at most 2^21 that leaves a remainder never gives 22 zero bits in a row.
   let scaledStep = nearestDouble(divide128(shiftLeft128(dividend, scale), parts));
   // The step is significand * 2^(excess - scale).
   let excess = excessBits(scaledStep);
   let significand = shiftRight128(scaledStep, excess);
 
-  // A quotient rounds to `part` from half a gap below it, that is from part - 2^-gapBits. A part is a short number,
-  // so its significand is even and it wins the tie.
+  // A quotient rounds to `part` from half a gap below it, that is from part - 2^-gapBits. A part has at most
+  // 21 bits, so its significand is even and a tie rounds to it.
   let gapBits = 54 - bitLength64(vec2u(part - 1, 0));
   let product = subtract128(shiftLeft128(multiply128(significand, vec2u(part, 0)), gapBits), significand);
   let least = shiftRightUp128(product, gapBits + scale - excess);

@@ -1,5 +1,9 @@
 // The caller's loads. They are turned into integers wherever they are read, which is cheaper than keeping a copy.
 
+#import float64
+#import params
+#import u64
+
 @group(0) @binding(2) var<storage, read> loads: array<u32>;
 
 fn loadsAreFloats() -> bool {

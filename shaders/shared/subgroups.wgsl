@@ -1,10 +1,15 @@
-// The twin of portable.wgsl. It assumes nothing about the size of a subgroup, or about which threads form one.
+// What `#import cooperative` gives on a device with subgroups. portable.wgsl has the same functions.
+// Nothing is assumed about the size of a subgroup, or about which threads form one.
 enable subgroups;
 // Every branch below is taken by whole subgroups.
 diagnostic(off, subgroup_uniformity);
 
+#import scan-slots
+#import tally
+#import threads
+
 // The subgroup of thread 0 scans all the slots, a run for each lane.
-fn rake(local: u32) {
+fn scanAllSlots(local: u32) {
   if (subgroupAny(local == 0)) {
     let run = divideUp(THREADS, subgroupAdd(1u));
     let begin = min(subgroupExclusiveAdd(1u) * run, THREADS);

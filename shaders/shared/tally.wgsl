@@ -1,5 +1,7 @@
 // A 64-bit load and a count, which are summed together.
 
+#import u64
+
 struct Tally {
   load: vec2u,
   count: u32,

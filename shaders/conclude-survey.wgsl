@@ -1,14 +1,18 @@
-// What the host does with a survey, for a balance that never returns to it: the frame, the loads' scale, the verdict.
+// Works out the frame, the loads' scale and the status from the survey, as the host would, so that no wait is needed.
+
+#import float64
+#import request
+#import u64
 
 @group(0) @binding(0) var<storage, read_write> params: Params;
-@group(0) @binding(10) var<uniform> request: Request;
 @group(0) @binding(11) var<storage, read> survey: Survey;
 @group(0) @binding(12) var<storage, read_write> status: Status;
 
 const LEAST_EXPONENT = -1074;
 
-// Halves the cells from one that dwarfs both ends until they no longer fit. A span gains at most one bit a halving,
-// so it is exact modulo 2^32, and all the halvings that it has room for are made at once: only one thread is at work.
+// The least exponent at which the cells from `low` to `high` fit in axisBits. It starts with cells larger than both
+// ends and halves them. A halving adds at most one bit to the span, so the span stays exact modulo 2^32, and one turn
+// of the loop can make as many halvings as there are bits to spare.
 fn leastExponent(low: vec2u, high: vec2u) -> i32 {
   if (all(low == high)) {
     return LEAST_EXPONENT;
@@ -25,7 +29,7 @@ fn leastExponent(low: vec2u, high: vec2u) -> i32 {
 }
 
 @compute @workgroup_size(1)
-fn settle() {
+fn concludeSurvey() {
   if (request.inferFrame != 0) {
     params.exponent = LEAST_EXPONENT;
     for (var axis = 0u; axis < params.dimensions; axis++) {

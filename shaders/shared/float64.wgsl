@@ -1,5 +1,7 @@
 // Floats as the bits of a binary64. GPUs may round and flush floats as they like, so none is ever computed with.
 
+#import u64
+
 const SIGN = 0x80000000u;
 
 // significand * 2^exponent.

@@ -1,5 +1,4 @@
-// A prefix sum across one workgroup, of four independent counters a thread. `rake` comes from portable.wgsl or
-// subgroups.wgsl: it turns the slots into their exclusive prefixes and sets `groupTotal`.
+// The workgroup memory of a prefix sum across one workgroup, and serial passes over a run of it.
 
 var<workgroup> slots: array<vec4u, THREADS + THREADS / 8>;
 var<workgroup> groupTotal: vec4u;
@@ -27,18 +26,4 @@ fn scanSlots(begin: u32, end: u32, before: vec4u) {
   if (begin < end && end == THREADS) {
     groupTotal = sum;
   }
-}
-
-struct Scanned {
-  before: vec4u,
-  total: vec4u,
-}
-
-// The whole workgroup calls this.
-fn scanGroup(local: u32, value: vec4u) -> Scanned {
-  slots[slotOf(local)] = value;
-  workgroupBarrier();
-  rake(local);
-  workgroupBarrier();
-  return Scanned(slots[slotOf(local)], groupTotal);
 }

@@ -9,6 +9,15 @@ fn subtract64(a: vec2u, b: vec2u) -> vec2u {
   return vec2u(a.x - b.x, a.y - b.y - u32(a.x < b.x));
 }
 
+// Modulo 2^64. WGSL gives only the low word of a product, so the high word is built from 16-bit halves.
+fn multiply64(a: vec2u, b: u32) -> vec2u {
+  let aHalves = vec2u(a.x & 0xffff, a.x >> 16);
+  let bHalves = vec2u(b & 0xffff, b >> 16);
+  let middle = aHalves.y * bHalves.x + ((aHalves.x * bHalves.x) >> 16);
+  let carried = (aHalves.x * bHalves.y + (middle & 0xffff)) >> 16;
+  return vec2u(a.x * b, a.y * b + aHalves.y * bHalves.y + (middle >> 16) + carried);
+}
+
 fn less64(a: vec2u, b: vec2u) -> bool {
   return select(a.y < b.y, a.x < b.x, a.y == b.y);
 }

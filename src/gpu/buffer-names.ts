@@ -1,0 +1,48 @@
+/** The buffers that a workspace may hold. A shader's binding of one of these names gets that buffer by default. */
+export const BUFFER_NAMES = [
+  // Settings, and the caller's columns where they come from the host.
+  'params',
+  'request',
+  'places',
+  'loads',
+  'owners',
+  // Results over all items.
+  'survey',
+  'summary',
+  'status',
+  // Keys and buckets.
+  'formulas',
+  'keys',
+  'guide',
+  'bucketOf',
+  'bucketCounts',
+  'bucketLoads',
+  // The list, and the working memory of its sort and scan.
+  'marks',
+  'chosen',
+  'listLength',
+  'listKeys',
+  'listItems',
+  'spareKeys',
+  'spareItems',
+  'blockSums',
+  'blockDigits',
+  'bandDigits',
+  // Cuts and parts.
+  'candidates',
+  'cutKeys',
+  'cutItems',
+  'rangeOwners',
+  'partLoads',
+  'partStarts',
+  // Constants.
+  'curve2',
+  'curve3',
+  'passIndices',
+  'noLimit',
+  // For the bindings that a dispatch does not use.
+  'unread',
+  'unwritten',
+] as const;
+
+export type BufferName = (typeof BUFFER_NAMES)[number] | `read-back ${number}`;

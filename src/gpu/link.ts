@@ -1,0 +1,27 @@
+// Makes a shader whole. A line `#import name` asks for shaders/shared/name.wgsl, which may import others in turn.
+import { SHARED_WGSL } from './layouts.js';
+
+const PIECES = import.meta.glob<string>('../../shaders/shared/*.wgsl', {
+  query: '?raw',
+  import: 'default',
+  eager: true,
+});
+
+const IMPORT = /^#import (\S+)/gm;
+/** WGSL wants these before any declaration. */
+const DIRECTIVE = /^(enable |diagnostic\().*/gm;
+
+export function link(source: string, hasSubgroups: boolean): string {
+  // A set keeps each piece once, and its iterator also reaches what is added on the way.
+  const texts = new Set([source]);
+  for (const text of texts) {
+    for (const [, name] of text.matchAll(IMPORT)) {
+      const file = name !== 'cooperative' ? name : hasSubgroups ? 'subgroups' : 'portable';
+      const piece = PIECES[`../../shaders/shared/${file}.wgsl`];
+      if (piece === undefined) throw new Error(`a shader imports ${name}, which is not in shaders/shared`);
+      texts.add(piece);
+    }
+  }
+  const code = [...texts].join('\n').replace(IMPORT, '');
+  return [...(code.match(DIRECTIVE) ?? []), SHARED_WGSL, code.replace(DIRECTIVE, '')].join('\n');
+}
