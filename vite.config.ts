@@ -25,6 +25,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.{js,ts}'],
     globalSetup: 'test/support/gpu-setup.js',
+    // The default leaves a core idle, which on two cores doubles the time.
+    maxWorkers: '100%',
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

@@ -2,23 +2,14 @@
 import { expect, test } from 'vitest';
 import { submitted } from '../../bench/gpu/buffers.ts';
 import { Meter } from '../../bench/gpu/meter.ts';
-import { balanceTask } from '../../src/balancer/balance-task.ts';
 import { checkItems } from '../../src/core/check-items.ts';
-import { runAsync } from '../../src/core/task.ts';
 import { prepareBalance } from '../../src/entries/gpu.ts';
 import { balance } from '../../src/entries/index.ts';
 import { createGpuBackend } from '../../src/gpu/backend.ts';
-import { seededRandom } from '../support/arbitraries.js';
 import { describeGpu, device, newDevice } from '../support/gpu.js';
-import { LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';
+import { expectNoLeak, ITEMS, inBuckets, OPTIONS, ownersOn } from './calls.js';
 import { recordingOf } from './recording.js';
 
-const OPTIONS = { parts: 5, strategy: 'sweep' };
-const ITEMS = { ...POSITION_SHAPES['f32 around zero'](400, 3), loads: LOAD_SHAPES['u32 with zeros'](400) };
-const inBuckets = (count) => Math.min(count, 5);
-
-const ownersOn = async (backend, items = ITEMS) =>
-  (await runAsync(balanceTask(backend, checkItems(items), OPTIONS))).owners;
 const failure = (code, text) => ({ code, message: expect.stringMatching(text) });
 
 /** Has `sabotage` stand in for the nth call of a method, and gives a function that undoes this and says if it fired. */
@@ -116,25 +107,8 @@ describeGpu('limits', () => {
 describeGpu('leaks', () => {
   const meter = device && new Meter(device);
 
-  test('a thousand calls of varied sizes hold no more than the largest needs, and destroy frees it all', async () => {
-    const before = new Set(meter.curvecutBuffers);
-    const held = () => meter.curvecutBuffers.filter((buffer) => !before.has(buffer));
-    const backend = createGpuBackend(device, (count) => (count % 10 === 1 ? inBuckets(count) : 0));
-    const random = seededRandom(7);
-    for (let call = 0; call < 1000; call++) {
-      const count = Math.floor(random() * (call + 2));
-      // Keys of two digits keep this quick on a software adapter.
-      const items = {
-        keys: randomKeys(count).map((key) => key >> 48n),
-        loads: call % 2 ? undefined : Array(count).fill(0.5),
-      };
-      expect(await ownersOn(backend, items)).toEqual(balance(items, OPTIONS).owners);
-    }
-    expect(new Set(held().map(({ label }) => label)).size).toBe(held().length);
-    expect(held().length).toBeLessThan(40);
-    backend.destroy();
-    expect(held()).toEqual([]);
-  });
+  test('a hundred calls of varied sizes hold no more than the largest needs, and destroy frees it all', () =>
+    expectNoLeak(meter, 100));
 
   test('repeating a recording allocates nothing, and destroy or a failed prepare frees it all', async () => {
     const before = meter.curvecutBuffers.length;

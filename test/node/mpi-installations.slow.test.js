@@ -18,7 +18,12 @@ for (const [name, { overTcp, isFromConda, program }] of Object.entries(LAUNCHERS
       expectToEndOverTcp(name, size),
     );
 
-    if (!isFromConda) return;
+    if (!isFromConda) {
+      test.each([2, 5])('%i ranks reduce, balance, migrate and look up in shared memory', (size) =>
+        expectEverythingToWork(name, size),
+      );
+      return;
+    }
 
     test("its own library is loaded, though Debian's is on the PATH and a shell stands between", async () => {
       const through = ['sh', '-c', 'PATH=/usr/bin:/bin "$@"; exit $?', 'sh'];

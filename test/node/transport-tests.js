@@ -24,9 +24,7 @@ export async function expectToEndOverTcp(name, size) {
 }
 
 export function transportTests(family) {
-  test.each([1, 2, 3, 5])('%i ranks reduce, balance, migrate and look up', (size) =>
-    expectEverythingToWork(family, size),
-  );
+  test.each([1, 3])('%i ranks reduce, balance, migrate and look up', (size) => expectEverythingToWork(family, size));
 
   test('a rank that is killed midway ends the job, and no rank gets a result', async () => {
     const { status, stdout, stderr } = await mpiexec(family, 3, [script, 'death']);
