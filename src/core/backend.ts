@@ -28,6 +28,18 @@ export interface Backend {
   load(items: CheckedItems): Awaitable<LoadedItems>;
 }
 
+/** Some items' values as the caller gave them. Absent loads are 1. */
+export interface Sample {
+  positions: Float64Array;
+  loads: Float64Array;
+}
+
+/**
+ * Keys for the `boxes` strategy, in place of the curve's. A formula is four numbers, [base, strideX, strideY, strideZ],
+ * and gives an item the key base + cellX * strideX + cellY * strideY + cellZ * strideZ, modulo 2^64.
+ */
+export type KeyFormulas = BigUint64Array;
+
 export interface LoadedItems {
   readonly survey: Survey;
   /**
@@ -35,7 +47,9 @@ export interface LoadedItems {
    * @param frame null for keyed items
    * @param loadScale null keeps whole loads as they are; s gives round-half-even(load * 2^s), at least 1 if positive
    */
-  arrange(frame: Frame | null, loadScale: number | null): Awaitable<CurveView>;
+  arrange(frame: Frame | null, loadScale: number | null, formula?: KeyFormulas): Awaitable<CurveView>;
+  /** @param items rising indices, among the items of all processes */
+  sample(items: Float64Array): Awaitable<Sample>;
   /** Ends the view and frees the backend for the next call. Never throws. */
   release(): void;
 }
@@ -109,6 +123,11 @@ export interface CurveView {
    * @param starts non-decreasing curve indices up to count, the first 0
    */
   assign(starts: Float64Array, owners: Int32Array): Awaitable<Int32Array>;
+  /**
+   * For a view made with a formula: sorts the items anew, those of each range by that range's formula. It ends this view.
+   * @param starts as for `assign`
+   */
+  rekey(starts: Float64Array, formulas: KeyFormulas): Awaitable<CurveView>;
   /** This process's item indices in curve order. */
   order(): Awaitable<Uint32Array>;
 }

@@ -71,6 +71,7 @@ class EqualLoadsView implements CurveView {
 
   keysAt: CurveView['keysAt'] = (curveIndices) => this.inner.keysAt(curveIndices);
   assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
+  rekey: CurveView['rekey'] = (starts, formulas) => this.inner.rekey(starts, formulas);
   order: CurveView['order'] = () => this.inner.order();
 
   private prefixesAt(curveIndices: Iterable<number>): BigUint64Array {

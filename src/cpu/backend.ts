@@ -1,5 +1,6 @@
 import type { Backend, CheckedItems, LoadedItems, Survey } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
+import { sampleArrays } from '../core/sample.js';
 import type { Frame } from '../core/types.js';
 import { type KeyPositions, keyPositions } from './hilbert.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
@@ -84,6 +85,8 @@ class CpuItems implements LoadedItems {
     this.totals = roundLoads(this.workspace, doubles as ArrayLike<number>, loadScale);
     this.loadScale = loadScale;
   }
+
+  sample = (chosen: Float64Array) => sampleArrays(this.items, chosen);
 
   release(): void {
     if (!this.isReleased) this.engine.giveBack(this.workspace);

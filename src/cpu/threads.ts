@@ -85,6 +85,7 @@ export class ThreadedBackend implements Backend {
           return loaded.arrange(...how);
         }
       },
+      sample: (chosen) => loaded.sample(chosen),
       release: () => loaded.release(),
     };
   }

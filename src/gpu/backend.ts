@@ -1,6 +1,7 @@
 import type { Backend, CheckedItems, LoadedItems, Survey } from '../core/backend.js';
 import { findBadValue, isArrayOf } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
+import { sampleArrays } from '../core/sample.js';
 import type { Frame, Loads, Positions } from '../core/types.js';
 import { Call } from './call.js';
 import { GpuCurveView } from './curve-view.js';
@@ -99,6 +100,7 @@ export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketS
       const { call, survey, release } = await begin(items, bucketSizeOf(items.count));
       return {
         survey,
+        sample: (chosen) => sampleArrays(items, chosen),
         arrange: async (frame, loadScale, formula?: BigUint64Array) =>
           new GpuCurveView(call, await call.arrange(frame, loadScale, formula)),
         release,

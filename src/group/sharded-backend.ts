@@ -1,6 +1,7 @@
-import type { Backend, Survey } from '../core/backend.js';
+import type { Backend, LoadedItems, Sample, Survey } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
+import { firstWhere } from '../core/search.js';
 import type { Box } from '../core/types.js';
 import type { Session } from './session.js';
 import { ShardedView } from './sharded-view.js';
@@ -23,6 +24,24 @@ function mergeSurveys(left: Survey, right: Survey): Survey {
   };
 }
 
+function joinSamples(left: Sample, right: Sample): Sample {
+  const join = (column: keyof Sample): Float64Array => {
+    const joined = new Float64Array(left[column].length + right[column].length);
+    joined.set(left[column]);
+    joined.set(right[column], left[column].length);
+    return joined;
+  };
+  return { positions: join('positions'), loads: join('loads') };
+}
+
+async function sampleShards(session: Session, shard: LoadedItems, chosen: Float64Array): Promise<Sample> {
+  const { count } = shard.survey;
+  const [first] = await session.sumBefore('the sizes of the shards', Float64Array.of(count));
+  const chosenBefore = (item: number): number => firstWhere(0, chosen.length, (at) => chosen[at] >= item);
+  const own = chosen.subarray(chosenBefore(first), chosenBefore(first + count)).map((item) => item - first);
+  return session.step('a sample', await shard.sample(own), joinSamples);
+}
+
 /** Makes a rank's own backend stand for all ranks' items, so that the strategies run on it as they are. */
 export function shardedBackend(session: Session, local: Backend): Backend {
   return {
@@ -39,7 +58,8 @@ export function shardedBackend(session: Session, local: Backend): Backend {
         }
         return {
           survey,
-          arrange: async (frame, loadScale) => ShardedView.over(session, await shard.arrange(frame, loadScale)),
+          arrange: async (...how) => ShardedView.over(session, await shard.arrange(...how)),
+          sample: (chosen) => sampleShards(session, shard, chosen),
           release: () => shard.release(),
         };
       } catch (error) {

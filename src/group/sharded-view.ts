@@ -171,6 +171,15 @@ export class ShardedView implements CurveView {
   }
 
   async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
+    return this.local.assign(await this.localStarts(starts), owners);
+  }
+
+  async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
+    return ShardedView.over(this.session, await this.local.rekey(await this.localStarts(starts), formulas));
+  }
+
+  /** How many of this rank's items come before each of some curve indices. */
+  private async localStarts(starts: Float64Array): Promise<Float64Array> {
     const { root, session, count, local } = this;
     await this.opener.open(root, (segment) =>
       segment.run ? undefined : demandFor(starts, segment.start + 1, segment.end),
@@ -181,7 +190,7 @@ export class ShardedView implements CurveView {
     await this.opener.placeInRuns(
       segments.flatMap((segment, range) => (segment && inRun(segment, starts[range])) ?? []),
     );
-    const localStarts = starts.map((start, range) => {
+    return starts.map((start, range) => {
       const segment = segments[range];
       if (!segment) return local.count;
       const run = inRun(segment, start);
@@ -191,7 +200,6 @@ export class ShardedView implements CurveView {
         if (rank === session.rank) curveIndex++;
       return curveIndex;
     });
-    return local.assign(localStarts, owners);
   }
 
   async order(): Promise<Uint32Array> {
