@@ -72,14 +72,27 @@ export async function readInput(paths: string | string[], flags: InputFlags, sig
   return Object.assign(data, { notices: [...notices, ...data.notices] });
 }
 
+const ENCODINGS_BY_MARK = new Map([
+  ['fffe', 'utf-16le'],
+  ['feff', 'utf-16be'],
+]);
+
 export async function readJson(file: string): Promise<unknown> {
   const reading = file === STANDARD_STREAM ? buffer(standardInput()) : readFile(file);
   const bytes = await reading.catch((error) => Promise.reject(unreadable(nameOf(file), error)));
+  // PowerShell's > saves UTF-16, with a byte order mark.
+  const encoding = ENCODINGS_BY_MARK.get(bytes.toString('hex', 0, 2)) ?? 'utf-8';
+  if (encoding === 'utf-8' && bytes.subarray(0, 2).filter((byte) => byte === 0).length === 1 && bytes.length > 2) {
+    const advice = `convert it, as with iconv -f UTF-16${bytes[0] === 0 ? 'BE' : 'LE'} -t UTF-8`;
+    throw new CurvecutError('INVALID_FILE', `${nameOf(file)}: seems to be UTF-16 with no byte order mark; ${advice}`);
+  }
   try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    return JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch (cause) {
     // The parser quotes the text around the fault, line breaks and all.
     const problem = messageOf(cause).replace(/\s+/g, ' ');
-    throw new CurvecutError('INVALID_FILE', `${nameOf(file)}: is not JSON in UTF-8 (${problem})`, { cause });
+    throw new CurvecutError('INVALID_FILE', `${nameOf(file)}: is not JSON in ${encoding.toUpperCase()} (${problem})`, {
+      cause,
+    });
   }
 }

@@ -1,6 +1,6 @@
 // The options that turn a node file into parts, which nodes, balance and rebalance share.
 import { type Command, Option } from 'commander';
-import { noNodeFits } from '../cluster/rank-nodes.js';
+import { demandOf, noNodeFits, partsOf } from '../cluster/rank-nodes.js';
 import { CurvecutError } from '../core/errors.js';
 import {
   defaultCalculator,
@@ -13,6 +13,7 @@ import {
   rankNodes,
 } from '../entries/cluster.js';
 import type { PlanPart } from '../entries/index.js';
+import { findLauncher } from '../node/mpi-launcher.js';
 import { readJson } from './input.js';
 import { parseNumber } from './options.js';
 import { printable } from './report.js';
@@ -25,12 +26,14 @@ const DEFAULT_DEMAND = 'memory=1024,vcores=1';
 export interface NodeFlags {
   nodes?: string;
   demand?: string;
+  partPer?: string;
   calculator?: keyof typeof CALCULATORS;
   comparators?: string;
   partition?: string;
   maxNodes?: number;
   partitionLabel?: string;
   tolerate?: string;
+  mpi?: boolean;
 }
 
 export interface RankedFile extends NodeRanking, Pick<NodeFile, 'format' | 'nodes'> {
@@ -45,6 +48,7 @@ function rankingOptions(): Option[] {
     new Option('--demand <list>', `what one container needs, with memory in MB (default: ${DEFAULT_DEMAND})`).argParser(
       appendToList,
     ),
+    new Option('--part-per <resource>', 'a part for each free unit, such as each nvidia.com/gpu, grouped by node'),
     new Option(
       '--calculator <name>',
       'count every resource (dominant), or only memory, as YARN does by default',
@@ -72,6 +76,11 @@ export function addNodeOptions(command: Command): Command {
   return addRankingOptions(command);
 }
 
+/** Under --mpi every rank reads the same nodes, and one speaks for all. */
+function remark({ mpi }: NodeFlags, text: string): void {
+  if (!(mpi && findLauncher()?.rank)) console.error(printable(text));
+}
+
 async function readNodeFile(file: string, { partitionLabel, tolerate }: NodeFlags): Promise<NodeFile> {
   const json = await readJson(file);
   try {
@@ -83,15 +92,21 @@ async function readNodeFile(file: string, { partitionLabel, tolerate }: NodeFlag
 }
 
 export async function rankNodeFile(file: string, flags: NodeFlags): Promise<RankedFile> {
-  const { calculator = 'dominant', comparators, partition, maxNodes } = flags;
+  const { calculator = 'dominant', comparators, partition, maxNodes, partPer } = flags;
   const { format, nodes, excluded, ignoredFields, units } = await readNodeFile(file, flags);
-  const demand = parseDemand(flags.demand ?? DEFAULT_DEMAND, units);
+  const text = flags.demand ?? (partPer === undefined ? DEFAULT_DEMAND : undefined);
+  const demand = demandOf({ partPer, demand: text === undefined ? undefined : parseDemand(text, units) });
   for (const field of ignoredFields) {
-    console.error(
-      printable(`warning: ${nameOf(file)}: "${field}" is ignored; a node has id, total, allocated and partition`),
-    );
+    remark(flags, `warning: ${nameOf(file)}: "${field}" is ignored; a node has id, total, allocated and partition`);
   }
-  const ranking = rankNodes(nodes, { demand, calculator: CALCULATORS[calculator], comparators, partition, maxNodes });
+  const ranking = rankNodes(nodes, {
+    demand,
+    partPer,
+    calculator: CALCULATORS[calculator],
+    comparators,
+    partition,
+    maxNodes,
+  });
   return { format, nodes, demand, ranked: ranking.ranked, excluded: [...ranking.excluded, ...excluded] };
 }
 
@@ -106,7 +121,7 @@ export async function partsFromNodeFlags(flags: NodeFlags): Promise<PlanPart[] |
   if (ranked.length === 0) throw noNodeFits(nodes, excluded);
   if (excluded.length > 0) {
     const all = ranked.length + excluded.length;
-    console.error(`note: using ${ranked.length} of ${all} nodes; curvecut nodes, with the same options, says why`);
+    remark(flags, `note: using ${ranked.length} of ${all} nodes; curvecut nodes, with the same options, says why`);
   }
-  return ranked.map(({ id, share }) => ({ id, share }));
+  return partsOf(ranked, flags.partPer !== undefined);
 }

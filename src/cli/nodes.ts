@@ -11,7 +11,11 @@ Examples:
   curvecut nodes yarn.json --partition gpu --comparators UNALLOCATED_MEMORY:DESC --max-nodes 8
   kubectl get nodes -o json | curvecut nodes - --demand memory=8Gi,cpu=2,nvidia.com/gpu=1 --tolerate nvidia.com/gpu`;
 
-function tablesOf(file: string, { format, demand, ranked, excluded }: RankedFile): string[][][] {
+function tablesOf(
+  file: string,
+  { format, demand, ranked, excluded }: RankedFile,
+  { partPer }: NodeFlags,
+): string[][][] {
   const names = componentsOf([demand]);
   const containers = ranked.reduce((sum, { share }) => sum + share, 0);
   const summary = [
@@ -20,7 +24,13 @@ function tablesOf(file: string, { format, demand, ranked, excluded }: RankedFile
     ['nodes', `${ranked.length} in use, ${excluded.length} left out`],
   ];
   const ranking = [
-    ['rank', 'node', 'share', 'of all', ...names.map((name) => `free ${name === 'memory' ? 'MB' : name}`)],
+    [
+      'rank',
+      'node',
+      partPer === undefined ? 'share' : 'parts',
+      'of all',
+      ...names.map((name) => `free ${name === 'memory' ? 'MB' : name}`),
+    ],
     ...ranked.map(({ id, share, available }, index) =>
       [
         index + 1,
@@ -39,7 +49,7 @@ async function showNodes(file: string, flags: NodeFlags & { json?: boolean }): P
   const report = await rankNodeFile(file, flags);
   const { format, nodes, demand, ranked, excluded } = report;
   if (flags.json) console.log(JSON.stringify({ format, demand, ranked, excluded }));
-  else console.log(tablesOf(file, report).map(alignColumns).join('\n\n'));
+  else console.log(tablesOf(file, report, flags).map(alignColumns).join('\n\n'));
   if (ranked.length === 0) throw noNodeFits(nodes, excluded);
 }
 

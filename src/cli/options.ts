@@ -42,8 +42,13 @@ function parseCount(text: string): number {
 function parseShares(text: string): Parts {
   return text.split(',').map((entry, index) => {
     const at = entry.lastIndexOf('=');
-    const share = parseNumber(entry.slice(at + 1), 'shares such as 1,1,2 or small=1,large=2');
-    return { id: at < 0 ? String(index) : entry.slice(0, at).trim(), share };
+    // The group follows the share, since an id may itself hold an @.
+    const [amount, ...rest] = entry.slice(at + 1).split('@');
+    const group = rest.join('@').trim();
+    const expectation = 'shares such as 1,1,2 or small=1,large=2 or, in groups, a=1@node1,b=1@node1';
+    if (rest.length > 0 && group === '') throw new InvalidArgumentError(`Expected ${expectation}.`);
+    const id = at < 0 ? String(index) : entry.slice(0, at).trim();
+    return { id, share: parseNumber(amount, expectation), ...(group && { group }) };
   });
 }
 
@@ -75,7 +80,7 @@ export function addPartOptions(command: Command): Command {
   return command
     .option('-p, --parts <count>', 'how many equal parts', parseCount)
     .addOption(
-      new Option('--shares <list>', 'unequal or named parts: 1,1,2 or small=1,large=2')
+      new Option('--shares <list>', 'unequal, named or grouped parts: 1,1,2 or small=1,large=2 or a=1@node1,b=1@node1')
         .argParser(parseShares)
         .conflicts('parts'),
     );

@@ -1,9 +1,11 @@
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
+import { checkLimit, MAX_PARTS } from '../core/limits.js';
 import type { PlanPart } from '../core/types.js';
 import type { ResourceCalculator } from './calculator.js';
 import { type Comparators, parseComparators, sortByChain } from './comparators.js';
 import { dominantCalculator } from './dominant-calculator.js';
+import { resourceName } from './files/amounts.js';
 import { checkCores, inCores, inMillicores, nodeInMillicores } from './millicores.js';
 import { availableOn, type ClusterNode, checkAmounts, checkNodes, checkPartition } from './node.js';
 import { type Amounts, amountOf, componentsOf, type Resource } from './resource.js';
@@ -19,6 +21,13 @@ export interface NodeOptions {
   partition?: string;
   /** Keep only this many of the best nodes. */
   maxNodes?: number;
+}
+
+/** One part for each free unit of a resource, such as each GPU, in place of one for each node. */
+export interface PartPerOptions extends Omit<NodeOptions, 'demand'> {
+  partPer: string;
+  /** What one part needs. It takes one unit of `partPer` unless this says how many. */
+  demand?: Amounts;
 }
 
 export interface RankedNode {
@@ -49,7 +58,25 @@ export function exclusion(id: string, reason: ExcludedNode['reason'], detail: st
   return { id, reason, insufficient: [], detail };
 }
 
-function checkOptions(options: NodeOptions): NodeOptions & { demand: Resource; calculator: ResourceCalculator } {
+function partPerOf({ partPer }: Partial<PartPerOptions>): string | undefined {
+  if (partPer === undefined) return undefined;
+  if (typeof partPer === 'string' && partPer.trim() !== '') return resourceName(partPer.trim());
+  throw expected('INVALID_OPTION', 'partPer', "a resource's name", partPer);
+}
+
+/** The checked demand, with the unit that `partPer` adds. */
+export function demandOf(options: Partial<PartPerOptions>): Resource {
+  const partPer = partPerOf(options);
+  const given = options.demand ?? (partPer ? {} : options.demand);
+  checkAmounts('INVALID_RESOURCE', 'demand', isRecord(given) ? { ...given, vcores: 0 } : given);
+  const demand = { memory: 0, vcores: 0, ...given };
+  checkCores('INVALID_RESOURCE', 'demand.vcores', demand.vcores);
+  return partPer ? { ...demand, [partPer]: amountOf(demand, partPer) || 1 } : demand;
+}
+
+function checkOptions(
+  options: NodeOptions | PartPerOptions,
+): NodeOptions & { demand: Resource; calculator: ResourceCalculator } {
   if (!isRecord(options as unknown)) throw expected('INVALID_OPTION', 'options', 'an object with a demand', options);
   const { calculator = dominantCalculator, partition, maxNodes } = options;
   const used = ['computeAvailableContainers', 'getInsufficientResourceNames', 'isAnyMajorResourceAboveZero'] as const;
@@ -60,13 +87,11 @@ function checkOptions(options: NodeOptions): NodeOptions & { demand: Resource; c
   if (maxNodes !== undefined && maxNodes !== Infinity && !(Number.isInteger(maxNodes) && maxNodes > 0)) {
     throw expected('INVALID_OPTION', 'maxNodes', 'a positive integer', maxNodes);
   }
-  checkAmounts(
-    'INVALID_RESOURCE',
-    'demand',
-    isRecord(options.demand) ? { ...options.demand, vcores: 0 } : options.demand,
-  );
-  const demand = { memory: 0, vcores: 0, ...options.demand };
-  checkCores('INVALID_RESOURCE', 'demand.vcores', demand.vcores);
+  const demand = demandOf(options);
+  const partPer = partPerOf(options);
+  if (partPer && !calculator.isAnyMajorResourceAboveZero({ memory: 0, vcores: 0, [partPer]: 1 })) {
+    throw new CurvecutError('INVALID_OPTION', `a part for each ${describe(partPer)} needs a calculator that counts it`);
+  }
   if (!calculator.isAnyMajorResourceAboveZero(inMillicores(demand))) {
     const what = Object.values(demand).some(Boolean) ? 'a resource that the calculator counts' : 'some resource';
     throw new CurvecutError('INVALID_RESOURCE', `demand must be above zero in ${what}, got ${JSON.stringify(demand)}`);
@@ -75,7 +100,7 @@ function checkOptions(options: NodeOptions): NodeOptions & { demand: Resource; c
 }
 
 /** Ranks the nodes that can take `demand`, with their shares, and says why each of the others was left out. */
-export function rankNodes(nodes: readonly ClusterNode[], options: NodeOptions): NodeRanking {
+export function rankNodes(nodes: readonly ClusterNode[], options: NodeOptions | PartPerOptions): NodeRanking {
   checkNodes(nodes);
   const { demand, calculator, comparators, partition, maxNodes = Infinity } = checkOptions(options);
   const ranked: RankedNode[] = [];
@@ -117,9 +142,19 @@ export function noNodeFits(nodes: readonly ClusterNode[], excluded: readonly Exc
   );
 }
 
+/** A part for each node, or else one for each container, with the node as its group. */
+export function partsOf(ranked: readonly RankedNode[], isPerContainer: boolean): PlanPart[] {
+  if (!isPerContainer) return ranked.map(({ id, share }) => ({ id, share }));
+  const count = ranked.reduce((sum, { share }) => sum + share, 0);
+  checkLimit('parts', count, MAX_PARTS);
+  return ranked.flatMap(({ id, share }) =>
+    Array.from({ length: share }, (_, index) => ({ id: `${id}/${index}`, share: 1, group: id })),
+  );
+}
+
 /** The `parts` for `balance` or `rebalance`: the ranked nodes, each with a share of the containers that it can take. */
-export function partsFromNodes(nodes: readonly ClusterNode[], options: NodeOptions): PlanPart[] {
+export function partsFromNodes(nodes: readonly ClusterNode[], options: NodeOptions | PartPerOptions): PlanPart[] {
   const { ranked, excluded } = rankNodes(nodes, options);
   if (ranked.length === 0) throw noNodeFits(nodes, excluded);
-  return ranked.map(({ id, share }) => ({ id, share }));
+  return partsOf(ranked, partPerOf(options) !== undefined);
 }

@@ -17,6 +17,7 @@ export {
   type ExcludedNode,
   type NodeOptions,
   type NodeRanking,
+  type PartPerOptions,
   partsFromNodes,
   type RankedNode,
   rankNodes,

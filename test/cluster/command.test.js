@@ -47,12 +47,25 @@ describe('curvecut nodes', () => {
 
   test.each([
     [[KUBECTL], 'pool-a=7 pool-b=4'],
+    [['test/fixtures/nodes/millicores.json', '--demand', 'cpu=500m,memory=256Mi'], 'e2-medium=1 four=7 two=3'],
+    [[YARN, '--part-per', 'yarn.io/gpu'], 'w2:8041=3'],
     [[KUBECTL, '--tolerate', 'a, nvidia.com/gpu', '--partition-label', 'pool', '--partition', 'gpu'], 'gpu-a=16'],
     [[OWN, '--demand', 'memory=8Gi', '--demand', 'cpu=1', '--partition', ''], 'small:8041=2 big:8041=6'],
     [[OWN, '--calculator', 'default', '--comparators', 'TOTAL_VCORES:DESC', '--max-nodes', '1'], 'big:8041=48'],
   ])('%j gives %s', async (args, shares) => {
     const { ranked } = JSON.parse((await run('nodes', ...args, '--json')).stdout);
     expect(ranked.map(({ id, share }) => `${id}=${share}`).join(' ')).toBe(shares);
+  });
+
+  test('reads UTF-16 as PowerShell saves it, and says what to do if the byte order mark is missing', async () => {
+    const text = readFileSync(KUBECTL, 'utf8');
+    const { stdout } = await run('nodes', KUBECTL, '--json');
+    const little = () => Buffer.from(`\ufeff${text}`, 'utf16le');
+    for (const bytes of [little(), little().swap16()]) {
+      expect(await run('nodes', save('utf16.json', bytes), '--json')).toMatchObject({ stdout, error: undefined });
+    }
+    const { error } = await run('nodes', save('bare.json', little().subarray(2)));
+    expect(error.message).toMatch(/bare\.json: seems to be UTF-16.*iconv -f UTF-16LE -t UTF-8/);
   });
 
   test('still says why when no node fits, and then fails', async () => {
@@ -114,5 +127,30 @@ describe('--nodes', () => {
   test('an output never replaces the node file', async () => {
     const file = save('kept.json', readFileSync(OWN));
     expect((await run('balance', points, '--nodes', file, '--plan', file)).error.message).toContain('replace an input');
+  });
+});
+
+describe('groups on the command line', () => {
+  const points = save('few.csv', 'x,y\n0,0\n1,0\n0,1\n1,1\n');
+  async function partsWith(...flags) {
+    const { error } = await run('balance', points, '--plan', join(folder, 'grouped.json'), ...flags);
+    return error ?? JSON.parse(readFileSync(join(folder, 'grouped.json'), 'utf8')).parts;
+  }
+
+  test('--part-per gives a part for each GPU', async () => {
+    expect(await partsWith('--nodes', KUBECTL, '--tolerate', 'nvidia.com/gpu', '--part-per', 'nvidia.com/gpu')).toEqual(
+      [0, 1].map((index) => ({ id: `gpu-a/${index}`, share: 1, group: 'gpu-a' })),
+    );
+    expect((await partsWith('--parts', '2', '--part-per', 'gpu')).message).toBe('--part-per needs --nodes FILE');
+  });
+
+  test('--shares names a group after the share, and an @ before it is part of the id', async () => {
+    expect(await partsWith('--shares', 'a=1@n1, 2 @ n2,me@host=3,c=1@me@host')).toEqual([
+      { id: 'a', share: 1, group: 'n1' },
+      { id: '1', share: 2, group: 'n2' },
+      { id: 'me@host', share: 3 },
+      { id: 'c', share: 1, group: 'me@host' },
+    ]);
+    expect((await partsWith('--shares', 'a=1@')).message).toContain('a=1@node1');
   });
 });
