@@ -1,11 +1,12 @@
 import { type Command, Option } from 'commander';
 import { CurvecutError } from '../core/errors.js';
-import type { Box, PositionedItems, Strategy } from '../entries/index.js';
+import { shardedBalance } from '../entries/group.js';
+import type { BalanceOptions, Box, PositionedItems, Strategy } from '../entries/index.js';
 import { type Dataset, readItems } from '../entries/io.js';
 import { checkOutputs } from './check-outputs.js';
 import { compareStrategies, STRATEGIES } from './compare.js';
 import { readInput } from './input.js';
-import { balanceOnRanks } from './mpi.js';
+import { mpiOption, runOnRanks } from './mpi.js';
 import { addNodeOptions, type NodeFlags, partsFromNodeFlags } from './nodes-options.js';
 import {
   addBackendOptions,
@@ -52,21 +53,31 @@ export function itemsWithin({ items, name, reading }: Dataset, bounds: Box | und
   return { ...items, bounds };
 }
 
-async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> {
-  const file = files.at(0);
-  if (flags.mpi && files.length > 1)
-    throw new CurvecutError(
-      'INVALID_OPTION',
-      "--mpi takes one name, such as 'shard-{rank}.csv', or a folder for each rank",
-    );
-  const parts =
-    (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? (file === undefined ? SAMPLE_PARTS : undefined);
+async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
+  const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? defaultParts;
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
-  if (file === undefined && !flags.mpi)
+  return { parts, strategy: flags.strategy, order: flags.split !== undefined };
+}
+
+function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {
+  return runOnRanks(files, flags, async () => {
+    const options = await optionsOf(flags);
+    return {
+      name: 'balance',
+      read: (path, signal) => readInput(path, flags, signal),
+      itemsOf: (data) => itemsWithin(data, flags.bounds),
+      compute: (group, items, balancer) => shardedBalance(group, items, { ...options, balancer }),
+    };
+  });
+}
+
+async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> {
+  if (flags.mpi) return balanceOnRanks(files, flags);
+  const file = files.at(0);
+  const options = await optionsOf(flags, file === undefined ? SAMPLE_PARTS : undefined);
+  if (file === undefined)
     console.error('note: no file was named, so this is a generated sample; - reads standard input');
-  const { strategy, bounds, split, compare } = flags;
-  const options = { parts, strategy, order: split !== undefined };
-  if (flags.mpi) return balanceOnRanks(file, flags, { itemsOf: (data) => itemsWithin(data, bounds), options });
+  const { bounds, compare } = flags;
   checkOutputs(files, flags, [flags.nodes]);
   await runJob(
     {
@@ -75,7 +86,7 @@ async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> 
       compute: (balancer, data) => balancer.balance(itemsWithin(data, bounds), options),
       describe: async (result, data, balancer) => [
         resultSection(result, data),
-        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, bounds), parts)] : []),
+        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, bounds), options.parts)] : []),
       ],
     },
     flags,
@@ -98,9 +109,7 @@ export function addBalanceCommand(program: Command): void {
   addPartOptions(command)
     .addOption(new Option('--strategy <name>', 'how to cut the curve').choices(STRATEGIES).default('optimal'))
     .option('--compare', 'also set the four strategies side by side')
-    .addOption(
-      new Option('--mpi', "under mpiexec: one file a rank, with {rank} in the files' names").conflicts('compare'),
-    )
+    .addOption(mpiOption().conflicts('compare'))
     .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox);
   addResultOptions(addInputOptions(addNodeOptions(addBackendOptions(command))));
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { CurvecutError, type ErrorCode } from '../core/errors.js';
-import { ReportedElsewhere } from './mpi.js';
+import { findLauncher } from '../node/mpi-launcher.js';
+import { ReportedElsewhere, refuseOnRanks } from './mpi-group.js';
 import { createProgram } from './program.js';
 import { printable } from './report.js';
 
@@ -28,8 +29,15 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(1);
 });
 
-createProgram()
+/** Under a launcher every rank meets the same usage error, so the ranks print it and not the parser. */
+const isOnRanks = process.argv.includes('--mpi') && findLauncher() !== undefined;
+
+createProgram(isOnRanks ? { outputError() {} } : {})
   .parseAsync()
+  .catch((error: unknown) => {
+    if (!(isOnRanks && error instanceof CommanderError && error.exitCode !== 0)) throw error;
+    return refuseOnRanks(error.message.replace(/^error: /, ''));
+  })
   .catch((error: unknown) => {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
     else if (error instanceof CurvecutError) {

@@ -1,36 +1,39 @@
 // --mpi: each rank reads and writes its own files, and rank 0 speaks for all.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { Option } from 'commander';
 import { CurvecutError, describe } from '../core/errors.js';
-import { type Group, joinGroup, mpiTransport, shardedBalance } from '../entries/group.node.js';
-import type { BalanceOptions, Items, Result } from '../entries/index.js';
+import type { Group } from '../entries/group.node.js';
+import type { Balancer, Items, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
-import { faultOf, GroupError } from '../group/errors.js';
+import { GroupError } from '../group/errors.js';
 import { Member } from '../group/group.js';
 import { checkAgreement } from '../group/session.js';
 import { foldName } from '../io/choose-columns.js';
 import { checkOutputs } from './check-outputs.js';
-import { readInput } from './input.js';
+import { inGroup } from './mpi-group.js';
 import type { NodeFlags } from './nodes-options.js';
 import type { BackendFlags, InputFlags, OutputFlags } from './options.js';
-import { stageOutputs } from './outputs.js';
-import { printReport, resultSection, Stopwatch } from './report.js';
+import { type Outputs, stageOutputs } from './outputs.js';
+import { printReport, resultSection, type Section, Stopwatch } from './report.js';
 import { openBalancer } from './run.js';
 
 type Flags = InputFlags & OutputFlags & NodeFlags & BackendFlags;
 
-interface Job {
+export interface RankJob<R extends Result> {
+  /** What the report calls the computing step. */
+  name: string;
+  /** A file that no output but the plan may replace. */
+  previousPlan?: string;
+  read(path: string, signal: AbortSignal): Promise<Dataset>;
   itemsOf(data: Dataset): Items;
-  options: BalanceOptions;
+  compute(group: Group, items: Items, balancer: Balancer): Promise<R>;
+  /** What the report has beyond the result's own section. Every rank calls it. */
+  describe?(group: Group, result: R): Promise<Section>;
 }
 
 /** {rank}, or {rank:5} for five digits. */
 const RANK_FIELD = /\{rank(?::(\d\d?))?\}/g;
-/** The launcher ends the job if a rank dies, so this only catches one that is stuck. */
-const TIMEOUT_MS = 600_000;
-
-/** Ends this rank with the status of an error that rank 0 prints. */
-export class ReportedElsewhere extends CurvecutError {}
 
 const isPerRank = (path: string | undefined): boolean => path?.match(RANK_FIELD) != null;
 
@@ -39,7 +42,7 @@ function pathOn<Path extends string | undefined>(rank: number, path: Path): Path
 }
 
 /** This rank's outputs, checked. One plan serves all, so rank 0 writes it unless each is to have a copy. */
-function outputsOn({ rank, size }: Group, pattern: string, flags: Flags): Flags {
+function outputsOn({ rank, size }: Group, pattern: string, flags: Flags, previousPlan: string | undefined): Flags {
   const named = { 'the input': pattern, '--out': flags.out, '--split': flags.split, '--plot': flags.plot };
   for (const [name, path] of Object.entries(named)) {
     if (size === 1 || path === undefined || isPerRank(path)) continue;
@@ -51,6 +54,7 @@ function outputsOn({ rank, size }: Group, pattern: string, flags: Flags): Flags 
   const inputs = Array.from({ length: size }, (_, other) => pathOn(other, pattern));
   const endangered = inputs.filter((input) => targets.has(resolve(input)));
   checkOutputs(inputs[rank], { ...flags, out, split, plot, plan }, [...endangered, flags.nodes]);
+  if (previousPlan) checkOutputs(inputs[rank], { ...flags, out, split, plot, plan: undefined }, [previousPlan]);
   return { ...flags, out, split, plot, plan: rank === 0 || isPerRank(flags.plan) ? plan : undefined };
 }
 
@@ -76,16 +80,18 @@ interface Tally {
   skipped: number;
   notices: string[];
   warnings: string[];
+  partFiles: Outputs['partFiles'];
 }
 
-function tallyOf(data: Dataset, result: Result, outputNotices: string[]): Tally {
+function tallyOf(data: Dataset, result: Result, outputs: Outputs): Tally {
   return {
     rows: data.rows,
     skipped: data.skippedRows.length,
-    notices: [...data.notices, ...outputNotices].map((notice) => `${data.name}: ${notice}`),
+    notices: [...data.notices, ...outputs.notices].map((notice) => `${data.name}: ${notice}`),
     warnings: explainResult(data, result).warnings.map(
       (text) => `${data.name}: ${text}, widened to hold the other shards`,
     ),
+    partFiles: outputs.partFiles,
   };
 }
 
@@ -95,6 +101,7 @@ function addTallies(left: Tally, right: Tally): Tally {
     skipped: left.skipped + right.skipped,
     notices: [...left.notices, ...right.notices],
     warnings: [...left.warnings, ...right.warnings],
+    partFiles: left.partFiles?.concat(right.partFiles ?? []),
   };
 }
 
@@ -102,10 +109,10 @@ function report(
   group: Group,
   pattern: string,
   flags: Flags,
-  run: { data: Dataset; result: Result; tally: Tally; stopwatch: Stopwatch },
+  run: { data: Dataset; result: Result; section?: Section; tally: Tally; stopwatch: Stopwatch },
 ): void {
   const { size } = group;
-  const { rows, skipped, notices, warnings } = run.tally;
+  const { rows, skipped, notices, warnings, partFiles } = run.tally;
   const next = pathOn(size, pattern);
   if (isPerRank(pattern) && existsSync(next)) warnings.push(`${next} was not read, since there are only ${size} ranks`);
   printReport(
@@ -113,24 +120,35 @@ function report(
       data: { ...run.data, name: pattern, rows, skippedRows: new Array(skipped), notices },
       outputs: {
         files: [flags.out, flags.split, flags.plan, flags.plot].filter((path) => path !== undefined),
+        partFiles,
         notices: [],
       },
       milliseconds: run.stopwatch.milliseconds,
-      sections: [{ json: { ranks: size }, lines: [['ranks', String(size)]], warnings }, resultSection(run.result)],
+      sections: [
+        { json: { ranks: size }, lines: [['ranks', String(size)]], warnings },
+        resultSection(run.result),
+        ...(run.section ? [run.section] : []),
+      ],
     },
     flags,
   );
 }
 
-async function runShard(group: Group, pattern: string, flags: Flags, job: Job, signal: AbortSignal): Promise<void> {
+async function runShard<R extends Result>(
+  group: Group,
+  pattern: string,
+  flags: Flags,
+  job: RankJob<R>,
+  signal: AbortSignal,
+): Promise<void> {
   // Work done as a call on the group shows the others that this rank is alive, and a failure reaches them at once.
   const together = <T>(step: string, work: () => Promise<T>): Promise<T> =>
     Member.of(group).channel.call(step, undefined, work);
   const barrier = () => group.allReduce(true, () => true);
   const stopwatch = new Stopwatch();
-  const ownFlags = await together('checking', async () => outputsOn(group, pattern, flags));
+  const ownFlags = await together('checking', async () => outputsOn(group, pattern, flags, job.previousPlan));
   const data = await together('reading', () =>
-    stopwatch.time('read', () => readInput(pathOn(group.rank, pattern), flags, signal)),
+    stopwatch.time('read', () => job.read(pathOn(group.rank, pattern), signal)),
   );
   await checkSameColumns(group, data, flags);
   const { items, balancer, reason } = await together('preparing', async () => ({
@@ -139,9 +157,10 @@ async function runShard(group: Group, pattern: string, flags: Flags, job: Job, s
     ...(await openBalancer(data, { ...flags, threads: flags.threads ?? 1 })),
   }));
   const result = await stopwatch
-    .time('balance', () => shardedBalance(group, items, { ...job.options, balancer }))
+    .time(job.name, () => job.compute(group, items, balancer))
     .finally(() => balancer.destroy());
   result.backendReason = reason ?? result.backendReason;
+  const section = await job.describe?.(group, result);
 
   const outputs = await stopwatch.time('write', () => together('writing', () => stageOutputs(data, result, ownFlags)));
   await outputs.staging.commit(async (putInPlace) => {
@@ -150,25 +169,29 @@ async function runShard(group: Group, pattern: string, flags: Flags, job: Job, s
     await together('renaming', putInPlace);
     await barrier();
   });
-  const tally = await group.allReduce(tallyOf(data, result, outputs.notices), addTallies);
-  if (group.rank === 0) report(group, pattern, flags, { data, result, tally, stopwatch });
+  const tally = await group.allReduce(tallyOf(data, result, outputs), addTallies);
+  if (group.rank === 0) report(group, pattern, flags, { data, result, section, tally, stopwatch });
 }
 
-export async function balanceOnRanks(pattern: string | undefined, flags: Flags, job: Job): Promise<void> {
-  if (pattern === undefined) throw new CurvecutError('INVALID_OPTION', "--mpi needs files, such as 'shard-{rank}.csv'");
-  const transport = await mpiTransport();
-  const reading = new AbortController();
-  const group = await joinGroup(transport, { timeout: TIMEOUT_MS, waitForMembers: false });
-  try {
-    await runShard(group, pattern, flags, job, reading.signal);
-    await transport.close();
-  } catch (error) {
-    reading.abort();
-    // Only after the error is printed, since the launcher may kill all ranks as soon as one exits.
-    setImmediate(() => Promise.resolve(transport.close()).finally(() => process.exit()));
-    if (!(error instanceof CurvecutError)) throw error;
-    const { code, message, rank } = faultOf(error, transport.rank);
-    const speaker = code === 'GROUP_TIMEOUT' && rank === 0 ? 1 : 0;
-    throw new (transport.rank === speaker ? CurvecutError : ReportedElsewhere)(code, message);
-  }
+/** @param prepare gives the job; what it refuses is reported once */
+export function runOnRanks<R extends Result>(
+  files: string[],
+  flags: Flags,
+  prepare: () => Promise<RankJob<R>>,
+): Promise<void> {
+  const checkAndPrepare = async (): Promise<RankJob<R>> => {
+    if (files.length === 0) throw new CurvecutError('INVALID_OPTION', "--mpi needs files, such as 'shard-{rank}.csv'");
+    if (files.length > 1) {
+      throw new CurvecutError(
+        'INVALID_OPTION',
+        "--mpi takes one name, such as 'shard-{rank}.csv', or a folder for each rank",
+      );
+    }
+    return prepare();
+  };
+  return inGroup(checkAndPrepare, (group, job, signal) => runShard(group, files[0], flags, job, signal));
+}
+
+export function mpiOption(): Option {
+  return new Option('--mpi', "under mpiexec: one file a rank, with {rank} in the files' names");
 }

@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, type OutputConfiguration } from 'commander';
 import { version } from '../../package.json';
 import { addBalanceCommand } from './balance.js';
 import { addDoctorCommand } from './doctor.js';
@@ -14,10 +14,11 @@ Examples:
 
 Exit status: 0 on success, 2 for bad input or usage, 1 for any other failure.`;
 
-export function createProgram(): Command {
+export function createProgram(output: OutputConfiguration = {}): Command {
   const program = new Command('curvecut')
     .description('Split weighted items in space among workers along a Hilbert curve.')
     .version(version)
+    .configureOutput(output)
     .exitOverride()
     .addHelpText('after', EXAMPLES);
   addBalanceCommand(program);

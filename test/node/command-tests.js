@@ -65,6 +65,30 @@ export function commandTests(family) {
     expect(read('plan.json')).toBe(read('one.json'));
   });
 
+  test('rebalance likewise gives what one process gives, and may save its plan over the previous one', async () => {
+    const { cwd, read } = folderWith({ ...GOOD, 'all.csv': HEADER + SHARDS.join('') });
+    const alone = (line) => execFileSync(process.execPath, [cli, ...line.split(' ')], { cwd, stdio: 'pipe' });
+    alone('balance all.csv --parts 6 --no-load --out owned.csv --plan plan.json');
+    const [header, ...rows] = read('owned.csv').split(/(?<=\n)/);
+    // The shard with no rows has no owner column either.
+    writeFileSync(join(cwd, 'shard-0.csv'), header + rows.slice(0, 700).join(''));
+    writeFileSync(join(cwd, 'shard-2.csv'), header + rows.slice(700).join(''));
+    const flags = '--previous plan.json --parts 7 --load load --json';
+    const { items, metrics, moves, notices } = JSON.parse(
+      alone(`rebalance owned.csv ${flags} --out one.part --plan one.json`),
+    );
+    const line = `rebalance shard-{rank}.csv --mpi ${flags} --out out-{rank}.part --plan plan.json`;
+    const { status, stdout, stderr } = await mpiexec(family, 3, [cli, ...line.split(' ')], { cwd });
+    expect(status, stderr).toBe(0);
+    expect(moves.count).toBeGreaterThan(100);
+    expect(JSON.parse(stdout)).toMatchObject({ ranks: 3, items, metrics, moves, notices });
+    expect([0, 1, 2].map((rank) => read(`out-${rank}.part`)).join('')).toBe(read('one.part'));
+    expect(read('plan.json')).toBe(read('one.json'));
+  });
+
+  test('a usage error is printed once', () =>
+    expectRefusal(family, {}, `${USUAL} --colour`, /^error: unknown option '--colour'$/));
+
   test("a bad row on one rank ends all with that rank's message, and no output", () =>
     expectRefusal(
       family,

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { describeMpi, mpiexec } from '../support/mpi.js';
 import { balance, cli, commandTests, expectRefusal, folderWith, GOOD, HEADER, USUAL } from './command-tests.js';
@@ -36,6 +37,35 @@ describeMpi('MPICH', (family) => {
     const { status, stderr } = await balance(family, 3, cwd, 'shard-{rank}.csv --x 2 --y 1 --out out-{rank}.part');
     expect(status, stderr).toBe(0);
     expect([0, 1, 2].map((rank) => read(`out-${rank}.part`)).join('')).toBe(read('one.part'));
+  });
+
+  test.each([
+    ['balance shard-{rank}.csv', 'say how many parts, as in --parts 16'],
+    ['rebalance shard-{rank}.csv --previous absent.json', 'cannot read absent.json'],
+    [
+      'rebalance shard-{rank}.csv --previous plan-0.json --out plan-{rank}.json',
+      '--out plan-0.json would replace an input',
+    ],
+  ])('%s is refused once', async (line, message) => {
+    const { cwd } = folderWith({ ...GOOD, 'plan-0.json': readFileSync('test/fixtures/plan-v1.json') });
+    const { status, stderr } = await mpiexec(family, 2, [cli, ...line.split(' '), '--mpi'], { cwd });
+    expect([status, ...stderr.trim().split('\n')]).toEqual([
+      2,
+      expect.stringMatching(`^error: (rank \\d: )?${message}`),
+    ]);
+  });
+
+  test("speaks once of the nodes that were left out, and lists every rank's part files", async () => {
+    const nodes = JSON.stringify([1, 0].map((vcores) => ({ id: `n${vcores}`, total: { memory: 1024, vcores } })));
+    const { cwd } = folderWith({ ...GOOD, 'nodes.json': nodes });
+    const line = 'balance shard-{rank}.csv --mpi --nodes nodes.json --split parts-{rank} --json';
+    const { stdout, stderr } = await mpiexec(family, 3, [cli, ...line.split(' ')], { cwd });
+    expect(stderr.match(/^note: using 1 of 2 nodes/gm)).toHaveLength(1);
+    const filled = JSON.parse(stdout).partFiles.filter(({ rows }) => rows > 0);
+    expect(filled.map(({ file, rows }) => `${file} ${rows}`)).toEqual([
+      'parts-0/part-0-n1.csv 700',
+      'parts-2/part-0-n1.csv 2000',
+    ]);
   });
 
   test('with no file, speaks of no sample', async () => {
