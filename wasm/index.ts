@@ -14,6 +14,7 @@ export {
   keys,
   layOut,
   loads,
+  PERIODS,
   queries,
   records,
   STAGE,

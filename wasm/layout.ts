@@ -25,6 +25,8 @@ export const BOUNDS: usize = 128;
 export const GRID: usize = 256;
 /** The ring of stage slots; see threads.ts. */
 export const QUEUE: usize = 512;
+/** The periodic box; see periodic.ts. */
+export const PERIODS: usize = 1792;
 export const CURVE_2D: usize = 2048;
 export const CURVE_3D: usize = CURVE_2D + 8 * 256 * 2;
 export const SPLITS: usize = CURVE_3D + 48 * 512 * 2;

@@ -1,6 +1,7 @@
 // Coordinates to cell indices: clamp(floor((x - offset) * scale) - origin), where every step is exact or far outside
 // the frame. src/cpu/quantise.ts chooses the constants so.
 import { GRID } from './layout';
+import { wrapImages } from './periodic';
 
 const OFFSETS: usize = GRID;
 const ORIGINS: usize = GRID + 48;
@@ -50,6 +51,7 @@ function quantiseAs(coordinates: usize, length: u32, isPlain: bool): bool {
 
 /** Replaces doubles, padded to a multiple of six, with u32 cells. False if one is not finite. */
 export function quantise(coordinates: usize, length: u32): bool {
+  wrapImages(coordinates, length);
   const scale = load<f64>(FACTOR) * load<f64>(SECOND_FACTOR);
   const hasOffsets = v128.any_true(v128.or(v128.load(OFFSETS), v128.load(OFFSETS + 16)));
   return scale >= 1 && scale < Infinity && !hasOffsets

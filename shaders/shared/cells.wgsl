@@ -2,6 +2,7 @@
 
 #import float64
 #import params
+#import periodic
 #import places
 #import u64
 
@@ -16,7 +17,7 @@ fn originCell() -> vec3u {
 
 // A coordinate outside the frame is clamped into it.
 fn cellOnAxis(item: u32, axis: u32, origin: u32) -> u32 {
-  let bits = placeAt(item, axis);
+  let bits = imageOf(placeAt(item, axis), axis);
   let edges = params.edges[axis];
   let inside = wrappedCell(bits, params.exponent) - origin;
   let lastCell = (1u << params.axisBits) - 1;

@@ -5,6 +5,7 @@ import { chooseLoadScale } from '../core/loads.js';
 import { type Task, wait } from '../core/task.js';
 import type { Frame } from '../core/types.js';
 import { frameAround } from '../space/frame.js';
+import { withPeriodic } from '../space/periodic.js';
 
 /** Items on the curve, with what it takes to report them in the caller's terms. */
 export interface Arranged {
@@ -31,7 +32,8 @@ export function* withLoaded<T>(backend: Backend, items: CheckedItems, use: (load
 
 /** The frame that a fresh balance uses. */
 export function freshFrame(items: CheckedItems, survey: Survey): Frame | null {
-  return items.positions ? frameAround(items.bounds ?? survey.extent, items.dimensions) : null;
+  if (!items.positions) return null;
+  return withPeriodic(frameAround(items.bounds ?? survey.extent, items.dimensions), items.periodic);
 }
 
 export function loadScaleOf(items: CheckedItems, survey: Survey): number | null {

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CurvecutError } from '../core/errors.js';
 import { shardedBalance } from '../entries/group.js';
 import type { BalanceOptions, Box, PositionedItems, Strategy } from '../entries/index.js';
@@ -26,6 +26,7 @@ import { generateSample } from './sample.js';
 export interface BalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, BackendFlags {
   strategy: Strategy;
   bounds?: Box;
+  periodic?: boolean[];
   compare?: boolean;
   mpi?: boolean;
 }
@@ -43,14 +44,27 @@ Examples:
   mpiexec -n 4 curvecut balance 'shard-{rank}.csv' --mpi --parts 64 --out 'out-{rank}.csv'
   gunzip < points.csv.gz | curvecut balance - --parts 4 --out -`;
 
-export function itemsWithin({ items, name, reading }: Dataset, bounds: Box | undefined): PositionedItems {
+/** For x, y and z. */
+function parseAxes(text: string): boolean[] {
+  const letters = text.toLowerCase().replace(/[\s,]/g, '');
+  if (!/^[xyz]+$/.test(letters)) throw new InvalidArgumentError('Expected axes such as xyz, xy or x,z.');
+  return [...'xyz'].map((axis) => letters.includes(axis));
+}
+
+export function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: BalanceFlags): PositionedItems {
+  if (periodic && reading.sphere)
+    throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --periodic');
+  if (periodic && !bounds)
+    throw new CurvecutError('INVALID_OPTION', '--periodic needs --bounds, which are then the periodic box');
+  if (periodic?.[2] && items.dimensions === 2)
+    throw new CurvecutError('INVALID_OPTION', `--periodic names z, but ${name} has 2 coordinates`);
   if (bounds && reading.sphere)
     throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --bounds');
   if (bounds && bounds.min.length !== items.dimensions) {
     const needed = `${2 * items.dimensions} numbers, since ${name} has ${items.dimensions} coordinates`;
     throw new CurvecutError('INVALID_OPTION', `--bounds needs ${needed}: the least of each, then the greatest`);
   }
-  return { ...items, bounds };
+  return { ...items, bounds, periodic: periodic?.slice(0, items.dimensions) };
 }
 
 async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
@@ -65,7 +79,7 @@ function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {
     return {
       name: 'balance',
       read: (path, signal) => readInput(path, flags, signal),
-      itemsOf: (data) => itemsWithin(data, flags.bounds),
+      itemsOf: (data) => itemsWithin(data, flags),
       compute: (group, items, balancer) => shardedBalance(group, items, { ...options, balancer }),
     };
   });
@@ -77,16 +91,16 @@ async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> 
   const options = await optionsOf(flags, file === undefined ? SAMPLE_PARTS : undefined);
   if (file === undefined)
     console.error('note: no file was named, so this is a generated sample; - reads standard input');
-  const { bounds, compare } = flags;
+  const { compare } = flags;
   checkOutputs(files, flags, [flags.nodes]);
   await runJob(
     {
       name: 'balance',
       read: () => (file === undefined ? readItems(generateSample(), flags) : readInput(files, flags)),
-      compute: (balancer, data) => balancer.balance(itemsWithin(data, bounds), options),
+      compute: (balancer, data) => balancer.balance(itemsWithin(data, flags), options),
       describe: async (result, data, balancer) => [
         resultSection(result, data),
-        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, bounds), options.parts)] : []),
+        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, flags), options.parts)] : []),
       ],
     },
     flags,
@@ -110,6 +124,7 @@ export function addBalanceCommand(program: Command): void {
     .addOption(new Option('--strategy <name>', 'how to cut the curve').choices(STRATEGIES).default('optimal'))
     .option('--compare', 'also set the four strategies side by side')
     .addOption(mpiOption().conflicts('compare'))
-    .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox);
+    .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox)
+    .option('--periodic <axes>', 'the axes on which --bounds is a periodic box, such as xyz or xy', parseAxes);
   addResultOptions(addInputOptions(addNodeOptions(addBackendOptions(command))));
 }

@@ -3,11 +3,11 @@
 // A *curve index* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
 // curve index is the sum of the integer loads before it. Curve indices are doubles, since a group's may pass 2^32.
 import type { Awaitable } from './task.js';
-import type { Box, Dimensions, Frame, Loads, Positions } from './types.js';
+import type { Box, Dimensions, Frame, Loads, PeriodicBox, Positions } from './types.js';
 
 /** Items whose types and lengths are checked; their values are the backend's to check. */
 export type CheckedItems = { count: number; loads: Loads | undefined } & (
-  | { positions: Positions; dimensions: Dimensions; bounds: Box | undefined; keys?: undefined }
+  | { positions: Positions; dimensions: Dimensions; bounds: Box | undefined; periodic?: PeriodicBox; keys?: undefined }
   | { keys: BigUint64Array; positions?: undefined }
 );
 

@@ -1,4 +1,5 @@
 import type { CheckedItems } from './backend.js';
+import { checkPeriodic } from './check-periodic.js';
 import { CurvecutError, expected } from './errors.js';
 import { refuseSlips } from './fields.js';
 import { checkLimit, MAX_ITEMS } from './limits.js';
@@ -68,13 +69,15 @@ export function findBadValue(items: CheckedItems): CurvecutError {
   );
 }
 
-function checkPlaces({ positions, keys, dimensions, bounds }: Partial<PositionedItems & KeyedItems>): CheckedItems {
+function checkPlaces(items: Partial<PositionedItems & KeyedItems>): CheckedItems {
+  const { positions, keys, dimensions, bounds, periodic } = items;
   if ((positions === undefined) === (keys === undefined)) {
     throw new CurvecutError('INVALID_ITEMS', 'items must have either positions (with dimensions) or keys, not both');
   }
   if (keys !== undefined) {
     if (!isArrayOf(keys, 'BigUint64Array')) throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array', keys);
     if (bounds !== undefined) throw new CurvecutError('INVALID_ITEMS', 'bounds go with positions, not with keys');
+    if (periodic) throw new CurvecutError('INVALID_ITEMS', 'periodic goes with positions, not with keys');
     checkLimit('items', keys.length, MAX_ITEMS);
     return { count: keys.length, loads: undefined, keys };
   }
@@ -87,7 +90,14 @@ function checkPlaces({ positions, keys, dimensions, bounds }: Partial<Positioned
   const error = Array.isArray(positions) && findBadPosition(positions, axes);
   if (error) throw error;
   const box = bounds === undefined ? undefined : checkBox('bounds', bounds, axes);
-  return { count, loads: undefined, positions, dimensions: axes, bounds: box };
+  return {
+    count,
+    loads: undefined,
+    positions,
+    dimensions: axes,
+    bounds: box,
+    periodic: checkPeriodic(periodic, box, axes),
+  };
 }
 
 export function checkItems(items: Items): CheckedItems {

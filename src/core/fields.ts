@@ -24,5 +24,6 @@ export function refuseSlips(
 export function refuseMisplaced(options: object): void {
   refuseSlips('INVALID_OPTION', 'options', options, ['loads', 'weights'], 'items.loads');
   refuseSlips('INVALID_OPTION', 'options', options, ['bounds'], 'items.bounds');
+  refuseSlips('INVALID_OPTION', 'options', options, ['periodic'], 'items.periodic');
   refuseSlips('INVALID_OPTION', 'options', options, ['shares'], 'parts: [{ id, share }, ...]');
 }

@@ -11,11 +11,21 @@ export interface Box {
   max: readonly number[];
 }
 
+export interface Interval {
+  min: number;
+  max: number;
+}
+
+/** For each axis, the interval after which space repeats, or null if the axis is open. */
+export type PeriodicBox = (Interval | null)[];
+
 export interface PositionedItems {
   positions: Positions;
   dimensions: Dimensions;
   /** The box that the curve fills, by default the items' own. Positions outside it are clamped to the frame. */
   bounds?: Box;
+  /** For all axes or for each: `bounds` is a periodic box, and a position outside it stands for its image inside. */
+  periodic?: boolean | readonly boolean[];
   loads?: Loads;
 }
 
@@ -45,6 +55,8 @@ export interface Frame {
   dimensions: Dimensions;
   exponent: number;
   min: number[];
+  /** Left out when every axis is open. */
+  periodic?: PeriodicBox;
 }
 
 export interface PlanPart {

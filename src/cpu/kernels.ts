@@ -4,7 +4,7 @@ type Global = { readonly value: number };
 
 /** The exports of wasm/index.ts, which documents each. */
 export interface Kernels
-  extends Record<'BOUNDS' | 'CURVE_2D' | 'CURVE_3D' | 'FOUND' | 'GRID' | 'STAGE' | 'TOTALS', Global>,
+  extends Record<'BOUNDS' | 'CURVE_2D' | 'CURVE_3D' | 'FOUND' | 'GRID' | 'PERIODS' | 'STAGE' | 'TOTALS', Global>,
     Record<'CHUNK_ITEMS' | 'STAGE_BYTES' | 'keys' | 'loads' | 'records' | 'scratch' | 'queries', Global> {
   layOut(count: number, weighted: boolean): void;
   extendBounds(coordinates: Address, length: number): Flag;

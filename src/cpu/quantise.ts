@@ -2,6 +2,7 @@
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
 import { AXIS_BITS, originCell } from '../space/frame.js';
+import { usePeriods } from './periodic.js';
 import type { Workspace } from './workspace.js';
 
 /** The kernels read three vectors of two doubles at a time, which is a whole number of points in 2D and in 3D. */
@@ -58,5 +59,6 @@ export function useFrame(workspace: Workspace, frame: Frame): void {
     }
   }
   f64.set([...powerOfTwoFactors(-frame.exponent), 2 ** AXIS_BITS[dimensions] - 1, 2 ** 52], grid + 2 * LANES);
+  usePeriods(workspace, frame);
   workspace.useCurve(dimensions);
 }

@@ -11,7 +11,7 @@ export type * from '../core/rebalance-types.js';
 export type * from '../core/types.js';
 export { hilbertKeys } from '../cpu/hilbert.js';
 export type { AdapterDescription } from '../gpu/device.js';
-export { locateBox } from '../space/locate-box.js';
+export { createLocator, type Locator, locateBox } from '../space/locator.js';
 
 /** A balancer that keeps its device, threads and buffers between calls. */
 export function createBalancer(options?: BalancerOptions): Promise<Balancer> {

@@ -53,6 +53,10 @@ export function defineConstants(constants: Record<string, number>, prefix = ''):
 export const PARAMS = defineStruct('Params', {
   // For each axis, as ordered integers: the frame's `min`, and the least coordinate that is in the last cell.
   edges: 'array<vec4u, 3>',
+  // For each periodic axis, from its Period: (min, max) as ordered integers, (ticks, phase), and (low, tickExponent).
+  periodFaces: 'array<vec4u, 3>',
+  periodTicks: 'array<vec4u, 3>',
+  periodLows: 'array<vec4u, 3>',
   exponent: 'i32',
   loadScale: 'i32',
   count: 'u32',

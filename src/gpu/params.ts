@@ -2,6 +2,7 @@
 
 import type { Dimensions, Frame } from '../core/types.js';
 import { AXIS_BITS, cellOf } from '../space/frame.js';
+import { periodicAxes } from '../space/periodic.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, TILE } from './layouts.js';
 
 /** Where one value an item lies in its binding, in bytes. */
@@ -51,7 +52,7 @@ const integer = new BigUint64Array(1);
 const float = new Float64Array(integer.buffer);
 
 /** The twins of the functions of these names in float64.wgsl. */
-function toOrdered(value: number): bigint {
+export function toOrdered(value: number): bigint {
   float[0] = value + 0;
   return value < 0 ? BigInt.asUintN(64, ~integer[0]) : integer[0] | SIGN;
 }
@@ -74,9 +75,19 @@ function lastCellEdge(frame: Frame, axis: number): bigint {
   return low;
 }
 
+function encodePeriods(wide: BigUint64Array, frame: Frame): void {
+  const { periodFaces, periodTicks, periodLows } = PARAMS.at;
+  periodicAxes(frame).forEach((period, axis) => {
+    if (!period) return;
+    wide.set([period.min, period.max].map(toOrdered), periodFaces / 2 + 2 * axis);
+    wide.set([period.ticks, period.phase].map(BigInt), periodTicks / 2 + 2 * axis);
+    wide.set([period.low, period.tickExponent].map(BigInt), periodLows / 2 + 2 * axis);
+  });
+}
+
 export function encodeParams(job: Job, frame: Frame | null, loadScale: number | null): Uint32Array<ArrayBuffer> {
   const { count, dimensions, places, loads, owners } = job;
-  const values: Record<Exclude<keyof typeof PARAMS.at, 'edges'>, number> = {
+  const values: Record<Exclude<keyof typeof PARAMS.at, 'edges' | `period${string}`>, number> = {
     exponent: frame?.exponent ?? 0,
     loadScale: loadScale ?? 0,
     count,
@@ -98,5 +109,6 @@ export function encodeParams(job: Job, frame: Frame | null, loadScale: number | 
   for (const [field, value] of Object.entries(values)) words[PARAMS.at[field as keyof typeof values]] = value;
   const edges = frame?.min.flatMap((min, axis) => [toOrdered(min), lastCellEdge(frame, axis)]);
   new BigUint64Array(words.buffer).set(edges ?? [], PARAMS.at.edges / 2);
+  if (frame?.periodic) encodePeriods(new BigUint64Array(words.buffer), frame);
   return words;
 }

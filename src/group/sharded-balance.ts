@@ -33,6 +33,7 @@ function describeItems(items: CheckedItems): Settings {
   return {
     'the items': items.positions ? `positions in ${items.dimensions} dimensions` : 'keys',
     bounds: bounds ? JSON.stringify(bounds) : 'none',
+    periodic: (items.positions && items.periodic?.map((interval) => interval !== null).join()) ?? 'none',
     // Loads that are left out on one rank alone are a slip, not a wish that they be 1.
     loads: items.count === 0 ? undefined : items.loads ? 'loads' : 'none',
   };
@@ -131,6 +132,7 @@ export async function shardedRebalance(
     const contents = [
       frame?.exponent,
       frame?.min,
+      frame?.periodic,
       describeParts(plan.parts),
       ...[plan.keys, plan.ordinals, plan.owners].map(String),
     ];

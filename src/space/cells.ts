@@ -2,19 +2,35 @@
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { Frame } from '../core/types.js';
 import { AXIS_BITS, cellOf, originCell } from './frame.js';
+import { periodicAxes, wrapInPlace } from './periodic.js';
 
-/** `cellOf` for one frame, in a few operations on doubles wherever those are exact. Coordinates must be finite. */
-export function cellFinder(frame: Frame): (axis: number, coordinate: number) => number {
+/**
+ * The cell that the kernels give a finite `point[axis]`, which on a periodic axis it first replaces with its image.
+ * The coordinate comes in an array because a double that is passed by itself may be allocated.
+ */
+export function pointCellFinder(frame: Frame): (axis: number, point: Float64Array) => number {
   const [first, second] = powerOfTwoFactors(-frame.exponent);
   const scale = first * second;
-  const origins = frame.min.map((_, axis) => Number(originCell(frame, axis)));
+  const origins = Float64Array.from(frame.min, (_, axis) => Number(originCell(frame, axis)));
   const lastCell = 2 ** AXIS_BITS[frame.dimensions] - 1;
-  if (scale === Infinity || origins.some((origin) => Math.abs(origin) >= 2 ** 60)) {
-    return (axis, coordinate) => cellOf(frame, axis, coordinate);
-  }
-  return (axis, coordinate) => {
+  const periods = periodicAxes(frame);
+  const doublesAreExact = scale < Infinity && origins.every((origin) => Math.abs(origin) < 2 ** 60);
+  return (axis, point) => {
+    const period = periods[axis];
+    if (period) wrapInPlace(period, point, axis);
+    if (!doublesAreExact) return cellOf(frame, axis, point[axis]);
     // A tiny negative product underflows to -0, yet its floor is -1.
-    const cell = (Math.floor(coordinate * scale) || (coordinate < 0 ? -1 : 0)) - origins[axis];
-    return cell < 0 ? 0 : cell > lastCell ? lastCell : cell;
+    const cell = (Math.floor(point[axis] * scale) || (point[axis] < 0 ? -1 : 0)) - origins[axis];
+    return (cell < 0 ? 0 : cell > lastCell ? lastCell : cell) | 0;
+  };
+}
+
+/** The same for a coordinate by itself. */
+export function cellFinder(frame: Frame): (axis: number, coordinate: number) => number {
+  const findCell = pointCellFinder(frame);
+  const point = new Float64Array(3);
+  return (axis, coordinate) => {
+    point[axis] = coordinate;
+    return findCell(axis, point);
   };
 }

@@ -1,16 +1,31 @@
+import { canBePeriodic } from '../core/check-periodic.js';
 import { CurvecutError } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
 import { MAX_PARTS, MAX_PLAN_RANGES } from '../core/limits.js';
-import type { Frame, PlanPart } from '../core/types.js';
+import type { Frame, Interval, PeriodicBox, PlanPart } from '../core/types.js';
 import { compileTree } from './compile-tree.js';
 import { AXIS_BITS, GREATEST_EXPONENT, LEAST_EXPONENT } from './frame.js';
+import { withPeriodic } from './periodic.js';
 import type { CompiledPlan, KeyRanges } from './plan.js';
 import { checkList, damaged, isWhole } from './plan-fields.js';
 
 const NEWEST_VERSION = 2;
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
 
-function checkFrame(name: string, frame: unknown): Frame | null {
+function checkPeriodicBox(name: string, periodic: unknown, dimensions: number): PeriodicBox {
+  if (!Array.isArray(periodic) || periodic.length !== dimensions) {
+    throw damaged(name, `an array of ${dimensions} axes`, periodic);
+  }
+  return Array.from(periodic, (interval: Interval | null, axis) => {
+    if (interval === null) return null;
+    if (Number.isFinite(interval?.min) && Number.isFinite(interval.max) && canBePeriodic(interval)) {
+      return { min: interval.min + 0, max: interval.max + 0 };
+    }
+    throw damaged(`${name}[${axis}]`, 'null, or { min, max } with max over min by at most 2^1023', interval);
+  });
+}
+
+function checkFrame(name: string, frame: unknown, version: number): Frame | null {
   if (frame === null) return null;
   if (!isRecord(frame)) throw damaged(name, 'an object, or null in a plan made from keys', frame);
   const { dimensions, exponent, min } = frame;
@@ -23,7 +38,9 @@ function checkFrame(name: string, frame: unknown): Frame | null {
   }
   const axis = min.findIndex((value) => !Number.isFinite(value));
   if (axis >= 0) throw damaged(`${name}.min[${axis}]`, 'a finite number', min[axis]);
-  return { dimensions, exponent, min: [...min] };
+  const hasPeriodic = version > 1 && frame.periodic !== undefined;
+  const periodic = hasPeriodic ? checkPeriodicBox(`${name}.periodic`, frame.periodic, dimensions) : undefined;
+  return withPeriodic({ dimensions, exponent, min: [...min] }, periodic);
 }
 
 function checkPlanParts(name: string, parts: unknown): PlanPart[] {
@@ -96,7 +113,7 @@ export function compilePlan(plan: unknown, name = 'plan'): CompiledPlan {
     );
   }
   if (version !== 1 && version !== 2) throw damaged(`${name}.version`, '1 or 2', version);
-  const frame = checkFrame(`${name}.frame`, plan.frame);
+  const frame = checkFrame(`${name}.frame`, plan.frame, version);
   const parts = checkPlanParts(`${name}.parts`, plan.parts);
   if (version === 2 && plan.tree !== undefined) {
     if (frame === null) throw damaged(`${name}.frame`, 'an object in a plan with a tree', frame);

@@ -30,7 +30,7 @@ export function originCell(frame: Frame, axis: number): bigint {
   return floorScaled(frame.min[axis], frame.exponent);
 }
 
-/** The cell index of one finite coordinate, clamped into the frame. */
+/** The cell index of one finite coordinate, clamped into the frame. On a periodic axis, pass its image. */
 export function cellOf(frame: Frame, axis: number, coordinate: number): number {
   const cell = Number(floorScaled(coordinate, frame.exponent) - originCell(frame, axis));
   return Math.max(0, Math.min(cell, 2 ** AXIS_BITS[frame.dimensions] - 1));

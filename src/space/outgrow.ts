@@ -67,7 +67,7 @@ function growBy(frame: Frame, box: Box, levels: number): GrownFrame | undefined 
     const { firstKey } = cursor;
     const keyEnd = 1n << BigInt(dimensions * bits);
     return {
-      frame: { dimensions, exponent: exponent + levels, min },
+      frame: { ...frame, exponent: exponent + levels, min },
       carry: (keys) => BigUint64Array.from([...keys, keyEnd], (key) => firstKey + (key >> BigInt(dimensions * levels))),
     };
   }

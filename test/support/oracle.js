@@ -46,15 +46,26 @@ export function oracleKey(cell) {
   return BigInt(digits);
 }
 
+/** A coordinate's image in a periodic interval, times 2^1074. */
+export function oracleImage(value, interval) {
+  if (!interval || (value >= interval.min && value < interval.max)) return exactly(value);
+  const { min, max } = interval;
+  const tickBits = BigInt(Math.max(0, exactly(Math.max(-min, max, max - min)).toString(2).length - 53));
+  const [low, high, place] = [min, max, value].map((each) => exactly(each) >> tickBits);
+  const ticks = high - low || 1n;
+  const offset = (((place - low) % ticks) + ticks) % ticks;
+  return offset === 0n ? exactly(min) : (low + offset) << tickBits;
+}
+
 export function oracleKeys(items, frame) {
   if (items.keys) return Array.from(items.keys);
-  const { dimensions, exponent, min } = frame ?? oracleFrame(items);
+  const { dimensions, exponent, min, periodic } = frame ?? oracleFrame(items);
   const shift = BigInt(exponent + 1074);
   const origin = min.map((value) => exactly(value) >> shift);
   return Array.from({ length: items.positions.length / dimensions }, (_, item) =>
     oracleKey(
       origin.map((first, axis) => {
-        const cell = (exactly(items.positions[item * dimensions + axis]) >> shift) - first;
+        const cell = (oracleImage(items.positions[item * dimensions + axis], periodic?.[axis]) >> shift) - first;
         return Math.max(0, Math.min(Number(cell), 2 ** AXIS_BITS[dimensions] - 1));
       }),
     ),

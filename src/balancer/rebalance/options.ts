@@ -6,6 +6,7 @@ import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
 import type { PlanPart } from '../../core/types.js';
 import { compilePlan } from '../../space/compile-plan.js';
+import { withPeriodic } from '../../space/periodic.js';
 import type { CurvePlan } from '../../space/plan.js';
 import { Growth } from './goals.js';
 import { DEPARTED } from './layout.js';
@@ -64,6 +65,8 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   if (planned !== given) {
     throw new CurvecutError('INVALID_ITEMS', `previous.plan was made from ${planned}, but the items are ${given}`);
   }
+  // The periodic box may change between steps, as under a barostat, while the grid stays.
+  if (plan.frame && items.positions && items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
   if (previous.owners !== undefined)
     checkOwners('previous.owners', previous.owners, items.count, plan.parts.length, true);
   if (typeof tolerance !== 'number' || !(tolerance >= 1)) {

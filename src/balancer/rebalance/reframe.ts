@@ -3,9 +3,10 @@
 import type { CheckedItems, CurveView, Survey } from '../../core/backend.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame, Positions } from '../../core/types.js';
+import { frameAround } from '../../space/frame.js';
 import { cubeOf, growFrame, haveSameCells, holdsBox, isPlaceholder } from '../../space/outgrow.js';
+import { boxOfImages, withPeriodic } from '../../space/periodic.js';
 import type { CurvePlan } from '../../space/plan.js';
-import { freshFrame } from '../arrange.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 import type { Sum } from './moves.js';
 
@@ -35,14 +36,19 @@ export interface Trace {
 }
 
 /** How many points lie outside the cube, and how many of them by more than `margin`. */
-function countBeyond(positions: Positions, low: number[], width: number, margin: number): Float64Array {
+function countBeyond(positions: Positions, frame: Frame, margin: number): Float64Array {
+  const { low, width } = cubeOf(frame);
   const last = low.length - 1;
-  const [lowX, lowY, lowLast] = [low[0], low[1], low[last]];
+  // Past a periodic face is not outside, unless the periodic box has itself been moved or widened out of the cube.
+  const offsetOn = (axis: number, coordinate: number): number => {
+    const interval = frame.periodic?.[axis];
+    return (interval ? Math.min(Math.max(coordinate, interval.min), interval.max) : coordinate) - low[axis];
+  };
   const counts = new Float64Array(2);
   for (let at = 0; at < positions.length; at += low.length) {
-    const x = positions[at] - lowX;
-    const y = positions[at + 1] - lowY;
-    const z = positions[at + last] - lowLast;
+    const x = offsetOn(0, positions[at]);
+    const y = offsetOn(1, positions[at + 1]);
+    const z = offsetOn(last, positions[at + last]);
     if (x >= 0 && y >= 0 && z >= 0 && x < width && y < width && z < width) continue;
     counts[0]++;
     if (Math.min(x, y, z) < -margin || Math.max(x, y, z) > width + margin) counts[1]++;
@@ -56,10 +62,10 @@ export function* countOutside(
   { frame, parts }: CurvePlan,
   sum: Sum,
 ): Task<{ outside: number; far: number }> {
-  if (!frame || !extent || !positions || holdsBox(frame, extent)) return { outside: 0, far: 0 };
-  const { low, width } = cubeOf(frame);
+  if (!frame || !extent || !positions || holdsBox(frame, boxOfImages(frame, extent))) return { outside: 0, far: 0 };
+  const { width } = cubeOf(frame);
   const partsAcross = 1 << Math.ceil((32 - Math.clz32(parts.length - 1)) / frame.dimensions);
-  const [outside, far] = yield* wait(sum(countBeyond(positions, low, width, (FAR * width) / partsAcross)));
+  const [outside, far] = yield* wait(sum(countBeyond(positions, frame, (FAR * width) / partsAcross)));
   return { outside, far };
 }
 
@@ -70,9 +76,10 @@ export function proposeFrames(items: CheckedItems, survey: Survey, plan: CurvePl
   if (!frame || !extent || !items.positions) return [];
   const wasEmpty = plan.keys.length === 1 && isPlaceholder(frame);
   if (!wasEmpty && far <= Math.max(1, MOST_FAR * count)) return [];
-  const fresh = freshFrame(items, survey) as Frame;
+  const box = boxOfImages(frame, items.bounds ?? extent);
+  const fresh = withPeriodic(frameAround(box, frame.dimensions), frame.periodic);
   if (haveSameCells(fresh, frame)) return [];
-  const wider = items.bounds ? undefined : growFrame(frame, extent, fresh);
+  const wider = items.bounds ? undefined : growFrame(frame, box, fresh);
   if (!wider) return [{ frame: fresh }];
   const carried = { keys: wider.carry(plan.keys), ordinals: Float64Array.from([...plan.ordinals, 0]) };
   const grown = { frame: wider.frame, carried };
