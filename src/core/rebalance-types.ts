@@ -14,6 +14,8 @@ export interface RebalanceOptions {
   parts?: Parts;
   /** The imbalance to accept, at least 1. Default 1.05. */
   tolerance?: number;
+  /** The imbalance to restore in a call that has to move load, from 1 up to `tolerance`. By default, `tolerance`. */
+  target?: number;
   /** The most of the load, from 0 to 1, that changed ranges may move, apart from that of departed parts. Default 1. */
   maxMoved?: number;
   /** Also return `order`, which costs a full sort. */

@@ -127,7 +127,7 @@ export async function shardedRebalance(
 ): Promise<RebalanceResult> {
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { plan, previousOwners, parts, tolerance, maxMoved } = checkRebalanceOptions(checked, options);
+    const { plan, previousOwners, parts, tolerance, restoreTo, maxMoved } = checkRebalanceOptions(checked, options);
     const { frame } = plan;
     const contents = [
       frame?.exponent,
@@ -142,6 +142,7 @@ export async function shardedRebalance(
       'previous.plan': `${plan.keys.length} ranges ${fingerprint(contents)}`,
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
       tolerance: String(tolerance),
+      target: String(restoreTo),
       maxMoved: String(maxMoved),
     });
     // The task asks other questions without owners than with, and an empty shard must ask what the rest do.

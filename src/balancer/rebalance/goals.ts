@@ -1,51 +1,56 @@
 // What each part may hold. A *level* is a load over its part's target, rounded just as `metrics.imbalance` is.
 // Only +, -, *, / and square roots decide anything here, since every engine rounds those alike.
+//
+//     floor           target        ceiling  cap
+//     1 / tolerance   1                      tolerance        as levels
+//   --+---------------+-------------+--------+---->
+//     donors stop     a fair share  receivers stop, and a part over its cap must shed load
 import type { CurveView } from '../../core/backend.js';
-import type { Dimensions, PlanPart } from '../../core/types.js';
+import type { PlanPart } from '../../core/types.js';
+import { Growth } from './match-parts.js';
+import type { CheckedOptions } from './options.js';
+import { RECEIVER_FILL } from './tuning.js';
 
-/** How far up to the tolerance a receiver is filled. The rest absorbs whole items and the next step's drift. */
-const RECEIVER_FILL = 0.8;
+/** Enough halvings to find a level to within the rounding of `greatestLoad`. */
+const LEVEL_BISECTIONS = 40;
 
-/** Why a part is to be filled: not at all, with what others give up anyway, or at their expense too. */
-export enum Growth {
-  None,
-  Inherits,
-  Claims,
-}
+export type LoadSizes = Pick<CurveView, 'total' | 'lightest' | 'heaviest'>;
 
 export const sumOf = (values: Float64Array): number => values.reduce((sum, value) => sum + value, 0);
 
+export const excessOver = (caps: Float64Array, loads: Float64Array): number =>
+  sumOf(caps.map((cap, part) => Math.max(0, loads[part] - cap)));
+
 /** The greatest whole load that passes `fits`, given an estimate that is off by rounding alone. */
-export function greatestLoad(estimate: number, fits: (load: number) => boolean): number {
+function greatestLoad(estimate: number, fits: (load: number) => boolean): number {
   // Doubles this large have lost their last units, so stay clear of them.
   if (estimate > 2 ** 48) return Math.floor(estimate * (1 - 2 ** -40));
   const load = Math.floor(estimate);
   return fits(load + 1) ? load + 1 : fits(load) ? load : load - 1;
 }
 
+/** The most load that `maxMoved` lets a call move. */
+export function budgetOf({ total }: LoadSizes, maxMoved: number): number {
+  const all = Number(total);
+  return maxMoved < 1 ? greatestLoad(maxMoved * all, (load) => load / all <= maxMoved) : Infinity;
+}
+
 export class Goals {
   readonly partCount: number;
   readonly total: number;
   readonly targets: Float64Array;
-  /** The tolerance, or a higher level if the heaviest item or whole units of load rule it out. */
+  /** The level to reach: the tolerance, or a higher one if the heaviest item or whole units of load rule it out. */
   readonly limit: number;
   /** The most that a part is given when there is a choice. Together they hold the total. */
   readonly ceilings: Float64Array;
-  /** The least that a growing part is to get, and that a donor is left with: its target over the tolerance. */
+  /** The least that a growing part is to get, and that a donor is left with: its target divided by the tolerance. */
   readonly floors: Float64Array;
   /** How far a planned cut may be from an item's edge. */
   readonly grain: number;
   private readonly shares: Float64Array;
   private readonly shareSum: number;
 
-  constructor(
-    view: CurveView,
-    parts: readonly PlanPart[],
-    readonly growth: Uint8Array,
-    tolerance: number,
-    /** Undefined for keyed items, whose places in space are not known. */
-    readonly dimensions: Dimensions | undefined,
-  ) {
+  constructor(view: LoadSizes, parts: readonly PlanPart[], tolerance: number) {
     const largest = parts.reduce((most, { share }) => Math.max(most, share), 0);
     const heaviest = Number(view.heaviest);
     this.partCount = parts.length;
@@ -65,9 +70,9 @@ export class Goals {
     return load > 0 ? ((load / this.shares[part]) * this.shareSum) / this.total : 0;
   }
 
-  /** What a part with this load is still to get, at others' expense if need be. */
-  claimOf(part: number, load: number): number {
-    return this.growth[part] === Growth.Claims ? Math.max(0, this.floors[part] - load) : 0;
+  /** The parts that claim load and are still under their floors. */
+  claimants(loads: Float64Array, growth: Uint8Array): number[] {
+    return [...loads.keys()].filter((part) => growth[part] === Growth.Claims && loads[part] < this.floors[part]);
   }
 
   imbalanceOf(loads: Float64Array): number {
@@ -81,16 +86,39 @@ export class Goals {
     );
   }
 
+  /** The lowest level, down to the limit, to which these loads can be brought by moving at most `budget`. */
+  affordableLevel(loads: Float64Array, budget: number): number {
+    return this.leastLevel(this.limit, (caps) => excessOver(caps, loads) <= budget);
+  }
+
   /** The least level from `low` up whose caps pass a test that only gets easier as they rise. */
-  leastLevel(low: number, passes: (caps: Float64Array) => boolean): number {
+  private leastLevel(low: number, passes: (caps: Float64Array) => boolean): number {
     if (passes(this.capsAt(low))) return low;
     let high = 2 * low;
     while (high < Infinity && !passes(this.capsAt(high))) high *= high;
-    for (let step = 0; step < 40; step++) {
+    for (let step = 0; step < LEVEL_BISECTIONS; step++) {
       const middle = Math.sqrt(low) * Math.sqrt(high);
       if (passes(this.capsAt(middle))) high = middle;
       else low = middle;
     }
     return high;
   }
+}
+
+/**
+ * The goals of a call, or undefined if it has no reason to move anything. The tolerance decides whether load moves, and
+ * the option `target` how much.
+ * @param hasOrphans whether departed parts hold any items
+ */
+export function goalsIfNeeded(
+  view: LoadSizes,
+  { parts, growth, tolerance, restoreTo }: Pick<CheckedOptions, 'parts' | 'growth' | 'tolerance' | 'restoreTo'>,
+  loads: Float64Array,
+  hasOrphans: boolean,
+): Goals | undefined {
+  const accepted = new Goals(view, parts, tolerance);
+  const isNeeded =
+    hasOrphans || accepted.imbalanceOf(loads) > accepted.limit || accepted.claimants(loads, growth).length > 0;
+  if (!isNeeded) return undefined;
+  return restoreTo === tolerance ? accepted : new Goals(view, parts, restoreTo);
 }

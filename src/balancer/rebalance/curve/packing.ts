@@ -1,11 +1,6 @@
+import { LEAST_TRADE, TRADE_OFFERS, TRADE_PARTNERS } from '../tuning.js';
 import type { Blocks } from './blocks.js';
 import { RoomQueue } from './queue.js';
-
-/** How many parts, and how many of its own blocks, a part tries to trade with. */
-export const TRADE_PARTNERS = 48;
-const TRADE_OFFERS = 12;
-/** The share of its excess that a part must be rid of by one trade. */
-const LEAST_TRADE = 0.02;
 
 /** One attempt at handing blocks of items around, so that no part is over its cap. */
 export class Packing {

@@ -1,12 +1,12 @@
-// Runs of items that packing moves whole. Only the ranges of a few opened parts are cut up; the rest are one block each.
-import type { CurveView } from '../../core/backend.js';
-import type { Ranges } from '../../core/ranges.js';
-import type { Task } from '../../core/task.js';
-import { itemsCovering, prefixesAt, type Start, toLayout } from './layout.js';
+// A *block* is a run of items that packing moves whole. Only the ranges of a few *opened* parts are cut up: into single
+// items near each end, runs that double in length from there, and even slices of the load. Any other range is one block.
+import type { CurveView } from '../../../core/backend.js';
+import type { Ranges } from '../../../core/ranges.js';
+import type { Task } from '../../../core/task.js';
+import { END_ITEMS, SLICES } from '../tuning.js';
+import { type Start, toLayout } from './layout.js';
+import { itemsCovering, prefixesAt } from './look-ups.js';
 
-/** A range is seen as its items nearest each end, runs that double in length from there, and this many even slices. */
-const END_ITEMS = 24;
-const SLICES = 48;
 /** A range this short is seen item by item. */
 const SHORT = 2 * (END_ITEMS + SLICES);
 

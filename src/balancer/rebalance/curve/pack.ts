@@ -1,16 +1,15 @@
 // Where items are too coarse to treat as a fluid, this looks at them: it moves and trades single items and short runs.
 // Finding the best such assignment is NP-hard, so this is a first-fit search under a bisection on the level.
-import type { CurveView } from '../../core/backend.js';
-import type { Ranges } from '../../core/ranges.js';
-import type { Task } from '../../core/task.js';
+import type { CurveView } from '../../../core/backend.js';
+import type { Ranges } from '../../../core/ranges.js';
+import type { Task } from '../../../core/task.js';
+import type { Goals } from '../goals.js';
+import { Growth } from '../match-parts.js';
+import { LEAST_PACK_GAIN, PACK_BISECTIONS, TRADE_PARTNERS } from '../tuning.js';
 import { cutIntoBlocks, joinBlocks } from './blocks.js';
-import { type Goals, Growth } from './goals.js';
 import { loadsOf } from './layout.js';
-import { Packing, TRADE_PARTNERS } from './packing.js';
-
-const BISECTIONS = 8;
-/** In mean items. Where the level is out of reach, smaller gains would take ever more trades and ranges. */
-const LEAST_GAIN = 0.03;
+import { Packing } from './packing.js';
+import type { Problem } from './problem.js';
 
 function* prepare(view: CurveView, layout: Ranges, opened: number[], loads: Float64Array, budget: number) {
   const blocks = yield* cutIntoBlocks(view, layout, new Set(opened));
@@ -28,21 +27,20 @@ function byLevel(goals: Goals, loads: Float64Array): number[] {
 
 /** The layout with the lowest imbalance found, down to `level`; undefined if none is better than this one. */
 export function* pack(
-  view: CurveView,
+  { view, goals }: Problem,
   layout: Ranges,
-  goals: Goals,
   level: number,
   budget: number,
 ): Task<Ranges | undefined> {
   const loads = loadsOf(layout, goals.partCount);
   const caps = goals.capsAt(level);
-  const ranked = byLevel(goals, loads);
-  const over = ranked.filter((part) => loads[part] > caps[part]);
+  const fullestFirst = byLevel(goals, loads);
+  const over = fullestFirst.filter((part) => loads[part] > caps[part]);
   // Only trades need the partners' items, and those are most of the look-ups.
   const alone = yield* prepare(view, layout, over, loads, budget);
   const untraded = alone.begin(caps);
   if (untraded.shedAll(over, [])) return alone.finish(untraded);
-  const partners = ranked.slice(-(2 * over.length + TRADE_PARTNERS)).reverse();
+  const partners = fullestFirst.slice(-(2 * over.length + TRADE_PARTNERS)).reverse();
   const { begin, finish } = yield* prepare(view, layout, [...over, ...partners], loads, budget);
   const attempt = (tried: number): Packing | undefined => {
     const packing = begin(goals.capsAt(tried));
@@ -50,11 +48,11 @@ export function* pack(
   };
   let best = attempt(level);
   if (best) return finish(best);
-  const leastGain = (LEAST_GAIN * goals.partCount) / view.count;
+  const leastGain = (LEAST_PACK_GAIN * goals.partCount) / view.count;
   let low = Math.max(level, 1 + 4 * leastGain);
   const high = goals.imbalanceOf(loads) - leastGain;
   best = high > low ? attempt(high) : undefined;
-  for (let step = 0; best && step < BISECTIONS && goals.imbalanceOf(best.loads) > low + leastGain; step++) {
+  for (let step = 0; best && step < PACK_BISECTIONS && goals.imbalanceOf(best.loads) > low + leastGain; step++) {
     const middle = (low + goals.imbalanceOf(best.loads)) / 2;
     const packing = attempt(middle);
     if (packing) best = packing;
@@ -64,13 +62,18 @@ export function* pack(
 }
 
 /** Brings growing parts nearer their floors, item by item; undefined if nothing more can be spared for them. */
-export function* topUp(view: CurveView, layout: Ranges, goals: Goals, budget: number): Task<Ranges | undefined> {
-  const { floors, growth } = goals;
+export function* topUp(
+  { view, goals }: Problem,
+  layout: Ranges,
+  growth: Uint8Array,
+  budget: number,
+): Task<Ranges | undefined> {
+  const { floors } = goals;
   const before = loadsOf(layout, goals.partCount);
-  const ranked = byLevel(goals, before);
-  const short = ranked.filter((part) => goals.claimOf(part, before[part]) > 0).reverse();
+  const fullestFirst = byLevel(goals, before);
+  const short = fullestFirst.filter((part) => growth[part] === Growth.Claims && before[part] < floors[part]).reverse();
   if (short.length === 0 || budget < Math.max(1, Number(view.lightest))) return undefined;
-  const donors = ranked.slice(0, 2 * short.length + TRADE_PARTNERS);
+  const donors = fullestFirst.slice(0, 2 * short.length + TRADE_PARTNERS);
   const { begin, finish } = yield* prepare(view, layout, donors, before, budget);
   const packing = begin(goals.capsAt(Math.max(goals.limit, goals.imbalanceOf(before))));
   const { loads } = packing;

@@ -1,15 +1,12 @@
 // Which parts touch a stretch of the curve in space, judged from the keys of a few of its items.
-import type { CurveView } from '../../core/backend.js';
-import type { Ranges } from '../../core/ranges.js';
-import { lastAtMost } from '../../core/search.js';
-import { type Task, wait } from '../../core/task.js';
-import type { Dimensions } from '../../core/types.js';
-import { Surroundings } from '../../space/beside.js';
-import { itemsCovering } from './layout.js';
-
-const TILES = 16;
-/** A tile's cube holds at most this many tiles' worth of keys. */
-const CUBE_TILES = 4;
+import type { CurveView } from '../../../core/backend.js';
+import type { Ranges } from '../../../core/ranges.js';
+import { lastAtMost } from '../../../core/search.js';
+import { type Task, wait } from '../../../core/task.js';
+import type { Dimensions } from '../../../core/types.js';
+import { Surroundings } from '../../../space/beside.js';
+import { CUBE_TILES, TILES } from '../tuning.js';
+import { itemsCovering } from './look-ups.js';
 
 /** The loads before its two ends. */
 interface Stretch {

@@ -1,0 +1,81 @@
+// Spends extra moves to have fewer ranges. An *island* is any piece of a part but its largest.
+import type { Task } from '../../../core/task.js';
+import type { Goals } from '../goals.js';
+import { DEPARTED } from '../match-parts.js';
+import { ADOPTION_PRICE, FEW_RANGES, MANY_RANGES, MOST_RELAYS, type RepairEffort } from '../tuning.js';
+import { type Draft, type Piece, sizeOf } from './draft.js';
+import { INWARD, OUTWARD, relay } from './relay.js';
+
+const bySize = (a: Piece, b: Piece): number => sizeOf(a) - sizeOf(b);
+
+/**
+ * Relays all of a piece to parts with room, and then relays spare load to its owner until that has `least` again. If
+ * that fails, or takes the draft's moved load over `mostMoved`, nothing changes.
+ */
+function dissolve(draft: Draft, goals: Goals, piece: Piece, least: number, mostMoved: number): void {
+  const { loads, piecesOf } = draft;
+  const { owner } = piece;
+  // Load that comes round to another of the owner's pieces needs no room.
+  const roomOf = (part: number): number => (part === owner ? Infinity : goals.ceilings[part] - loads[part]);
+  const spareOf = (part: number): number => loads[part] - goals.floors[part] - goals.grain;
+  draft.attempt(() => {
+    for (let relays = 0; sizeOf(piece) > 0 || loads[owner] < least; relays++) {
+      if (relays === MOST_RELAYS) return false;
+      const isFound =
+        sizeOf(piece) > 0
+          ? relay(draft, [piece], OUTWARD, Infinity, roomOf)
+          : relay(draft, piecesOf[owner], INWARD, least - loads[owner], spareOf);
+      if (!isFound || draft.moved > mostMoved) return false;
+    }
+    return true;
+  });
+}
+
+/**
+ * Dissolves islands, the smallest first, since they cost the fewest moves and have the most surface for their load.
+ * @param rangeCount the more ranges, the more it may move
+ * @param needed the load that had to move anyway
+ */
+export function* repair(
+  draft: Draft,
+  goals: Goals,
+  { least, rise }: RepairEffort,
+  rangeCount: number,
+  needed: number,
+): Task<void> {
+  const surplus = Math.max(0, Math.min(rangeCount / goals.partCount, MANY_RANGES) - FEW_RANGES);
+  const price = least.price + surplus * rise.price;
+  if (price === 0) return;
+  const mostMoved = Math.min(draft.budget, draft.moved + (least.allowance + surplus * rise.allowance) * needed);
+  const islands = draft.piecesOf.flatMap((pieces) => (pieces.length > 1 ? pieces.toSorted(bySize).slice(0, -1) : []));
+  for (const island of islands.sort(bySize)) {
+    const { owner } = island;
+    if (sizeOf(island) === 0 || draft.piecesOf[owner].length < 2) continue;
+    const leastLeft = Math.min(draft.loads[owner], goals.floors[owner] + goals.grain);
+    dissolve(draft, goals, island, leastLeft, Math.min(mostMoved, draft.moved + price * goals.targets[owner]));
+    yield;
+  }
+}
+
+/** The most scattered parts each give up their small pieces, and take a range of a departed part in their place. */
+export function* adopt(draft: Draft, goals: Goals, mostMoved: number): Task<void> {
+  const { loads, piecesOf } = draft;
+  const orphans = draft.pieces().filter((piece) => piece.owner === DEPARTED);
+  orphans.sort(bySize);
+  const scattered = [...piecesOf.keys()].filter((part) => piecesOf[part].length > 1);
+  for (const part of scattered.sort((a, b) => piecesOf[b].length - piecesOf[a].length)) {
+    const orphan = orphans.pop();
+    if (!orphan) return;
+    const load = loads[part];
+    const leastKept = Math.min(load, goals.floors[part]) - sizeOf(orphan);
+    for (const piece of piecesOf[part].toSorted(bySize)) {
+      if (loads[part] - sizeOf(piece) < leastKept) break;
+      dissolve(draft, goals, piece, 0, Math.min(mostMoved, draft.moved + ADOPTION_PRICE * sizeOf(piece)));
+      yield;
+    }
+    if (loads[part] === load) continue;
+    if (orphan.before?.owner !== part) draft.open(orphan, 'before', part);
+    draft.hand(orphan, 'before', Math.min(sizeOf(orphan), Math.max(load, goals.ceilings[part]) - loads[part]));
+    draft.tidy(orphan);
+  }
+}

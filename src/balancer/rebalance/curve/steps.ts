@@ -1,0 +1,80 @@
+// The order of the steps, from the one that moves least to the one that moves most. docs/rebalancing.md has a diagram.
+import type { Ranges } from '../../../core/ranges.js';
+import type { Task } from '../../../core/task.js';
+import { excessOver } from '../goals.js';
+import { DEPARTED } from '../match-parts.js';
+import { LEAST_FLOW_GAIN, MOST_TOP_UPS } from '../tuning.js';
+import { flowForLoad, flowForParts } from './flow.js';
+import { loadsOf, movedLoad } from './layout.js';
+import { pack, topUp } from './pack.js';
+import type { Problem } from './problem.js';
+import { freshLayout, recut } from './recut.js';
+
+export interface Improved {
+  layout: Ranges;
+  /** Whether a larger budget would have lowered the imbalance further. */
+  isCapped: boolean;
+}
+
+class Rounds {
+  private fresh: Ranges | undefined;
+
+  /** @param start the layout that moves are counted from */
+  constructor(
+    private readonly problem: Problem,
+    private readonly start: Ranges,
+  ) {}
+
+  /** The result of the first step that lowers the imbalance within the budget; undefined if none can or need. */
+  *next(layout: Ranges, budget: number): Task<Ranges | undefined> {
+    const { problem, start } = this;
+    const { view, parts, goals } = problem;
+    const loadsIn = (ranges: Ranges): Float64Array => loadsOf(ranges, goals.partCount);
+    const leftAfter = (ranges: Ranges): number => budget - movedLoad(start, ranges);
+    const loads = loadsIn(layout);
+    const imbalance = goals.imbalanceOf(loads);
+    if (imbalance <= goals.limit) return undefined;
+    const level = goals.affordableLevel(loads, leftAfter(layout));
+    if (imbalance <= level) return undefined;
+    const isUnder = (ranges: Ranges, bar: number): boolean =>
+      goals.imbalanceOf(loadsIn(ranges)) < Math.min(bar, imbalance) && leftAfter(ranges) >= 0;
+
+    const flowed = yield* flowForLoad(problem, layout, level, leftAfter(layout));
+    if (isUnder(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
+
+    // Packing builds on a flow that shed most of the excess and only left a few parts behind.
+    const caps = goals.capsAt(level);
+    const isHeadway = excessOver(caps, loadsIn(flowed)) < excessOver(caps, loads) / 2;
+    for (const base of isHeadway ? [flowed, layout] : [layout]) {
+      const packed = yield* pack(problem, base, level, leftAfter(base));
+      if (packed && isUnder(packed, imbalance)) return packed;
+    }
+
+    this.fresh ??= yield* freshLayout(view, parts);
+    const cutAfresh = recut(this.fresh, layout, parts);
+    return isUnder(cutAfresh, imbalance) ? cutAfresh : undefined;
+  }
+}
+
+/**
+ * Improves a layout until no step can. A round depends on the layout alone, so a second call on the same items finds
+ * what the last round of the first did: nothing. That is why heavy items cause no churn.
+ * @param budget the most load to move
+ */
+export function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget: number): Task<Improved> {
+  const { goals } = problem;
+  const loads = loadsOf(start, goals.partCount);
+  let layout = start;
+  if (start.owners.includes(DEPARTED) || goals.claimants(loads, growth).length > 0) {
+    layout = yield* flowForParts(problem, start, growth, goals.affordableLevel(loads, budget), budget);
+  }
+  const rounds = new Rounds(problem, start);
+  for (let topUps = 0; ; ) {
+    let next = yield* rounds.next(layout, budget);
+    if (!next && topUps++ < MOST_TOP_UPS)
+      next = yield* topUp(problem, layout, growth, budget - movedLoad(start, layout));
+    if (!next) break;
+    layout = next;
+  }
+  return { layout, isCapped: budget < Infinity && (yield* rounds.next(layout, Infinity)) !== undefined };
+}
