@@ -8,7 +8,7 @@ import { runZoltan } from '../peers/native.js';
 import { SHAPES, shardOf } from '../support/group-inputs.js';
 import type { Job } from '../support/group-rank.js';
 import { lognormalLoads, type Points } from '../support/inputs.js';
-import { against, figure, printTable } from '../support/report.js';
+import { against, figure, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame } from '../support/timing.js';
 
@@ -88,6 +88,20 @@ function pipelineTable(length: number): void {
   printTable(`Sum of ${figure((8 * length) / 1e6)} MB of doubles over Open MPI, fan-out 2`, rows);
 }
 
+function migrateTable(count: number): void {
+  const copy = runOnRanks(2, { kind: 'migrate', count, leaving: 'copy' });
+  const rows = [0, 0.01, 0.5].map((leaving) => {
+    const milliseconds = runOnRanks(2, { kind: 'migrate', count, leaving });
+    return {
+      leaving: percent(leaving),
+      'migrate ms': milliseconds,
+      'copy ms': copy,
+      'times a copy': milliseconds / copy,
+    };
+  });
+  printTable(`migrate on 2 ranks of ${figure(count)} particles of 52 bytes, beside a copy of the same arrays`, rows);
+}
+
 function zoltanTable(count: number): void {
   const rows = [];
   for (const shape of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
@@ -114,6 +128,7 @@ const suite: Suite = async ({ maxItems = Infinity }) => {
     return;
   }
   pipelineTable(Math.min(8e6, maxItems));
+  migrateTable(Math.min(2e5, maxItems));
   zoltanTable(Math.min(4e6, maxItems));
 };
 

@@ -1,12 +1,13 @@
 // One rank of the group suite's timings, under mpiexec. Rank 0 prints the milliseconds.
 import { balance, createBalancer } from 'curvecut';
-import { arrayChunks, joinGroup, mpiTransport, shardedBalance } from 'curvecut/group';
+import { arrayChunks, joinGroup, migrate, mpiTransport, shardedBalance } from 'curvecut/group';
 import { firstOfRank, SHAPES, shardOf } from './group-inputs.js';
-import { lognormalLoads } from './inputs.js';
+import { lognormalLoads, seededRandom } from './inputs.js';
 import { checkSame, median } from './timing.js';
 
 export type Job =
   | { kind: 'reduce'; length: number; inChunks: boolean }
+  | { kind: 'migrate'; count: number; leaving: number | 'copy' }
   | { kind: 'balance'; shape: keyof typeof SHAPES; count: number; weighted: boolean; parts: number };
 
 const [WARM_UPS, RUNS] = [3, 7];
@@ -61,7 +62,34 @@ async function timeBalance({ shape, count, weighted, parts }: Job & { kind: 'bal
   );
 }
 
+/** Each rank has `count` particles, of which a share, scattered through its arrays, leaves for the next rank. */
+function timeMigrate({ count, leaving }: Job & { kind: 'migrate' }): Promise<number> {
+  const { rank, size } = group;
+  const random = seededRandom(1);
+  const owners = Int32Array.from({ length: count }, () => (random() < Number(leaving) ? (rank + 1) % size : rank));
+  const columns = {
+    positions: Float64Array.from({ length: 3 * count }, random),
+    velocities: Float64Array.from({ length: 3 * count }, random),
+    ids: Uint32Array.from(owners.keys()),
+  };
+  // All ranks send the same ids, so each ends with every id once.
+  const check = (ids: Uint32Array): void => checkSame('ids', ids.slice().sort(), columns.ids);
+  const copy = async (): Promise<{ owners: Int32Array; columns: typeof columns }> => ({
+    owners: owners.slice(),
+    columns: { positions: columns.positions.slice(), velocities: columns.velocities.slice(), ids: columns.ids.slice() },
+  });
+  const plan = { parts: Array(size).fill({}) };
+  return time(leaving === 'copy' ? copy : () => migrate(group, { owners, plan }, columns), (result) =>
+    check(result.columns.ids),
+  );
+}
+
+function timeJob(job: Job): Promise<number> {
+  if (job.kind === 'reduce') return timeReduce(job.length, job.inChunks);
+  return job.kind === 'migrate' ? timeMigrate(job) : timeBalance(job);
+}
+
 const job: Job = JSON.parse(process.argv[2]);
-const milliseconds = await (job.kind === 'reduce' ? timeReduce(job.length, job.inChunks) : timeBalance(job));
+const milliseconds = await timeJob(job);
 if (group.rank === 0) console.log(String(milliseconds));
 await transport.close();

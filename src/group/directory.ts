@@ -1,8 +1,9 @@
 import { ConsistentHashRing } from '../cluster/ring.js';
 import { expected } from '../core/errors.js';
 import { checkLimit, MAX_DIRECTORY_RECORDS } from '../core/limits.js';
+import type { Field } from './columns.js';
 import { arrayType, type Column } from './converters.js';
-import { type Delivery, exchange, type Field, type Routes, routesTo } from './exchange.js';
+import { type Delivery, exchange, type Routes, routesBack, routesTo } from './exchange.js';
 import { type Group, Member } from './group.js';
 import { checkAgreement, type Session } from './session.js';
 
@@ -48,14 +49,15 @@ const directoriesMade = new WeakMap<Member, number>();
 export function createDirectory(group: Group, { virtualNodes = 128 }: DirectoryOptions = {}): Directory {
   const member = Member.of(group);
   const ring = new ConsistentHashRing<number>(virtualNodes);
-  for (let rank = 0; rank < member.size; rank++) ring.insert(rank);
+  const allRanks = Int32Array.from({ length: member.size }, (_, rank) => rank);
+  for (const rank of allRanks) ring.insert(rank);
   const number = (directoriesMade.get(member) ?? 0) + 1;
   directoriesMade.set(member, number);
   const records = new Map<string, number>();
 
   async function toKeepers(session: Session, ids: string[], ...others: Column[]): Promise<Delivery & Routes> {
     await checkAgreement(session, { 'the directory': `number ${number}`, virtualNodes: String(virtualNodes) });
-    const routes = routesTo(ring.findMany(ids), session.size);
+    const routes = routesTo(Int32Array.from(ring.findMany(ids)), allRanks, session.size);
     const fields = [ids, ...others].map((values): Field => ({ values, width: 1 }));
     return { ...routes, ...(await exchange(session, routes, fields)) };
   }
@@ -80,7 +82,7 @@ export function createDirectory(group: Group, { virtualNodes = 128 }: DirectoryO
       member.session('directory.lookup', options?.signal, async (session) => {
         const { order, sources, columns } = await toKeepers(session, checkIds(ids));
         const found = Int32Array.from(columns[0] as string[], (id) => records.get(id) ?? -1);
-        const back = { order: new Uint32Array(found.length).map((_, index) => index), starts: sources };
+        const back = routesBack(sources);
         const [answers] = (await exchange(session, back, [{ values: found, width: 1 }])).columns as Int32Array[];
         const owners = new Int32Array(order.length);
         for (let index = 0; index < order.length; index++) owners[order[index]] = answers[index];

@@ -1,15 +1,11 @@
-// Sends each item's row of columns to a rank of its own.
+// Sends each item's row of columns to a rank of its own. Rows travel only between ranks that have some for each other.
 import { CurvecutError } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import type { Channel } from './channel.js';
-import { arrayType, type Column, copyInto, newArray, type TypedArray } from './converters.js';
+import { columnsLike, copyRows, type Field, layoutOf } from './columns.js';
+import { arrayChunks, type Column, copyInto } from './converters.js';
+import { GroupError } from './errors.js';
 import type { Session } from './session.js';
-
-/** `width` elements an item. */
-export interface Field {
-  values: Column;
-  width: number;
-}
 
 export interface Delivery {
   /** The items that came from rank r are those from sources[r] to sources[r + 1], in the order that they had there. */
@@ -25,102 +21,108 @@ export interface Routes {
 
 const ELEMENTS_A_CHUNK = 2 ** 17;
 
-function runningSums(counts: Float64Array): Float64Array {
+export function runningSums(counts: ArrayLike<number>): Float64Array {
   const sums = new Float64Array(counts.length + 1);
   for (let index = 0; index < counts.length; index++) sums[index + 1] = sums[index] + counts[index];
   return sums;
 }
 
-export function routesTo(destinations: ArrayLike<number>, size: number): Routes {
-  const counts = new Float64Array(size);
-  for (let item = 0; item < destinations.length; item++) counts[destinations[item]]++;
+/** Item i goes to rank `ranks[keys[i]]`. Neighbours in the arrays mostly go the same way, so each run is taken at once. */
+export function routesTo(keys: Int32Array, ranks: Int32Array, size: number): Routes {
+  const count = keys.length;
+  const counts = new Uint32Array(size);
+  for (let item = 0; item < count; ) {
+    const [first, to] = [item, ranks[keys[item]]];
+    while (item < count && ranks[keys[item]] === to) item++;
+    counts[to] += item - first;
+  }
   const starts = runningSums(counts);
   const next = Uint32Array.from(starts);
-  const order = new Uint32Array(destinations.length);
-  for (let item = 0; item < destinations.length; item++) order[next[destinations[item]]++] = item;
+  const order = new Uint32Array(count);
+  for (let item = 0; item < count; ) {
+    const to = ranks[keys[item]];
+    let at = next[to];
+    while (item < count && ranks[keys[item]] === to) order[at++] = item++;
+    next[to] = at;
+  }
   return { order, starts };
 }
 
-/** Wider types go as 32-bit words, which keeps every bit of a NaN and makes no BigInts. */
-function wordsOf(values: Column): [unknown[], number] {
-  const { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: bytes } = values as TypedArray;
-  if (Array.isArray(values) || bytes < 4) return [values as unknown[], 1];
-  return [new Int32Array(buffer, byteOffset, byteLength / 4) as unknown as unknown[], bytes / 4];
+/** The routes that take what has arrived back to where it came from. */
+export function routesBack(sources: Float64Array): Routes {
+  return { order: new Uint32Array(sources[sources.length - 1]).map((_, row) => row), starts: sources };
 }
 
-function pick({ values, width }: Field, items: Uint32Array): Column {
-  const picked = newArray(arrayType('a column', values), items.length * width);
-  const [[source, words], [target]] = [wordsOf(values), wordsOf(picked)];
-  const stride = width * words;
-  for (let item = 0, to = 0; item < items.length; item++) {
-    for (let from = items[item] * stride, end = to + stride; to < end; ) target[to++] = source[from++];
+/** The other ranks that have a stretch of `starts`, from the one after this rank up, or from the one before it down. */
+export function ranksIn(starts: Float64Array, rank: number, direction: 1 | -1): number[] {
+  const size = starts.length - 1;
+  const others = Array.from({ length: size - 1 }, (_, step) => (rank + size + direction * (step + 1)) % size);
+  return others.filter((other) => starts[other + 1] > starts[other]);
+}
+
+/** Tells each rank how many rows to expect from whom, by one reduce over the pairs of ranks that have any. */
+async function findSources(session: Session, { starts }: Routes): Promise<Float64Array> {
+  const { rank, size } = session;
+  const countFor = (to: number): number => starts[to + 1] - starts[to];
+  const own: Uint32Array = Uint32Array.from(ranksIn(starts, rank, 1).flatMap((to) => [rank, to, countFor(to)]));
+  const { join } = arrayChunks<Uint32Array>();
+  const triples = await session.step('the counts of an exchange', own, (left, right) => join([left, right]));
+  const counts = new Float64Array(size);
+  counts[rank] = countFor(rank);
+  for (let at = 0; at < triples.length; at += 3) if (triples[at + 1] === rank) counts[triples[at]] = triples[at + 2];
+  return runningSums(counts);
+}
+
+export function makeRoom(fields: Field[], count: number): Column[] {
+  checkLimit('items for one rank', count, MAX_ITEMS);
+  try {
+    return columnsLike(fields, count);
+  } catch (cause) {
+    throw new CurvecutError('OUT_OF_MEMORY', `there is no room for the ${count} items that are coming`, { cause });
   }
-  return picked;
 }
 
-/** In step k every rank sends to the kth after it and hears from the kth before it, so none is swamped. */
-async function inShifts(
-  { rank, size }: Channel,
-  send: (to: number) => Promise<void>,
-  receive: (from: number) => Promise<void>,
+/**
+ * Sends rows along the routes, and fills the delivery's columns with those that come. Each rank sends to the ranks
+ * after it in turn, and hears from those before it, so none is swamped.
+ */
+export async function transfer(
+  channel: Channel,
+  { order, starts }: Routes,
+  fields: Field[],
+  { sources, columns }: Delivery,
 ): Promise<void> {
-  const each = async (act: (shift: number) => Promise<void>): Promise<void> => {
-    for (let shift = 1; shift < size; shift++) await act(shift);
-  };
-  await Promise.all([
-    each((shift) => send((rank + shift) % size)),
-    each((shift) => receive((rank + size - shift) % size)),
-  ]);
+  const { rank } = channel;
+  const layout = fields.map(layoutOf).join(', ');
+  const rowsAChunk = Math.ceil(ELEMENTS_A_CHUNK / (fields.reduce((sum, { width }) => sum + width, 0) || 1));
+  async function send(): Promise<void> {
+    for (const to of ranksIn(starts, rank, 1)) {
+      for (let first = starts[to]; first < starts[to + 1]; first += rowsAChunk) {
+        const items = order.subarray(first, Math.min(first + rowsAChunk, starts[to + 1]));
+        await channel.send(to, [layout, copyRows(fields, items, columnsLike(fields, items.length))]);
+      }
+    }
+  }
+  async function receive(): Promise<void> {
+    copyRows(fields, order.subarray(starts[rank], starts[rank + 1]), columns, sources[rank]);
+    for (const from of ranksIn(sources, rank, -1)) {
+      for (let first = sources[from]; first < sources[from + 1]; first += rowsAChunk) {
+        const [theirs, chunk] = (await channel.receive<[string, Column[]]>(from)).data;
+        if (theirs !== layout) {
+          const sides = `rank ${from} has ${theirs}, and rank ${rank} has ${layout}`;
+          throw new GroupError('GROUP_MISMATCH', `the ranks disagree on the columns: ${sides}`, from);
+        }
+        for (const [index, { width }] of fields.entries()) copyInto(columns[index], first * width, chunk[index]);
+      }
+    }
+  }
+  await Promise.all([send(), receive()]);
 }
 
 /** Every rank must give fields of the same types and widths. */
-export async function exchange(session: Session, { order, starts }: Routes, fields: Field[]): Promise<Delivery> {
-  const { channel, rank, size } = session;
-  const counts = new Float64Array(size);
-  counts[rank] = starts[rank + 1] - starts[rank];
-  await session.direct('the counts of an exchange', () =>
-    inShifts(
-      channel,
-      (to) => channel.send(to, starts[to + 1] - starts[to]),
-      async (from) => {
-        counts[from] = (await channel.receive<number>(from)).data;
-      },
-    ),
-  );
-  const sources = runningSums(counts);
-  checkLimit('items for one rank', sources[size], MAX_ITEMS);
-  let columns: Column[];
-  try {
-    columns = fields.map(({ values, width }) => newArray(arrayType('a column', values), sources[size] * width));
-  } catch (cause) {
-    throw new CurvecutError('OUT_OF_MEMORY', `there is no room for the ${sources[size]} items that are coming`, {
-      cause,
-    });
-  }
-
-  const itemsAChunk = Math.ceil(ELEMENTS_A_CHUNK / fields.reduce((sum, { width }) => sum + width, 0));
-  const chunkFor = (to: number, first: number): Column[] => {
-    const items = order.subarray(first, Math.min(first + itemsAChunk, starts[to + 1]));
-    return fields.map((field) => pick(field, items));
-  };
-  const store = (chunk: Column[], first: number): void => {
-    for (const [index, { width }] of fields.entries()) copyInto(columns[index], first * width, chunk[index]);
-  };
-  for (let done = 0; done < counts[rank]; done += itemsAChunk)
-    store(chunkFor(rank, starts[rank] + done), sources[rank] + done);
-  await session.direct('an exchange', () =>
-    inShifts(
-      channel,
-      async (to) => {
-        for (let first = starts[to]; first < starts[to + 1]; first += itemsAChunk)
-          await channel.send(to, chunkFor(to, first));
-      },
-      async (from) => {
-        for (let first = sources[from]; first < sources[from + 1]; first += itemsAChunk) {
-          store((await channel.receive<Column[]>(from)).data, first);
-        }
-      },
-    ),
-  );
-  return { sources, columns };
+export async function exchange(session: Session, routes: Routes, fields: Field[]): Promise<Delivery> {
+  const sources = await findSources(session, routes);
+  const delivery = { sources, columns: makeRoom(fields, sources[session.size]) };
+  await session.direct('an exchange', () => transfer(session.channel, routes, fields, delivery));
+  return delivery;
 }

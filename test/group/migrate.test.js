@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ConsistentHashRing } from '../../src/entries/cluster.js';
-import { createDirectory, migrate } from '../../src/entries/group.js';
-import { errorsOnRanks, onRanks } from '../support/group.js';
+import { createDirectory, joinGroup, migrate } from '../../src/entries/group.js';
+import { errorsOnRanks, onRanks, settleOnTransports, valuesOf } from '../support/group.js';
 
 const range = (length, first = 0) => Array.from({ length }, (_, index) => first + index);
 const assignment = (owners, parts) => ({ owners: Int32Array.from(owners), plan: { parts: range(parts) } });
@@ -44,6 +44,26 @@ describe('migrate', () => {
         sources: Float64Array.from(firsts, (first) => ids.filter((id) => id < first).length),
       });
     });
+  });
+
+  test('when few items leave, those that stay are copied in order, and only their two ranks exchange rows', async () => {
+    const rankOf = (id) => (id < 1000 && [0, 1, 7, 500, 999].includes(id) ? 2 : Math.floor(id / 1000));
+    const senders = new Set();
+    const outcomes = await settleOnTransports(4, async (transport) => {
+      const send = (to, message) => {
+        if (message[2].data?.[1]?.[0] instanceof Uint8Array) senders.add(`${transport.rank} to ${to}`);
+        transport.send(to, message);
+      };
+      const ids = range(1000, 1000 * transport.rank);
+      const given = columnsOf(ids);
+      const { columns } = await migrate(await joinGroup({ ...transport, send }), assignment(ids.map(rankOf), 4), given);
+      expect(columns.positions.buffer).not.toBe(given.positions.buffer);
+      return columns;
+    });
+    expect(valuesOf(outcomes)).toEqual(
+      range(4).map((rank) => columnsOf(range(4000).filter((id) => rankOf(id) === rank))),
+    );
+    expect([...senders]).toEqual(['0 to 2']);
   });
 
   test("keeps a NaN's bits, reads views with an offset, and types an empty shard's columns like the others", async () => {

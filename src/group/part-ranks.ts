@@ -1,0 +1,40 @@
+// Which rank holds each part of a result.
+import { isArrayOf } from '../core/check-items.js';
+import { expected } from '../core/errors.js';
+import { checkWhole } from './errors.js';
+import { fingerprint } from './fingerprint.js';
+import type { Settings } from './session.js';
+
+/** What `migrate` reads of a result. */
+export interface Assignment {
+  owners: Int32Array;
+  plan: { parts: readonly unknown[] };
+}
+
+export interface PartRankOptions {
+  /** The rank that holds each part. By default part p goes to rank floor(p * size / parts). */
+  partRanks?: ArrayLike<number>;
+  signal?: AbortSignal;
+}
+
+/** Checks a result's owners too. */
+export function checkPartRanks(assignment: Assignment, given: ArrayLike<number> | undefined, size: number): Int32Array {
+  if (!isArrayOf(assignment?.owners, 'Int32Array') || !Array.isArray(assignment.plan?.parts)) {
+    throw expected('INVALID_OWNERS', 'the result', 'an object with owners (an Int32Array) and a plan', assignment);
+  }
+  const { owners } = assignment;
+  const parts = assignment.plan.parts.length;
+  for (let item = 0; item < owners.length; item++) {
+    if (owners[item] >>> 0 < parts) continue;
+    throw expected('INVALID_OWNERS', `owners[${item}]`, `a part from 0 to ${parts - 1}`, owners[item]);
+  }
+  if (given === undefined) return Int32Array.from({ length: parts }, (_, part) => Math.floor((part * size) / parts));
+  if (given?.length !== parts) {
+    throw expected('INVALID_OPTION', 'partRanks', `one rank for each of ${parts} parts`, given);
+  }
+  return Int32Array.from(given, (rank, part) => checkWhole(`partRanks[${part}]`, rank, 0, size - 1));
+}
+
+export function describePartRanks(ranks: Int32Array): Settings {
+  return { "the parts' ranks": `${ranks.length} parts ${fingerprint([...ranks])}` };
+}
