@@ -3,71 +3,109 @@
 //
 // A key's bucket comes from its top bits, then from up to three tables that each split the crowded buckets further.
 // A table entry is (offset << 8 | shift), and takes a key to bucket (key >> shift) + offset, modulo 2^16.
+// The first and last buckets also take all keys beyond the sample's.
 import {
+  arrays,
+  BUCKET_PLAN,
   BUCKET_WORDS,
-  count,
-  keyOf,
-  MAX_BUCKETS,
+  bitLength,
   MAX_INNER_BUCKETS,
   MAX_SAMPLE,
   MAX_SPLIT_LEVELS,
+  SAMPLE_ITEMS,
   SAMPLE_KEYS,
   SPANS,
   SPLITS,
   STARTS,
 } from './layout';
-import { greatestKey, leastKey } from './survey';
 
 const ITEMS_A_BUCKET: u32 = 32;
+/** More buckets than this would not stay in cache while they are counted. */
+const MOST_WANTED_BUCKETS: u32 = 32768;
+/** A few cuts would touch most buckets of so few items; one sort of them all is quicker. */
 const WHOLLY_SORTED_ITEMS: u32 = 2048;
-const UNSAMPLED_ITEMS: u32 = 8192;
+/** With fewer items, a crowded bucket is sorted sooner than it is split. */
+const UNSPLIT_ITEMS: u32 = 8192;
+const ITEMS_A_SAMPLE: u32 = 32;
 const ROOT_BITS: u32 = 10;
 const INNER_BUDGET: u32 = 4096;
 /** A typical item's bucket may be this many times the ideal size before another table pays for its look-up. */
 const ACCEPTED_CROWDING: u64 = 4;
 const LEVEL_BYTES: u32 = MAX_INNER_BUCKETS * 4;
-/** While planning: each bucket's (key >> span), modulo 2^32. */
+/** While planning, u32 by bucket: its first key without the bits that vary, modulo 2^32. */
 const TAGS: usize = STARTS;
 
-export let bucketCount: u32 = 0;
-export let rootShift: u32 = 0;
-/** Where the first bucket starts. It is round, so that each bucket starts at a multiple of its width. */
-export let baseKey: u64 = 0;
-export let splitLevels: u32 = 0;
-
-export function bitLength(value: u64): u32 {
-  return 64 - <u32>clz(value);
+@unmanaged
+class BucketPlan {
+  /** Where the first bucket starts. It is round, so that each bucket starts at a multiple of its width. */
+  baseKey: u64;
+  /** The sample's greatest. */
+  lastKey: u64;
+  bucketCount: u32;
+  rootShift: u32;
+  splitLevels: u32;
+  /** So many low bits of a key have no bearing on its bucket. */
+  leastSpan: u32;
 }
 
-/** `key` counts from `baseKey`. */
-export function descend(bucket: u32, key: u64, level: u32): u32 {
+export const plan = changetype<BucketPlan>(BUCKET_PLAN);
+
+/** `key` counts from the base. */
+function descend(bucket: u32, key: u64, level: u32): u32 {
   const entry = load<u32>(level * LEVEL_BYTES + (bucket << 2), SPLITS);
   return (u32(key >> entry) + (entry >> 8)) & 0xffff;
 }
 
-/** For a key between the least and the greatest. */
-export function bucketOfKey(key: u64): u32 {
-  let bucket = u32((key - baseKey) >> rootShift);
-  for (let level: u32 = 0; level < splitLevels; level++) bucket = descend(bucket, key - baseKey, level);
+/** The plan comes as arguments so that a loop can keep it in registers. */
+function bucketIn(anyKey: u64, base: u64, last: u64, rootShift: u64, levels: u32): u32 {
+  const key = max(min(anyKey, last), base) - base;
+  let bucket = u32(key >> rootShift);
+  if (levels > 0) bucket = descend(bucket, key, 0);
+  if (levels > 1) bucket = descend(bucket, key, 1);
+  if (levels > 2) bucket = descend(bucket, key, 2);
   return bucket;
 }
 
-function setRoot(bits: u32): void {
-  const rangeBits = bitLength(greatestKey - leastKey);
-  rootShift = rangeBits - min(bits, rangeBits);
-  if (((greatestKey >> rootShift) - (leastKey >> rootShift)) >> bits) rootShift++;
-  baseKey = (leastKey >> rootShift) << rootShift;
-  bucketCount = u32((greatestKey - baseKey) >> rootShift) + 1;
-  splitLevels = 0;
-  memory.fill(SPANS, <u8>rootShift, bucketCount);
+export function bucketOfKey(key: u64): u32 {
+  return bucketIn(key, plan.baseKey, plan.lastKey, plan.rootShift, plan.splitLevels);
+}
+
+function writeBucketIds(keys: usize, length: u32, ids: usize, levels: u32): void {
+  const base = plan.baseKey;
+  const last = plan.lastKey;
+  const rootShift = u64(plan.rootShift);
+  for (const end = keys + (length << 3); keys < end; keys += 8, ids += 2) {
+    store<u16>(ids, inline.always(bucketIn(load<u64>(keys), base, last, rootShift, levels)));
+  }
+}
+
+/** Writes the u16 bucket of each key. */
+export function bucketsOfKeys(keys: usize, length: u32, ids: usize): void {
+  if (plan.splitLevels === 0) inline.always(writeBucketIds(keys, length, ids, 0));
+  else if (plan.splitLevels === 1) inline.always(writeBucketIds(keys, length, ids, 1));
+  else if (plan.splitLevels === 2) inline.always(writeBucketIds(keys, length, ids, 2));
+  else inline.always(writeBucketIds(keys, length, ids, 3));
+}
+
+function setRoot(leastKey: u64, bits: u32): void {
+  const rangeBits = bitLength(plan.lastKey - leastKey);
+  let shift = rangeBits - min(bits, rangeBits);
+  if (((plan.lastKey >> shift) - (leastKey >> shift)) >> bits) shift++;
+  plan.rootShift = plan.leastSpan = shift;
+  plan.baseKey = (leastKey >> shift) << shift;
+  plan.bucketCount = u32((plan.lastKey - plan.baseKey) >> shift) + 1;
+  plan.splitLevels = 0;
+  memory.fill(SPANS, <u8>shift, plan.bucketCount);
 }
 
 /** Counts the sample by bucket into BUCKET_WORDS, and returns how many pairs of it share a bucket. */
-function countSample(size: u32): u64 {
-  memory.fill(BUCKET_WORDS, 0, bucketCount << 2);
+export function countSample(size: u32): u64 {
+  memory.fill(BUCKET_WORDS, 0, plan.bucketCount << 2);
+  // The sample's items are known by now, so their buckets take their place.
+  bucketsOfKeys(SAMPLE_KEYS, size, SAMPLE_ITEMS);
   let pairs: u64 = 0;
   for (let index: u32 = 0; index < size; index++) {
-    const word = bucketOfKey(load<u64>(index << 3, SAMPLE_KEYS)) << 2;
+    const word = u32(load<u16>(index << 1, SAMPLE_ITEMS)) << 2;
     const earlier = load<u32>(word, BUCKET_WORDS);
     pairs += earlier;
     store<u32>(word, earlier + 1, BUCKET_WORDS);
@@ -83,22 +121,23 @@ function isCrowded(size: u32, wanted: u32): bool {
 function split(size: u32, budget: u32): void {
   countSample(size);
   let next: u32 = 0;
-  for (let bucket: u32 = 0; bucket < bucketCount; bucket++) {
+  for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) {
     const span = <u32>load<u8>(bucket, SPANS);
     const bits = min(span, bitLength(((load<u32>(bucket << 2, BUCKET_WORDS) * budget) / size) | 1) - 1);
     const offset = next - (load<u32>(bucket << 2, TAGS) << bits);
-    store<u32>(splitLevels * LEVEL_BYTES + (bucket << 2), (offset << 8) | (span - bits), SPLITS);
+    store<u32>(plan.splitLevels * LEVEL_BYTES + (bucket << 2), (offset << 8) | (span - bits), SPLITS);
     next += 1 << bits;
   }
-  splitLevels++;
-  bucketCount = next;
+  plan.splitLevels++;
+  plan.bucketCount = next;
 }
 
 /** Rebuilds SPANS and TAGS for the buckets after `levels` tables. */
 function describeBuckets(levels: u32): void {
-  splitLevels = levels;
+  const rootShift = plan.rootShift;
+  const range = plan.lastKey - plan.baseKey;
+  let leastSpan = rootShift;
   let key: u64 = 0;
-  const range = greatestKey - baseKey;
   let bucket: u32 = 0;
   for (; ; bucket++) {
     let span = rootShift;
@@ -107,37 +146,57 @@ function describeBuckets(levels: u32): void {
     }
     store<u8>(bucket, span, SPANS);
     store<u32>(bucket << 2, u32(key >> span), TAGS);
+    leastSpan = min(leastSpan, span);
     if (key >> span === range >> span) break;
     key += u64(1) << span;
   }
-  bucketCount = bucket + 1;
+  plan.splitLevels = levels;
+  plan.bucketCount = bucket + 1;
+  plan.leastSpan = leastSpan;
 }
 
-export function planBuckets(): void {
-  if (count <= UNSAMPLED_ITEMS) {
-    // A few cuts would touch most buckets of so few items; one sort of them all is quicker.
-    setRoot(count <= WHOLLY_SORTED_ITEMS ? 1 : bitLength(count) - 2);
-    return;
-  }
-  const size = min(MAX_SAMPLE, count >> 4);
-  const stride = count / size;
-  for (let index: u32 = 0; index < size; index++) {
-    // The jitter keeps the sample from following a period in the input.
-    store<u64>(index << 3, keyOf(index * stride + (((index * 0x9e3779b1) >> 8) % stride)), SAMPLE_KEYS);
-  }
-  const wanted = min(MAX_BUCKETS, max(INNER_BUDGET, count / ITEMS_A_BUCKET));
-  setRoot(bitLength(wanted - 1));
-  if (!isCrowded(size, wanted)) return;
-
-  setRoot(ROOT_BITS);
+function splitCrowded(size: u32, wanted: u32): void {
   for (let levels: u32 = 0; ; levels++) {
     describeBuckets(levels);
-    const before = bucketCount;
-    split(size, min(wanted, MAX_BUCKETS - before));
-    if (splitLevels === MAX_SPLIT_LEVELS || !isCrowded(size, wanted)) break;
-    splitLevels = levels;
-    bucketCount = before;
+    const before = plan.bucketCount;
+    split(size, wanted);
+    if (plan.splitLevels === MAX_SPLIT_LEVELS || !isCrowded(size, wanted)) break;
+    // This table cannot be the last, so it is made again, small enough for another to follow.
+    plan.splitLevels = levels;
+    plan.bucketCount = before;
     split(size, INNER_BUDGET);
   }
-  describeBuckets(splitLevels);
+  describeBuckets(plan.splitLevels);
+}
+
+/** Writes the sample's u32 items to SAMPLE_ITEMS, and returns how many there are. */
+export function chooseSample(): u32 {
+  if (arrays.count <= WHOLLY_SORTED_ITEMS) return 0;
+  const size = min(MAX_SAMPLE, arrays.count / ITEMS_A_SAMPLE);
+  const stride = arrays.count / size;
+  for (let index: u32 = 0; index < size; index++) {
+    // The jitter keeps the sample from following a period in the input.
+    store<u32>(index << 2, index * stride + (((index * 0x9e3779b1) >> 8) % stride), SAMPLE_ITEMS);
+  }
+  return size;
+}
+
+/** Once the sample's keys are at SAMPLE_KEYS. */
+export function planBuckets(size: u32): void {
+  let leastKey = size > 0 ? u64.MAX_VALUE : 0;
+  let greatestKey: u64 = 0;
+  for (let index: u32 = 0; index < size; index++) {
+    leastKey = min(leastKey, load<u64>(index << 3, SAMPLE_KEYS));
+    greatestKey = max(greatestKey, load<u64>(index << 3, SAMPLE_KEYS));
+  }
+  plan.lastKey = greatestKey;
+  const wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), arrays.count / ITEMS_A_BUCKET));
+  setRoot(leastKey, bitLength(wanted - 1));
+  if (arrays.count > UNSPLIT_ITEMS && isCrowded(size, wanted)) {
+    setRoot(leastKey, ROOT_BITS);
+    splitCrowded(size, wanted);
+  }
+  if (plan.bucketCount === 1) plan.leastSpan = 64;
+  store<u8>(SPANS, 64);
+  store<u8>(plan.bucketCount - 1, 64, SPANS);
 }

@@ -1,9 +1,9 @@
 // Totals for owners that need not follow the curve.
-import { count, itemAt, keyOf, loadOf } from './layout';
+import { arrays, itemAt, keyOf, loadOf } from './layout';
 
 /** Adds the items to their parts' u64 loads and f64 counts. */
 export function tallyOwners(owners: usize, partLoads: usize, partCounts: usize): void {
-  for (let item: u32 = 0; item < count; item++) {
+  for (let item: u32 = 0; item < arrays.count; item++) {
     const part = load<u32>(owners + (item << 2)) << 3;
     store<u64>(partLoads + part, load<u64>(partLoads + part) + loadOf(item));
     store<f64>(partCounts + part, load<f64>(partCounts + part) + 1);
@@ -14,7 +14,7 @@ export function tallyOwners(owners: usize, partLoads: usize, partCounts: usize):
 export function countTiedOwners(owners: usize): u32 {
   let tied: u32 = 0;
   let isMixed = false;
-  for (let curveIndex: u32 = 1; curveIndex < count; curveIndex++) {
+  for (let curveIndex: u32 = 1; curveIndex < arrays.count; curveIndex++) {
     const item = itemAt(curveIndex);
     const previous = itemAt(curveIndex - 1);
     if (keyOf(item) !== keyOf(previous)) isMixed = false;

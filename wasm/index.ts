@@ -1,32 +1,50 @@
 // The CPU backend's kernels, in AssemblyScript for its 64-bit integers and SIMD. src/cpu drives them.
-export { bucketOwners, lookUpOwners, writeOrder } from './assign';
-export { planBuckets } from './buckets';
+//
+// A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
+export { arrangeByFormula, arrangeKeys, arrangeOnCurve, beginArranging, rearrangeByFormulas } from './arrange';
+export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
+export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
+export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
+export { chooseSample, planBuckets } from './buckets';
+export { packCells } from './cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
-export { formulaKeys } from './formula';
-export { hilbertKeys } from './hilbert';
+export { applyFormula, chooseFormulas, rekeySample, useFormulas } from './formula';
+export { clearMarks, itemsToGather, itemsToSort, listMarked, markAll, placeListed } from './gather';
+export { buildCurve, hilbertKeys } from './hilbert';
 export {
-  BOUNDS,
   CHUNK_ITEMS,
-  CURVE_2D,
-  CURVE_3D,
-  FOUND,
-  GRID,
-  keys,
-  layOut,
-  loads,
+  FOUND_END,
+  FOUND_START,
+  keysOfChunk,
+  layOutItems,
+  layOutScratch,
+  layOutThreads,
+  loadsOfChunk,
   PERIODS,
-  queries,
-  records,
-  STAGE,
-  STAGE_BYTES,
-  scratch,
-  TOTALS,
+  SAMPLE_ITEMS,
+  SAMPLE_KEYS,
+  SLOT_BYTES,
+  slotAt,
 } from './layout';
+export {
+  describeLoads,
+  FLOAT32_LOADS,
+  FLOAT64_LOADS,
+  heaviestLoad,
+  largestGivenLoad,
+  lightestLoad,
+  mergeTotals,
+  roundLoads,
+  sumLoads,
+  surveyLoads,
+  totalLoad,
+  UINT32_LOADS,
+} from './loads';
 export { indexStarts, locateKeys } from './locate';
-export { findKeys, keysAt } from './look-up';
+export { findKeys, keysAt, markCurveIndices, markKeys } from './look-up';
 export { markOutline, writeOutline } from './outline';
+export { describePoints } from './points';
 export { findItem, findPrefix } from './prefixes';
-export { quantise } from './quantise';
-export { gatherMarked, markAll, sortMarked } from './radix-sort';
-export { countBuckets, scanBuckets } from './scan';
-export { clearKeyRange, extendBounds, extendKeyRange, roundLoads, surveyFloatLoads, surveyLoads } from './survey';
+export { quantise, setGrid, setGridAxis } from './quantise';
+export { countSortTasks, sortMarked } from './radix-sort';
+export { countKeys, scanBuckets } from './scan';

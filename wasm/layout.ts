@@ -1,100 +1,176 @@
 // Where everything lives in linear memory. Tables have fixed addresses, which fold into the load instructions.
+//
+// Each thread has its own globals, so whatever a helper thread reads is kept in memory. TypeScript knows no offsets: it
+// passes values to kernels, and reads the addresses that they export.
 
-/** Input passes through the stage a chunk at a time, so that it is still in cache when a kernel reads it. */
+/** Input passes through a slot a chunk at a time, so that it is still in cache when a kernel reads it. */
 export const CHUNK_ITEMS: u32 = 4096;
-/** Keys are made this many at a time. */
-export const HILBERT_BLOCK: u32 = 64;
-export const STAGE_BYTES: usize = CHUNK_ITEMS * 24 + 64;
-/** Helper threads key some slots while the caller fills others. */
-export const STAGE_SLOTS: u32 = 16;
+/** A chunk of 3D points as doubles, with room for kernels that read whole vectors past its end. */
+export const SLOT_BYTES: usize = CHUNK_ITEMS * 24 + 128;
+/** The cache line before a slot describes the task in it; see threads.ts. */
+export const SLOT_HEADER_BYTES: usize = 64;
 
-export const MAX_BUCKETS: u32 = 65536;
+/** Bucket numbers are 16 bits, and the last is kept for `rekey`. */
+export const MAX_BUCKETS: u32 = 65535;
 export const MAX_SAMPLE: u32 = 8192;
 export const MAX_SPLIT_LEVELS: u32 = 3;
 /** Buckets before the last split level, at most. */
 export const MAX_INNER_BUCKETS: u32 = 16384;
 export const MAX_DIGIT_BITS: u32 = 11;
 
-/** u64: total, lightest, heaviest, flags. */
-export const TOTALS: usize = 64;
-/** u64: the prefixes before and after the item or curve index that a look-up found. */
-export const FOUND: usize = 96;
-/** f64: six lanes of minima, then six of maxima. Six lanes hold whole points in both 2D and 3D. */
-export const BOUNDS: usize = 128;
-/** f64: six lanes of offsets, six of origins, two scale factors, the last cell and 2^52. See quantise.ts. */
+// Small records, each a class in the file that writes it.
+const ARRAYS: usize = 64;
+export const BUCKET_PLAN: usize = 128;
+export const POINT_FORMAT: usize = 192;
+export const LOAD_FORMAT: usize = 224;
 export const GRID: usize = 256;
-/** The ring of stage slots; see threads.ts. */
+/** u64: the prefixes before and after the item that a look-up found. */
+export const FOUND_START: usize = 384;
+export const FOUND_END: usize = 392;
+/** The tasks that wait for a thread; see threads.ts. */
 export const QUEUE: usize = 512;
-/** The periodic box; see periodic.ts. */
+/** See periodic.ts. */
 export const PERIODS: usize = 1792;
+
 export const CURVE_2D: usize = 2048;
 export const CURVE_3D: usize = CURVE_2D + 8 * 256 * 2;
 export const SPLITS: usize = CURVE_3D + 48 * 512 * 2;
-export const SAMPLE_KEYS: usize = SPLITS + MAX_SPLIT_LEVELS * MAX_INNER_BUCKETS * 4;
-/** A stack of digit counts, one for each depth of the radix sort. */
-export const DIGIT_COUNTS: usize = SAMPLE_KEYS + MAX_SAMPLE * 8;
+export const SAMPLE_ITEMS: usize = SPLITS + MAX_SPLIT_LEVELS * MAX_INNER_BUCKETS * 4;
+export const SAMPLE_KEYS: usize = SAMPLE_ITEMS + MAX_SAMPLE * 4;
 
 // By bucket, with one more entry for the end of the curve.
-const BUCKET_SLOTS: usize = MAX_BUCKETS + 16;
+const BUCKET_ENTRIES: usize = MAX_BUCKETS + 65;
 /** u64: the load before the bucket. */
-export const PREFIXES: usize = DIGIT_COUNTS + 16 * (4 << MAX_DIGIT_BITS);
+export const PREFIXES: usize = SAMPLE_KEYS + MAX_SAMPLE * 8;
 /** u32: the curve index of its first item. */
-export const STARTS: usize = PREFIXES + BUCKET_SLOTS * 8;
+export const STARTS: usize = PREFIXES + BUCKET_ENTRIES * 8;
+/** i32: the owner of its first item. */
+export const BUCKET_OWNERS: usize = STARTS + BUCKET_ENTRIES * 4;
 /** u32: whatever the running kernel keeps for each bucket. */
-export const BUCKET_WORDS: usize = STARTS + BUCKET_SLOTS * 4;
+export const BUCKET_WORDS: usize = BUCKET_OWNERS + BUCKET_ENTRIES * 4;
 /** u8: how many low key bits vary within it. */
-export const SPANS: usize = BUCKET_WORDS + BUCKET_SLOTS * 4;
+export const SPANS: usize = BUCKET_WORDS + BUCKET_ENTRIES * 4;
 /** u8: the flags below. */
-export const STATES: usize = SPANS + BUCKET_SLOTS;
-export const STAGE: usize = STATES + BUCKET_SLOTS;
+export const STATES: usize = SPANS + BUCKET_ENTRIES;
+/** The first slot, which is the only one without helper threads. */
+export const STAGE: usize = STATES + BUCKET_ENTRIES + SLOT_HEADER_BYTES;
 
 /** The bucket is asked for. */
 export const MARKED: u8 = 1;
 /** Its records are in place, in input order unless it is SORTED. */
 export const GATHERED: u8 = 2;
-/** The next pass over the items gathers it. Also the bytes that a listed item takes. */
+/** The next pass over the items gathers it. The value is also the size of a listed item, which saves a branch. */
 export const LISTED: u8 = 4;
 export const SORTED: u8 = 8;
 /** Its sorted records hold prefixes in place of key bits; see prefixes.ts. */
 export const WEIGHED: u8 = 16;
 
-export let count: u32 = 0;
-/** u64 by item. */
-export let keys: usize = 0;
-/** u64 by item; the address is 0 when every load is 1. */
-export let loads: usize = 0;
-/** u16 by item. */
-export let bucketIds: usize = 0;
-/** u64 by curve index, in gathered buckets only: 32 key bits above the item's index. */
-export let records: usize = 0;
-/** The radix sort's second buffer. Only as much is touched as the largest sorted bucket needs. */
-export let scratch: usize = 0;
-/** Questions and answers; it runs to the end of memory. */
-export let queries: usize = 0;
+// A thread's desk is the memory that it alone writes. These are offsets into it.
+export const DESK_BOUNDS: usize = 0;
+export const DESK_TOTALS: usize = 64;
+/** u32: 1 if its histogram is in use. */
+export const DESK_HAS_COUNTS: usize = 128;
+/** u64: the keys of the chunk in hand. */
+export const DESK_KEYS: usize = 192;
+/** A stack of digit counts, one for each depth of the radix sort. */
+export const DESK_DIGIT_COUNTS: usize = DESK_KEYS + CHUNK_ITEMS * 8 + 64;
+export const DESK_HISTOGRAM: usize = DESK_DIGIT_COUNTS + 16 * (4 << MAX_DIGIT_BITS);
+const DESK_BYTES: usize = DESK_HISTOGRAM + BUCKET_ENTRIES * 16;
 
-export function layOut(itemCount: u32, weighted: bool): void {
-  // The odd cache line keeps the arrays from falling on the same cache sets.
-  const room = <usize>((itemCount + HILBERT_BLOCK - 1) & ~(HILBERT_BLOCK - 1)) + 40;
-  count = itemCount;
-  keys = STAGE + STAGE_BYTES * STAGE_SLOTS;
-  loads = weighted ? keys + room * 8 : 0;
-  bucketIds = keys + room * (weighted ? 16 : 8);
-  records = bucketIds + room * 2;
-  scratch = records + room * 8;
-  queries = scratch + room * 8;
+/** Everything whose address depends on the number of threads or items. */
+@unmanaged
+class Arrays {
+  threads: u32;
+  desks: usize;
+  count: u32;
+  /** u64 by item; the address is 0 when every load is 1. */
+  loads: usize;
+  /** u64 by item. */
+  keys: usize;
+  /** 2 or 3 if `keys` holds an item's cell until it is gathered, and only then its Hilbert key; otherwise 0. */
+  lazyDimensions: u32;
+  /** u16 by item. */
+  bucketIds: usize;
+  /** u64 by curve index, in gathered buckets only: 32 key bits above the item's index. */
+  records: usize;
+  /** u64 by item, kept only for keys from formulas. */
+  cells: usize;
+  /** The radix sort's second buffers, one for each thread that sorts. */
+  scratch: usize;
+  scratchBytesEach: usize;
+  /** The formulas that `rekey` is applying. */
+  formulas: usize;
 }
 
+export const arrays = changetype<Arrays>(ARRAYS);
+
+export function slotAt(index: u32): usize {
+  return STAGE + index * (SLOT_BYTES + SLOT_HEADER_BYTES);
+}
+
+export function deskOf(thread: u32): usize {
+  return arrays.desks + thread * DESK_BYTES;
+}
+
+/** Once for a memory. */
+export function layOutThreads(threads: u32, slots: u32): void {
+  arrays.threads = threads;
+  arrays.desks = slotAt(slots);
+}
+
+/** Returns the first free address. Loads come first, so that they stay in place when cells are added. */
+export function layOutItems(count: u32, hasLoads: bool, keepsCells: bool): usize {
+  // Kernels may write a few items past the end. The odd cache line keeps the arrays off the same cache sets.
+  const room = <usize>((count + 63) & ~63) + 40;
+  const first = deskOf(arrays.threads);
+  arrays.count = count;
+  arrays.loads = hasLoads ? first : 0;
+  arrays.keys = first + (hasLoads ? room * 8 : 0);
+  arrays.bucketIds = arrays.keys + room * 8;
+  arrays.records = arrays.bucketIds + room * 2;
+  arrays.cells = arrays.records + room * 8;
+  arrays.scratch = arrays.cells + (keepsCells ? room * 8 : 0);
+  return arrays.scratch;
+}
+
+/** Returns the first free address. */
+export function layOutScratch(sortingThreads: u32, largestBucket: u32): usize {
+  arrays.scratchBytesEach = (largestBucket * 8 + 63) & ~63;
+  return arrays.scratch + sortingThreads * arrays.scratchBytesEach;
+}
+
+export function lengthOfChunk(chunk: u32): u32 {
+  return min(CHUNK_ITEMS, arrays.count - chunk * CHUNK_ITEMS);
+}
+
+export function keysOfChunk(chunk: u32): usize {
+  return arrays.keys + chunk * CHUNK_ITEMS * 8;
+}
+
+export function loadsOfChunk(chunk: u32): usize {
+  return arrays.loads + chunk * CHUNK_ITEMS * 8;
+}
+
+export function bucketIdsOfChunk(chunk: u32): usize {
+  return arrays.bucketIds + chunk * CHUNK_ITEMS * 2;
+}
+
+/** For an item of a gathered bucket. */
 export function keyOf(item: u32): u64 {
-  return load<u64>(keys + (item << 3));
+  return load<u64>(arrays.keys + (item << 3));
 }
 
 export function loadOf(item: u32): u64 {
-  return loads ? load<u64>(loads + (item << 3)) : 1;
+  return arrays.loads ? load<u64>(arrays.loads + (item << 3)) : 1;
+}
+
+export function recordAt(curveIndex: u32): usize {
+  return arrays.records + (curveIndex << 3);
 }
 
 /** The item at a curve index in a sorted bucket. */
 export function itemAt(curveIndex: u32): u32 {
-  return load<u32>(records + (curveIndex << 3));
+  return load<u32>(recordAt(curveIndex));
 }
 
 export function startOf(bucket: u32): u32 {
@@ -103,4 +179,8 @@ export function startOf(bucket: u32): u32 {
 
 export function prefixOf(bucket: u32): u64 {
   return load<u64>(bucket << 3, PREFIXES);
+}
+
+export function bitLength(value: u64): u32 {
+  return 64 - <u32>clz(value);
 }

@@ -1,6 +1,5 @@
 // Finds the last of a plan's rising start keys that is at or before each key. The first start key is 0.
-import { bitLength } from './buckets';
-import { BUCKET_WORDS } from './layout';
+import { BUCKET_WORDS, bitLength } from './layout';
 
 let indexShift: u32 = 0;
 let lastSlot: u64 = 0;

@@ -1,10 +1,11 @@
-// Answers an outline request. Its intervals are pairs in rising order, disjoint, and closed by an infinite one.
-import { bucketCount } from './buckets';
-import { CHUNK_ITEMS, count, itemAt, loadOf, prefixOf, STAGE, startOf } from './layout';
-import { mark } from './radix-sort';
+// Answers an outline request. Its intervals are disjoint [from, to] pairs in rising order. The last is at infinity, so
+// that no loop need check for the end of the list.
+import { plan } from './buckets';
+import { mark } from './gather';
+import { arrays, CHUNK_ITEMS, itemAt, loadOf, prefixOf, STAGE, startOf } from './layout';
 
-/** Takes `length` f64 curve indices from the stage, and as many u64 prefixes from CHUNK_ITEMS entries further on. */
-declare function takeOutline(length: usize): void;
+/** Hands the caller `length` f64 curve indices, and as many u64 prefixes. */
+declare function takeOutline(curveIndices: usize, prefixes: usize, length: usize): void;
 
 const STAGED_PREFIXES: usize = STAGE + CHUNK_ITEMS * 8;
 const FETCHED_LOADS: usize = STAGE + CHUNK_ITEMS * 16;
@@ -29,7 +30,7 @@ function nextWanted(from: u32): u32 {
   let byLoad = loadInterval;
   let byCurveIndex = curveIndexInterval;
   let bucket = from;
-  for (const buckets = bucketCount; bucket < buckets; bucket++) {
+  for (const buckets = plan.bucketCount; bucket < buckets; bucket++) {
     const end = u64(startOf(bucket + 1));
     if (load<u64>(byCurveIndex) < end && startOf(bucket) < end) {
       while (load<u64>(byCurveIndex, 8) < startOf(bucket)) byCurveIndex += 16;
@@ -53,11 +54,11 @@ export function markOutline(byLoad: usize, byCurveIndex: usize): u32 {
   loadInterval = byLoad;
   curveIndexInterval = byCurveIndex;
   let points: u32 = 2;
-  for (let bucket = nextWanted(0); bucket < bucketCount; bucket = nextWanted(bucket + 1)) {
+  for (let bucket = nextWanted(0); bucket < plan.bucketCount; bucket = nextWanted(bucket + 1)) {
     mark(bucket);
     points += startOf(bucket + 1) - startOf(bucket) + 1;
   }
-  return min(points, count + 1);
+  return min(points, arrays.count + 1);
 }
 
 /** Bytes of curve indices on the stage. */
@@ -104,22 +105,22 @@ function writeStretch(from: u32, to: u32, prefix: u64): u64 {
   return prefix;
 }
 
-/** After `markOutline` and `sortMarked`. */
+/** After `markOutline`, once the marked buckets are sorted. */
 export function writeOutline(byLoad: usize, byCurveIndex: usize): void {
   loadInterval = byLoad;
   curveIndexInterval = byCurveIndex;
   stagePoint(0, 0, 0);
   staged = 8;
   unwritten = 1;
-  for (let bucket = nextWanted(0); bucket < bucketCount; bucket = nextWanted(bucket + 1)) {
+  for (let bucket = nextWanted(0); bucket < plan.bucketCount; bucket = nextWanted(bucket + 1)) {
     let prefix = prefixOf(bucket);
     for (let from = startOf(bucket), end = startOf(bucket + 1); from < end; from += FETCHED_ITEMS) {
       prefix = writeStretch(from, min(from + FETCHED_ITEMS, end), prefix);
       if ((staged >> 3) + FETCHED_ITEMS + 2 < CHUNK_ITEMS) continue;
-      takeOutline(staged >> 3);
+      takeOutline(STAGE, STAGED_PREFIXES, staged >> 3);
       staged = 0;
     }
   }
-  stagePoint(staged, count, prefixOf(bucketCount));
-  takeOutline((staged >> 3) + u32(unwritten <= count));
+  stagePoint(staged, arrays.count, prefixOf(plan.bucketCount));
+  takeOutline(STAGE, STAGED_PREFIXES, (staged >> 3) + u32(unwritten <= arrays.count));
 }

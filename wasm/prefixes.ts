@@ -1,7 +1,20 @@
 // Single look-ups among the gathered buckets, each of which is sorted and summed by the first look-up in it.
-// Sorted records have no more use for their key bits, so every two of them keep the prefix that follows them there.
-import { bucketCount } from './buckets';
-import { FOUND, GATHERED, itemAt, loadOf, prefixOf, records, SORTED, STATES, startOf, WEIGHED } from './layout';
+// A sorted record no longer needs its 32 key bits. Each pair of records uses that room for one 64-bit prefix: the one
+// after the pair.
+import { plan } from './buckets';
+import {
+  FOUND_END,
+  FOUND_START,
+  GATHERED,
+  itemAt,
+  loadOf,
+  prefixOf,
+  recordAt,
+  SORTED,
+  STATES,
+  startOf,
+  WEIGHED,
+} from './layout';
 import { sortBucket } from './radix-sort';
 import { bucketOfCurveIndex } from './scan';
 
@@ -10,13 +23,13 @@ function weigh(bucket: u32): bool {
   const state = load<u8>(bucket, STATES);
   if (state & WEIGHED) return true;
   if (!(state & GATHERED)) return false;
-  if (!(state & SORTED)) sortBucket(bucket);
+  if (!(state & SORTED)) sortBucket(bucket, 0);
   store<u8>(bucket, GATHERED | SORTED | WEIGHED, STATES);
   let prefix = prefixOf(bucket);
   for (let curveIndex = startOf(bucket), end = startOf(bucket + 1); curveIndex + 1 < end; curveIndex += 2) {
     prefix += loadOf(itemAt(curveIndex)) + loadOf(itemAt(curveIndex + 1));
-    store<u32>(records + (curveIndex << 3), u32(prefix), 4);
-    store<u32>(records + (curveIndex << 3), u32(prefix >> 32), 12);
+    store<u32>(recordAt(curveIndex), u32(prefix), 4);
+    store<u32>(recordAt(curveIndex), u32(prefix >> 32), 12);
   }
   return true;
 }
@@ -24,14 +37,14 @@ function weigh(bucket: u32): bool {
 /** The prefix after that many pairs of a weighed bucket's items. */
 function prefixAfter(bucket: u32, pairs: u32): u64 {
   if (pairs === 0) return prefixOf(bucket);
-  const pair = records + ((startOf(bucket) + 2 * pairs - 2) << 3);
+  const pair = recordAt(startOf(bucket) + 2 * pairs - 2);
   return (u64(load<u32>(pair, 12)) << 32) | load<u32>(pair, 4);
 }
 
-/** The curve index of the item that covers a load under the total, with its prefixes at FOUND; -1 if it is not at hand. */
+/** The curve index of the item that covers a load under the total, or -1 if it is not at hand. See FOUND_START. */
 export function findItem(offset: u64): i32 {
   let bucket: u32 = 0;
-  for (let size = bucketCount; size > 1; size -= size >> 1) {
+  for (let size = plan.bucketCount; size > 1; size -= size >> 1) {
     bucket += (size >> 1) & -u32(prefixOf(bucket + (size >> 1)) <= offset);
   }
   if (!weigh(bucket)) return -1;
@@ -46,16 +59,16 @@ export function findItem(offset: u64): i32 {
     start = end;
     end += loadOf(itemAt(++curveIndex));
   }
-  store<u64>(FOUND, start);
-  store<u64>(FOUND, end, 8);
+  store<u64>(FOUND_START, start);
+  store<u64>(FOUND_END, end);
   return curveIndex;
 }
 
-/** Puts the prefix at a curve index up to `count` at FOUND, or returns false if it is not at hand. */
+/** Puts the prefix at a curve index up to `count` at FOUND_START, or returns false if it is not at hand. */
 export function findPrefix(curveIndex: u32): bool {
   const bucket = bucketOfCurveIndex(curveIndex);
   const depth = curveIndex - startOf(bucket);
   if (depth > 0 && !weigh(bucket)) return false;
-  store<u64>(FOUND, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(curveIndex - 1)) : 0));
+  store<u64>(FOUND_START, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(curveIndex - 1)) : 0));
   return true;
 }

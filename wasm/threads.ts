@@ -1,60 +1,80 @@
-// The kernels for a shared memory: a ring of stage slots that the caller fills with points and any thread turns into
-// keys. The caller takes slots too, so the work ends even if no helper ever starts.
-import { hilbertKeys } from './hilbert';
-import { QUEUE, STAGE, STAGE_BYTES, STAGE_SLOTS } from './layout';
-import { quantise } from './quantise';
+// The kernels for a shared memory, with a queue of tasks. The caller publishes a task in a slot, and any thread claims
+// it. The caller claims tasks too, so the work ends even if no helper ever starts.
+import { QUEUE, SLOT_HEADER_BYTES } from './layout';
 
 export * from './index';
 
-// Counters of slots, modulo 2^32, each on its own cache line.
+// Counts of tasks, modulo 2^32, each on its own cache line.
 const PUBLISHED: usize = QUEUE;
 const CLAIMED: usize = QUEUE + 64;
-const SAW_NOT_FINITE: usize = QUEUE + 128;
-/** For each slot, u32: its point count (0 when free), dimensions, and where its keys go. */
-const JOBS: usize = QUEUE + 192;
+/** A ring of slots' addresses, by count. */
+const RING: usize = QUEUE + 128;
+export const MAX_SLOTS: u32 = 256;
+/** Looks at the queue before a helper sleeps: some tens of microseconds, which is what waking it would take. */
+const IDLE_SPINS: u32 = 50_000;
 
-/** Keys the oldest unclaimed slot. False if there is none. */
-function workOnce(): bool {
-  const ticket = atomic.load<u32>(CLAIMED);
-  if (ticket === atomic.load<u32>(PUBLISHED)) return false;
-  if (atomic.cmpxchg<u32>(CLAIMED, ticket, ticket + 1) !== ticket) return true;
-  const job = JOBS + (ticket % STAGE_SLOTS) * 16;
-  const points = STAGE + (ticket % STAGE_SLOTS) * STAGE_BYTES;
-  const length = load<u32>(job);
-  const dimensions = load<u32>(job, 4);
-  if (quantise(points, length * dimensions)) hilbertKeys(points, length, dimensions, load<usize>(job, 8));
-  else atomic.store<u32>(SAW_NOT_FINITE, 1);
-  atomic.store<u32>(job, 0);
-  return true;
+@unmanaged
+class SlotHeader {
+  /** 1 from when the task is published until it is done. It comes first, at the address that `busyFlagOf` gives. */
+  isBusy: u32;
+  /** An index into the module's exports. */
+  kernel: u32;
+  chunk: u32;
 }
 
-/** A helper thread's whole life. */
-export function serve(): void {
-  for (;;) {
-    const seen = atomic.load<i32>(PUBLISHED);
-    if (!workOnce()) atomic.wait<i32>(PUBLISHED, seen, -1);
-  }
+export function busyFlagOf(slot: usize): usize {
+  return slot - SLOT_HEADER_BYTES;
 }
 
-/** The address of the next slot, working meanwhile; 0 if a helper still has it. */
-export function nextSlot(): usize {
-  const slot = atomic.load<u32>(PUBLISHED) % STAGE_SLOTS;
-  while (atomic.load<u32>(JOBS + slot * 16) !== 0) if (!workOnce()) return 0;
-  return STAGE + slot * STAGE_BYTES;
+function headerOf(slot: usize): SlotHeader {
+  return changetype<SlotHeader>(busyFlagOf(slot));
 }
 
-export function publishSlot(length: u32, dimensions: u32, keys: usize): void {
-  const job = JOBS + (atomic.load<u32>(PUBLISHED) % STAGE_SLOTS) * 16;
-  store<u32>(job, length);
-  store<u32>(job, dimensions, 4);
-  store<usize>(job, keys, 8);
+export function kernelIn(slot: usize): u32 {
+  return headerOf(slot).kernel;
+}
+
+export function chunkIn(slot: usize): u32 {
+  return headerOf(slot).chunk;
+}
+
+export function publishTask(kernel: u32, chunk: u32, slot: usize): void {
+  const header = headerOf(slot);
+  header.isBusy = 1;
+  header.kernel = kernel;
+  header.chunk = chunk;
+  store<usize>((atomic.load<u32>(PUBLISHED) % MAX_SLOTS) << 2, slot, RING);
   atomic.add<u32>(PUBLISHED, 1);
   atomic.notify(PUBLISHED, 1);
 }
 
-/** Works off the ring. Returns 0 while a helper is busy, then 1, or -1 if a coordinate was not finite. */
-export function drainSlots(): i32 {
-  while (workOnce());
-  for (let slot: u32 = 0; slot < STAGE_SLOTS; slot++) if (atomic.load<u32>(JOBS + slot * 16) !== 0) return 0;
-  return atomic.xchg<u32>(SAW_NOT_FINITE, 0) ? -1 : 1;
+export function countUnclaimed(): u32 {
+  return atomic.load<u32>(PUBLISHED) - atomic.load<u32>(CLAIMED);
+}
+
+/** The slot of the oldest unclaimed task, which is now this thread's to do; 0 if there is none. */
+export function claimTask(): usize {
+  while (true) {
+    const ticket = atomic.load<u32>(CLAIMED);
+    if (ticket === atomic.load<u32>(PUBLISHED)) return 0;
+    const slot = load<usize>((ticket % MAX_SLOTS) << 2, RING);
+    if (atomic.cmpxchg<u32>(CLAIMED, ticket, ticket + 1) === ticket) return slot;
+  }
+}
+
+/** `claimTask` for a helper, which waits until there is one. */
+export function awaitTask(): usize {
+  while (true) {
+    const seen = atomic.load<i32>(PUBLISHED);
+    const slot = claimTask();
+    if (slot) return slot;
+    let spins: u32 = 0;
+    while (spins < IDLE_SPINS && atomic.load<i32>(PUBLISHED) === seen) spins++;
+    if (spins === IDLE_SPINS) atomic.wait<i32>(PUBLISHED, seen, -1);
+  }
+}
+
+export function finishTask(slot: usize): void {
+  atomic.store<u32>(busyFlagOf(slot), 0);
+  atomic.notify(busyFlagOf(slot), 1);
 }

@@ -2,108 +2,75 @@ import type { Backend, CheckedItems, LoadedItems, Survey } from '../core/backend
 import { findBadValue } from '../core/check-items.js';
 import { sampleArrays } from '../core/sample.js';
 import type { Frame } from '../core/types.js';
-import { type KeyPositions, keyPositions } from './hilbert.js';
+import { arrangeByFormula, arrangeKeys, arrangeOnCurve } from './arrange.js';
+import { Lease, type Lender } from './lease.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
-import { findExtent, stagePoints, useFrame } from './quantise.js';
+import { findExtent } from './points.js';
+import { borrowWorkspace, returnWorkspace } from './pool.js';
 import { CpuView } from './view.js';
-import { borrowWorkspace, returnWorkspace, type Workspace } from './workspace.js';
+import type { Workspace } from './workspace.js';
 
-/** Where a backend gets its memory, and who makes the keys in it. */
-export interface Engine {
-  borrow(): Workspace;
-  giveBack(workspace: Workspace): void;
-  keyPositions: KeyPositions;
-}
-
-export const singleThread: Engine = { borrow: borrowWorkspace, giveBack: returnWorkspace, keyPositions };
-
-class CpuItems implements LoadedItems {
+export class CpuItems implements LoadedItems {
   readonly survey: Survey;
-  private totals: LoadTotals | null;
-  private loadScale: number | null = null;
-  private isReleased = false;
+  /** The loads that the workspace holds: their totals, null if it holds none yet, and their scale. */
+  private stored: { totals: LoadTotals | null; scale: number | null } = { totals: null, scale: null };
 
   constructor(
-    private readonly engine: Engine,
-    private readonly workspace: Workspace,
+    private readonly lease: Lease,
     private readonly items: CheckedItems,
   ) {
+    this.survey = lease.build((workspace) => this.takeIn(workspace));
+  }
+
+  private takeIn(workspace: Workspace): Survey {
+    const { items } = this;
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
     const extent = items.positions && count > 0 ? findExtent(workspace, items.positions, items.dimensions) : null;
-    const { largestLoad, whole } = takeLoads(workspace, items.loads, count);
+    const { largestLoad, whole } = takeLoads(workspace, items.loads);
     if (extent === undefined || !Number.isFinite(largestLoad)) throw findBadValue(items);
-    this.totals = whole;
-    this.survey = { count, extent, largestLoad, wholeTotal: whole?.total ?? null };
+    this.stored = { totals: whole, scale: null };
+    return { count, extent, largestLoad, wholeTotal: whole?.total ?? null };
   }
 
   arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): CpuView {
-    const { workspace, items } = this;
-    if (loadScale !== null && loadScale !== this.loadScale) this.scaleLoads(loadScale);
-    if (this.totals === null) throw findBadValue(items);
-    if (items.positions) {
-      useFrame(workspace, frame as Frame);
-      if (formula) return this.keyByFormulas(formula, new Int32Array(items.count));
-      if (!this.engine.keyPositions(workspace, items.positions, items.dimensions)) throw findBadValue(items);
-    }
-    return this.createView();
-  }
-
-  private keyByFormulas(formulas: BigUint64Array, choices: Int32Array): CpuView {
-    const { workspace, items } = this;
-    const { kernels, stage, chunkItems } = workspace;
-    if (!items.positions) throw new Error('only positions have cells');
-    const staged = workspace.reserveQueries(chunkItems * 4 + formulas.byteLength);
-    const table = staged + chunkItems * 4;
-    workspace.u64.set(formulas, table / 8);
-    workspace.forEachChunk(items.count, (first, length) => {
-      stagePoints(workspace, items.positions, items.dimensions, first, length, stage);
-      if (!kernels.quantise(stage, length * items.dimensions)) throw findBadValue(items);
-      workspace.i32.set(choices.subarray(first, first + length), staged / 4);
-      kernels.formulaKeys(stage, length, items.dimensions, staged, table, workspace.keys + first * 8);
-    });
-    return this.createView();
-  }
-
-  private createView(): CpuView {
-    const { workspace, items } = this;
-    let lastItem = 0;
-    workspace.kernels.clearKeyRange();
-    workspace.forEachChunk(items.count, (first, length) => {
-      if (items.keys) workspace.u64.set(items.keys.subarray(first, first + length), workspace.keys / 8 + first);
-      lastItem = workspace.kernels.extendKeyRange(first, length);
-    });
-    return new CpuView(workspace, items.count, this.totals as LoadTotals, lastItem, this.keyByFormulas.bind(this));
-  }
-
-  private scaleLoads(loadScale: number): void {
-    const { count, loads } = this.items;
-    // Another rank's fractions can call for a scale where this shard has no loads, or only whole ones.
-    if (loads === undefined) this.workspace.layOut(count, true);
-    const given = loads ?? new Float32Array(count).fill(1);
-    const doubles = typeof given[0] === 'bigint' ? Float64Array.from(given as BigUint64Array, Number) : given;
-    this.totals = roundLoads(this.workspace, doubles as ArrayLike<number>, loadScale);
-    this.loadScale = loadScale;
+    const { items } = this;
+    const ownFormula = formula?.slice();
+    const step = (workspace: Workspace): LoadTotals => {
+      workspace.layOut(items.count, items.loads !== undefined || loadScale !== null, formula !== undefined);
+      if (loadScale !== this.stored.scale) {
+        this.stored = { totals: roundLoads(workspace, items.loads, loadScale ?? 0), scale: loadScale };
+      }
+      if (this.stored.totals === null) throw findBadValue(items);
+      if (!items.positions) arrangeKeys(workspace, items.keys);
+      else if (ownFormula) arrangeByFormula(workspace, items.positions, frame as Frame, ownFormula);
+      else arrangeOnCurve(workspace, items.positions, frame as Frame);
+      return this.stored.totals;
+    };
+    return new CpuView(this.lease, items.count, this.lease.build(step, 1));
   }
 
   sample = (chosen: Float64Array) => sampleArrays(this.items, chosen);
 
   release(): void {
-    if (!this.isReleased) this.engine.giveBack(this.workspace);
-    this.isReleased = true;
+    this.lease.end();
   }
 }
 
 /** It never returns a promise, so tasks can run on it synchronously. */
-export function createCpuBackend(engine: Engine = singleThread): Backend {
+export interface CpuBackend extends Backend {
+  load(items: CheckedItems): CpuItems;
+}
+
+export function createCpuBackend(lender: Lender = { borrow: borrowWorkspace, giveBack: returnWorkspace }): CpuBackend {
   return {
     name: 'cpu',
     load(items) {
-      const workspace = engine.borrow();
+      const lease = new Lease(lender, items);
       try {
-        return new CpuItems(engine, workspace, items);
+        return new CpuItems(lease, items);
       } catch (error) {
-        engine.giveBack(workspace);
+        lease.end();
         throw error;
       }
     },

@@ -1,50 +1,109 @@
 type Address = number;
 type Flag = 0 | 1;
-type Global = { readonly value: number };
+type Constant = { readonly value: number };
 
-/** The exports of wasm/index.ts, which documents each. */
+/** The kernels that any thread may run on one chunk; see `Workspace.share`. */
+export type TaskName =
+  | 'boundChunk'
+  | 'surveyLoads'
+  | 'sumLoads'
+  | 'roundLoads'
+  | 'arrangeKeys'
+  | 'arrangeOnCurve'
+  | 'arrangeByFormula'
+  | 'rearrangeByFormulas'
+  | 'listMarked'
+  | 'sortMarked'
+  | 'lookUpOwners'
+  | 'writeOrder';
+
+/** The exports of wasm/index.ts, which documents each. Addresses and u64 come back as signed numbers. */
 export interface Kernels
-  extends Record<'BOUNDS' | 'CURVE_2D' | 'CURVE_3D' | 'FOUND' | 'GRID' | 'PERIODS' | 'STAGE' | 'TOTALS', Global>,
-    Record<'CHUNK_ITEMS' | 'STAGE_BYTES' | 'keys' | 'loads' | 'records' | 'scratch' | 'queries', Global> {
-  layOut(count: number, weighted: boolean): void;
-  extendBounds(coordinates: Address, length: number): Flag;
-  surveyLoads(first: number, length: number): void;
-  surveyFloatLoads(source: Address, first: number, length: number): number;
-  roundLoads(source: Address, first: number, length: number, factor: number, secondFactor: number): void;
-  quantise(coordinates: Address, length: number): Flag;
-  hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address): void;
-  formulaKeys(cells: Address, length: number, axes: number, choices: Address, formulas: Address, keys: Address): void;
-  clearKeyRange(): void;
-  extendKeyRange(first: number, length: number): number;
-  planBuckets(): void;
-  countBuckets(): void;
-  scanBuckets(): void;
+  extends Record<TaskName, (chunk: number, slot: Address, thread: number) => void>,
+    Record<'CHUNK_ITEMS' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS', Constant>,
+    Record<'FOUND_START' | 'FOUND_END' | 'PERIODS' | 'PLANE_BYTES' | 'SAMPLE_ITEMS' | 'SAMPLE_KEYS', Constant> {
+  layOutThreads(threads: number, slots: number): void;
+  layOutItems(count: number, hasLoads: boolean, keepsCells: boolean): Address;
+  layOutScratch(sortingThreads: number, largestBucket: number): Address;
+  slotAt(index: number): Address;
+  keysOfChunk(chunk: number): Address;
+  loadsOfChunk(chunk: number): Address;
+
+  describePoints(dimensions: number, isFloat32: boolean, skew: number): void;
+  clearBounds(): void;
+  boundPoints(slot: Address, length: number, thread: number): void;
+  leastOn(axis: number): number;
+  greatestOn(axis: number): number;
+
+  describeLoads(type: number, skew: number, factor: number, secondFactor: number): void;
+  mergeTotals(): Flag;
+  totalLoad(): bigint;
+  lightestLoad(): bigint;
+  heaviestLoad(): bigint;
+  largestGivenLoad(): number;
+
+  setGrid(factor: number, secondFactor: number, lastCell: number): void;
+  setGridAxis(axis: number, offset: number, origin: number): void;
+  quantise(slot: Address, length: number, cells: Address): void;
+  packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
+  buildCurve(dimensions: number, oneLevel: Address, state: number): void;
+  hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, unwantedBits: number): void;
+  useFormulas(formulas: Address): void;
+  applyFormula(cells: Address, length: number, keys: Address): void;
+  chooseFormulas(): void;
+  rekeySample(size: number): void;
+
+  chooseSample(): number;
+  planBuckets(sampleSize: number): void;
+  beginArranging(lazyDimensions: number): void;
+  scanBuckets(): number;
+
   markAll(): void;
-  sortMarked(): void;
-  gatherMarked(): void;
+  itemsToGather(): number;
+  itemsToSort(): number;
+  placeListed(slot: Address): void;
+  countSortTasks(): number;
+  clearMarks(): void;
+
   findItem(offset: bigint): number;
   findPrefix(curveIndex: number): Flag;
   markOutline(byLoad: Address, byCurveIndex: Address): number;
   writeOutline(byLoad: Address, byCurveIndex: Address): void;
-  keysAt(questions: Address, length: number): void;
-  findKeys(questions: Address, length: number, withEnds: boolean): void;
-  bucketOwners(starts: Address, owners: Address, length: number): void;
-  lookUpOwners(first: number, length: number, owners: Address): void;
-  writeOrder(first: number, length: number, order: Address): void;
+  markCurveIndices(questions: Address, length: number): void;
+  keysAt(questions: Address, length: number, runStarts: Address, runEnds: Address, keys: Address): void;
+  markKeys(questions: Address, length: number, withEnds: boolean): void;
+  findKeys(
+    questions: Address,
+    length: number,
+    runStarts: Address,
+    runEnds: Address,
+    prefixes: Address,
+    withEnds: boolean,
+  ): void;
+  planOwners(starts: Address, owners: Address, length: number): void;
+  listExceptions(items: Address, owners: Address): number;
   tallyOwners(owners: Address, partLoads: Address, partCounts: Address): void;
   countTiedOwners(owners: Address): number;
+
+  packPlanes(planes: Address, count: number, dimensions: number, ...columns: Address[]): void;
+  locateCells(cells: Address, length: number, dimensions: number, planes: Address, root: number, owners: Address): void;
   indexStarts(starts: Address, length: number, bits: number): void;
   locateKeys(keys: Address, length: number, starts: Address, owners: Address): void;
 }
 
+export type TakeOutline = (curveIndices: Address, prefixes: Address, length: number) => void;
+
 export function compileKernels(base64: string): WebAssembly.Module {
-  return new WebAssembly.Module(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new WebAssembly.Module(bytes);
 }
 
 export function instantiateKernels(
   module: WebAssembly.Module,
   memory: WebAssembly.Memory,
-  takeOutline: (length: number) => void,
+  takeOutline: TakeOutline,
 ): Kernels {
   return new WebAssembly.Instance(module, { env: { memory }, outline: { takeOutline } }).exports as unknown as Kernels;
 }

@@ -3,7 +3,7 @@ import type { Survey } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { Loads } from '../core/types.js';
-import type { Workspace } from './workspace.js';
+import { isFloat32, skewOf, type Workspace } from './workspace.js';
 
 export interface LoadTotals {
   total: bigint;
@@ -11,52 +11,62 @@ export interface LoadTotals {
   heaviest: bigint;
 }
 
-/** Runs kernels that add to the totals; null if those are not a 64-bit sum of whole numbers. */
-function sumChunks(
+const unsigned = (value: bigint): bigint => BigInt.asUintN(64, value);
+
+/** Ends a pass over the loads; null if it did not store them as whole numbers with a sum under 2^64. */
+function readTotals({ kernels }: Workspace): LoadTotals | null {
+  if (!kernels.mergeTotals()) return null;
+  return {
+    total: unsigned(kernels.totalLoad()),
+    lightest: unsigned(kernels.lightestLoad()),
+    heaviest: unsigned(kernels.heaviestLoad()),
+  };
+}
+
+function convertLoads(
   workspace: Workspace,
-  count: number,
-  visit: (first: number, length: number) => void,
+  task: 'surveyLoads' | 'roundLoads',
+  loads: Loads,
+  scale: number,
 ): LoadTotals | null {
-  const { u64 } = workspace;
-  const at = workspace.kernels.TOTALS.value / 8;
-  u64[at] = u64[at + 2] = u64[at + 3] = 0n;
-  u64[at + 1] = count === 0 ? 0n : -1n;
-  workspace.forEachChunk(count, visit);
-  return u64[at + 3] ? null : { total: u64[at], lightest: u64[at + 1], heaviest: u64[at + 2] };
+  const { FLOAT32_LOADS, FLOAT64_LOADS, UINT32_LOADS } = workspace.kernels;
+  const type = isFloat32(loads) ? FLOAT32_LOADS : isArrayOf(loads, 'Uint32Array') ? UINT32_LOADS : FLOAT64_LOADS;
+  const skew = skewOf(loads);
+  workspace.kernels.describeLoads(type.value, skew, ...powerOfTwoFactors(scale));
+  workspace.share(task, {
+    feed: (chunk, slot) =>
+      workspace.copyIn(loads, chunk * workspace.chunkItems, workspace.lengthOfChunk(chunk), slot + skew),
+  });
+  return readTotals(workspace);
 }
 
 /** Stores the loads if they are whole. `largestLoad` is not finite if one of them is bad. */
 export function takeLoads(
   workspace: Workspace,
   loads: Loads | undefined,
-  count: number,
 ): Pick<Survey, 'largestLoad'> & { whole: LoadTotals | null } {
-  const { kernels, stage } = workspace;
+  const { kernels, count, chunkItems } = workspace;
   if (loads === undefined) {
     const each = count === 0 ? 0n : 1n;
     return { largestLoad: Number(each), whole: { total: BigInt(count), lightest: each, heaviest: each } };
   }
-  if (isArrayOf(loads, 'BigUint64Array')) {
-    const whole = sumChunks(workspace, count, (first, length) => {
-      workspace.u64.set((loads as BigUint64Array).subarray(first, first + length), workspace.loads / 8 + first);
-      kernels.surveyLoads(first, length);
-    });
-    return { largestLoad: Number(workspace.u64[kernels.TOTALS.value / 8 + 2]), whole };
+  if (!isArrayOf(loads, 'BigUint64Array')) {
+    const whole = convertLoads(workspace, 'surveyLoads', loads, 0);
+    return { largestLoad: kernels.largestGivenLoad(), whole };
   }
-  let largestLoad = 0;
-  const whole = sumChunks(workspace, count, (first, length) => {
-    workspace.stageDoubles(loads as ArrayLike<number>, first, length, stage);
-    const largest = kernels.surveyFloatLoads(stage, first, length);
-    largestLoad = Math.max(largestLoad, largest < 0 ? Number.NaN : largest);
+  kernels.describeLoads(0, 0, 1, 1);
+  workspace.share('sumLoads', {
+    feed: (chunk) =>
+      workspace.copyIn(loads, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.loadsOfChunk(chunk) >>> 0),
   });
-  return { largestLoad, whole };
+  const whole = readTotals(workspace);
+  return { largestLoad: Number(unsigned(kernels.heaviestLoad())), whole };
 }
 
 /** Stores round(load * 2^scale). Null if the total overflows, which a scale from `chooseLoadScale` rules out. */
-export function roundLoads(workspace: Workspace, loads: ArrayLike<number>, scale: number): LoadTotals | null {
-  const [factor, secondFactor] = powerOfTwoFactors(scale);
-  return sumChunks(workspace, loads.length, (first, length) => {
-    workspace.stageDoubles(loads, first, length, workspace.stage);
-    workspace.kernels.roundLoads(workspace.stage, first, length, factor, secondFactor);
-  });
+export function roundLoads(workspace: Workspace, loads: Loads | undefined, scale: number): LoadTotals | null {
+  // Another rank's fractions can call for a scale where this shard has no loads, or only whole ones.
+  const given = loads ?? new Float32Array(workspace.count).fill(1);
+  const numbers = isArrayOf(given, 'BigUint64Array') ? Float64Array.from(given as BigUint64Array, Number) : given;
+  return convertLoads(workspace, 'roundLoads', numbers, scale);
 }

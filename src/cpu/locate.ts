@@ -1,45 +1,101 @@
 import { findBadValue } from '../core/check-items.js';
 import type { Frame, Positions } from '../core/types.js';
-import { keyStagedPoints } from './hilbert.js';
-import { stagePoints, useFrame } from './quantise.js';
-import { withWorkspace } from './workspace.js';
+import type { BoxTree } from '../space/box-tree.js';
+import { readBounds, useFrame } from './points.js';
+import { withWorkspace } from './pool.js';
+import type { Workspace } from './workspace.js';
 
 const MAX_INDEX_BITS = 16;
 
+/** Replaces the cells on the stage, or the keys if there is no frame, with their owners. */
+type FindOwners = (length: number) => void;
+
+/** Copies arrays into the free memory, which must have room, and returns their addresses. */
+function placeArrays(workspace: Workspace, from: number, arrays: ArrayBufferView[]): number[] {
+  const bytes = new Uint8Array(workspace.u32.buffer);
+  return arrays.map(({ buffer, byteOffset, byteLength }) => {
+    bytes.set(new Uint8Array(buffer, byteOffset, byteLength), from);
+    from += byteLength;
+    return from - byteLength;
+  });
+}
+
+const bytesOf = (arrays: ArrayBufferView[]): number => arrays.reduce((sum, array) => sum + array.byteLength, 0);
+
+function useRanges(
+  workspace: Workspace,
+  frame: Frame | null,
+  startKeys: BigUint64Array,
+  owners: Int32Array,
+  count: number,
+): FindOwners {
+  const { kernels, stage } = workspace;
+  const arrays = [startKeys, owners];
+  const slotBytes = kernels.SLOT_BYTES.value;
+  const [starts, rangeOwners] = placeArrays(
+    workspace,
+    workspace.reserveQueries(slotBytes + bytesOf(arrays)) + slotBytes,
+    arrays,
+  );
+  kernels.indexStarts(starts, startKeys.length, Math.min(MAX_INDEX_BITS, 33 - Math.clz32(count)));
+  if (frame) workspace.useCurve(frame.dimensions);
+  return (length) => {
+    if (frame) kernels.hilbertKeys(stage, length, frame.dimensions, stage, 0);
+    kernels.locateKeys(stage, length, starts, rangeOwners);
+  };
+}
+
+function useTree(workspace: Workspace, { dimensions }: Frame, tree: BoxTree, owners: Int32Array): FindOwners {
+  const { kernels, stage } = workspace;
+  const planeCount = tree.axes.length;
+  const arrays = [tree.ordinals, tree.cells, tree.lower, tree.upper, owners, tree.axes];
+  const slotBytes = kernels.SLOT_BYTES.value;
+  const planeBytes = planeCount * kernels.PLANE_BYTES.value;
+  const planes = workspace.reserveQueries(slotBytes + planeBytes + bytesOf(arrays)) + slotBytes;
+  const [ordinals, cells, lower, upper, leafOwners, axes] = placeArrays(workspace, planes + planeBytes, arrays);
+  kernels.packPlanes(planes, planeCount, dimensions, axes, cells, ordinals, lower, upper);
+  return (length) => kernels.locateCells(stage, length, dimensions, planes, tree.root, leafOwners);
+}
+
 /**
- * For each place, the owner beside the last start key that is at or before its key.
+ * For each place, the owner beside the last start key that is at or before its key, or the owner of its leaf.
  * @param places whole points with a frame, or keys without one; a coordinate that is not finite is an error
- * @param startKeys non-decreasing, the first 0
+ * @param search start keys, non-decreasing and the first 0, or a tree
  */
 export function locateOnCpu(
   frame: Frame | null,
   places: Positions | BigUint64Array,
-  startKeys: BigUint64Array,
+  search: BigUint64Array | BoxTree,
   owners: Int32Array,
 ): Int32Array {
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
     const count = places.length / (frame?.dimensions ?? 1);
-    const points = workspace.reserveQueries(kernels.STAGE_BYTES.value + startKeys.length * 12);
-    const starts = points + kernels.STAGE_BYTES.value;
-    const rangeOwners = starts + startKeys.length * 8;
-    workspace.u64.set(startKeys, starts / 8);
-    workspace.i32.set(owners, rangeOwners / 4);
-    kernels.indexStarts(starts, startKeys.length, Math.min(MAX_INDEX_BITS, 33 - Math.clz32(count)));
-    if (frame) useFrame(workspace, frame);
+    const findOwners =
+      'root' in search
+        ? useTree(workspace, frame as Frame, search, owners)
+        : useRanges(workspace, frame, search, owners, count);
+    if (!frame) {
+      return workspace.collect(count, (first, length) => {
+        workspace.copyIn(places, first, length, stage);
+        findOwners(length);
+      });
+    }
 
-    return workspace.collect(count, (first, length) => {
-      if (frame) {
-        const { dimensions } = frame;
-        const positions = places as Positions;
-        stagePoints(workspace, positions, dimensions, first, length, points);
-        if (!keyStagedPoints(kernels, points, length, dimensions, stage)) {
-          throw findBadValue({ count, positions, dimensions, bounds: undefined, loads: undefined });
-        }
-      } else {
-        workspace.u64.set((places as BigUint64Array).subarray(first, first + length), stage / 8);
-      }
-      kernels.locateKeys(stage, length, starts, rangeOwners);
+    const { dimensions } = frame;
+    const positions = places as Positions;
+    const points = workspace.reserveQueries(kernels.SLOT_BYTES.value);
+    const stager = useFrame(workspace, frame, positions);
+    kernels.clearBounds();
+    const located = workspace.collect(count, (first, length) => {
+      stager.stage(first, length, points);
+      kernels.boundPoints(points, length, 0);
+      kernels.quantise(points, length, stage);
+      findOwners(length);
     });
+    if (count > 0 && !readBounds(workspace, dimensions)) {
+      throw findBadValue({ count, positions, dimensions, bounds: undefined, loads: undefined });
+    }
+    return located;
   });
 }

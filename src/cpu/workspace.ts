@@ -1,12 +1,12 @@
-import kernelsBase64 from '../../wasm/index.ts?wasm';
-import { CurvecutError, messageOf } from '../core/errors.js';
-import type { Dimensions } from '../core/types.js';
+import { isArrayOf } from '../core/check-items.js';
+import { CurvecutError } from '../core/errors.js';
+import type { Dimensions, Loads } from '../core/types.js';
 import { curveTable } from '../space/curve.js';
-import { compileKernels, instantiateKernels, type Kernels } from './kernels.js';
+import { instantiateKernels, type Kernels, type TakeOutline, type TaskName } from './kernels.js';
 
 const PAGE_BYTES = 65536;
 
-function allocate<T>(what: string, attempt: () => T): T {
+export function allocate<T>(what: string, attempt: () => T): T {
   try {
     return attempt();
   } catch (cause) {
@@ -16,69 +16,133 @@ function allocate<T>(what: string, attempt: () => T): T {
 
 const mebibytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
 
+export const allocateResult = (count: number): Int32Array =>
+  allocate(`${mebibytes(count * 4)} for the result`, () => new Int32Array(count));
+
+/** What the caller's thread does around each task of a pass. Only it can reach the caller's arrays. */
+export interface Pass {
+  /** Before the task: copies its input in. */
+  feed?(chunk: number, slot: number): void;
+  /** After it, and in the order of the chunks: uses what it left in the slot. */
+  take?(chunk: number, slot: number): void;
+  /** How many tasks there are, if not one for each chunk of items. */
+  tasks?: number;
+  /** Keeps the pass from the helper threads. */
+  alone?: boolean;
+}
+
 /** An instance of the kernels with its memory, which is kept between calls so that they meet no page faults. */
 export class Workspace {
   readonly kernels: Kernels;
   readonly chunkItems: number;
+  /** The first slot. */
   readonly stage: number;
   /** Receives each chunk of an outline. */
-  onOutline: ((length: number) => void) | undefined;
-
-  // Byte addresses of the arrays that `layOut` placed.
-  keys = 0;
-  loads = 0;
-  records = 0;
-  queries = 0;
+  onOutline: TakeOutline | undefined;
+  count = 0;
 
   // Growing the memory replaces these views, so do not hold one across `layOut` or `reserveQueries`.
   f64!: Float64Array;
+  f32!: Float32Array;
   u64!: BigUint64Array;
   u32!: Uint32Array;
   i32!: Int32Array;
 
+  private firstFree = 0;
+  private canShareSorts = false;
   private readonly curves = new Set<Dimensions>();
 
   constructor(
     module: WebAssembly.Module,
     private readonly memory: WebAssembly.Memory,
+    private readonly threads = 1,
+    slots = 1,
   ) {
-    this.kernels = instantiateKernels(module, memory, (length) => this.onOutline?.(length));
+    this.kernels = instantiateKernels(module, memory, (...chunk) => this.onOutline?.(...chunk));
     this.chunkItems = this.kernels.CHUNK_ITEMS.value;
-    this.stage = this.kernels.STAGE.value;
+    this.stage = this.kernels.slotAt(0);
+    this.kernels.layOutThreads(threads, slots);
     this.layOut(0, false);
   }
 
-  layOut(count: number, weighted: boolean): void {
-    const { kernels } = this;
-    kernels.layOut(count, weighted);
-    this.keys = kernels.keys.value >>> 0;
-    this.loads = kernels.loads.value >>> 0;
-    this.records = kernels.records.value >>> 0;
-    this.queries = kernels.queries.value >>> 0;
+  layOut(count: number, hasLoads: boolean, keepsCells = false): void {
+    this.count = count;
+    // Addresses wrap around at 4 GiB, which only the cells of the most weighted items can pass.
+    const withoutCells = this.kernels.layOutItems(count, hasLoads, false) >>> 0;
+    const end = this.kernels.layOutItems(count, hasLoads, keepsCells);
+    this.setFirstFree(withoutCells + ((end - withoutCells) >>> 0));
+  }
+
+  /** Ends the counting of items into buckets, and makes room to sort them. */
+  scanBuckets(): void {
+    const { kernels, threads } = this;
+    const largestBucket = kernels.scanBuckets();
+    // Each thread needs room for the largest bucket. One that large is most of the work anyway.
+    this.canShareSorts = threads * largestBucket <= this.count;
+    const start = kernels.layOutScratch(0, 0) >>> 0;
+    const end = kernels.layOutScratch(this.canShareSorts ? threads : 1, largestBucket);
+    this.setFirstFree(start + ((end - start) >>> 0));
+  }
+
+  private setFirstFree(address: number): void {
+    this.firstFree = address;
     this.reserveQueries(0);
   }
 
-  /** Returns the address of that many free bytes. */
+  /** Returns the address of that many free bytes. They keep their contents until the items are laid out or scanned. */
   reserveQueries(bytes: number): number {
-    const needed = this.queries + bytes;
-    if (this.f64?.byteLength >= needed) return this.queries;
+    const needed = this.firstFree + bytes;
+    if (this.f64?.byteLength >= needed) return this.firstFree;
     const pages = Math.ceil((needed - this.memory.buffer.byteLength) / PAGE_BYTES) + 1;
     allocate(`${mebibytes(needed)} of working memory`, () => this.memory.grow(pages));
     const { buffer } = this.memory;
     this.f64 = new Float64Array(buffer);
+    this.f32 = new Float32Array(buffer);
     this.u64 = new BigUint64Array(buffer);
     this.u32 = new Uint32Array(buffer);
     this.i32 = new Int32Array(buffer);
-    return this.queries;
+    return this.firstFree;
   }
 
-  /** Writes the state table that `hilbertKeys` reads, the first time it is needed. */
+  /** Builds the state table that `hilbertKeys` reads, the first time it is needed. It uses the stage. */
   useCurve(dimensions: Dimensions): void {
     if (this.curves.has(dimensions)) return;
-    const { CURVE_2D, CURVE_3D } = this.kernels;
-    const [address, levels] = dimensions === 2 ? [CURVE_2D.value, 4] : [CURVE_3D.value, 3];
-    new Uint16Array(this.memory.buffer, address).set(curveTable(dimensions, levels));
+    const oneLevel = curveTable(dimensions, 1);
+    new Uint16Array(this.memory.buffer, this.stage).set(oneLevel);
+    for (let state = 0; state < oneLevel.length >> dimensions; state++) {
+      this.kernels.buildCurve(dimensions, this.stage, state);
+    }
     this.curves.add(dimensions);
+  }
+
+  /** Runs a task on each chunk of the items. */
+  share(name: TaskName, pass: Pass = {}): void {
+    const { stage } = this;
+    const task = this.kernels[name];
+    for (let chunk = 0, tasks = this.countTasks(pass); chunk < tasks; chunk++) {
+      pass.feed?.(chunk, stage);
+      task(chunk, stage, 0);
+      pass.take?.(chunk, stage);
+    }
+  }
+
+  protected countTasks(pass: Pass): number {
+    return pass.tasks ?? Math.ceil(this.count / this.chunkItems);
+  }
+
+  lengthOfChunk(chunk: number): number {
+    return Math.min(this.chunkItems, this.count - chunk * this.chunkItems);
+  }
+
+  /** Brings together the items of the marked buckets, and sorts them now or leaves that to the first look-up. */
+  gatherMarked(sortsNow: boolean): void {
+    const { kernels } = this;
+    const toSort = kernels.itemsToSort();
+    if (toSort === 0) return;
+    if (kernels.itemsToGather() > 0) this.share('listMarked', { take: (_, slot) => kernels.placeListed(slot) });
+    const alone = !this.canShareSorts || toSort < this.chunkItems;
+    if (sortsNow) this.share('sortMarked', { tasks: kernels.countSortTasks(), alone });
+    kernels.clearMarks();
   }
 
   forEachChunk(count: number, visit: (first: number, length: number) => void): void {
@@ -92,57 +156,40 @@ export class Workspace {
     else for (let index = 0; index < length; index++) f64[address / 8 + index] = source[from + index];
   }
 
+  /** Copies `length` values to `address` as they are; those of a plain array become doubles. */
+  copyIn(source: Loads, from: number, length: number, address: number): void {
+    if (!ArrayBuffer.isView(source)) this.stageDoubles(source, from, length, address);
+    else {
+      const size = source.BYTES_PER_ELEMENT;
+      this.u32.set(new Uint32Array(source.buffer, source.byteOffset + from * size, (length * size) / 4), address / 4);
+    }
+  }
+
   /** An array of `count` 32-bit values, which `produce` leaves on the stage a chunk at a time. */
   collect(count: number, produce: (first: number, length: number) => void): Int32Array {
-    const values = allocate(`${mebibytes(count * 4)} for the result`, () => new Int32Array(count));
+    const values = allocateResult(count);
     this.forEachChunk(count, (first, length) => {
       produce(first, length);
       values.set(this.i32.subarray(this.stage / 4, this.stage / 4 + length), first);
     });
     return values;
   }
-}
 
-/** WebAssembly memory never shrinks, so a workspace larger than this is left to the garbage collector when idle. */
-const KEPT_BYTES = 64 * 2 ** 20;
-
-let plainModule: WebAssembly.Module | undefined;
-
-function createWorkspace(): Workspace {
-  try {
-    plainModule ??= compileKernels(kernelsBase64);
-  } catch (cause) {
-    const needs =
-      "WebAssembly with SIMD, which --jitless or a content security policy without 'wasm-unsafe-eval' forbids";
-    throw new CurvecutError('CPU_UNAVAILABLE', `the CPU backend needs ${needs}: ${messageOf(cause)}`, { cause });
-  }
-  // V8 reserves 10 GiB of addresses for each memory, in place of bounds checks.
-  const what = 'a WebAssembly memory; under `ulimit -v`, set NODE_OPTIONS=--disable-wasm-trap-handler';
-  return new Workspace(
-    plainModule,
-    allocate(what, () => new WebAssembly.Memory({ initial: 1 })),
-  );
-}
-
-let idle: { deref(): Workspace | undefined } | undefined;
-
-/** The idle workspace if there is one, so that nested and interleaved calls each get their own. */
-export function borrowWorkspace(): Workspace {
-  const workspace = idle?.deref() ?? createWorkspace();
-  idle = undefined;
-  return workspace;
-}
-
-export function returnWorkspace(workspace: Workspace): void {
-  idle = workspace.f64.byteLength > KEPT_BYTES ? new WeakRef(workspace) : { deref: () => workspace };
-}
-
-export function withWorkspace<T>(use: (workspace: Workspace) => T): T {
-  const workspace = borrowWorkspace();
-  try {
-    workspace.layOut(0, false);
-    return use(workspace);
-  } finally {
-    returnWorkspace(workspace);
+  /** A 32-bit value for each item, which a task leaves in its slot. */
+  collectShared(name: TaskName): Int32Array {
+    const values = allocateResult(this.count);
+    this.share(name, {
+      take: (chunk, slot) =>
+        values.set(this.i32.subarray(slot / 4, slot / 4 + this.lengthOfChunk(chunk)), chunk * this.chunkItems),
+    });
+    return values;
   }
 }
+
+/**
+ * Where in a slot an array's values should start. V8 copies to shared memory a byte at a time, ten times slower,
+ * unless source and target are equally far from a multiple of 8.
+ */
+export const skewOf = (source: Loads): number => (ArrayBuffer.isView(source) ? source.byteOffset % 8 : 0);
+
+export const isFloat32 = (source: Loads): boolean => isArrayOf(source, 'Float32Array');

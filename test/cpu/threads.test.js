@@ -51,15 +51,8 @@ test('a helper that throws is given up, and the result says so', async () => {
 });
 
 test('a helper that claims a slot and never finishes it costs time, not correctness', async () => {
-  // The words of wasm/threads.ts's PUBLISHED and CLAIMED.
-  const claimAndHang = `({ memory }) => {
-    const words = new Int32Array(memory.buffer);
-    for (let ticket = 0; ; ticket = Atomics.load(words, 144)) {
-      const isOpen = ticket !== Atomics.load(words, 128);
-      if (isOpen && Atomics.compareExchange(words, 144, ticket, ticket + 1) === ticket) Atomics.wait(words, 0, 0);
-    }
-  }`;
-  const balancer = await threaded(() => claimAndHang);
+  const claimAndHang = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask();');
+  const balancer = await threaded(claimAndHang);
   await vi.waitUntil(
     async () => {
       const { owners, backendReason } = await balancer.balance(items, options);

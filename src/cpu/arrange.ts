@@ -1,0 +1,96 @@
+// Counts the workspace's items into buckets, for each kind of key: a sample first, to plan the buckets, then all items.
+import type { Frame, Positions } from '../core/types.js';
+import { type PointStager, useFrame } from './points.js';
+import type { Workspace } from './workspace.js';
+
+/** Plans the buckets. `keySample` writes the keys of some items, a chunk at most, to an address. */
+function planBuckets(workspace: Workspace, keySample: (items: Uint32Array, keys: number) => void): void {
+  const { kernels } = workspace;
+  const size = kernels.chooseSample();
+  const items = kernels.SAMPLE_ITEMS.value / 4;
+  workspace.forEachChunk(size, (first, length) =>
+    keySample(workspace.u32.subarray(items + first, items + first + length), kernels.SAMPLE_KEYS.value + first * 8),
+  );
+  kernels.planBuckets(size);
+}
+
+function quantiseSample({ kernels, stage }: Workspace, stager: PointStager, items: Uint32Array, cells: number): void {
+  stager.pick(items, stage);
+  kernels.quantise(stage, items.length, cells);
+}
+
+export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
+  const { kernels, chunkItems } = workspace;
+  planBuckets(workspace, (items, sampleKeys) => {
+    const { u64 } = workspace;
+    for (let index = 0; index < items.length; index++) u64[sampleKeys / 8 + index] = keys[items[index]];
+  });
+  kernels.beginArranging(0);
+  workspace.share('arrangeKeys', {
+    feed: (chunk) =>
+      workspace.copyIn(keys, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.keysOfChunk(chunk) >>> 0),
+  });
+  workspace.scanBuckets();
+}
+
+export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame: Frame): void {
+  const { kernels } = workspace;
+  const stager = useFrame(workspace, frame, positions);
+  workspace.useCurve(frame.dimensions);
+  planBuckets(workspace, (items, keys) => {
+    quantiseSample(workspace, stager, items, keys);
+    kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
+  });
+  kernels.beginArranging(frame.dimensions);
+  workspace.share('arrangeOnCurve', { feed: stager.feed });
+  workspace.scanBuckets();
+}
+
+function useFormulas(workspace: Workspace, formulas: BigUint64Array, address: number): void {
+  workspace.u64.set(formulas, address / 8);
+  workspace.kernels.useFormulas(address);
+  workspace.kernels.beginArranging(0);
+}
+
+/** The workspace must be laid out to keep cells. */
+export function arrangeByFormula(
+  workspace: Workspace,
+  positions: Positions,
+  frame: Frame,
+  formula: BigUint64Array,
+): void {
+  const stager = useFrame(workspace, frame, positions);
+  useFormulas(workspace, formula, workspace.reserveQueries(formula.byteLength));
+  planBuckets(workspace, (items, keys) => {
+    quantiseSample(workspace, stager, items, keys);
+    workspace.kernels.applyFormula(keys, items.length, keys);
+  });
+  workspace.share('arrangeByFormula', { feed: stager.feed });
+  workspace.scanBuckets();
+}
+
+/** Gives each bucket an owner, and sorts those with exceptions. Returns the address of `extraBytes` free bytes. */
+export function planOwners(workspace: Workspace, starts: Float64Array, owners: Int32Array, extraBytes = 0): number {
+  const extra = workspace.reserveQueries(extraBytes + starts.byteLength + owners.byteLength);
+  const startsAt = extra + extraBytes;
+  const ownersAt = startsAt + starts.byteLength;
+  workspace.f64.set(starts, startsAt / 8);
+  workspace.i32.set(owners, ownersAt / 4);
+  workspace.kernels.planOwners(startsAt, ownersAt, starts.length);
+  workspace.gatherMarked(true);
+  return extra;
+}
+
+/** See `CurveView.rekey`. */
+export function rearrangeByFormulas(workspace: Workspace, starts: Float64Array, formulas: BigUint64Array): void {
+  const { kernels } = workspace;
+  const choices = new Int32Array(starts.length);
+  for (let range = 0; range < choices.length; range++) choices[range] = range;
+  useFormulas(workspace, formulas, planOwners(workspace, starts, choices, formulas.byteLength));
+  kernels.chooseFormulas();
+  const sampleSize = kernels.chooseSample();
+  kernels.rekeySample(sampleSize);
+  kernels.planBuckets(sampleSize);
+  workspace.share('rearrangeByFormulas');
+  workspace.scanBuckets();
+}

@@ -1,0 +1,80 @@
+// Positions on their way into the kernels: staged, bounded and turned into cells.
+import { powerOfTwoFactors } from '../core/exact.js';
+import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
+import { AXIS_BITS, originCell } from '../space/frame.js';
+import { usePeriods } from './periodic.js';
+import { isFloat32, skewOf, type Workspace } from './workspace.js';
+
+/** Copies points to a slot, in the form that the kernels expect until the next `PointStager` is made. */
+export class PointStager {
+  private readonly staysFloat32: boolean;
+  private readonly skew: number;
+
+  /** @param asDoubles widens float32, which a periodic frame needs since an image may not fit one */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly positions: Positions,
+    private readonly dimensions: Dimensions,
+    asDoubles = false,
+  ) {
+    this.staysFloat32 = !asDoubles && isFloat32(positions);
+    this.skew = this.staysFloat32 ? skewOf(positions) : 0;
+    workspace.kernels.describePoints(dimensions, this.staysFloat32, this.skew);
+  }
+
+  stage(first: number, length: number, slot: number): void {
+    const { workspace, positions, dimensions } = this;
+    if (this.staysFloat32) workspace.copyIn(positions, first * dimensions, length * dimensions, slot + this.skew);
+    else workspace.stageDoubles(positions, first * dimensions, length * dimensions, slot);
+  }
+
+  /** As the `feed` of a pass over the items. */
+  readonly feed = (chunk: number, slot: number): void =>
+    this.stage(chunk * this.workspace.chunkItems, this.workspace.lengthOfChunk(chunk), slot);
+
+  /** Stages the points of some items, a chunk at most. */
+  pick(items: Uint32Array, slot: number): void {
+    const { workspace, positions, dimensions } = this;
+    const target = this.staysFloat32 ? workspace.f32 : workspace.f64;
+    let to = (slot + this.skew) / target.BYTES_PER_ELEMENT;
+    for (let index = 0; index < items.length; index++, to += dimensions) {
+      const from = items[index] * dimensions;
+      target[to] = positions[from];
+      target[to + 1] = positions[from + 1];
+      if (dimensions === 3) target[to + 2] = positions[from + 2];
+    }
+  }
+}
+
+/** The box around the points bounded since `clearBounds`, or undefined if a coordinate was not finite. */
+export function readBounds({ kernels }: Workspace, dimensions: Dimensions): Box | undefined {
+  const box: { min: number[]; max: number[] } = { min: [], max: [] };
+  for (let axis = 0; axis < dimensions; axis++) {
+    box.min.push(kernels.leastOn(axis));
+    box.max.push(kernels.greatestOn(axis));
+  }
+  return box.min.every(Number.isFinite) && box.max.every(Number.isFinite) ? box : undefined;
+}
+
+/** The box around the workspace's items, at least one, or undefined if a coordinate is not finite. */
+export function findExtent(workspace: Workspace, positions: Positions, dimensions: Dimensions): Box | undefined {
+  workspace.kernels.clearBounds();
+  workspace.share('boundChunk', { feed: new PointStager(workspace, positions, dimensions).feed });
+  return readBounds(workspace, dimensions);
+}
+
+/** Sets up the `quantise` kernel for some points in a frame. */
+export function useFrame(workspace: Workspace, frame: Frame, positions: Positions): PointStager {
+  const { dimensions } = frame;
+  const { kernels } = workspace;
+  kernels.setGrid(...powerOfTwoFactors(-frame.exponent), 2 ** AXIS_BITS[dimensions] - 1);
+  for (let axis = 0; axis < dimensions; axis++) {
+    // An origin is min with low bits cleared, so it is a double unless it overflows. One this far out means that min
+    // lies on a cell boundary, and that x - min is exact for any x near enough to be inside the frame.
+    const origin = Number(originCell(frame, axis));
+    const isFar = Math.abs(origin) >= 2 ** 60;
+    kernels.setGridAxis(axis, isFar ? frame.min[axis] : 0, isFar ? 0 : origin);
+  }
+  usePeriods(workspace, frame);
+  return new PointStager(workspace, positions, dimensions, frame.periodic !== undefined);
+}

@@ -1,0 +1,121 @@
+// Brings together the items of the buckets that a question has marked, in one pass over all items. Any thread lists a
+// chunk's items in a slot; the caller then places the lists in turn, which keeps each bucket in input order.
+import { plan } from './buckets';
+import { hilbertKeys } from './hilbert';
+import {
+  arrays,
+  BUCKET_WORDS,
+  bucketIdsOfChunk,
+  CHUNK_ITEMS,
+  DESK_KEYS,
+  deskOf,
+  GATHERED,
+  keyOf,
+  LISTED,
+  lengthOfChunk,
+  MARKED,
+  recordAt,
+  SORTED,
+  SPANS,
+  STATES,
+  startOf,
+} from './layout';
+
+// A list in a slot.
+const LIST_LENGTH: usize = 0;
+const LIST_RECORDS: usize = 64;
+const LIST_BUCKETS: usize = LIST_RECORDS + CHUNK_ITEMS * 8;
+const LIST_ITEMS: usize = LIST_BUCKETS + CHUNK_ITEMS * 4;
+
+/** How many items the marked buckets hold that are still to be gathered, and still to be sorted. */
+let toGather: u32 = 0;
+let toSort: u32 = 0;
+
+export function itemsToGather(): u32 {
+  return toGather;
+}
+
+export function itemsToSort(): u32 {
+  return toSort;
+}
+
+/** Asks for a bucket to be gathered, and perhaps sorted. */
+export function mark(bucket: u32): void {
+  const state = load<u8>(bucket, STATES);
+  if (state & (SORTED | MARKED)) return;
+  const size = startOf(bucket + 1) - startOf(bucket);
+  store<u8>(bucket, state | MARKED | (state & GATHERED ? 0 : LISTED), STATES);
+  // Where its next record goes.
+  store<u32>(bucket << 2, startOf(bucket), BUCKET_WORDS);
+  if (!(state & GATHERED)) toGather += size;
+  toSort += size;
+}
+
+export function markAll(): void {
+  for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) inline.always(mark(bucket));
+}
+
+/** Ends a round of marking. Buckets that were not sorted in it are left to the first look-up in them, if any. */
+export function clearMarks(): void {
+  const marked = i8x16.splat(MARKED);
+  const others = i8x16.splat(~(MARKED | LISTED));
+  for (let bucket: u32 = 0, end = plan.bucketCount; bucket < end; bucket += 16) {
+    const states = v128.load(bucket, STATES);
+    const gathered = v128.and(i8x16.eq(v128.and(states, marked), marked), i8x16.splat(GATHERED));
+    v128.store(bucket, v128.or(v128.and(states, others), gathered), STATES);
+  }
+  toGather = toSort = 0;
+}
+
+function listIfMarked(listed: usize, item: u32, id: usize, ahead: u32): usize {
+  store<u32>(listed, item + ahead);
+  return listed + (load<u8>(load<u16>(id + 2 * ahead), STATES) & LISTED);
+}
+
+/** Writes the u32 items of a chunk whose buckets are LISTED, with no branch to mispredict. Returns how many. */
+function listItems(chunk: u32, items: usize): u32 {
+  let listed = items;
+  let item = chunk * CHUNK_ITEMS;
+  let id = bucketIdsOfChunk(chunk);
+  const end = item + lengthOfChunk(chunk);
+  for (; item + 4 <= end; item += 4, id += 8) {
+    listed = inline.always(listIfMarked(listed, item, id, 0));
+    listed = inline.always(listIfMarked(listed, item, id, 1));
+    listed = inline.always(listIfMarked(listed, item, id, 2));
+    listed = inline.always(listIfMarked(listed, item, id, 3));
+  }
+  for (; item < end; item++, id += 2) listed = inline.always(listIfMarked(listed, item, id, 0));
+  return u32(listed - items) >> 2;
+}
+
+export function listMarked(chunk: u32, slot: usize, thread: u32): void {
+  const items = slot + LIST_ITEMS;
+  const length = listItems(chunk, items);
+  const keys = deskOf(thread) + DESK_KEYS;
+  for (let at: u32 = 0; at < length; at++) store<u64>(keys + (at << 3), keyOf(load<u32>(items + (at << 2))));
+  const isLazy = arrays.lazyDimensions !== 0;
+  if (isLazy) hilbertKeys(keys, length, arrays.lazyDimensions, keys, 0);
+
+  const allKeys = arrays.keys;
+  const bucketIds = arrays.bucketIds;
+  for (let at: u32 = 0; at < length; at++) {
+    const item = load<u32>(items + (at << 2));
+    const key = load<u64>(keys + (at << 3));
+    const bucket = <u32>load<u16>(bucketIds + (item << 1));
+    const varyingBits = key << (64 - load<u8>(bucket, SPANS));
+    if (isLazy) store<u64>(allKeys + (item << 3), key);
+    store<u64>(slot + (at << 3), ((varyingBits >> 32) << 32) | item, LIST_RECORDS);
+    store<u32>(slot + (at << 2), bucket << 2, LIST_BUCKETS);
+  }
+  store<u32>(slot, length, LIST_LENGTH);
+}
+
+export function placeListed(slot: usize): void {
+  const records = recordAt(0);
+  for (let at: u32 = 0, length = load<u32>(slot, LIST_LENGTH); at < length; at++) {
+    const word = load<u32>(slot + (at << 2), LIST_BUCKETS);
+    const curveIndex = load<u32>(word, BUCKET_WORDS);
+    store<u32>(word, curveIndex + 1, BUCKET_WORDS);
+    store<u64>(records + (curveIndex << 3), load<u64>(slot + (at << 3), LIST_RECORDS));
+  }
+}

@@ -1,0 +1,173 @@
+// Loads become 64-bit integers here. Each thread keeps totals of its own, which `mergeTotals` adds up.
+import { arrays, DESK_TOTALS, deskOf, LOAD_FORMAT, lengthOfChunk, loadsOfChunk } from './layout';
+
+export const FLOAT64_LOADS: u32 = 0;
+export const FLOAT32_LOADS: u32 = 1;
+export const UINT32_LOADS: u32 = 2;
+
+const TWO_TO_32: f64 = 2 ** 32;
+const TWO_TO_52: f64 = 2 ** 52;
+const TWO_TO_64: f64 = 2 ** 64;
+
+/** How the caller's loads lie in a slot. */
+@unmanaged
+class LoadFormat {
+  type: u32;
+  /** Bytes from the start of a slot to its first load. */
+  skew: usize;
+  /** The scale is their product, which may be beyond the range of a double. */
+  factor: f64;
+  secondFactor: f64;
+}
+
+const format = changetype<LoadFormat>(LOAD_FORMAT);
+
+@unmanaged
+class Totals {
+  /** Modulo 2^64. */
+  sum: u64;
+  /** The sum of the loads' upper 32 bits, which tells whether `sum` has wrapped around. */
+  upperSum: u64;
+  lightest: u64;
+  heaviest: u64;
+  /** As given; NaN if a load is negative or NaN. */
+  largest: f64;
+  /** Some load is not a whole number under 2^64. */
+  needsScale: bool;
+}
+
+function totalsOf(thread: u32): Totals {
+  return changetype<Totals>(deskOf(thread) + DESK_TOTALS);
+}
+
+/** Begins a pass over the loads. */
+export function describeLoads(type: u32, skew: usize, factor: f64, secondFactor: f64): void {
+  format.type = type;
+  format.skew = skew;
+  format.factor = factor;
+  format.secondFactor = secondFactor;
+  for (let thread: u32 = 0; thread < arrays.threads; thread++) {
+    memory.fill(changetype<usize>(totalsOf(thread)), 0, offsetof<Totals>());
+    totalsOf(thread).lightest = u64.MAX_VALUE;
+  }
+}
+
+/** For a chunk whose integer loads are in place. */
+export function sumLoads(chunk: u32, _slot: usize, thread: u32): void {
+  const totals = totalsOf(thread);
+  let sum = totals.sum;
+  let upperSum = totals.upperSum;
+  let lightest = totals.lightest;
+  let heaviest = totals.heaviest;
+  for (let at = loadsOfChunk(chunk), end = at + (lengthOfChunk(chunk) << 3); at < end; at += 8) {
+    const value = load<u64>(at);
+    sum += value;
+    upperSum += value >> 32;
+    lightest = min(lightest, value);
+    heaviest = max(heaviest, value);
+  }
+  totals.sum = sum;
+  totals.upperSum = upperSum;
+  totals.lightest = lightest;
+  totals.heaviest = heaviest;
+}
+
+/** Two loads as doubles. */
+function pairAt<T>(at: usize): v128 {
+  if (sizeof<T>() === 8) return v128.load(at);
+  return isFloat<T>() ? f64x2.promote_low_f32x4(v128.load64_zero(at)) : f64x2.convert_low_i32x4_u(v128.load64_zero(at));
+}
+
+/** Two whole doubles under 2^64 as integers. Adding 2^52 leaves a smaller whole number in the low bits. */
+function toIntegers(whole: v128, twoTo32: v128, twoToMinus32: v128, twoTo52: v128): v128 {
+  const upper = f64x2.floor(f64x2.mul(whole, twoToMinus32));
+  const lower = f64x2.sub(whole, f64x2.mul(upper, twoTo32));
+  return i32x4.shuffle(f64x2.add(lower, twoTo52), f64x2.add(upper, twoTo52), 0, 4, 2, 6);
+}
+
+/** Stores round(load * scale), ties to even, and at least 1 if the load is positive. */
+function storeRounded<T>(source: usize, chunk: u32): void {
+  const factor = f64x2.splat(format.factor);
+  const secondFactor = f64x2.splat(format.secondFactor);
+  const zero = f64x2.splat(0);
+  const one = f64x2.splat(1);
+  const twoTo32 = f64x2.splat(TWO_TO_32);
+  const twoToMinus32 = f64x2.splat(1 / TWO_TO_32);
+  const twoTo52 = f64x2.splat(TWO_TO_52);
+  for (let to = loadsOfChunk(chunk), end = to + (lengthOfChunk(chunk) << 3); to < end; to += 16) {
+    const pair = pairAt<T>(source);
+    const rounded = f64x2.nearest(f64x2.mul(f64x2.mul(pair, factor), secondFactor));
+    const least = v128.and(f64x2.gt(pair, zero), one);
+    v128.store(to, toIntegers(f64x2.pmax(least, rounded), twoTo32, twoToMinus32, twoTo52));
+    source += 2 * sizeof<T>();
+  }
+}
+
+/** Stores and sums a chunk of loads at the scale that `describeLoads` gave. */
+export function roundLoads(chunk: u32, slot: usize, thread: u32): void {
+  const source = slot + format.skew;
+  if (format.type === FLOAT64_LOADS) storeRounded<f64>(source, chunk);
+  else if (format.type === FLOAT32_LOADS) storeRounded<f32>(source, chunk);
+  else storeRounded<u32>(source, chunk);
+  sumLoads(chunk, slot, thread);
+}
+
+function checkLoads<T>(source: usize, length: u32, totals: Totals): void {
+  const end = source + length * sizeof<T>();
+  store<T>(end, 0);
+  const zero = f64x2.splat(0);
+  let largest = zero;
+  let areValid = i64x2.splat(-1);
+  let areWhole = areValid;
+  for (let at = source; at < end; at += 2 * sizeof<T>()) {
+    const pair = pairAt<T>(at);
+    largest = f64x2.pmax(largest, pair);
+    areValid = v128.and(areValid, f64x2.ge(pair, zero));
+    areWhole = v128.and(areWhole, f64x2.eq(pair, f64x2.floor(pair)));
+  }
+  const ofChunk = max(f64x2.extract_lane(largest, 0), f64x2.extract_lane(largest, 1));
+  totals.largest = i64x2.all_true(areValid) ? max(totals.largest, ofChunk) : NaN;
+  if (!i64x2.all_true(areWhole) || ofChunk >= TWO_TO_64) totals.needsScale = true;
+}
+
+/** Checks a chunk of loads. As long as all are whole it stores them too, which saves a second pass. */
+export function surveyLoads(chunk: u32, slot: usize, thread: u32): void {
+  const source = slot + format.skew;
+  const totals = totalsOf(thread);
+  if (format.type === FLOAT64_LOADS) checkLoads<f64>(source, lengthOfChunk(chunk), totals);
+  else if (format.type === FLOAT32_LOADS) checkLoads<f32>(source, lengthOfChunk(chunk), totals);
+  else checkLoads<u32>(source, lengthOfChunk(chunk), totals);
+  if (!totals.needsScale) roundLoads(chunk, slot, thread);
+}
+
+/** Ends a pass over the loads. True if they are now stored, as whole numbers whose sum is under 2^64. */
+export function mergeTotals(): bool {
+  const all = totalsOf(0);
+  for (let thread: u32 = 1; thread < arrays.threads; thread++) {
+    const other = totalsOf(thread);
+    all.sum += other.sum;
+    all.upperSum += other.upperSum;
+    all.lightest = min(all.lightest, other.lightest);
+    all.heaviest = max(all.heaviest, other.heaviest);
+    all.largest = max(all.largest, other.largest);
+    all.needsScale = all.needsScale || other.needsScale;
+  }
+  // The lower 32 bits of all loads add up to less than 2^64, so the sum can have wrapped past this part at most once.
+  return !all.needsScale && all.upperSum >> 32 === 0 && all.sum >= all.upperSum << 32;
+}
+
+export function totalLoad(): u64 {
+  return totalsOf(0).sum;
+}
+
+export function lightestLoad(): u64 {
+  return min(totalsOf(0).lightest, totalsOf(0).heaviest);
+}
+
+export function heaviestLoad(): u64 {
+  return totalsOf(0).heaviest;
+}
+
+export function largestGivenLoad(): f64 {
+  return totalsOf(0).largest;
+}
