@@ -131,9 +131,7 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     async locate(plan, places, options) {
       const query = checkLocate(plan, places);
       return dispatcher.run(query.items, options?.signal, async (backend) =>
-        'locate' in backend
-          ? backend.locate(query.items, query)
-          : locateOnCpu(query.frame, places, query.startKeys, query.owners),
+        'locate' in backend && 'startKeys' in query ? backend.locate(query.items, query) : locateOnCpu(query, places),
       );
     },
     destroy() {

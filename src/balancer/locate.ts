@@ -4,17 +4,16 @@ import { expected } from '../core/errors.js';
 import type { Frame, Plan, Positions } from '../core/types.js';
 import { locateOnCpu } from '../cpu/locate.js';
 import { compilePlan } from '../space/compile-plan.js';
-import { type LocateTable, locateTable } from '../space/plan.js';
+import { type BoxPlan, type LocateTable, locateTable } from '../space/plan.js';
 
 /** What either backend needs. The values of typed arrays are the backend's to check. */
-export interface LocateQuery extends LocateTable {
-  frame: Frame | null;
-  items: CheckedItems;
-}
+export type LocateQuery = { frame: Frame | null; items: CheckedItems } & (
+  | LocateTable
+  | Pick<BoxPlan, 'tree' | 'owners'>
+);
 
 export function checkLocate(plan: Plan, places: Positions | BigUint64Array): LocateQuery {
   const checked = compilePlan(plan);
-  if (checked.tree) throw expected('INVALID_PLAN', 'plan', 'a plan of the curve', plan);
   const { frame } = checked;
   if (!frame && !isArrayOf(places, 'BigUint64Array')) {
     throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array, since the plan was made from keys', places);
@@ -24,7 +23,7 @@ export function checkLocate(plan: Plan, places: Positions | BigUint64Array): Loc
       ? { positions: (places ?? null) as Positions, dimensions: frame.dimensions }
       : { keys: places as BigUint64Array },
   );
-  return { frame, items, ...locateTable(checked) };
+  return { frame, items, ...(checked.tree ? { tree: checked.tree, owners: checked.owners } : locateTable(checked)) };
 }
 
 /**
@@ -33,6 +32,5 @@ export function checkLocate(plan: Plan, places: Positions | BigUint64Array): Loc
  * @param places interleaved coordinates, or keys if the plan was made from keys
  */
 export function locate(plan: Plan, places: Positions | BigUint64Array): Int32Array {
-  const { frame, startKeys, owners } = checkLocate(plan, places);
-  return locateOnCpu(frame, places, startKeys, owners);
+  return locateOnCpu(checkLocate(plan, places), places);
 }

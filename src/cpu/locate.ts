@@ -60,21 +60,19 @@ function useTree(workspace: Workspace, { dimensions }: Frame, tree: BoxTree, own
 /**
  * For each place, the owner beside the last start key that is at or before its key, or the owner of its leaf.
  * @param places whole points with a frame, or keys without one; a coordinate that is not finite is an error
- * @param search start keys, non-decreasing and the first 0, or a tree
  */
 export function locateOnCpu(
-  frame: Frame | null,
+  regions: { frame: Frame | null; owners: Int32Array } & ({ startKeys: BigUint64Array } | { tree: BoxTree }),
   places: Positions | BigUint64Array,
-  search: BigUint64Array | BoxTree,
-  owners: Int32Array,
 ): Int32Array {
+  const { frame, owners } = regions;
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
     const count = places.length / (frame?.dimensions ?? 1);
     const findOwners =
-      'root' in search
-        ? useTree(workspace, frame as Frame, search, owners)
-        : useRanges(workspace, frame, search, owners, count);
+      'tree' in regions
+        ? useTree(workspace, frame as Frame, regions.tree, owners)
+        : useRanges(workspace, frame, regions.startKeys, owners, count);
     if (!frame) {
       return workspace.collect(count, (first, length) => {
         workspace.copyIn(places, first, length, stage);
