@@ -3,15 +3,18 @@ import { isArrayOf } from '../core/check-items.js';
 import { countWeightless, shortcutEqualLoads } from '../core/equal-loads.js';
 import { chooseLoadScale } from '../core/loads.js';
 import { type Task, wait } from '../core/task.js';
-import type { Frame } from '../core/types.js';
+import type { Frame, Ties } from '../core/types.js';
 import { frameAround } from '../space/frame.js';
 import { withPeriodic } from '../space/periodic.js';
+import { type TiedView, tiedView } from './ties.js';
 
 /** Items on the curve, with what it takes to report them in the caller's terms. */
 export interface Arranged {
   view: CurveView;
   /** The view to balance by: the same, unless the items all weigh nothing and so count as 1 each. */
   weighed: CurveView;
+  /** Under `ties: 'together'`, the weighed view with each tie as one item. */
+  tied?: TiedView;
   frame: Frame | null;
   loadScale: number | null;
 }
@@ -48,4 +51,8 @@ export function* arrange(
   const loadScale = loadScaleOf(items, loaded.survey);
   const view = shortcutEqualLoads(yield* wait(loaded.arrange(frame, loadScale)));
   return { view, weighed: countWeightless(view), frame, loadScale };
+}
+
+export function* withTies(arranged: Arranged, ties: Ties, partCount: number): Task<Arranged> {
+  return ties === 'together' ? { ...arranged, tied: yield* tiedView(arranged.weighed, partCount) } : arranged;
 }

@@ -3,17 +3,19 @@ import { CurvecutError, expected } from '../core/errors.js';
 import { refuseMisplaced } from '../core/fields.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
-import type { BalanceOptions, PlanPart, Result, Strategy } from '../core/types.js';
-import { arrange, withLoaded } from './arrange.js';
+import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
+import { arrange, withLoaded, withTies } from './arrange.js';
 import { applyRanges } from './result.js';
 import { optimalCuts } from './strategies/optimal.js';
 import { shamrockCuts } from './strategies/shamrock.js';
+import { checkTies } from './ties.js';
 
 const STRATEGIES: readonly Strategy[] = ['optimal', 'shamrock', 'sweep', 'round-robin'];
 
 interface CheckedOptions {
   parts: PlanPart[];
   strategy: Strategy;
+  ties: Ties;
   order: boolean;
 }
 
@@ -36,17 +38,21 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
       `strategy ${strategy} takes equal shares only, but ${problem}; use optimal`,
     );
   }
-  return { parts, strategy, order };
+  const ties = checkTies(options.ties ?? 'split');
+  if (ties === 'together' && strategy !== 'optimal') {
+    throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal`);
+  }
+  return { parts, strategy, ties, order };
 }
 
 function* balanceLoaded(
   loaded: LoadedItems,
   items: CheckedItems,
-  { parts, strategy, order }: CheckedOptions,
+  { parts, strategy, ties, order }: CheckedOptions,
   backend: Backend['name'],
 ): Task<Result> {
-  const arranged = yield* arrange(loaded, items);
-  const { view, weighed } = arranged;
+  const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
+  const { view, weighed, tied } = arranged;
   // First, so that a lazy backend sorts once.
   const curveOrder = order ? yield* wait(view.order()) : undefined;
   const inOrder = curveOrderOf(parts);
@@ -54,13 +60,14 @@ function* balanceLoaded(
     strategy === 'optimal'
       ? {
           cuts: yield* optimalCuts(
-            weighed,
+            tied ?? weighed,
             Array.from(inOrder, (part) => parts[part]),
           ),
           applied: strategy,
         }
       : yield* shamrockCuts(view, parts.length, strategy);
-  const ranges = { bounds: cuts.bounds, prefixes: cuts.prefixes, owners: inOrder };
+  const bounds = tied ? yield* tied.toItems(cuts.bounds) : cuts.bounds;
+  const ranges = { bounds, prefixes: cuts.prefixes, owners: inOrder };
   const { owners, partLoads, metrics, plan } = yield* applyRanges(arranged, parts, ranges);
   const result: Result = { owners, partLoads, metrics, strategy: applied, backend, plan };
   if (curveOrder) result.order = curveOrder;

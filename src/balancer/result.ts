@@ -7,7 +7,7 @@ import type { Arranged } from './arrange.js';
 
 /** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
 export function* applyRanges(
-  { view, frame, loadScale }: Arranged,
+  { view, tied, frame, loadScale }: Arranged,
   parts: PlanPart[],
   ranges: Ranges,
 ): Task<Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan'>> {
@@ -17,6 +17,9 @@ export function* applyRanges(
   const totals = tallyRanges(ranges, parts.length);
   // The ranges' prefixes are those of the weighed view.
   if (view.total === 0n) totals.loads.fill(0n);
-  const { partLoads, metrics } = measureParts(totals, parts, view, loadScale, countTied(occupied, runs));
-  return { owners, partLoads, metrics, plan: withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) }) };
+  const items = view.total > 0n ? (tied ?? view) : view;
+  const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
+  const plan = withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) });
+  if (tied) plan.ties = 'together';
+  return { owners, partLoads, metrics, plan };
 }

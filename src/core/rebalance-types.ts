@@ -1,4 +1,4 @@
-import type { Parts, Plan, Result } from './types.js';
+import type { Parts, Plan, Result, Ties } from './types.js';
 
 export interface RebalanceOptions {
   /** An earlier result will do, if the items are still the same ones in the same order. */
@@ -18,6 +18,8 @@ export interface RebalanceOptions {
   target?: number;
   /** The most of the load, from 0 to 1, that changed ranges may move, apart from that of departed parts. Default 1. */
   maxMoved?: number;
+  /** By default, as in the previous plan. */
+  ties?: Ties;
   /** Also return `order`, which costs a full sort. */
   order?: boolean;
 }

@@ -20,6 +20,13 @@ export function runSync<T>(task: Task<T>): T {
   return step.value;
 }
 
+/** For a view's method that asks another view: it gives a promise only if the task waits on one. */
+export function runEagerly<T>(task: Task<T>, value?: unknown): Awaitable<T> {
+  let step = task.next(value);
+  while (!step.done && !(step.value instanceof Promise)) step = task.next(step.value);
+  return step.done ? step.value : (step.value as Promise<unknown>).then((awaited) => runEagerly(task, awaited));
+}
+
 /** A long task lets the event loop turn this often, at its next wait, so that an abort can reach it. */
 const BUSY_MS = 50;
 

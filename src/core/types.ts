@@ -42,10 +42,15 @@ export type Parts = number | readonly { id: string; share?: number; group?: stri
 
 export type Strategy = 'optimal' | 'shamrock' | 'sweep' | 'round-robin';
 
+/** Whether items that share a key may have different owners. */
+export type Ties = 'split' | 'together';
+
 export interface BalanceOptions {
   parts: Parts;
   /** Default 'optimal'. */
   strategy?: Strategy;
+  /** Default 'split', which divides such items in input order. The plan remembers 'together'. */
+  ties?: Ties;
   /** Also return `order`, which costs a full sort. */
   order?: boolean;
 }
@@ -86,6 +91,8 @@ export interface Plan {
   parts: PlanPart[];
   /** The first starts at key '0', ordinal 0. A plan with a tree has none. */
   ranges: PlanRange[];
+  /** Present if items that share a key share an owner. `rebalance` then keeps them so. */
+  ties?: 'together';
   /** Under 'boxes': each plane, followed by all of its lower side and then all of its upper side. */
   tree?: PlanNode[];
 }
@@ -98,7 +105,7 @@ export interface Metrics {
   stddev: number;
   /** The largest part load over that part's target; 1 is perfect. */
   imbalance: number;
-  /** No assignment has a lower imbalance: max(1, heaviest item / largest target). */
+  /** No assignment has a lower imbalance: max(1, heaviest item, or tie that stays together, / largest target). */
   lowerBound: number;
   /** Parts with no item. */
   emptyParts: number;

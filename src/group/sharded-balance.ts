@@ -113,8 +113,8 @@ export async function shardedBalance(
 ): Promise<Result> {
   return Member.of(group).session('shardedBalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { parts, strategy } = checkBalanceOptions(options);
-    await checkAgreement(session, { ...describeItems(checked), parts: describeParts(parts), strategy });
+    const { parts, strategy, ties } = checkBalanceOptions(options);
+    await checkAgreement(session, { ...describeItems(checked), parts: describeParts(parts), strategy, ties });
     return runSharded(session, checked, options, (backend) => balanceTask(backend, checked, options));
   });
 }
@@ -127,7 +127,10 @@ export async function shardedRebalance(
 ): Promise<RebalanceResult> {
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { plan, previousOwners, parts, tolerance, restoreTo, maxMoved } = checkRebalanceOptions(checked, options);
+    const { plan, previousOwners, parts, tolerance, restoreTo, maxMoved, ties } = checkRebalanceOptions(
+      checked,
+      options,
+    );
     const { frame } = plan;
     const contents = [
       frame?.exponent,
@@ -144,6 +147,7 @@ export async function shardedRebalance(
       tolerance: String(tolerance),
       target: String(restoreTo),
       maxMoved: String(maxMoved),
+      ties,
     });
     // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;

@@ -1,6 +1,7 @@
 // A plan as flat arrays. `compilePlan` makes it once, and all that reads a plan reads this.
 import type { Frame, Plan, PlanPart } from '../core/types.js';
 import type { BoxTree } from './box-tree.js';
+import { AXIS_BITS } from './frame.js';
 
 /** A plan's ranges as columns, strictly rising by (key, ordinal) from (0, 0). */
 export interface KeyRanges {
@@ -53,4 +54,14 @@ export function locateTable({ keys, ordinals, owners }: KeyRanges): LocateTable 
     table.owners[count - 1] = owners[range];
   }
   return { startKeys: table.startKeys.slice(0, count), owners: table.owners.slice(0, count) };
+}
+
+/** The plan in which all the items with one key go to the owner of the first. */
+export function withWholeTies(plan: CurvePlan): CurvePlan {
+  if (plan.ordinals.every((ordinal) => ordinal === 0)) return plan;
+  const { frame } = plan;
+  const { startKeys, owners } = locateTable(plan);
+  const keyEnd = 1n << BigInt(frame ? frame.dimensions * AXIS_BITS[frame.dimensions] : 64);
+  const keys = startKeys.filter((key) => key < keyEnd);
+  return { ...plan, keys, ordinals: new Float64Array(keys.length), owners: owners.slice(0, keys.length) };
 }

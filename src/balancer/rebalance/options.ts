@@ -4,10 +4,11 @@ import { CurvecutError, expected } from '../../core/errors.js';
 import { refuseMisplaced } from '../../core/fields.js';
 import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
-import type { PlanPart } from '../../core/types.js';
+import type { PlanPart, Ties } from '../../core/types.js';
 import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CurvePlan } from '../../space/plan.js';
+import { checkTies } from '../ties.js';
 import { type MatchedParts, matchParts } from './match-parts.js';
 
 export interface CheckedOptions extends MatchedParts {
@@ -18,6 +19,7 @@ export interface CheckedOptions extends MatchedParts {
   /** The option `target`: the imbalance to restore in a call that moves load. Here only a part has a *target*. */
   restoreTo: number;
   maxMoved: number;
+  ties: Ties;
   order: boolean;
 }
 
@@ -52,6 +54,18 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
   refuseMisplaced(options);
   const parts = options.parts === undefined ? plan.parts : checkParts(options.parts);
+  // Users were free to add fields of their own to a plan, so another value there is not damage.
+  const ties = checkTies(options.ties ?? (previous.plan.ties === 'together' ? 'together' : 'split'));
   const matched = matchParts(plan.parts, parts);
-  return { plan, previousOwners: previous.owners, parts, ...matched, tolerance, restoreTo: target, maxMoved, order };
+  return {
+    plan,
+    previousOwners: previous.owners,
+    parts,
+    ...matched,
+    tolerance,
+    restoreTo: target,
+    maxMoved,
+    ties,
+    order,
+  };
 }

@@ -19,6 +19,9 @@ function checkSettings(device: GPUDevice, options: PrepareOptions): Settings {
   const { strategy = 'optimal' } = options;
   if (!STRATEGIES.includes(strategy))
     throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
+  const { ties = 'split' } = options as { ties?: unknown };
+  if (ties !== 'split')
+    throw expected('INVALID_OPTION', 'ties', 'split in a recorded balance (createBalancer has together)', ties);
   checkLimit('items', maxCount, MAX_ITEMS);
   checkLimit('parts', parts, MAX_PARTS);
   checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);

@@ -3,9 +3,9 @@
 import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
+import { itemsCovering, prefixesAt } from '../../look-ups.js';
 import { END_ITEMS, SLICES } from '../tuning.js';
 import { type Start, toLayout } from './layout.js';
-import { itemsCovering, prefixesAt } from './look-ups.js';
 
 /** A range this short is seen item by item. */
 const SHORT = 2 * (END_ITEMS + SLICES);

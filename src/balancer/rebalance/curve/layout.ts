@@ -3,8 +3,8 @@ import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { KeyRanges } from '../../../space/plan.js';
+import { prefixesAt } from '../../look-ups.js';
 import { DEPARTED } from '../match-parts.js';
-import { prefixesAt } from './look-ups.js';
 
 /** Where an owner's stretch of the curve begins. */
 export interface Start {

@@ -5,8 +5,8 @@ import { lastAtMost } from '../../../core/search.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { Dimensions } from '../../../core/types.js';
 import { Surroundings } from '../../../space/beside.js';
+import { itemsCovering } from '../../look-ups.js';
 import { CUBE_TILES, TILES } from '../tuning.js';
-import { itemsCovering } from './look-ups.js';
 
 /** The loads before its two ends. */
 interface Stretch {

@@ -2,9 +2,10 @@
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { PlanRange } from '../../../core/types.js';
-import type { CurvePlan } from '../../../space/plan.js';
-import { type Arranged, arrange } from '../../arrange.js';
+import { type CurvePlan, withWholeTies } from '../../../space/plan.js';
+import { type Arranged, arrange, withTies } from '../../arrange.js';
 import { applyRanges } from '../../result.js';
+import { tieStarts } from '../../ties.js';
 import { budgetOf, goalsIfNeeded } from '../goals.js';
 import { type Job, type Outcome, weighMoves } from '../job.js';
 import { DEPARTED, Growth } from '../match-parts.js';
@@ -15,21 +16,26 @@ import { bestFrame, type NewFrame, proposeFrames } from './reframe.js';
 import { type Improved, takeSteps } from './steps.js';
 
 function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, budget: number): Task<Improved> {
-  const { view, weighed, frame } = arranged;
+  const { view, weighed, tied, frame } = arranged;
   const { parts, growth } = options;
   const hasOrphans = start.owners.includes(DEPARTED);
   // With no load, any layout is in balance, and only a change of parts calls for a new one.
   const isIdle = view.count === 0 || (view.total === 0n && !hasOrphans && !growth.includes(Growth.Claims));
-  const goals = isIdle ? undefined : goalsIfNeeded(weighed, options, loadsOf(start, parts.length), hasOrphans);
+  const goals = isIdle ? undefined : goalsIfNeeded(tied ?? weighed, options, loadsOf(start, parts.length), hasOrphans);
   if (!goals) return { layout: start, isCapped: false };
   const problem = {
-    view: weighed,
+    view: tied ?? weighed,
+    keepsTies: tied !== undefined,
     parts,
     goals,
     dimensions: frame?.dimensions,
     isTraced: frame !== options.plan.frame,
   };
-  return yield* takeSteps(problem, start, growth, budget);
+  if (!tied) return yield* takeSteps(problem, start, growth, budget);
+  const startOnTies = { ...start, bounds: tied.fromItems(start.bounds) };
+  const { layout, isCapped } = yield* takeSteps(problem, startOnTies, growth, budget);
+  if (layout === startOnTies) return { layout: start, isCapped };
+  return { layout: { ...layout, bounds: yield* tied.toItems(layout.bounds) }, isCapped };
 }
 
 /** Gives the items the owners of a layout, and weighs their moves from `before`. */
@@ -49,13 +55,16 @@ function* arrangeAsBefore({ loaded, items, options }: Job, plan: CurvePlan) {
   return { arranged, starts, before };
 }
 
-function* inPreviousFrame(job: Job, plan: CurvePlan): Task<Outcome> {
+function* inPreviousFrame(job: Job, previous: CurvePlan): Task<Outcome> {
   const { options } = job;
-  const { arranged, starts, before } = yield* arrangeAsBefore(job, plan);
+  const asBefore = yield* arrangeAsBefore(job, previous);
+  const arranged = yield* withTies(asBefore.arranged, options.ties, options.parts.length);
+  const plan = arranged.tied ? withWholeTies(previous) : previous;
+  const starts = plan === previous ? asBefore.starts : yield* placeRanges(arranged.view, plan);
   const owners = plan.owners.map((owner) => options.successors[owner]);
   const start = yield* layoutAt(arranged.weighed, starts, owners);
   const { layout, isCapped } = yield* improve(arranged, start, options, budgetOf(arranged.weighed, options.maxMoved));
-  const { result, moves } = yield* apply(job, arranged, layout, before);
+  const { result, moves } = yield* apply(job, arranged, layout, asBefore.before);
 
   // A boundary that stays among the items also stays in space, where items may come later.
   const previousRange = (range: number, owner: number): PlanRange => ({
@@ -71,8 +80,8 @@ function* inPreviousFrame(job: Job, plan: CurvePlan): Task<Outcome> {
   } else {
     const previousAt = new Map(Array.from(starts, (curveIndex, range) => [curveIndex, range]));
     ranges = result.plan.ranges.map((range, index) => {
-      const previous = previousAt.get(layout.bounds[index]);
-      return previous === undefined ? range : previousRange(previous, range.owner);
+      const same = previousAt.get(layout.bounds[index]);
+      return same === undefined ? range : previousRange(same, range.owner);
     });
   }
   ranges[0] = { key: '0', ordinal: 0, owner: ranges[0].owner };
@@ -84,9 +93,11 @@ function* inPreviousFrame(job: Job, plan: CurvePlan): Task<Outcome> {
 function* inNewFrame(job: Job, plan: CurvePlan, frames: NewFrame[]): Task<Outcome | undefined> {
   const { options } = job;
   const before = options.previousOwners ?? (yield* arrangeAsBefore(job, plan)).before;
-  const { arranged, trace } = yield* bestFrame(job, frames, before);
+  const { trace, ...best } = yield* bestFrame(job, frames, before);
+  const arranged = yield* withTies(best.arranged, options.ties, options.parts.length);
+  const starts = arranged.tied ? yield* tieStarts(arranged.view, Float64Array.from(trace.starts)) : trace.starts;
   const owners = trace.owners.map((owner) => options.successors[owner] ?? DEPARTED);
-  const start = yield* layoutAt(arranged.weighed, trace.starts, owners);
+  const start = yield* layoutAt(arranged.weighed, starts, owners);
   // A part that the trace gave no range is filled like one that joins.
   const placed = new Set(owners);
   const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Claims));

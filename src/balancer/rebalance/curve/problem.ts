@@ -5,6 +5,8 @@ import type { Goals } from '../goals.js';
 /** What stays the same from one step to the next. */
 export interface Problem {
   view: CurveView;
+  /** Whether the view is a `TiedView`. */
+  keepsTies: boolean;
   parts: readonly PlanPart[];
   goals: Goals;
   /** Undefined for keyed items, whose places in space are not known. */

@@ -3,12 +3,12 @@ import type { CoveringItem, CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import type { Task } from '../../../core/task.js';
+import { itemsCovering } from '../../look-ups.js';
 import type { Goals } from '../goals.js';
 import { DEPARTED } from '../match-parts.js';
 import { HEAVY_ITEM } from '../tuning.js';
 import { type Draft, NEW_CUT, type Piece } from './draft.js';
 import { type Start, toLayout } from './layout.js';
-import { itemsCovering } from './look-ups.js';
 
 /**
  * Who gets an item that the draft divides among these pieces. It stays with its holder if that keeps any of it, or if

@@ -1,11 +1,12 @@
 // The order of the steps, from the one that moves least to the one that moves most. docs/rebalancing.md has a diagram.
 import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
+import { tieStarts } from '../../ties.js';
 import { excessOver } from '../goals.js';
 import { DEPARTED } from '../match-parts.js';
 import { LEAST_FLOW_GAIN, MOST_TOP_UPS } from '../tuning.js';
 import { flowForLoad, flowForParts } from './flow.js';
-import { loadsOf, movedLoad } from './layout.js';
+import { layoutAt, loadsOf, movedLoad } from './layout.js';
 import { pack, topUp } from './pack.js';
 import type { Problem } from './problem.js';
 import { freshLayout, recut } from './recut.js';
@@ -56,6 +57,12 @@ class Rounds {
   }
 }
 
+/** The layout as a plan would give it back, which is with no cut inside a tie that stays together. */
+function* asPlanned({ view, keepsTies }: Problem, layout: Ranges): Task<Ranges> {
+  if (!keepsTies) return layout;
+  return yield* layoutAt(view, yield* tieStarts(view, layout.bounds.subarray(0, -1)), layout.owners);
+}
+
 /**
  * Improves a layout until no step can. A round depends on the layout alone, so a second call on the same items finds
  * what the last round of the first did: nothing. That is why heavy items cause no churn.
@@ -66,7 +73,8 @@ export function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, 
   const loads = loadsOf(start, goals.partCount);
   let layout = start;
   if (start.owners.includes(DEPARTED) || goals.claimants(loads, growth).length > 0) {
-    layout = yield* flowForParts(problem, start, growth, goals.affordableLevel(loads, budget), budget);
+    const level = goals.affordableLevel(loads, budget);
+    layout = yield* asPlanned(problem, yield* flowForParts(problem, start, growth, level, budget));
   }
   const rounds = new Rounds(problem, start);
   for (let topUps = 0; ; ) {
@@ -74,7 +82,7 @@ export function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, 
     if (!next && topUps++ < MOST_TOP_UPS)
       next = yield* topUp(problem, layout, growth, budget - movedLoad(start, layout));
     if (!next) break;
-    layout = next;
+    layout = yield* asPlanned(problem, next);
   }
   return { layout, isCapped: budget < Infinity && (yield* rounds.next(layout, Infinity)) !== undefined };
 }

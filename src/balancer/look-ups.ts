@@ -1,7 +1,7 @@
-// The two exact questions that rebalancing asks about loads, in batches.
-import type { CoveringItem, CurveView } from '../../../core/backend.js';
-import type { Task } from '../../../core/task.js';
-import { PrefixIndex } from '../../prefix-index.js';
+// The two exact questions that strategies ask about loads, in batches.
+import type { CoveringItem, CurveView } from '../core/backend.js';
+import type { Task } from '../core/task.js';
+import { PrefixIndex } from './prefix-index.js';
 
 /** Looks up single points, in as few outlines as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
