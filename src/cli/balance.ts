@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CurvecutError } from '../core/errors.js';
 import { shardedBalance } from '../entries/group.js';
-import type { BalanceOptions, Box, PositionedItems, Strategy } from '../entries/index.js';
+import type { BalanceOptions, Box, PositionedItems, Strategy, Ties } from '../entries/index.js';
 import { type Dataset, readItems } from '../entries/io.js';
 import { checkOutputs } from './check-outputs.js';
 import { compareStrategies, STRATEGIES } from './compare.js';
@@ -22,9 +22,11 @@ import {
 import { resultSection } from './report.js';
 import { runJob } from './run.js';
 import { generateSample } from './sample.js';
+import { tiesOption } from './ties-option.js';
 
 export interface BalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, BackendFlags {
   strategy: Strategy;
+  ties?: Ties;
   bounds?: Box;
   periodic?: boolean[];
   compare?: boolean;
@@ -70,7 +72,7 @@ export function itemsWithin({ items, name, reading }: Dataset, { bounds, periodi
 async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? defaultParts;
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
-  return { parts, strategy: flags.strategy, order: flags.split !== undefined };
+  return { parts, strategy: flags.strategy, ties: flags.ties, order: flags.split !== undefined };
 }
 
 function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {
@@ -122,6 +124,7 @@ export function addBalanceCommand(program: Command): void {
     .action(balanceFile);
   addPartOptions(command)
     .addOption(new Option('--strategy <name>', 'how to cut the curve').choices(STRATEGIES).default('optimal'))
+    .addOption(tiesOption('split'))
     .option('--compare', 'also set the four strategies side by side')
     .addOption(mpiOption().conflicts('compare'))
     .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox)

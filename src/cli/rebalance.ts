@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { describe, expected } from '../core/errors.js';
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import { shardedRebalance } from '../entries/group.js';
-import type { Plan, RebalanceOptions, RebalanceResult } from '../entries/index.js';
+import type { Plan, RebalanceOptions, RebalanceResult, Ties } from '../entries/index.js';
 import { type Dataset, readOwners } from '../entries/io.js';
 import { checkOutputs } from './check-outputs.js';
 import { readInput } from './input.js';
@@ -22,11 +22,14 @@ import {
 import { type Lines, resultSection, type Section } from './report.js';
 import { runJob } from './run.js';
 import { checkDimensions, readPlan } from './saved-plan.js';
+import { tiesOption } from './ties-option.js';
 
 interface RebalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, BackendFlags {
   previous: string;
   previousColumn?: string;
   tolerance?: number;
+  target?: number;
+  ties?: Ties;
   maxMoved?: number;
   mpi?: boolean;
 }
@@ -68,6 +71,14 @@ function addRouteCounts(left: RouteCounts, right: RouteCounts): RouteCounts {
   return left;
 }
 
+/** The mean and the greatest number of ranges that a part owns. In a plan of boxes, each part is one piece. */
+function countRanges({ parts, ranges }: Plan): { mean: number; most: number } {
+  if (ranges.length === 0) return { mean: 1, most: 1 };
+  const counts = new Uint32Array(parts.length);
+  for (const { owner } of ranges) counts[owner]++;
+  return { mean: ranges.length / parts.length, most: counts.reduce((most, count) => Math.max(most, count)) };
+}
+
 function movesSection(
   result: RebalanceResult,
   counts: RouteCounts,
@@ -87,6 +98,9 @@ function movesSection(
   const shares = `${formatPercent(moves.itemShare)} of the items, ${formatPercent(moves.share)} of the load`;
   const lines: Lines = [['moved', `${formatNumber(count)} (${shares}), counted against ${basis}`]];
   if (limitedBy) lines.push(['', LIMITS[limitedBy]]);
+  const rangesPerPart = countRanges(plan);
+  if (plan.ranges.length > 0)
+    lines.push(['ranges', `${rangesPerPart.mean.toFixed(2)} a part, at most ${formatNumber(rangesPerPart.most)}`]);
   if (outside > 0)
     lines.push([
       'frame',
@@ -95,6 +109,7 @@ function movesSection(
   return {
     json: {
       moves: { count, share: moves.share, itemShare: moves.itemShare, transfers },
+      rangesPerPart,
       limitedBy,
       reframed,
       outside,
@@ -109,7 +124,7 @@ function ownerColumnsOf({ ownerColumn = 'owner', previousColumn = ownerColumn }:
 
 /** The steps that are the same in one process and on each of many ranks. */
 async function prepareSteps(flags: RebalanceFlags) {
-  const { tolerance, maxMoved, split, out } = flags;
+  const { tolerance, target, ties, maxMoved, split, out } = flags;
   const { ownerColumn, previousColumn, isReplacing } = ownerColumnsOf(flags);
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts;
   const plan = await readPlan(flags.previous);
@@ -128,6 +143,8 @@ async function prepareSteps(flags: RebalanceFlags) {
       previous: { plan, owners },
       parts,
       tolerance,
+      target,
+      ties,
       maxMoved,
       order: split !== undefined,
     }),
@@ -193,6 +210,12 @@ export function addRebalanceCommand(program: Command): void {
     .requiredOption('--previous <file>', 'the plan that --plan saved')
     .option('--previous-column <name>', 'the column of previous owners, to keep it beside the new one')
     .option('--tolerance <ratio>', 'the imbalance to accept (default: 1.05)', (text) => parseNumber(text))
+    .option(
+      '--target <ratio>',
+      'the imbalance to restore once the tolerance is passed (default: the tolerance)',
+      (text) => parseNumber(text),
+    )
+    .addOption(tiesOption('as in the plan'))
     .option('--max-moved <share>', 'the most load to move, such as 0.02 or 2%', parseShare)
     .addOption(mpiOption())
     .addHelpText('after', EXAMPLES)

@@ -17,12 +17,20 @@ const SAMPLE_ITEMS = 20_000;
 const STRAY_FACTOR = 100;
 /** Below this, the bound is the rounding of whole items and not the work of a heavy one. */
 const NOTABLE_BOUND = 1.0005;
+/** The default tolerance. An imbalance this far over the lower bound is worth more ranges. */
+const NOTABLE_COARSENESS = 1.05;
 /** A z that spans this many times as far as x and y decides most of the cuts. */
 const LAYERED_FACTOR = 10;
 
 function explainBound({ items: { loads }, placeOf }: Dataset, { owners, metrics, plan }: Result): string[] {
   if (metrics.lowerBound < NOTABLE_BOUND) return [];
   const parts = plan.parts.length;
+  if (plan.ties === 'together') {
+    return [
+      `the items on one spot stay together, and those on the heaviest have ${metrics.lowerBound.toFixed(3)} times a part's ` +
+        'fair share; use fewer parts, or let ties split',
+    ];
+  }
   let [heaviest, total] = [0, 0];
   for (let item = 0; loads && item < loads.length; item++) {
     if (loads[item] > loads[heaviest]) heaviest = item;
@@ -39,6 +47,17 @@ function explainBound({ items: { loads }, placeOf }: Dataset, { owners, metrics,
   return [
     `one heavy item ${isCause ? 'causes the imbalance' : `keeps the imbalance above ${bound}`}: ${placeOf(heaviest)} has a load of ` +
       `${formatNumber(loads[heaviest])}, which is ${percent} of the total and ${bound} times a part's fair share; use fewer parts, or divide that item`,
+  ];
+}
+
+/** `optimal` is the best cut into one range a part, so what it leaves over the bound is due to the items' sizes. */
+function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, plan }: Result): string[] {
+  if (strategy !== 'optimal' || metrics.imbalance <= NOTABLE_COARSENESS * metrics.lowerBound) return [];
+  // Items of one load pack no better in any order.
+  if (plan.ties !== 'together' && (!loads || loads.every((load) => load === loads[0]))) return [];
+  return [
+    'the items are too coarse for any better cut into one range a part; a rebalance of this plan with tolerance 1 ' +
+      'often packs them more evenly, in several ranges a part',
   ];
 }
 
@@ -122,5 +141,8 @@ function warnOfLayers({ items: { positions }, used }: Dataset): string[] {
 
 export function explainResult(dataset: Dataset, result: Result): Explanation {
   const layers = originOf(dataset).isZGuessed ? warnOfLayers(dataset) : [];
-  return { notes: explainBound(dataset, result), warnings: [...layers, ...warnOfStray(dataset, result)] };
+  return {
+    notes: [...explainBound(dataset, result), ...explainCoarseness(dataset, result)],
+    warnings: [...layers, ...warnOfStray(dataset, result)],
+  };
 }

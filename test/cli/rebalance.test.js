@@ -97,3 +97,21 @@ test.each([
   });
   expect(run(line)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
+
+test('--target restores more than the tolerance asks, and the report counts the ranges', () => {
+  const { json, run } = scratch(files);
+  const { plan, metrics } = rebalance({ ...ITEMS, loads: SPIKE }, { previous: FIRST, tolerance: 1.3, target: 1.02 });
+  const command = 'rebalance bare.csv --previous plan.json --tolerance 1.3 --target 1.02';
+  const most = Math.max(...plan.parts.map((_, part) => plan.ranges.filter(({ owner }) => owner === part).length));
+  expect([metrics.imbalance <= 1.02, most > 1]).toEqual([true, true]);
+  expect(json(command)).toMatchObject({ metrics, rangesPerPart: { mean: plan.ranges.length / 4, most } });
+  expect(run(command).stdout).toContain(`${(plan.ranges.length / 4).toFixed(2)} a part, at most ${most}`);
+});
+
+test('--ties together is saved in the plan, and holds until it is taken back', () => {
+  const { json, read } = scratch({ 'spots.csv': `x,y\n${'0,0\n'.repeat(5)}${'1,1\n'.repeat(3)}` });
+  expect(json('balance spots.csv --parts 2 --ties together --plan plan.json').partLoads).toEqual([5, 3]);
+  expect(JSON.parse(read('plan.json')).ties).toBe('together');
+  expect(json('rebalance spots.csv --previous plan.json').partLoads).toEqual([5, 3]);
+  expect(json('rebalance spots.csv --previous plan.json --ties split').partLoads).toEqual([4, 4]);
+});

@@ -114,6 +114,14 @@ describe('explainResult', () => {
     ]);
   });
 
+  test('says that rebalance can pack coarse items better, and when ties are the cause', async () => {
+    const text = 'x,y,load\n0,0,5\n0,1,5\n1,1,1\n1,0,1\n';
+    expect((await explain(text, { parts: 2 })).notes).toEqual([expect.stringContaining('with tolerance 1')]);
+    expect((await explain('x,y\n0,0\n0,0\n0,0\n1,1\n', { parts: 2, ties: 'together' })).notes).toEqual([
+      expect.stringContaining('those on the heaviest have 1.500 times'),
+    ]);
+  });
+
   test('names a stray point, and suggests bounds that mend it', async () => {
     const text = `x,y,z\n${cloudLines(1000, 3).toSpliced(500, 0, '1e7,0,0').join('\n')}`;
     const { warnings, tied } = await explain(text, { parts: 8 });
