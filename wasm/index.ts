@@ -10,6 +10,7 @@ export { packCells } from './cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
 export { applyFormula, chooseFormulas, rekeySample, useFormulas } from './formula';
 export { clearMarks, itemsToGather, itemsToSort, listMarked, markAll, placeListed } from './gather';
+export * from './ghosts';
 export { buildCurve, hilbertKeys } from './hilbert';
 export {
   CHUNK_ITEMS,

@@ -5,7 +5,7 @@ const NEIGHBOURS = 6;
 const SAMPLE = 100_000;
 
 /** A k-d tree in an array: the middle of each stretch is its median along the axis of that depth. */
-function buildTree({ positions, dimensions }: Points): Uint32Array {
+export function buildTree({ positions, dimensions }: Points): Uint32Array {
   const tree = new Uint32Array(positions.length / dimensions).map((_, index) => index);
   const arrange = (first: number, last: number, axis: number): void => {
     if (first >= last) return;

@@ -6,6 +6,8 @@ export const MAX_PARTS = 2 ** 21;
 export const MAX_PLAN_RANGES = 2 ** 24;
 /** The most planes above a leaf of a `boxes` plan. Each level costs a pass over the items. */
 export const MAX_TREE_DEPTH = 128;
+/** In one call, over all parts. They take 15 bytes each on the way, and 7 in the end. */
+export const MAX_GHOSTS = 100_000_000;
 export const MAX_RING_POINTS = 2 ** 24;
 export const MAX_RING_MEMBERS = 2 ** 20;
 /** Every two ranks share a MessageChannel. */

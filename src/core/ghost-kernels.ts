@@ -1,0 +1,66 @@
+// What the CPU and a GPU each provide for finding ghosts. src/balancer/ghosts/ghosts-task.ts explains the method.
+// Every length here is in lattice units, and every step is in integers, so both give the same answers.
+import type { CheckedItems } from './backend.js';
+import type { Awaitable } from './task.js';
+import type { Positions } from './types.js';
+
+/** A coordinate x is at floor(x / 2^exponent) - origin, clamped to within LATTICE_LIMIT of 0. It is not wrapped. */
+export interface Lattice {
+  exponent: number;
+  /** Three whole numbers under 2^53 in size; in 2D the third is 0. */
+  origins: number[];
+}
+
+export const LATTICE_LIMIT = 2 ** 28;
+
+/** A box is its low corner, a word, its high corner and another word. Corners have three numbers; in 2D z is 0. */
+export const BOX_WORDS = 8;
+export const HIGH = 4;
+// The two other words: of a measured clump, and of a zone.
+export const ITEM_COUNT = 3;
+export const TAG = 3;
+export const RADIUS = 7;
+
+/**
+ * A split sends the item at (x, y, z) to clump `base + Σ (coordinate >> shift) * stride`, modulo 2^32. Its words are
+ * three shifts, the base and three strides, and a 1. A clump that is not split has all zeros.
+ */
+export const SPLIT_WORDS = 8;
+
+export interface GhostInput {
+  items: CheckedItems & { positions: Positions };
+  /** Each item starts in the clump that has its owner's number. */
+  owners: ArrayLike<number>;
+  /** Undefined with one radius for all, which the zones then carry. */
+  radii: Int32Array | undefined;
+  lattice: Lattice;
+}
+
+/** The zones that each clump's items are tested against. */
+export interface Candidates {
+  /** Boxes whose tag is a target. */
+  zones: Int32Array;
+  /** Indices into `zones`. In one clump's list, the zones of a target are together. */
+  lists: Int32Array;
+  /** For each clump, where its list begins and ends. */
+  spans: Int32Array;
+  /** The most targets in one list. */
+  mostTargets: number;
+}
+
+/**
+ * An item is copied once to each target that has a candidate zone within the larger of its radius and the zone's.
+ * Calls come in the order below.
+ */
+export interface GhostKernels {
+  /** The boxes of the first clumps, one a part. A position that is not finite throws what `findBadValue` returns. */
+  measureParts(partCount: number): Awaitable<Int32Array>;
+  /** Takes a split for each of the clumps last measured, and gives the boxes of the `count` clumps that follow those. */
+  split(splits: Int32Array, count: number): Awaitable<Int32Array>;
+  useCandidates(candidates: Candidates): void;
+  countCopies(): Awaitable<number>;
+  /** Pairs of (item, target), by item and then in the order of its list, in pieces of any length. */
+  listCopies(): Awaitable<Uint32Array[]>;
+  /** Never throws. */
+  release(): void;
+}
