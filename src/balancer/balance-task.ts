@@ -5,16 +5,17 @@ import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
 import { arrange, withLoaded, withTies } from './arrange.js';
+import { balanceBoxes } from './boxes/balance.js';
 import { applyRanges } from './result.js';
 import { optimalCuts } from './strategies/optimal.js';
 import { shamrockCuts } from './strategies/shamrock.js';
 import { checkTies } from './ties.js';
 
-const STRATEGIES: readonly Strategy[] = ['optimal', 'shamrock', 'sweep', 'round-robin'];
+const STRATEGIES: readonly (Strategy | 'boxes')[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
 
 interface CheckedOptions {
   parts: PlanPart[];
-  strategy: Strategy;
+  strategy: Strategy | 'boxes';
   ties: Ties;
   order: boolean;
 }
@@ -30,12 +31,13 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
     throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
   }
   if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
-  const unequal = strategy === 'optimal' ? -1 : parts.findIndex(({ share }) => share !== parts[0].share);
+  const takesShares = strategy === 'optimal' || strategy === 'boxes';
+  const unequal = takesShares ? -1 : parts.findIndex(({ share }) => share !== parts[0].share);
   if (unequal >= 0) {
     const problem = `parts[${unequal}].share is ${parts[unequal].share} and parts[0].share is ${parts[0].share}`;
     throw new CurvecutError(
       'INVALID_PARTS',
-      `strategy ${strategy} takes equal shares only, but ${problem}; use optimal`,
+      `strategy ${strategy} takes equal shares only, but ${problem}; use optimal or boxes`,
     );
   }
   const ties = checkTies(options.ties ?? 'split');
@@ -51,6 +53,7 @@ function* balanceLoaded(
   { parts, strategy, ties, order }: CheckedOptions,
   backend: Backend['name'],
 ): Task<Result> {
+  if (strategy === 'boxes') return { ...(yield* balanceBoxes(loaded, items, parts, order)), strategy, backend };
   const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
   const { view, weighed, tied } = arranged;
   // First, so that a lazy backend sorts once.
@@ -77,5 +80,8 @@ function* balanceLoaded(
 /** The whole of `balance`, on any backend. `items` come from `checkItems`. */
 export function balanceTask(backend: Backend, items: CheckedItems, options: BalanceOptions): Task<Result> {
   const checked = checkBalanceOptions(options);
+  if (checked.strategy === 'boxes' && items.keys) {
+    throw new CurvecutError('INVALID_ITEMS', 'strategy boxes cuts space, so it needs positions, not keys; use optimal');
+  }
   return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name));
 }

@@ -2,15 +2,15 @@ import { formatNumber } from '../core/format-number.js';
 import type { Balancer, Items, Parts, Strategy } from '../entries/index.js';
 import { formatTime, type Section } from './report.js';
 
-export const STRATEGIES: Strategy[] = ['optimal', 'shamrock', 'sweep', 'round-robin'];
+export const STRATEGIES: (Strategy | 'boxes')[] = ['optimal', 'shamrock', 'sweep', 'round-robin', 'boxes'];
 
-/** The four strategies side by side. Shamrock's three take equal shares only. */
+/** The strategies side by side. Shamrock's three take equal shares only. */
 export async function compareStrategies(balancer: Balancer, items: Items, parts: Parts): Promise<Section> {
   const isEqual = typeof parts === 'number' || parts.every(({ share = 1 }) => share === (parts[0].share ?? 1));
   const comparison = [];
   const table = [['strategy', 'imbalance', 'min load', 'max load', 'stddev', 'empty parts', 'time']];
   for (const strategy of STRATEGIES) {
-    if (strategy !== 'optimal' && !isEqual) {
+    if (strategy !== 'optimal' && strategy !== 'boxes' && !isEqual) {
       table.push([strategy, 'takes equal shares only']);
       continue;
     }

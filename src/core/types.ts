@@ -48,7 +48,7 @@ export type Ties = 'split' | 'together';
 export interface BalanceOptions {
   parts: Parts;
   /** Default 'optimal'. */
-  strategy?: Strategy;
+  strategy?: Strategy | 'boxes';
   /** Default 'split', which divides such items in input order. The plan remembers 'together'. */
   ties?: Ties;
   /** Also return `order`, which costs a full sort. */
@@ -120,7 +120,7 @@ export interface Result {
   partLoads: Float64Array;
   metrics: Metrics;
   /** The one applied: 'shamrock' resolves to 'sweep' or 'round-robin'. */
-  strategy: 'optimal' | 'sweep' | 'round-robin' | 'rebalance';
+  strategy: 'optimal' | 'boxes' | 'sweep' | 'round-robin' | 'rebalance';
   backend: 'gpu' | 'cpu';
   /** From a balancer: why this backend ran the call. */
   backendReason?: string;

@@ -57,18 +57,18 @@ export function oracleImage(value, interval) {
   return offset === 0n ? exactly(min) : (low + offset) << tickBits;
 }
 
-export function oracleKeys(items, frame) {
-  if (items.keys) return Array.from(items.keys);
+export const oracleKeys = (items, frame) =>
+  items.keys ? Array.from(items.keys) : oracleCells(items, frame).map(oracleKey);
+
+export function oracleCells(items, frame) {
   const { dimensions, exponent, min, periodic } = frame ?? oracleFrame(items);
   const shift = BigInt(exponent + 1074);
   const origin = min.map((value) => exactly(value) >> shift);
   return Array.from({ length: items.positions.length / dimensions }, (_, item) =>
-    oracleKey(
-      origin.map((first, axis) => {
-        const cell = (oracleImage(items.positions[item * dimensions + axis], periodic?.[axis]) >> shift) - first;
-        return Math.max(0, Math.min(Number(cell), 2 ** AXIS_BITS[dimensions] - 1));
-      }),
-    ),
+    origin.map((first, axis) => {
+      const cell = (oracleImage(items.positions[item * dimensions + axis], periodic?.[axis]) >> shift) - first;
+      return Math.max(0, Math.min(Number(cell), 2 ** AXIS_BITS[dimensions] - 1));
+    }),
   );
 }
 

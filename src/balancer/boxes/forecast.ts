@@ -1,0 +1,46 @@
+// How many edges it will take to divide a box among some parts, if its items are evenly spread. The parts are taken to
+// lie in slabs, the slabs in rows, and the rows in bricks. A *face* is what one plane across an axis would cut.
+
+function rowsAcross(face: number, otherFace: number, parts: number, rows: number): number {
+  const inShortRow = Math.floor(parts / rows);
+  const longRows = parts - rows * inShortRow;
+  // A row of m parts takes m - 1 planes, each of which spans m / parts of the box.
+  const squares = rows * inShortRow * inShortRow + longRows * (2 * inShortRow + 1);
+  return face * (rows - 1) + otherFace * (squares / parts - 1);
+}
+
+function bestRowsAcross(face: number, otherFace: number, parts: number): number {
+  const fewer = Math.max(1, Math.min(Math.floor(Math.sqrt((parts * otherFace) / face)), parts - 1));
+  return Math.min(rowsAcross(face, otherFace, parts, fewer), rowsAcross(face, otherFace, parts, fewer + 1));
+}
+
+function inPlane(a: number, b: number, parts: number): number {
+  return parts < 2 ? 0 : Math.min(bestRowsAcross(a, b, parts), bestRowsAcross(b, a, parts));
+}
+
+function slabsAcross(face: number, a: number, b: number, parts: number, slabs: number): number {
+  const inThinSlab = Math.floor(parts / slabs);
+  const thickSlabs = parts - slabs * inThinSlab;
+  const thin = (slabs - thickSlabs) * inThinSlab * inPlane(a, b, inThinSlab);
+  const thick = thickSlabs > 0 ? thickSlabs * (inThinSlab + 1) * inPlane(a, b, inThinSlab + 1) : 0;
+  return face * (slabs - 1) + (thin + thick) / parts;
+}
+
+function bestSlabsAcross(face: number, a: number, b: number, parts: number): number {
+  // Cubic parts need the cube root of this many slabs. Engines round `cbrt` differently, so it is found by counting.
+  const cube = (parts * a * b) / (face * face);
+  let fewer = 1;
+  for (let step = 1 << (31 - Math.clz32(parts)); step > 0; step >>= 1) {
+    const more = fewer + step;
+    if (more < parts && more * more * more <= cube) fewer = more;
+  }
+  return Math.min(slabsAcross(face, a, b, parts, fewer), slabsAcross(face, a, b, parts, fewer + 1));
+}
+
+/** @param faces one positive number an axis */
+export function forecastEdges(faces: readonly number[], parts: number): number {
+  if (parts < 2) return 0;
+  const [x, y, z] = faces;
+  if (faces.length === 2) return inPlane(x, y, parts);
+  return Math.min(bestSlabsAcross(x, y, z, parts), bestSlabsAcross(y, x, z, parts), bestSlabsAcross(z, x, y, parts));
+}

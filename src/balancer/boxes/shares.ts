@@ -1,0 +1,42 @@
+import type { PlanPart } from '../../core/types.js';
+import { leastDepth } from './tree.js';
+
+/** Shares that are smaller still would underflow in sums and ratios, and get no item either way. */
+const LEAST_SHARE = 2 ** -500;
+
+/** The parts' shares, as fractions of the largest, and their groups. */
+export class Shares {
+  readonly each: Float64Array;
+  readonly total: number;
+
+  constructor(readonly parts: readonly PlanPart[]) {
+    const largest = parts.reduce((most, { share }) => Math.max(most, share), 0);
+    this.each = Float64Array.from(parts.map(({ share }) => Math.max(share / largest, LEAST_SHARE)));
+    this.total = this.of(this.each.keys());
+  }
+
+  of(parts: Iterable<number>): number {
+    let sum = 0;
+    for (const part of parts) sum += this.each[part];
+    return sum;
+  }
+
+  least(parts: number[]): number {
+    return parts.reduce((least, part) => Math.min(least, this.each[part]), 1);
+  }
+
+  /** For parts that are listed group by group: how many there are up to the end of each group or, in one group, part. */
+  unitEnds(parts: number[]): number[] {
+    const ends: number[] = [];
+    for (let at = 1; at <= parts.length; at++) {
+      const { group } = this.parts[parts[at - 1]];
+      if (group === undefined || at === parts.length || group !== this.parts[parts[at]].group) ends.push(at);
+    }
+    return ends.length > 1 ? ends : parts.map((_, at) => at + 1);
+  }
+
+  /** How many levels of planes the largest unit needs within itself. */
+  levelsInUnits(ends: number[]): number {
+    return leastDepth(ends.reduce((most, end, unit) => Math.max(most, end - (ends[unit - 1] ?? 0)), 1));
+  }
+}

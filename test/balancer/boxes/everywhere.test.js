@@ -1,0 +1,48 @@
+// One answer on every backend, thread count and number of ranks.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { shardedBalance } from '../../../src/entries/group.ts';
+import { balance, createBalancer } from '../../../src/entries/index.node.ts';
+import { makeItems, runs } from '../../support/arbitraries.js';
+import { boxParts, positionRecipes, positionShapes } from '../../support/boxes.js';
+import { device, testGpu } from '../../support/gpu.js';
+import { onRanks } from '../../support/group.js';
+import { joinResults, shardedRecipes, shardsOf } from '../../support/shards.js';
+
+const anywhere = { backend: expect.any(String), backendReason: expect.any(String) };
+const SAMPLED = { count: 70_000, places: 'a dense core', loads: 'heavy tail', seed: 1 };
+
+testGpu('the GPU cuts the boxes that the CPU does', async () => {
+  const balancer = await createBalancer({ backend: 'gpu', device });
+  const check = async (recipe, parts) => {
+    const [items, options] = [makeItems(recipe), { parts, strategy: 'boxes', order: true }];
+    expect(await balancer.balance(items, options)).toEqual({ ...balance(items, options), ...anywhere, backend: 'gpu' });
+  };
+  await fc.assert(fc.asyncProperty(positionRecipes(0, 300), boxParts(12), check), runs(12));
+  await check(SAMPLED, 5);
+  balancer.destroy();
+});
+
+test('several threads cut the boxes that one does', async () => {
+  const balancer = await createBalancer({ backend: 'cpu', threads: 4 });
+  const [items, options] = [
+    makeItems({ ...SAMPLED, count: 150_000, loads: 'small' }),
+    { parts: 50, strategy: 'boxes' },
+  ];
+  const [shared, alone] = [await balancer.balance(items, options), balance(items, options)];
+  expect([shared.plan, shared.owners.join()]).toEqual([alone.plan, alone.owners.join()]);
+  balancer.destroy();
+});
+
+test('a group cuts the boxes of one process', async () => {
+  const check = async ({ sizes, fanOut, ...recipe }, places, parts) => {
+    const [items, options] = [makeItems({ ...recipe, places }), { parts, strategy: 'boxes' }];
+    const shards = shardsOf(items, sizes);
+    const results = await onRanks(sizes.length, (group) => shardedBalance(group, shards[group.rank], options), {
+      fanOut,
+    });
+    expect(joinResults(results)).toEqual(balance(items, options));
+  };
+  await fc.assert(fc.asyncProperty(shardedRecipes, fc.constantFrom(...positionShapes), boxParts(20), check), runs(40));
+  await check({ ...SAMPLED, loads: 'fractions', sizes: [50_001, 0, 19_999] }, SAMPLED.places, 9);
+});
