@@ -47,6 +47,19 @@ export function plummer(count: number, seed = 2): Points {
   return { positions, dimensions: 3 };
 }
 
+/** A Plummer sphere whose centre is 21 times as dear as its outskirts. */
+export function dearCentre(count: number): Required<Points> {
+  const { positions } = plummer(count);
+  const squaredRadius = (at: number): number => positions[at] ** 2 + positions[at + 1] ** 2 + positions[at + 2] ** 2;
+  return { positions, dimensions: 3, loads: filled(count, (item) => 1 + 20 / (1 + 4 * squaredRadius(3 * item)) ** 2) };
+}
+
+/** 32 x 16 x 16 boxes, of which one slab of 16 x 16 is a thousand times as dear. */
+export function dearSlab(): Required<Points> {
+  const positions = filled(3 * 8192, (at) => (Math.floor(at / 3) >> [8, 4, 0][at % 3]) % [32, 16, 16][at % 3]);
+  return { positions, dimensions: 3, loads: filled(8192, (box) => (positions[3 * box] === 0 ? 1000 : 1)) };
+}
+
 /** Every point lies on one of a thousand spots. */
 export function duplicates(count: number, seed = 3): Points {
   const spots = uniform(1000, 3, seed).positions;

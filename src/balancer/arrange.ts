@@ -1,6 +1,6 @@
 import type { Backend, CheckedItems, CurveView, LoadedItems, Survey } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
-import { countWeightless, shortcutEqualLoads } from '../core/equal-loads.js';
+import { countItems, countWeightless, shortcutEqualLoads } from '../core/equal-loads.js';
 import { chooseLoadScale } from '../core/loads.js';
 import { type Task, wait } from '../core/task.js';
 import type { Frame, Ties } from '../core/types.js';
@@ -8,15 +8,29 @@ import { frameAround } from '../space/frame.js';
 import { withPeriodic } from '../space/periodic.js';
 import { type TiedView, tiedView } from './ties.js';
 
-/** Items on the curve, with what it takes to report them in the caller's terms. */
-export interface Arranged {
+/** One cost of the items on the curve. */
+export interface Weights {
   view: CurveView;
   /** The view to balance by: the same, unless the items all weigh nothing and so count as 1 each. */
   weighed: CurveView;
   /** Under `ties: 'together'`, the weighed view with each tie as one item. */
   tied?: TiedView;
-  frame: Frame | null;
   loadScale: number | null;
+}
+
+/** Items on the curve, with what it takes to report them in the caller's terms. */
+export interface Arranged extends Weights {
+  frame: Frame | null;
+  /** The same items in the same order, by their second loads. */
+  second?: Weights;
+}
+
+/** For loaded items with an array of second loads: the same places, loaded again with those. */
+const seconds = new WeakMap<LoadedItems, { loaded: LoadedItems; items: CheckedItems }>();
+
+/** The items with their second loads for loads. */
+export function bySecondLoads({ secondLoads, ...items }: CheckedItems): CheckedItems {
+  return { ...items, loads: secondLoads === 'count' ? undefined : secondLoads, loadsName: 'secondLoads' };
 }
 
 /** Runs `use` on the loaded items, and releases them however it ends. */
@@ -25,7 +39,13 @@ export function* withLoaded<T>(backend: Backend, items: CheckedItems, use: (load
   let loaded = loading instanceof Promise ? undefined : loading;
   try {
     loaded = yield* wait(loading);
-    return yield* use(loaded);
+    const first = loaded;
+    if (items.secondLoads === undefined || items.secondLoads === 'count') return yield* use(first);
+    const secondItems = bySecondLoads(items);
+    return yield* withLoaded(backend, secondItems, (second) => {
+      seconds.set(first, { loaded: second, items: secondItems });
+      return use(first);
+    });
   } finally {
     // An abort can come in place of the loaded items. A failure to load is already on its way to the caller.
     if (loaded) loaded.release();
@@ -40,7 +60,7 @@ export function freshFrame(items: CheckedItems, survey: Survey): Frame | null {
 }
 
 export function loadScaleOf(items: CheckedItems, survey: Survey): number | null {
-  return chooseLoadScale(survey, isArrayOf(items.loads, 'BigUint64Array'));
+  return chooseLoadScale(survey, isArrayOf(items.loads, 'BigUint64Array'), items.loadsName);
 }
 
 export function* arrange(
@@ -50,9 +70,20 @@ export function* arrange(
 ): Task<Arranged> {
   const loadScale = loadScaleOf(items, loaded.survey);
   const view = shortcutEqualLoads(yield* wait(loaded.arrange(frame, loadScale)));
-  return { view, weighed: countWeightless(view), frame, loadScale };
+  const arranged: Arranged = { view, weighed: countWeightless(view), frame, loadScale };
+  const second = seconds.get(loaded);
+  if (second) arranged.second = yield* arrange(second.loaded, second.items, frame);
+  if (items.secondLoads === 'count') {
+    const counted = countItems(view);
+    arranged.second = { view: counted, weighed: counted, loadScale: null };
+  }
+  return arranged;
 }
 
 export function* withTies(arranged: Arranged, ties: Ties, partCount: number): Task<Arranged> {
-  return ties === 'together' ? { ...arranged, tied: yield* tiedView(arranged.weighed, partCount) } : arranged;
+  if (ties === 'split') return arranged;
+  const { weighed, second } = arranged;
+  const tied = { ...arranged, tied: yield* tiedView(weighed, partCount) };
+  if (second && second.view.total > 0n) tied.second = { ...second, tied: yield* tiedView(second.view, partCount) };
+  return tied;
 }

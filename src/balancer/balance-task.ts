@@ -10,6 +10,9 @@ import { applyRanges } from './result.js';
 import { optimalCuts } from './strategies/optimal.js';
 import { shamrockCuts } from './strategies/shamrock.js';
 import { checkTies } from './ties.js';
+import { hasTwoCosts } from './two-costs/cost.js';
+import { balanceBoth } from './two-costs/cut.js';
+import { checkSecondLoadsFit, checkSecondTolerance, limitOf } from './two-costs/second-loads.js';
 
 const STRATEGIES: readonly (Strategy | 'boxes')[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
 
@@ -18,6 +21,7 @@ interface CheckedOptions {
   strategy: Strategy | 'boxes';
   ties: Ties;
   order: boolean;
+  secondTolerance: number;
 }
 
 export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
@@ -44,13 +48,13 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
   if (ties === 'together' && strategy !== 'optimal') {
     throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal`);
   }
-  return { parts, strategy, ties, order };
+  return { parts, strategy, ties, order, secondTolerance: checkSecondTolerance(options.secondTolerance) };
 }
 
 function* balanceLoaded(
   loaded: LoadedItems,
   items: CheckedItems,
-  { parts, strategy, ties, order }: CheckedOptions,
+  { parts, strategy, ties, order, secondTolerance }: CheckedOptions,
   backend: Backend['name'],
 ): Task<Result> {
   if (strategy === 'boxes') return { ...(yield* balanceBoxes(loaded, items, parts, order)), strategy, backend };
@@ -70,9 +74,11 @@ function* balanceLoaded(
         }
       : yield* shamrockCuts(view, parts.length, strategy);
   const bounds = tied ? yield* tied.toItems(cuts.bounds) : cuts.bounds;
-  const ranges = { bounds, prefixes: cuts.prefixes, owners: inOrder };
-  const { owners, partLoads, metrics, plan } = yield* applyRanges(arranged, parts, ranges);
-  const result: Result = { owners, partLoads, metrics, strategy: applied, backend, plan };
+  const ordinary = { bounds, prefixes: cuts.prefixes, owners: inOrder };
+  const ranges = hasTwoCosts(arranged) ? yield* balanceBoth(arranged, parts, ordinary, secondTolerance) : ordinary;
+  const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
+  const result: Result = { ...measured, strategy: applied, backend, plan };
+  if (arranged.second) result.limitedBy = limitOf(result.metrics, secondTolerance);
   if (curveOrder) result.order = curveOrder;
   return result;
 }
@@ -83,5 +89,6 @@ export function balanceTask(backend: Backend, items: CheckedItems, options: Bala
   if (checked.strategy === 'boxes' && items.keys) {
     throw new CurvecutError('INVALID_ITEMS', 'strategy boxes cuts space, so it needs positions, not keys; use optimal');
   }
+  checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
   return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name));
 }

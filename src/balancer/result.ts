@@ -4,13 +4,14 @@ import { type Task, wait } from '../core/task.js';
 import type { PlanPart, Result } from '../core/types.js';
 import { withVersion } from '../space/plan.js';
 import type { Arranged } from './arrange.js';
+import { measureSecond } from './two-costs/second-loads.js';
 
 /** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
 export function* applyRanges(
-  { view, tied, frame, loadScale }: Arranged,
+  { view, tied, frame, loadScale, second }: Arranged,
   parts: PlanPart[],
   ranges: Ranges,
-): Task<Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan'>> {
+): Task<Pick<Result, 'owners' | 'partLoads' | 'secondPartLoads' | 'metrics' | 'plan'>> {
   const occupied = occupiedRanges(ranges);
   const runs = yield* wait(view.keysAt(occupied.starts));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
@@ -21,5 +22,7 @@ export function* applyRanges(
   const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
   const plan = withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) });
   if (tied) plan.ties = 'together';
-  return { owners, partLoads, metrics, plan };
+  if (!second) return { owners, partLoads, metrics, plan };
+  Object.assign(metrics, yield* measureSecond(second, parts, ranges));
+  return { owners, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
 }

@@ -6,7 +6,13 @@ import type { Awaitable } from './task.js';
 import type { Box, Dimensions, Frame, Loads, PeriodicBox, Positions } from './types.js';
 
 /** Items whose types and lengths are checked; their values are the backend's to check. */
-export type CheckedItems = { count: number; loads: Loads | undefined } & (
+export type CheckedItems = {
+  count: number;
+  loads: Loads | undefined;
+  /** No backend reads these. They are loaded as the `loads` of a second set of items, with this `loadsName`. */
+  secondLoads?: Loads | 'count';
+  loadsName?: 'secondLoads';
+} & (
   | { positions: Positions; dimensions: Dimensions; bounds: Box | undefined; periodic?: PeriodicBox; keys?: undefined }
   | { keys: BigUint64Array; positions?: undefined }
 );

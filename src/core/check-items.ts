@@ -54,17 +54,17 @@ function findBadPosition(positions: Positions, dimensions: Dimensions): Curvecut
   return expected('INVALID_POSITION', name, 'a finite number', positions[index]);
 }
 
-function findBadLoad(loads: Loads | undefined): CurvecutError | undefined {
+function findBadLoad(loads: Loads | undefined, name = 'loads'): CurvecutError | undefined {
   if (loads === undefined || isArrayOf(loads, 'BigUint64Array')) return undefined;
   const index = (loads as readonly number[]).findIndex((load) => !(Number.isFinite(load) && load >= 0));
-  return index < 0 ? undefined : expected('INVALID_LOAD', `loads[${index}]`, 'finite and not negative', loads[index]);
+  return index < 0 ? undefined : expected('INVALID_LOAD', `${name}[${index}]`, 'finite and not negative', loads[index]);
 }
 
 /** The error for the first bad value. Backends only notice that there is one, in a pass that they make anyway. */
 export function findBadValue(items: CheckedItems): CurvecutError {
   return (
     (items.positions && findBadPosition(items.positions, items.dimensions)) ??
-    findBadLoad(items.loads) ??
+    findBadLoad(items.loads, items.loadsName) ??
     new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced')
   );
 }
@@ -100,25 +100,31 @@ function checkPlaces(items: Partial<PositionedItems & KeyedItems>): CheckedItems
   };
 }
 
+function checkLoads(name: 'loads' | 'secondLoads', loads: Loads, count: number): Loads {
+  if (!(Array.isArray(loads) || isArrayOf(loads, 'Uint32Array', 'BigUint64Array', 'Float32Array', 'Float64Array'))) {
+    const types = 'an array of numbers, a Uint32Array, a BigUint64Array, a Float32Array or a Float64Array';
+    throw expected('INVALID_ITEMS', name, name === 'loads' ? types : `'count', ${types}`, loads);
+  }
+  if (loads.length !== count) {
+    throw expected('INVALID_ITEMS', `${name}.length`, `the number of items (${count})`, loads.length);
+  }
+  const error = Array.isArray(loads) && findBadLoad(loads, name);
+  if (error) throw error;
+  return loads;
+}
+
 export function checkItems(items: Items): CheckedItems {
   if (typeof items !== 'object' || items === null || Array.isArray(items) || ArrayBuffer.isView(items)) {
     throw expected('INVALID_ITEMS', 'items', '{ positions, dimensions } or { keys }', items);
   }
   const checked = checkPlaces(items);
-  const { loads } = items;
-  if (loads === undefined) {
-    refuseSlips('INVALID_ITEMS', 'items', items, ['load', 'weights', 'weight'], 'items.loads');
-    return checked;
+  const { loads, secondLoads } = items;
+  if (loads === undefined) refuseSlips('INVALID_ITEMS', 'items', items, ['load', 'weights', 'weight'], 'items.loads');
+  else checked.loads = checkLoads('loads', loads, checked.count);
+  if (secondLoads === undefined) {
+    refuseSlips('INVALID_ITEMS', 'items', items, ['secondLoad', 'secondWeights'], 'items.secondLoads');
+  } else {
+    checked.secondLoads = secondLoads === 'count' ? secondLoads : checkLoads('secondLoads', secondLoads, checked.count);
   }
-  if (!(Array.isArray(loads) || isArrayOf(loads, 'Uint32Array', 'BigUint64Array', 'Float32Array', 'Float64Array'))) {
-    const types = 'an array of numbers, a Uint32Array, a BigUint64Array, a Float32Array or a Float64Array';
-    throw expected('INVALID_ITEMS', 'loads', types, loads);
-  }
-  if (loads.length !== checked.count) {
-    throw expected('INVALID_ITEMS', 'loads.length', `the number of items (${checked.count})`, loads.length);
-  }
-  const error = Array.isArray(loads) && findBadLoad(loads);
-  if (error) throw error;
-  checked.loads = loads;
   return checked;
 }

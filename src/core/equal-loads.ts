@@ -85,7 +85,12 @@ export function shortcutEqualLoads(view: CurveView): CurveView {
   return load === undefined || view instanceof EqualLoadsView ? view : new EqualLoadsView(view, load);
 }
 
+/** The same items with a load of 1 each. */
+export function countItems(view: CurveView): CurveView {
+  return new EqualLoadsView(view, 1n);
+}
+
 /** The view that is balanced: items that all weigh nothing count as 1 each. */
 export function countWeightless(view: CurveView): CurveView {
-  return view.total === 0n ? new EqualLoadsView(view, 1n) : view;
+  return view.total === 0n ? countItems(view) : view;
 }

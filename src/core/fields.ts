@@ -23,6 +23,7 @@ export function refuseSlips(
 /** For the options of `balance` and `rebalance`. */
 export function refuseMisplaced(options: object): void {
   refuseSlips('INVALID_OPTION', 'options', options, ['loads', 'weights'], 'items.loads');
+  refuseSlips('INVALID_OPTION', 'options', options, ['secondLoads', 'secondLoad'], 'items.secondLoads');
   refuseSlips('INVALID_OPTION', 'options', options, ['bounds'], 'items.bounds');
   refuseSlips('INVALID_OPTION', 'options', options, ['periodic'], 'items.periodic');
   refuseSlips('INVALID_OPTION', 'options', options, ['shares'], 'parts: [{ id, share }, ...]');

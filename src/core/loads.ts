@@ -8,12 +8,16 @@ import { bitLength, decompose, powerOfTwoFactors } from './exact.js';
  * stay within 2^63, judged from the count and the largest load's binary exponent alone so that shards agree.
  * @param exactOnly the loads came in a BigUint64Array, whose low bits must not be rounded away
  */
-export function chooseLoadScale({ count, largestLoad, wholeTotal }: Survey, exactOnly: boolean): number | null {
+export function chooseLoadScale(
+  { count, largestLoad, wholeTotal }: Survey,
+  exactOnly: boolean,
+  name = 'loads',
+): number | null {
   if (wholeTotal !== null) return null;
   if (exactOnly) {
     throw new CurvecutError(
       'INVALID_LOAD',
-      'loads in a BigUint64Array must total under 2^64; scale them down, or pass a Float64Array to have them rounded',
+      `${name} in a BigUint64Array must total under 2^64; scale them down, or pass a Float64Array to have them rounded`,
     );
   }
   const { significand, exponent } = decompose(largestLoad);

@@ -5,6 +5,22 @@ import type { PartTotals } from './ranges.js';
 import type { Metrics, PlanPart } from './types.js';
 import { doubleAt, wordsOf } from './words.js';
 
+/** The function that gives a load over the target of a part with that share, as `metrics.imbalance` rounds it. */
+export function overTargetAmong(parts: readonly PlanPart[], total: bigint): (load: number, share: number) => number {
+  const largestShare = parts.reduce((most, { share }) => Math.max(most, share), 0);
+  // A power of two brings the shares near 1 without rounding, so that their sum cannot overflow.
+  const [factor, secondFactor] = powerOfTwoFactors(-Math.round(Math.log2(largestShare)));
+  const scaled = (share: number): number => share * factor * secondFactor;
+  const shareSum = parts.reduce((sum, { share }) => sum + scaled(share), 0);
+  const totalLoad = Number(total);
+  return (load, share) => (load > 0 ? (load * shareSum) / (scaled(share) * totalLoad) : 0);
+}
+
+/** The metrics' fields for a second cost, from its own measurement. */
+export function secondMetrics({ partLoads, metrics }: ReturnType<typeof measureParts>): Partial<Metrics> {
+  return { secondImbalance: metrics.imbalance, secondLowerBound: metrics.lowerBound, secondPartLoads: partLoads };
+}
+
 /** The sums run in part order with no fused steps, which is how Shamrock rounds its mean and deviation. */
 export function measureParts(
   totals: PartTotals,
@@ -27,13 +43,7 @@ export function measureParts(
     largestShare = Math.max(largestShare, parts[part].share);
   }
   const mean = sum / count;
-  // A power of two brings the shares near 1 without rounding, so that their sum cannot overflow.
-  const [factor, secondFactor] = powerOfTwoFactors(-Math.round(Math.log2(largestShare)));
-  const scaled = (share: number): number => share * factor * secondFactor;
-  const shareSum = parts.reduce((total, { share }) => total + scaled(share), 0);
-  const total = Number(items.total);
-  const overTarget = (load: number, share: number): number =>
-    load > 0 ? (load * shareSum) / (scaled(share) * total) : 0;
+  const overTarget = overTargetAmong(parts, items.total);
   let [squares, imbalance] = [0, 1];
   for (let part = 0; part < count; part++) {
     squares += (loads[part] - mean) * (loads[part] - mean);

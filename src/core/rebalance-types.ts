@@ -14,6 +14,8 @@ export interface RebalanceOptions {
   parts?: Parts;
   /** The imbalance to accept, at least 1. Default 1.05. */
   tolerance?: number;
+  /** The imbalance to accept in `items.secondLoads`, at least 1. Default 1.05. */
+  secondTolerance?: number;
   /** The imbalance to restore in a call that has to move load, from 1 up to `tolerance`. By default, `tolerance`. */
   target?: number;
   /** The most of the load, from 0 to 1, that changed ranges may move, apart from that of departed parts. Default 1. */
@@ -44,7 +46,7 @@ export interface Moves {
 export interface RebalanceResult extends Result {
   strategy: 'rebalance';
   moves: Moves;
-  /** Why `metrics.imbalance` is still over the tolerance; null if it is within it. */
+  /** Why either cost's imbalance is still over its tolerance; null if neither is. */
   limitedBy: 'heavy-items' | 'max-moved' | null;
   /** Whether so many items had left the previous frame that the plan has a new one. */
   reframed: boolean;

@@ -27,12 +27,16 @@ export interface PositionedItems {
   /** For all axes or for each: `bounds` is a periodic box, and a position outside it stands for its image inside. */
   periodic?: boolean | readonly boolean[];
   loads?: Loads;
+  /** A second cost, which is kept within `secondTolerance`. 'count' is 1 an item. */
+  secondLoads?: Loads | 'count';
 }
 
 export interface KeyedItems {
   /** Places on the caller's own curve. */
   keys: BigUint64Array;
   loads?: Loads;
+  /** A second cost, which is kept within `secondTolerance`. 'count' is 1 an item. */
+  secondLoads?: Loads | 'count';
 }
 
 export type Items = PositionedItems | KeyedItems;
@@ -51,6 +55,8 @@ export interface BalanceOptions {
   strategy?: Strategy | 'boxes';
   /** Default 'split', which divides such items in input order. The plan remembers 'together'. */
   ties?: Ties;
+  /** The imbalance to accept in `items.secondLoads`, at least 1. Default 1.05. */
+  secondTolerance?: number;
   /** Also return `order`, which costs a full sort. */
   order?: boolean;
 }
@@ -111,6 +117,10 @@ export interface Metrics {
   emptyParts: number;
   /** Items that share a key with an earlier item of another part. */
   tied: number;
+  /** With `items.secondLoads`: `imbalance` and `lowerBound` for those, and each part's sum of them. */
+  secondImbalance?: number;
+  secondLowerBound?: number;
+  secondPartLoads?: Float64Array;
 }
 
 export interface Result {
@@ -118,7 +128,11 @@ export interface Result {
   owners: Int32Array;
   /** In the caller's units. */
   partLoads: Float64Array;
+  /** With `items.secondLoads`: each part's sum of them. */
+  secondPartLoads?: Float64Array;
   metrics: Metrics;
+  /** With `items.secondLoads`: 'heavy-items' if those are over their tolerance or the loads over 1.05, or else null. */
+  limitedBy?: 'heavy-items' | 'max-moved' | null;
   /** The one applied: 'shamrock' resolves to 'sweep' or 'round-robin'. */
   strategy: 'optimal' | 'boxes' | 'sweep' | 'round-robin' | 'rebalance';
   backend: 'gpu' | 'cpu';

@@ -53,7 +53,7 @@ export function shardedBackend(session: Session, local: Backend): Backend {
         if (survey.wholeTotal === null && isArrayOf(items.loads, 'BigUint64Array')) {
           throw new CurvecutError(
             'INVALID_LOAD',
-            "loads in a BigUint64Array are never rounded, so all ranks' loads must be whole and must total under 2^64; pass a Float64Array to have them rounded",
+            `${items.loadsName ?? 'loads'} in a BigUint64Array are never rounded, so all ranks' loads must be whole and must total under 2^64; pass a Float64Array to have them rounded`,
           );
         }
         return {

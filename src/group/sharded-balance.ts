@@ -28,14 +28,25 @@ function checkShard(items: Items): CheckedItems {
   return checked.count > 0 ? checked : { ...checked, loads: undefined };
 }
 
+/** An empty shard must ask the questions that the others' second loads call for. */
+function withAgreedSecondLoads(items: CheckedItems, agreed: Settings): CheckedItems {
+  if (items.count > 0) return items;
+  const kind = agreed.secondLoads ?? agreed['secondLoads of empty shards'];
+  return { ...items, secondLoads: kind === 'loads' ? new Float64Array() : kind === 'count' ? kind : undefined };
+}
+
 function describeItems(items: CheckedItems): Settings {
   const bounds = items.positions && items.bounds;
+  const secondLoads = typeof items.secondLoads === 'object' ? 'loads' : (items.secondLoads ?? 'none');
   return {
     'the items': items.positions ? `positions in ${items.dimensions} dimensions` : 'keys',
     bounds: bounds ? JSON.stringify(bounds) : 'none',
     periodic: (items.positions && items.periodic?.map((interval) => interval !== null).join()) ?? 'none',
     // Loads that are left out on one rank alone are a slip, not a wish that they be 1.
     loads: items.count === 0 ? undefined : items.loads ? 'loads' : 'none',
+    secondLoads: items.count === 0 ? undefined : secondLoads,
+    // These decide only if no rank has an item.
+    'secondLoads of empty shards': items.count === 0 && secondLoads !== 'none' ? 'count' : undefined,
   };
 }
 
@@ -113,9 +124,16 @@ export async function shardedBalance(
 ): Promise<Result> {
   return Member.of(group).session('shardedBalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { parts, strategy, ties } = checkBalanceOptions(options);
-    await checkAgreement(session, { ...describeItems(checked), parts: describeParts(parts), strategy, ties });
-    return runSharded(session, checked, options, (backend) => balanceTask(backend, checked, options));
+    const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(options);
+    const agreed = await checkAgreement(session, {
+      ...describeItems(checked),
+      parts: describeParts(parts),
+      strategy,
+      ties,
+      secondTolerance: String(secondTolerance),
+    });
+    const shard = withAgreedSecondLoads(checked, agreed);
+    return runSharded(session, shard, options, (backend) => balanceTask(backend, shard, options));
   });
 }
 
@@ -127,10 +145,8 @@ export async function shardedRebalance(
 ): Promise<RebalanceResult> {
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { plan, previousOwners, parts, tolerance, restoreTo, maxMoved, ties } = checkRebalanceOptions(
-      checked,
-      options,
-    );
+    const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
+      checkRebalanceOptions(checked, options);
     const { frame } = plan;
     const contents = [
       frame?.exponent,
@@ -146,6 +162,7 @@ export async function shardedRebalance(
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
       tolerance: String(tolerance),
       target: String(restoreTo),
+      secondTolerance: String(secondTolerance),
       maxMoved: String(maxMoved),
       ties,
     });
@@ -157,6 +174,7 @@ export async function shardedRebalance(
         await session.sum(`a sum of ${values.length} counts`, BigUint64Array.from(values, BigInt)),
         Number,
       );
-    return runSharded(session, checked, options, (backend) => rebalanceTask(backend, checked, own, sum));
+    const shard = withAgreedSecondLoads(checked, agreed);
+    return runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own, sum));
   });
 }

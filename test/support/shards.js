@@ -7,8 +7,8 @@ export function shardsOf(items, sizes) {
   let start = 0;
   return sizes.map((size) => {
     const shard = { ...items };
-    for (const [name, width] of Object.entries({ positions: items.dimensions, keys: 1, loads: 1 })) {
-      if (items[name]) shard[name] = items[name].slice(start * width, (start + size) * width);
+    for (const [name, width] of Object.entries({ positions: items.dimensions, keys: 1, loads: 1, secondLoads: 1 })) {
+      if (typeof items[name] === 'object') shard[name] = items[name].slice(start * width, (start + size) * width);
     }
     start += size;
     return shard;

@@ -9,6 +9,7 @@ import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CurvePlan } from '../../space/plan.js';
 import { checkTies } from '../ties.js';
+import { checkSecondTolerance } from '../two-costs/second-loads.js';
 import { type MatchedParts, matchParts } from './match-parts.js';
 
 export interface CheckedOptions extends MatchedParts {
@@ -18,6 +19,7 @@ export interface CheckedOptions extends MatchedParts {
   tolerance: number;
   /** The option `target`: the imbalance to restore in a call that moves load. Here only a part has a *target*. */
   restoreTo: number;
+  secondTolerance: number;
   maxMoved: number;
   ties: Ties;
   order: boolean;
@@ -53,6 +55,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   }
   if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
   refuseMisplaced(options);
+  const secondTolerance = checkSecondTolerance(options.secondTolerance);
   const parts = options.parts === undefined ? plan.parts : checkParts(options.parts);
   // Users were free to add fields of their own to a plan, so another value there is not damage.
   const ties = checkTies(options.ties ?? (previous.plan.ties === 'together' ? 'together' : 'split'));
@@ -64,6 +67,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
     ...matched,
     tolerance,
     restoreTo: target,
+    secondTolerance,
     maxMoved,
     ties,
     order,

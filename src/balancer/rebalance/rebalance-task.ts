@@ -3,6 +3,7 @@ import type { Backend, CheckedItems } from '../../core/backend.js';
 import type { RebalanceOptions, RebalanceResult } from '../../core/rebalance-types.js';
 import { type Task, wait } from '../../core/task.js';
 import { withLoaded } from '../arrange.js';
+import { checkSecondLoadsFit, isTolerated } from '../two-costs/second-loads.js';
 import { rebalanceOnCurve } from './curve/on-curve.js';
 import type { Job, Sum } from './job.js';
 import { hostPasses, type ItemPasses } from './moves.js';
@@ -10,7 +11,7 @@ import { checkRebalanceOptions } from './options.js';
 import { countOutside } from './outside.js';
 
 function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult> {
-  const { plan, parts, tolerance } = job.options;
+  const { plan, parts, tolerance, secondTolerance } = job.options;
   const outside = yield* countOutside(job);
   const { result, moves, isCapped, reframed } = yield* rebalanceOnCurve(job, plan, outside);
   const lists = yield* wait(job.passes.listMoves(moves.change, parts.length));
@@ -19,7 +20,7 @@ function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult
     strategy: 'rebalance',
     backend,
     moves: { ...lists, share: moves.share, itemShare: moves.itemShare },
-    limitedBy: result.metrics.imbalance <= tolerance ? null : isCapped ? 'max-moved' : 'heavy-items',
+    limitedBy: isTolerated(result.metrics, tolerance, secondTolerance) ? null : isCapped ? 'max-moved' : 'heavy-items',
     reframed,
     outside: outside.count,
   };
@@ -37,5 +38,6 @@ export function rebalanceTask(
   passes: ItemPasses = hostPasses(items),
 ): Task<RebalanceResult> {
   const options = checkRebalanceOptions(items, given);
+  checkSecondLoadsFit(items, given, options.plan.tree ? 'a plan of boxes' : undefined);
   return withLoaded(backend, items, (loaded) => rebalanceJob({ items, loaded, options, passes, sum }, backend.name));
 }
