@@ -9,11 +9,19 @@ const FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--importMemory', '--en
 // A module must declare whether its memory is shared, so threads need a second build of the same source.
 const SHARED_FLAGS = ['--enable', 'threads', '--sharedMemory', '--maximumMemory', '65536'];
 
+// A kernel gets a loop for each case by inlining one function with different constants. The optimiser would see equal
+// code in each branch and merge the loops again, so the constants are put in first.
+const specialise = /** @type {any} */ ({
+  /** @param {{ runPasses(names: string[]): void }} module */
+  afterCompile: (module) => module.runPasses(['precompute-propagate']),
+});
+
 /** @type {(entry: string, flags: string[]) => Promise<string>} */
 async function compileToBase64(entry, flags) {
   const { default: asc } = await import('assemblyscript/asc');
   let base64 = '';
   const { error, stderr } = await asc.main([relative('.', entry), '--outFile', 'out.wasm', ...flags], {
+    transforms: [specialise],
     writeFile(name, contents) {
       if (name.endsWith('.wasm')) base64 = Buffer.from(contents).toString('base64');
     },

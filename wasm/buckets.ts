@@ -44,8 +44,6 @@ class BucketPlan {
   bucketCount: u32;
   rootShift: u32;
   splitLevels: u32;
-  /** So many low bits of a key have no bearing on its bucket. */
-  leastSpan: u32;
 }
 
 export const plan = changetype<BucketPlan>(BUCKET_PLAN);
@@ -56,9 +54,8 @@ function descend(bucket: u32, key: u64, level: u32): u32 {
   return (u32(key >> entry) + (entry >> 8)) & 0xffff;
 }
 
-/** The plan comes as arguments so that a loop can keep it in registers. */
-function bucketIn(anyKey: u64, base: u64, last: u64, rootShift: u64, levels: u32): u32 {
-  const key = max(min(anyKey, last), base) - base;
+/** For a key from the base to the last, counted from the base. A loop can keep the other arguments in registers. */
+export function bucketWithin(key: u64, rootShift: u64, levels: u32): u32 {
   let bucket = u32(key >> rootShift);
   if (levels > 0) bucket = descend(bucket, key, 0);
   if (levels > 1) bucket = descend(bucket, key, 1);
@@ -67,31 +64,14 @@ function bucketIn(anyKey: u64, base: u64, last: u64, rootShift: u64, levels: u32
 }
 
 export function bucketOfKey(key: u64): u32 {
-  return bucketIn(key, plan.baseKey, plan.lastKey, plan.rootShift, plan.splitLevels);
-}
-
-function writeBucketIds(keys: usize, length: u32, ids: usize, levels: u32): void {
-  const base = plan.baseKey;
-  const last = plan.lastKey;
-  const rootShift = u64(plan.rootShift);
-  for (const end = keys + (length << 3); keys < end; keys += 8, ids += 2) {
-    store<u16>(ids, inline.always(bucketIn(load<u64>(keys), base, last, rootShift, levels)));
-  }
-}
-
-/** Writes the u16 bucket of each key. */
-export function bucketsOfKeys(keys: usize, length: u32, ids: usize): void {
-  if (plan.splitLevels === 0) inline.always(writeBucketIds(keys, length, ids, 0));
-  else if (plan.splitLevels === 1) inline.always(writeBucketIds(keys, length, ids, 1));
-  else if (plan.splitLevels === 2) inline.always(writeBucketIds(keys, length, ids, 2));
-  else inline.always(writeBucketIds(keys, length, ids, 3));
+  return bucketWithin(max(min(key, plan.lastKey), plan.baseKey) - plan.baseKey, plan.rootShift, plan.splitLevels);
 }
 
 function setRoot(leastKey: u64, bits: u32): void {
   const rangeBits = bitLength(plan.lastKey - leastKey);
   let shift = rangeBits - min(bits, rangeBits);
   if (((plan.lastKey >> shift) - (leastKey >> shift)) >> bits) shift++;
-  plan.rootShift = plan.leastSpan = shift;
+  plan.rootShift = shift;
   plan.baseKey = (leastKey >> shift) << shift;
   plan.bucketCount = u32((plan.lastKey - plan.baseKey) >> shift) + 1;
   plan.splitLevels = 0;
@@ -99,13 +79,11 @@ function setRoot(leastKey: u64, bits: u32): void {
 }
 
 /** Counts the sample by bucket into BUCKET_WORDS, and returns how many pairs of it share a bucket. */
-export function countSample(size: u32): u64 {
+function countSample(size: u32): u64 {
   memory.fill(BUCKET_WORDS, 0, plan.bucketCount << 2);
-  // The sample's items are known by now, so their buckets take their place.
-  bucketsOfKeys(SAMPLE_KEYS, size, SAMPLE_ITEMS);
   let pairs: u64 = 0;
   for (let index: u32 = 0; index < size; index++) {
-    const word = u32(load<u16>(index << 1, SAMPLE_ITEMS)) << 2;
+    const word = bucketOfKey(load<u64>(index << 3, SAMPLE_KEYS)) << 2;
     const earlier = load<u32>(word, BUCKET_WORDS);
     pairs += earlier;
     store<u32>(word, earlier + 1, BUCKET_WORDS);
@@ -136,7 +114,6 @@ function split(size: u32, budget: u32): void {
 function describeBuckets(levels: u32): void {
   const rootShift = plan.rootShift;
   const range = plan.lastKey - plan.baseKey;
-  let leastSpan = rootShift;
   let key: u64 = 0;
   let bucket: u32 = 0;
   for (; ; bucket++) {
@@ -146,13 +123,11 @@ function describeBuckets(levels: u32): void {
     }
     store<u8>(bucket, span, SPANS);
     store<u32>(bucket << 2, u32(key >> span), TAGS);
-    leastSpan = min(leastSpan, span);
     if (key >> span === range >> span) break;
     key += u64(1) << span;
   }
   plan.splitLevels = levels;
   plan.bucketCount = bucket + 1;
-  plan.leastSpan = leastSpan;
 }
 
 function splitCrowded(size: u32, wanted: u32): void {
@@ -196,7 +171,6 @@ export function planBuckets(size: u32): void {
     setRoot(leastKey, ROOT_BITS);
     splitCrowded(size, wanted);
   }
-  if (plan.bucketCount === 1) plan.leastSpan = 64;
   store<u8>(SPANS, 64);
   store<u8>(plan.bucketCount - 1, 64, SPANS);
 }

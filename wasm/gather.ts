@@ -1,16 +1,12 @@
 // Brings together the items of the buckets that a question has marked, in one pass over all items. Any thread lists a
 // chunk's items in a slot; the caller then places the lists in turn, which keeps each bucket in input order.
 import { plan } from './buckets';
-import { hilbertKeys } from './hilbert';
 import {
   arrays,
   BUCKET_WORDS,
   bucketIdsOfChunk,
   CHUNK_ITEMS,
-  DESK_KEYS,
-  deskOf,
   GATHERED,
-  keyOf,
   LISTED,
   lengthOfChunk,
   MARKED,
@@ -88,22 +84,16 @@ function listItems(chunk: u32, items: usize): u32 {
   return u32(listed - items) >> 2;
 }
 
-export function listMarked(chunk: u32, slot: usize, thread: u32): void {
+export function listMarked(chunk: u32, slot: usize, _thread: u32): void {
   const items = slot + LIST_ITEMS;
   const length = listItems(chunk, items);
-  const keys = deskOf(thread) + DESK_KEYS;
-  for (let at: u32 = 0; at < length; at++) store<u64>(keys + (at << 3), keyOf(load<u32>(items + (at << 2))));
-  const isLazy = arrays.lazyDimensions !== 0;
-  if (isLazy) hilbertKeys(keys, length, arrays.lazyDimensions, keys, 0);
-
-  const allKeys = arrays.keys;
+  const keys = arrays.keys;
   const bucketIds = arrays.bucketIds;
   for (let at: u32 = 0; at < length; at++) {
     const item = load<u32>(items + (at << 2));
-    const key = load<u64>(keys + (at << 3));
+    const key = load<u64>(keys + (item << 3));
     const bucket = <u32>load<u16>(bucketIds + (item << 1));
     const varyingBits = key << (64 - load<u8>(bucket, SPANS));
-    if (isLazy) store<u64>(allKeys + (item << 3), key);
     store<u64>(slot + (at << 3), ((varyingBits >> 32) << 32) | item, LIST_RECORDS);
     store<u32>(slot + (at << 2), bucket << 2, LIST_BUCKETS);
   }

@@ -1,80 +1,116 @@
-// Hilbert keys from the state table of src/space/curve.ts. One look-up takes three levels in 3D and four in 2D.
-import { CURVE_2D, CURVE_3D } from './layout';
+// Hilbert keys, by the state machine of src/space/curve.ts run on bit planes: 128 items take each step together.
+//
+// The state says which axis each *role* has, and whether it is flipped. At each level every role reads its bit of the
+// cell, and the key's next bits are the running XOR of those. Then, role by role, a 1 flips the first role and a 0
+// swaps this role with the first.
+import { BLOCK_BYTES, fromPlanes, PLANE, toPlanes } from './bit-planes';
+import { DESK_PLANES, deskOf } from './layout';
 
-function levelsAStep(dimensions: u32): u32 {
-  return dimensions === 3 ? 3 : 4;
+/** What to XOR into both a and b to swap them, in the items whose `bit` is 0. */
+function swapUnless(bit: v128, a: v128, b: v128): v128 {
+  return v128.andnot(v128.xor(a, b), bit);
 }
 
-function tableOf(dimensions: u32): usize {
-  return dimensions === 3 ? CURVE_3D : CURVE_2D;
-}
+function walk2D(cellPlanes: usize, keyPlanes: usize): void {
+  const none = i64x2.splat(0);
+  let isSwapped = none;
+  let flip0 = none;
+  let flip1 = none;
+  let parity = none;
+  v128.store(keyPlanes + 63 * PLANE, none);
+  v128.store(keyPlanes + 62 * PLANE, none);
+  for (
+    let cell = cellPlanes + 30 * PLANE, key = keyPlanes + 60 * PLANE;
+    key >= keyPlanes;
+    cell -= PLANE, key -= 2 * PLANE
+  ) {
+    const x = v128.load(cell, 32 * PLANE);
+    const y = v128.load(cell);
+    const exchange = v128.and(v128.xor(x, y), isSwapped);
+    const bit0 = v128.xor(v128.xor(x, exchange), flip0);
+    const bit1 = v128.xor(v128.xor(y, exchange), flip1);
+    parity = v128.xor(parity, bit0);
+    v128.store(key, parity, PLANE);
+    parity = v128.xor(parity, bit1);
+    v128.store(key, parity);
 
-/**
- * Builds the table's entries for the state `first`, from the u16 table of one level. With w bits a step, entry
- * (state << w | the axes' bits side by side, x highest) is (next state << w | the key's next w bits).
- */
-export function buildCurve(dimensions: u32, oneLevel: usize, first: u32): void {
-  const levels = levelsAStep(dimensions);
-  const width = levels * dimensions;
-  for (let bits: u32 = 0; bits < 1 << width; bits++) {
-    let state = first;
-    let digits: u32 = 0;
-    for (let level = levels; level-- > 0; ) {
-      let octant: u32 = 0;
-      for (let axis = dimensions; axis-- > 0; ) octant = (octant << 1) | ((bits >> (axis * levels + level)) & 1);
-      const entry = <u32>load<u16>(oneLevel + (((state << dimensions) | octant) << 1));
-      state = entry >> dimensions;
-      digits = (digits << dimensions) | (entry & ((1 << dimensions) - 1));
-    }
-    store<u16>(tableOf(dimensions) + (((first << width) | bits) << 1), (state << width) | digits);
+    flip0 = v128.xor(flip0, v128.xor(bit0, bit1));
+    const change = swapUnless(bit1, flip0, flip1);
+    flip0 = v128.xor(flip0, change);
+    flip1 = v128.xor(flip1, change);
+    isSwapped = v128.xor(isSwapped, v128.not(bit1));
   }
 }
 
-/** The bits of each axis that a step takes, side by side. The product moves each group next to the one before. */
-function bitsOfStep(cell: u64, step: u32, dimensions: u32): u32 {
-  const rest = cell << (step * levelsAStep(dimensions));
-  if (dimensions === 3) return u32(((rest & 0x70000380001c0000) * 0x2000080002) >> 55);
-  return u32(((rest & 0x7800000078000000) * 0x20000002) >> 56);
+/** A role's bit of the cell. It has z where it has neither x nor y, and the differences are from z. */
+function bitOf(isX: v128, isY: v128, flip: v128, xDiffers: v128, yDiffers: v128, z: v128): v128 {
+  return v128.xor(v128.xor(v128.and(isX, xDiffers), v128.and(isY, yDiffers)), v128.xor(z, flip));
 }
 
-function lookUp(entry: u32, cell: u64, step: u32, dimensions: u32): u32 {
-  const state = entry & (~0 << (dimensions * levelsAStep(dimensions)));
-  const index = (state | inline.always(bitsOfStep(cell, step, dimensions))) << 1;
-  return dimensions === 3 ? load<u16>(index, CURVE_3D) : load<u16>(index, CURVE_2D);
-}
+function walk3D(cellPlanes: usize, keyPlanes: usize): void {
+  const none = i64x2.splat(0);
+  const all = i64x2.splat(-1);
+  let isX0 = all;
+  let isX1 = none;
+  let isX2 = none;
+  let isY0 = none;
+  let isY1 = all;
+  let isY2 = none;
+  let flip0 = none;
+  let flip1 = none;
+  let flip2 = none;
+  let parity = none;
+  v128.store(keyPlanes + 63 * PLANE, none);
+  for (
+    let cell = cellPlanes + 20 * PLANE, key = keyPlanes + 60 * PLANE;
+    key >= keyPlanes;
+    cell -= PLANE, key -= 3 * PLANE
+  ) {
+    const z = v128.load(cell);
+    const xDiffers = v128.xor(v128.load(cell, 42 * PLANE), z);
+    const yDiffers = v128.xor(v128.load(cell, 21 * PLANE), z);
+    const bit0 = inline.always(bitOf(isX0, isY0, flip0, xDiffers, yDiffers, z));
+    const bit1 = inline.always(bitOf(isX1, isY1, flip1, xDiffers, yDiffers, z));
+    const bit2 = inline.always(bitOf(isX2, isY2, flip2, xDiffers, yDiffers, z));
+    parity = v128.xor(parity, bit0);
+    v128.store(key, parity, 2 * PLANE);
+    parity = v128.xor(parity, bit1);
+    v128.store(key, parity, PLANE);
+    parity = v128.xor(parity, bit2);
+    v128.store(key, parity);
 
-function keysIn(cells: usize, length: u32, keys: usize, steps: u32, dimensions: u32): void {
-  const width = dimensions * levelsAStep(dimensions);
-  const digits = (1 << width) - 1;
-  // In 2D a 32nd level below the grid makes eight whole steps; its digit is dropped at the end.
-  const toTop = 64 - steps * width;
-  // Each look-up waits on the one before, so two items go side by side.
-  for (const end = cells + (length << 3); cells < end; cells += 16, keys += 16) {
-    const cellA = load<u64>(cells);
-    const cellB = load<u64>(cells, 8);
-    let entryA: u32 = 0;
-    let entryB: u32 = 0;
-    let keyA: u64 = 0;
-    let keyB: u64 = 0;
-    for (let step: u32 = 0; step < steps; step++) {
-      entryA = inline.always(lookUp(entryA, cellA, step, dimensions));
-      entryB = inline.always(lookUp(entryB, cellB, step, dimensions));
-      keyA = (keyA << width) | u64(entryA & digits);
-      keyB = (keyB << width) | u64(entryB & digits);
-    }
-    store<u64>(keys, (keyA << toTop) >> (4 - dimensions));
-    store<u64>(keys, (keyB << toTop) >> (4 - dimensions), 8);
+    flip0 = v128.xor(flip0, v128.xor(bit0, bit1));
+    let change = swapUnless(bit1, flip0, flip1);
+    flip0 = v128.xor(flip0, change);
+    flip1 = v128.xor(flip1, change);
+    change = swapUnless(bit1, isX0, isX1);
+    isX0 = v128.xor(isX0, change);
+    isX1 = v128.xor(isX1, change);
+    change = swapUnless(bit1, isY0, isY1);
+    isY0 = v128.xor(isY0, change);
+    isY1 = v128.xor(isY1, change);
+
+    flip0 = v128.xor(flip0, bit2);
+    change = swapUnless(bit2, flip0, flip2);
+    flip0 = v128.xor(flip0, change);
+    flip2 = v128.xor(flip2, change);
+    change = swapUnless(bit2, isX0, isX2);
+    isX0 = v128.xor(isX0, change);
+    isX2 = v128.xor(isX2, change);
+    change = swapUnless(bit2, isY0, isY2);
+    isY0 = v128.xor(isY0, change);
+    isY2 = v128.xor(isY2, change);
   }
 }
 
-/**
- * The keys of some cells, which they may replace. The lowest `unwantedBits` may be left 0, which saves look-ups.
- * After an odd number it writes one more key, which means nothing.
- */
-export function hilbertKeys(cells: usize, length: u32, dimensions: u32, keys: usize, unwantedBits: u32): void {
-  const keyBits = 60 + dimensions;
-  const width = dimensions * levelsAStep(dimensions);
-  const steps = (keyBits - min(unwantedBits, keyBits) + width - 1) / width;
-  if (dimensions === 3) inline.always(keysIn(cells, length, keys, steps, 3));
-  else inline.always(keysIn(cells, length, keys, steps, 2));
+/** The keys of some cells, which they may replace. It works on whole blocks; keys past the last cell mean nothing. */
+export function hilbertKeys(cells: usize, length: u32, dimensions: u32, keys: usize, thread: u32): void {
+  const cellPlanes = deskOf(thread) + DESK_PLANES;
+  const keyPlanes = cellPlanes + BLOCK_BYTES;
+  for (let at: usize = 0; at < length << 3; at += BLOCK_BYTES) {
+    toPlanes(cells + at, cellPlanes);
+    if (dimensions === 3) walk3D(cellPlanes, keyPlanes);
+    else walk2D(cellPlanes, keyPlanes);
+    fromPlanes(keyPlanes, keys + at);
+  }
 }

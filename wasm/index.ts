@@ -1,7 +1,7 @@
 // The CPU backend's kernels, in AssemblyScript for its 64-bit integers and SIMD. src/cpu drives them.
 //
 // A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
-export { arrangeByFormula, arrangeKeys, arrangeOnCurve, beginArranging, rearrangeByFormulas } from './arrange';
+export { arrangeByFormula, arrangeKeys, arrangeOnCurve, rearrangeByFormulas } from './arrange';
 export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
 export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
@@ -11,7 +11,7 @@ export { countTiedOwners, tallyOwners } from './evaluate';
 export { applyFormula, chooseFormulas, rekeySample, useFormulas } from './formula';
 export { clearMarks, itemsToGather, itemsToSort, listMarked, markAll, placeListed } from './gather';
 export * from './ghosts';
-export { buildCurve, hilbertKeys } from './hilbert';
+export { hilbertKeys } from './hilbert';
 export {
   CHUNK_ITEMS,
   FOUND_END,
@@ -48,4 +48,4 @@ export { describePoints } from './points';
 export { findItem, findPrefix } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';
 export { countSortTasks, sortMarked } from './radix-sort';
-export { countKeys, scanBuckets } from './scan';
+export { clearCounts, scanBuckets } from './scan';

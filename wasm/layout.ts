@@ -32,9 +32,7 @@ export const QUEUE: usize = 512;
 /** See periodic.ts. */
 export const PERIODS: usize = 1792;
 
-export const CURVE_2D: usize = 2048;
-export const CURVE_3D: usize = CURVE_2D + 8 * 256 * 2;
-export const SPLITS: usize = CURVE_3D + 48 * 512 * 2;
+export const SPLITS: usize = 2048;
 export const SAMPLE_ITEMS: usize = SPLITS + MAX_SPLIT_LEVELS * MAX_INNER_BUCKETS * 4;
 export const SAMPLE_KEYS: usize = SAMPLE_ITEMS + MAX_SAMPLE * 4;
 
@@ -70,10 +68,10 @@ export const DESK_BOUNDS: usize = 0;
 export const DESK_TOTALS: usize = 64;
 /** u32: 1 if its histogram is in use. */
 export const DESK_HAS_COUNTS: usize = 128;
-/** u64: the keys of the chunk in hand. */
-export const DESK_KEYS: usize = 192;
+/** Bit planes of a block of cells, and then of their keys. */
+export const DESK_PLANES: usize = 192;
 /** A stack of digit counts, one for each depth of the radix sort. */
-export const DESK_DIGIT_COUNTS: usize = DESK_KEYS + CHUNK_ITEMS * 8 + 64;
+export const DESK_DIGIT_COUNTS: usize = DESK_PLANES + 2048;
 export const DESK_HISTOGRAM: usize = DESK_DIGIT_COUNTS + 16 * (4 << MAX_DIGIT_BITS);
 const DESK_BYTES: usize = DESK_HISTOGRAM + BUCKET_ENTRIES * 16;
 
@@ -87,8 +85,6 @@ class Arrays {
   loads: usize;
   /** u64 by item. */
   keys: usize;
-  /** 2 or 3 if `keys` holds an item's cell until it is gathered, and only then its Hilbert key; otherwise 0. */
-  lazyDimensions: u32;
   /** u16 by item. */
   bucketIds: usize;
   /** u64 by curve index, in gathered buckets only: 32 key bits above the item's index. */
@@ -120,8 +116,8 @@ export function layOutThreads(threads: u32, slots: u32): void {
 
 /** Returns the first free address. Loads come first, so that they stay in place when cells are added. */
 export function layOutItems(count: u32, hasLoads: bool, keepsCells: bool): usize {
-  // Kernels may write a few items past the end. The odd cache line keeps the arrays off the same cache sets.
-  const room = <usize>((count + 63) & ~63) + 40;
+  // Kernels write whole blocks of keys. The odd cache line keeps the arrays off the same cache sets.
+  const room = <usize>((count + 127) & ~127) + 40;
   const first = deskOf(arrays.threads);
   arrays.count = count;
   arrays.loads = hasLoads ? first : 0;
@@ -155,7 +151,6 @@ export function bucketIdsOfChunk(chunk: u32): usize {
   return arrays.bucketIds + chunk * CHUNK_ITEMS * 2;
 }
 
-/** For an item of a gathered bucket. */
 export function keyOf(item: u32): u64 {
   return load<u64>(arrays.keys + (item << 3));
 }

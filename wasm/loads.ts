@@ -5,7 +5,6 @@ export const FLOAT64_LOADS: u32 = 0;
 export const FLOAT32_LOADS: u32 = 1;
 export const UINT32_LOADS: u32 = 2;
 
-const TWO_TO_32: f64 = 2 ** 32;
 const TWO_TO_52: f64 = 2 ** 52;
 const TWO_TO_64: f64 = 2 ** 64;
 
@@ -57,19 +56,23 @@ export function sumLoads(chunk: u32, _slot: usize, thread: u32): void {
   const totals = totalsOf(thread);
   let sum = totals.sum;
   let upperSum = totals.upperSum;
+  totals.lightest = min(totals.lightest, load<u64>(loadsOfChunk(chunk)));
+  totals.heaviest = max(totals.heaviest, load<u64>(loadsOfChunk(chunk)));
   let lightest = totals.lightest;
-  let heaviest = totals.heaviest;
+  let spread = totals.heaviest - lightest;
   for (let at = loadsOfChunk(chunk), end = at + (lengthOfChunk(chunk) << 3); at < end; at += 8) {
     const value = load<u64>(at);
     sum += value;
     upperSum += value >> 32;
-    lightest = min(lightest, value);
-    heaviest = max(heaviest, value);
+    // One test that nearly always fails costs less than a minimum and a maximum.
+    if (value - lightest > spread) {
+      lightest = totals.lightest = min(lightest, value);
+      totals.heaviest = max(totals.heaviest, value);
+      spread = totals.heaviest - lightest;
+    }
   }
   totals.sum = sum;
   totals.upperSum = upperSum;
-  totals.lightest = lightest;
-  totals.heaviest = heaviest;
 }
 
 /** Two loads as doubles. */
@@ -78,27 +81,22 @@ function pairAt<T>(at: usize): v128 {
   return isFloat<T>() ? f64x2.promote_low_f32x4(v128.load64_zero(at)) : f64x2.convert_low_i32x4_u(v128.load64_zero(at));
 }
 
-/** Two whole doubles under 2^64 as integers. Adding 2^52 leaves a smaller whole number in the low bits. */
-function toIntegers(whole: v128, twoTo32: v128, twoToMinus32: v128, twoTo52: v128): v128 {
-  const upper = f64x2.floor(f64x2.mul(whole, twoToMinus32));
-  const lower = f64x2.sub(whole, f64x2.mul(upper, twoTo32));
-  return i32x4.shuffle(f64x2.add(lower, twoTo52), f64x2.add(upper, twoTo52), 0, 4, 2, 6);
-}
-
 /** Stores round(load * scale), ties to even, and at least 1 if the load is positive. */
 function storeRounded<T>(source: usize, chunk: u32): void {
   const factor = f64x2.splat(format.factor);
   const secondFactor = f64x2.splat(format.secondFactor);
   const zero = f64x2.splat(0);
   const one = f64x2.splat(1);
-  const twoTo32 = f64x2.splat(TWO_TO_32);
-  const twoToMinus32 = f64x2.splat(1 / TWO_TO_32);
   const twoTo52 = f64x2.splat(TWO_TO_52);
   for (let to = loadsOfChunk(chunk), end = to + (lengthOfChunk(chunk) << 3); to < end; to += 16) {
     const pair = pairAt<T>(source);
-    const rounded = f64x2.nearest(f64x2.mul(f64x2.mul(pair, factor), secondFactor));
-    const least = v128.and(f64x2.gt(pair, zero), one);
-    v128.store(to, toIntegers(f64x2.pmax(least, rounded), twoTo32, twoToMinus32, twoTo52));
+    const scaled = f64x2.pmax(v128.and(f64x2.gt(pair, zero), one), f64x2.mul(f64x2.mul(pair, factor), secondFactor));
+    // Adding 2^52 rounds a smaller number and leaves it in the low bits, far faster than a conversion.
+    v128.store(to, i64x2.sub(f64x2.add(scaled, twoTo52), twoTo52));
+    if (v128.any_true(f64x2.ge(scaled, twoTo52))) {
+      store<u64>(to, <u64>nearest(f64x2.extract_lane(scaled, 0)));
+      store<u64>(to, <u64>nearest(f64x2.extract_lane(scaled, 1)), 8);
+    }
     source += 2 * sizeof<T>();
   }
 }

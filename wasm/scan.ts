@@ -1,14 +1,14 @@
 // Counts and loads by bucket, and their exclusive prefix sums. Each thread counts into a histogram of its own, whose
 // entries are a u32 count without loads, and a u64 count and a u64 load with them.
-import { bucketsOfKeys, plan } from './buckets';
+import { bucketWithin, plan } from './buckets';
 import {
   arrays,
   bucketIdsOfChunk,
   DESK_HAS_COUNTS,
   DESK_HISTOGRAM,
   deskOf,
+  keysOfChunk,
   lengthOfChunk,
-  loadsOfChunk,
   PREFIXES,
   STARTS,
   STATES,
@@ -31,24 +31,41 @@ export function clearCounts(): void {
   for (let thread: u32 = 0; thread < arrays.threads; thread++) store<u32>(deskOf(thread), 0, DESK_HAS_COUNTS);
 }
 
-/** Notes the bucket of each of a chunk's keys, and counts it there. */
-export function countKeys(chunk: u32, keys: usize, thread: u32): void {
-  const histogram = histogramOf(thread);
-  const ids = bucketIdsOfChunk(chunk);
-  const end = ids + (lengthOfChunk(chunk) << 1);
-  bucketsOfKeys(keys, lengthOfChunk(chunk), ids);
-  if (arrays.loads) {
-    for (let id = ids, at = loadsOfChunk(chunk); id < end; id += 2, at += 8) {
-      const entry = histogram + (usize(load<u16>(id)) << 4);
-      store<u64>(entry, load<u64>(entry) + 1);
-      store<u64>(entry, load<u64>(entry, 8) + load<u64>(at), 8);
-    }
-  } else {
-    for (let id = ids; id < end; id += 2) {
-      const entry = histogram + (usize(load<u16>(id)) << 2);
+function countWith(chunk: u32, histogram: usize, levels: u32, hasLoads: bool): void {
+  const base = plan.baseKey;
+  const range = plan.lastKey - base;
+  const rootShift = u64(plan.rootShift);
+  const toLoad = arrays.loads - arrays.keys;
+  let id = bucketIdsOfChunk(chunk);
+  for (let at = keysOfChunk(chunk), end = at + (lengthOfChunk(chunk) << 3); at < end; at += 8, id += 2) {
+    let key = load<u64>(at) - base;
+    if (key > range) key = load<u64>(at) < plan.baseKey ? 0 : range;
+    const bucket = inline.always(bucketWithin(key, rootShift, levels));
+    store<u16>(id, bucket);
+    if (hasLoads) {
+      const entry = histogram + (bucket << 4);
+      v128.store(entry, i64x2.add(v128.load(entry), v128.load64_lane(at + toLoad, i64x2.splat(1), 1)));
+    } else {
+      const entry = histogram + (bucket << 2);
       store<u32>(entry, load<u32>(entry) + 1);
     }
   }
+}
+
+/** Each case is a loop of its own, with no tests for the others in it. */
+function countInLevels(chunk: u32, histogram: usize, levels: u32, hasLoads: bool): void {
+  if (levels === 0) inline.always(countWith(chunk, histogram, 0, hasLoads));
+  else if (levels === 1) inline.always(countWith(chunk, histogram, 1, hasLoads));
+  else if (levels === 2) inline.always(countWith(chunk, histogram, 2, hasLoads));
+  else inline.always(countWith(chunk, histogram, 3, hasLoads));
+}
+
+/** Notes the bucket of each of a chunk's keys, and counts it there. */
+export function countKeys(chunk: u32, thread: u32): void {
+  const histogram = histogramOf(thread);
+  const levels = plan.splitLevels;
+  if (arrays.loads) inline.always(countInLevels(chunk, histogram, levels, true));
+  else inline.always(countInLevels(chunk, histogram, levels, false));
 }
 
 function addHistogram(from: usize, to: usize): void {

@@ -25,7 +25,7 @@ export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
     const { u64 } = workspace;
     for (let index = 0; index < items.length; index++) u64[sampleKeys / 8 + index] = keys[items[index]];
   });
-  kernels.beginArranging(0);
+  kernels.clearCounts();
   workspace.share('arrangeKeys', {
     feed: (chunk) =>
       workspace.copyIn(keys, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.keysOfChunk(chunk) >>> 0),
@@ -36,12 +36,11 @@ export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
 export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame: Frame): void {
   const { kernels } = workspace;
   const stager = useFrame(workspace, frame, positions);
-  workspace.useCurve(frame.dimensions);
   planBuckets(workspace, (items, keys) => {
     quantiseSample(workspace, stager, items, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  kernels.beginArranging(frame.dimensions);
+  kernels.clearCounts();
   workspace.share('arrangeOnCurve', { feed: stager.feed });
   workspace.scanBuckets();
 }
@@ -49,7 +48,7 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
 function useFormulas(workspace: Workspace, formulas: BigUint64Array, address: number): void {
   workspace.u64.set(formulas, address / 8);
   workspace.kernels.useFormulas(address);
-  workspace.kernels.beginArranging(0);
+  workspace.kernels.clearCounts();
 }
 
 /** The workspace must be laid out to keep cells. */

@@ -18,7 +18,6 @@ export function hilbertKeys(cells: Uint32Array, dimensions: Dimensions): BigUint
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
     const staged = workspace.reserveQueries(kernels.SLOT_BYTES.value);
-    workspace.useCurve(dimensions);
     workspace.forEachChunk(keys.length, (first, length) => {
       workspace.u32.set(cells.subarray(first * dimensions, (first + length) * dimensions), staged / 4);
       kernels.packCells(staged, length, dimensions, stage);

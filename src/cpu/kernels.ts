@@ -46,8 +46,7 @@ export interface Kernels
   setGridAxis(axis: number, offset: number, origin: number): void;
   quantise(slot: Address, length: number, cells: Address): void;
   packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
-  buildCurve(dimensions: number, oneLevel: Address, state: number): void;
-  hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, unwantedBits: number): void;
+  hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
   useFormulas(formulas: Address): void;
   applyFormula(cells: Address, length: number, keys: Address): void;
   chooseFormulas(): void;
@@ -55,7 +54,7 @@ export interface Kernels
 
   chooseSample(): number;
   planBuckets(sampleSize: number): void;
-  beginArranging(lazyDimensions: number): void;
+  clearCounts(): void;
   scanBuckets(): number;
 
   markAll(): void;

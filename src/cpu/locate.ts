@@ -38,7 +38,6 @@ function useRanges(
     arrays,
   );
   kernels.indexStarts(starts, startKeys.length, Math.min(MAX_INDEX_BITS, 33 - Math.clz32(count)));
-  if (frame) workspace.useCurve(frame.dimensions);
   return (length) => {
     if (frame) kernels.hilbertKeys(stage, length, frame.dimensions, stage, 0);
     kernels.locateKeys(stage, length, starts, rangeOwners);

@@ -1,7 +1,6 @@
 import { isArrayOf } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
-import type { Dimensions, Loads } from '../core/types.js';
-import { curveTable } from '../space/curve.js';
+import type { Loads } from '../core/types.js';
 import { instantiateKernels, type Kernels, type TakeOutline, type TaskName } from './kernels.js';
 
 const PAGE_BYTES = 65536;
@@ -50,7 +49,6 @@ export class Workspace {
 
   private firstFree = 0;
   private canShareSorts = false;
-  private readonly curves = new Set<Dimensions>();
 
   constructor(
     module: WebAssembly.Module,
@@ -102,17 +100,6 @@ export class Workspace {
     this.u32 = new Uint32Array(buffer);
     this.i32 = new Int32Array(buffer);
     return this.firstFree;
-  }
-
-  /** Builds the state table that `hilbertKeys` reads, the first time it is needed. It uses the stage. */
-  useCurve(dimensions: Dimensions): void {
-    if (this.curves.has(dimensions)) return;
-    const oneLevel = curveTable(dimensions, 1);
-    new Uint16Array(this.memory.buffer, this.stage).set(oneLevel);
-    for (let state = 0; state < oneLevel.length >> dimensions; state++) {
-      this.kernels.buildCurve(dimensions, this.stage, state);
-    }
-    this.curves.add(dimensions);
   }
 
   /** Runs a task on each chunk of the items. */
