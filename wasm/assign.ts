@@ -34,10 +34,17 @@ export function planOwners(rangeStarts: usize, rangeOwners: usize, length: u32):
   }
 }
 
-/** Writes the i32 owner of each item's bucket to the slot. */
+export function ownerOf(bucket: u32): i32 {
+  return load<i32>(bucket << 2, BUCKET_OWNERS);
+}
+
+/** Writes the i32 owner of each item's bucket to the slot, in fours. */
 export function lookUpOwners(chunk: u32, slot: usize, _thread: u32): void {
-  for (let id = bucketIdsOfChunk(chunk), end = id + (lengthOfChunk(chunk) << 1); id < end; id += 2, slot += 4) {
-    store<i32>(slot, load<i32>(u32(load<u16>(id)) << 2, BUCKET_OWNERS));
+  for (let id = bucketIdsOfChunk(chunk), end = id + (lengthOfChunk(chunk) << 1); id < end; id += 8, slot += 16) {
+    store<i32>(slot, ownerOf(load<u16>(id)));
+    store<i32>(slot, ownerOf(load<u16>(id, 2)), 4);
+    store<i32>(slot, ownerOf(load<u16>(id, 4)), 8);
+    store<i32>(slot, ownerOf(load<u16>(id, 6)), 12);
   }
 }
 

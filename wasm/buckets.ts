@@ -19,7 +19,7 @@ import {
   STARTS,
 } from './layout';
 
-const ITEMS_A_BUCKET: u32 = 32;
+const ITEMS_A_BUCKET: u32 = 64;
 /** More buckets than this would not stay in cache while they are counted. */
 const MOST_WANTED_BUCKETS: u32 = 32768;
 /** A few cuts would touch most buckets of so few items; one sort of them all is quicker. */

@@ -1,7 +1,7 @@
 // Keys from formulas of four u64: base + cellX * strideX + cellY * strideY + cellZ * strideZ, modulo 2^64.
-import { listExceptions } from './assign';
+import { listExceptions, ownerOf } from './assign';
 import { indexOn } from './cells';
-import { arrays, BUCKET_OWNERS, CHUNK_ITEMS, MAX_BUCKETS, SAMPLE_ITEMS, SAMPLE_KEYS, STAGE } from './layout';
+import { arrays, CHUNK_ITEMS, MAX_BUCKETS, SAMPLE_ITEMS, SAMPLE_KEYS, STAGE } from './layout';
 import { points } from './points';
 
 export function useFormulas(formulas: usize): void {
@@ -47,7 +47,7 @@ function applyChosen(first: u32, length: u32, keys: usize, dimensions: u32): voi
   let id = arrays.bucketIds + (first << 1);
   for (let at = first << 3, end = at + (length << 3); at < end; at += 8, id += 2, keys += 8) {
     const bucket = <u32>load<u16>(id);
-    const choice = bucket === MAX_BUCKETS ? load<u32>(oldKeys + at) : load<u32>(bucket << 2, BUCKET_OWNERS);
+    const choice = bucket === MAX_BUCKETS ? load<u32>(oldKeys + at) : <u32>ownerOf(bucket);
     store<u64>(keys, inline.always(keyBy(formulas + (choice << 5), load<u64>(cells + at), dimensions)));
   }
 }

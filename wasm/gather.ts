@@ -10,6 +10,7 @@ import {
   LISTED,
   lengthOfChunk,
   MARKED,
+  MARKS,
   recordAt,
   SORTED,
   SPANS,
@@ -23,32 +24,47 @@ const LIST_RECORDS: usize = 64;
 const LIST_BUCKETS: usize = LIST_RECORDS + CHUNK_ITEMS * 8;
 const LIST_ITEMS: usize = LIST_BUCKETS + CHUNK_ITEMS * 4;
 
-/** How many items the marked buckets hold that are still to be gathered, and still to be sorted. */
-let toGather: u32 = 0;
-let toSort: u32 = 0;
-
-export function itemsToGather(): u32 {
-  return toGather;
+/** What has been marked since `clearMarks`. */
+@unmanaged
+class Marks {
+  buckets: u32;
+  items: u32;
+  /** Of those buckets, the ones that are still to be gathered: how many, the first and the latest. */
+  listed: u32;
+  firstListed: u32;
+  lastListed: u32;
 }
 
-export function itemsToSort(): u32 {
-  return toSort;
+const marks = changetype<Marks>(MARKS);
+
+export function markedBuckets(): u32 {
+  return marks.buckets;
+}
+
+export function markedItems(): u32 {
+  return marks.items;
+}
+
+export function listedBuckets(): u32 {
+  return marks.listed;
 }
 
 /** Asks for a bucket to be gathered, and perhaps sorted. */
 export function mark(bucket: u32): void {
   const state = load<u8>(bucket, STATES);
   if (state & (SORTED | MARKED)) return;
-  const size = startOf(bucket + 1) - startOf(bucket);
   store<u8>(bucket, state | MARKED | (state & GATHERED ? 0 : LISTED), STATES);
+  marks.buckets++;
+  marks.items += startOf(bucket + 1) - startOf(bucket);
+  if (state & GATHERED) return;
   // Where its next record goes.
   store<u32>(bucket << 2, startOf(bucket), BUCKET_WORDS);
-  if (!(state & GATHERED)) toGather += size;
-  toSort += size;
+  if (marks.listed++ === 0) marks.firstListed = bucket;
+  marks.lastListed = bucket;
 }
 
 export function markAll(): void {
-  for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) inline.always(mark(bucket));
+  for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) mark(bucket);
 }
 
 /** Ends a round of marking. Buckets that were not sorted in it are left to the first look-up in them, if any. */
@@ -60,7 +76,7 @@ export function clearMarks(): void {
     const gathered = v128.and(i8x16.eq(v128.and(states, marked), marked), i8x16.splat(GATHERED));
     v128.store(bucket, v128.or(v128.and(states, others), gathered), STATES);
   }
-  toGather = toSort = 0;
+  marks.buckets = marks.items = marks.listed = 0;
 }
 
 function listIfMarked(listed: usize, item: u32, id: usize, ahead: u32): usize {
@@ -74,6 +90,15 @@ function listItems(chunk: u32, items: usize): u32 {
   let item = chunk * CHUNK_ITEMS;
   let id = bucketIdsOfChunk(chunk);
   const end = item + lengthOfChunk(chunk);
+  if (marks.listed <= 2) {
+    // A question about an end of the curve lists so few buckets that vectors can pass over most items.
+    const first = i16x8.splat(<i16>marks.firstListed);
+    const last = i16x8.splat(<i16>marks.lastListed);
+    for (; item + 8 <= end; item += 8, id += 16) {
+      if (!v128.any_true(v128.or(i16x8.eq(v128.load(id), first), i16x8.eq(v128.load(id), last)))) continue;
+      for (let ahead: u32 = 0; ahead < 8; ahead++) listed = listIfMarked(listed, item, id, ahead);
+    }
+  }
   for (; item + 4 <= end; item += 4, id += 8) {
     listed = inline.always(listIfMarked(listed, item, id, 0));
     listed = inline.always(listIfMarked(listed, item, id, 1));

@@ -9,7 +9,7 @@ export { chooseSample, planBuckets } from './buckets';
 export { packCells } from './cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
 export { applyFormula, chooseFormulas, rekeySample, useFormulas } from './formula';
-export { clearMarks, itemsToGather, itemsToSort, listMarked, markAll, placeListed } from './gather';
+export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';
 export * from './ghosts';
 export { hilbertKeys } from './hilbert';
 export {
@@ -45,7 +45,7 @@ export { indexStarts, locateKeys } from './locate';
 export { findKeys, keysAt, markCurveIndices, markKeys } from './look-up';
 export { markOutline, writeOutline } from './outline';
 export { describePoints } from './points';
-export { findItem, findPrefix } from './prefixes';
+export { findItem, findPrefix, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';
 export { countSortTasks, sortMarked } from './radix-sort';
 export { clearCounts, scanBuckets } from './scan';

@@ -12,7 +12,8 @@ export const SLOT_HEADER_BYTES: usize = 64;
 
 /** Bucket numbers are 16 bits, and the last is kept for `rekey`. */
 export const MAX_BUCKETS: u32 = 65535;
-export const MAX_SAMPLE: u32 = 8192;
+/** The sample passes through one slot. */
+export const MAX_SAMPLE: u32 = CHUNK_ITEMS;
 export const MAX_SPLIT_LEVELS: u32 = 3;
 /** Buckets before the last split level, at most. */
 export const MAX_INNER_BUCKETS: u32 = 16384;
@@ -27,6 +28,7 @@ export const GRID: usize = 256;
 /** u64: the prefixes before and after the item that a look-up found. */
 export const FOUND_START: usize = 384;
 export const FOUND_END: usize = 392;
+export const MARKS: usize = 448;
 /** The tasks that wait for a thread; see threads.ts. */
 export const QUEUE: usize = 512;
 /** See periodic.ts. */

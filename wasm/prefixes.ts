@@ -8,6 +8,7 @@ import {
   GATHERED,
   itemAt,
   loadOf,
+  MARKED,
   prefixOf,
   recordAt,
   SORTED,
@@ -15,15 +16,15 @@ import {
   startOf,
   WEIGHED,
 } from './layout';
-import { sortBucket } from './radix-sort';
+import { BUCKETS_A_TASK, sortBucket } from './radix-sort';
 import { bucketOfCurveIndex } from './scan';
 
 /** False if the bucket is not gathered. */
-function weigh(bucket: u32): bool {
+function weigh(bucket: u32, thread: u32): bool {
   const state = load<u8>(bucket, STATES);
   if (state & WEIGHED) return true;
   if (!(state & GATHERED)) return false;
-  if (!(state & SORTED)) sortBucket(bucket, 0);
+  if (!(state & SORTED)) sortBucket(bucket, thread);
   store<u8>(bucket, GATHERED | SORTED | WEIGHED, STATES);
   let prefix = prefixOf(bucket);
   for (let curveIndex = startOf(bucket), end = startOf(bucket + 1); curveIndex + 1 < end; curveIndex += 2) {
@@ -32,6 +33,16 @@ function weigh(bucket: u32): bool {
     store<u32>(recordAt(curveIndex), u32(prefix >> 32), 12);
   }
   return true;
+}
+
+/** Does at once, on any thread, what the first look-up in each marked bucket would do. */
+export function weighMarked(task: u32, _slot: usize, thread: u32): void {
+  const first = task * BUCKETS_A_TASK;
+  for (let bucket = first, end = min(first + BUCKETS_A_TASK, plan.bucketCount); bucket < end; bucket++) {
+    if (!(load<u8>(bucket, STATES) & MARKED)) continue;
+    sortBucket(bucket, thread);
+    weigh(bucket, thread);
+  }
 }
 
 /** The prefix after that many pairs of a weighed bucket's items. */
@@ -47,7 +58,7 @@ export function findItem(offset: u64): i32 {
   for (let size = plan.bucketCount; size > 1; size -= size >> 1) {
     bucket += (size >> 1) & -u32(prefixOf(bucket + (size >> 1)) <= offset);
   }
-  if (!weigh(bucket)) return -1;
+  if (!weigh(bucket, 0)) return -1;
   let pairs: u32 = 0;
   for (let size = ((startOf(bucket + 1) - startOf(bucket)) >> 1) + 1; size > 1; size -= size >> 1) {
     pairs += (size >> 1) & -u32(prefixAfter(bucket, pairs + (size >> 1)) <= offset);
@@ -68,7 +79,7 @@ export function findItem(offset: u64): i32 {
 export function findPrefix(curveIndex: u32): bool {
   const bucket = bucketOfCurveIndex(curveIndex);
   const depth = curveIndex - startOf(bucket);
-  if (depth > 0 && !weigh(bucket)) return false;
+  if (depth > 0 && !weigh(bucket, 0)) return false;
   store<u64>(FOUND_START, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(curveIndex - 1)) : 0));
   return true;
 }

@@ -18,7 +18,7 @@ import {
 } from './layout';
 
 const INSERTION_SORT_BYTES: u32 = 16 * 8;
-const BUCKETS_A_TASK: u32 = 256;
+export const BUCKETS_A_TASK: u32 = 256;
 
 function insertionSort(from: usize, to: usize): void {
   for (let at = from + 8; at < to; at += 8) {

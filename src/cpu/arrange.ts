@@ -1,17 +1,17 @@
 // Counts the workspace's items into buckets, for each kind of key: a sample first, to plan the buckets, then all items.
 import type { Frame, Positions } from '../core/types.js';
+import { wordsOf } from '../core/words.js';
 import { type PointStager, useFrame } from './points.js';
 import type { Workspace } from './workspace.js';
 
-/** Plans the buckets. `keySample` writes the keys of some items, a chunk at most, to an address. */
+/** `keySample` writes the keys of some items to an address. */
 function planBuckets(workspace: Workspace, keySample: (items: Uint32Array, keys: number) => void): void {
   const { kernels } = workspace;
   const size = kernels.chooseSample();
   const items = kernels.SAMPLE_ITEMS.value / 4;
-  workspace.forEachChunk(size, (first, length) =>
-    keySample(workspace.u32.subarray(items + first, items + first + length), kernels.SAMPLE_KEYS.value + first * 8),
-  );
+  if (size > 0) keySample(workspace.u32.subarray(items, items + size), kernels.SAMPLE_KEYS.value);
   kernels.planBuckets(size);
+  kernels.clearCounts();
 }
 
 function quantiseSample({ kernels, stage }: Workspace, stager: PointStager, items: Uint32Array, cells: number): void {
@@ -22,10 +22,12 @@ function quantiseSample({ kernels, stage }: Workspace, stager: PointStager, item
 export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
   const { kernels, chunkItems } = workspace;
   planBuckets(workspace, (items, sampleKeys) => {
-    const { u64 } = workspace;
-    for (let index = 0; index < items.length; index++) u64[sampleKeys / 8 + index] = keys[items[index]];
+    const [words, { u32 }] = [wordsOf(keys), workspace];
+    for (let index = 0, to = sampleKeys / 4; index < items.length; index++, to += 2) {
+      u32[to] = words[2 * items[index]];
+      u32[to + 1] = words[2 * items[index] + 1];
+    }
   });
-  kernels.clearCounts();
   workspace.share('arrangeKeys', {
     feed: (chunk) =>
       workspace.copyIn(keys, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.keysOfChunk(chunk) >>> 0),
@@ -40,7 +42,6 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
     quantiseSample(workspace, stager, items, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  kernels.clearCounts();
   workspace.share('arrangeOnCurve', { feed: stager.feed });
   workspace.scanBuckets();
 }
@@ -48,7 +49,6 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
 function useFormulas(workspace: Workspace, formulas: BigUint64Array, address: number): void {
   workspace.u64.set(formulas, address / 8);
   workspace.kernels.useFormulas(address);
-  workspace.kernels.clearCounts();
 }
 
 /** The workspace must be laid out to keep cells. */
@@ -76,7 +76,7 @@ export function planOwners(workspace: Workspace, starts: Float64Array, owners: I
   workspace.f64.set(starts, startsAt / 8);
   workspace.i32.set(owners, ownersAt / 4);
   workspace.kernels.planOwners(startsAt, ownersAt, starts.length);
-  workspace.gatherMarked(true);
+  workspace.gatherMarked('sortMarked');
   return extra;
 }
 
@@ -87,9 +87,7 @@ export function rearrangeByFormulas(workspace: Workspace, starts: Float64Array, 
   for (let range = 0; range < choices.length; range++) choices[range] = range;
   useFormulas(workspace, formulas, planOwners(workspace, starts, choices, formulas.byteLength));
   kernels.chooseFormulas();
-  const sampleSize = kernels.chooseSample();
-  kernels.rekeySample(sampleSize);
-  kernels.planBuckets(sampleSize);
+  planBuckets(workspace, (items) => kernels.rekeySample(items.length));
   workspace.share('rearrangeByFormulas');
   workspace.scanBuckets();
 }

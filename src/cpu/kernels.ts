@@ -14,6 +14,7 @@ export type TaskName =
   | 'rearrangeByFormulas'
   | 'listMarked'
   | 'sortMarked'
+  | 'weighMarked'
   | 'lookUpOwners'
   | 'writeOrder';
 
@@ -58,8 +59,9 @@ export interface Kernels
   scanBuckets(): number;
 
   markAll(): void;
-  itemsToGather(): number;
-  itemsToSort(): number;
+  markedBuckets(): number;
+  markedItems(): number;
+  listedBuckets(): number;
   placeListed(slot: Address): void;
   countSortTasks(): number;
   clearMarks(): void;

@@ -59,7 +59,8 @@ export function readBounds({ kernels }: Workspace, dimensions: Dimensions): Box 
 /** The box around the workspace's items, at least one, or undefined if a coordinate is not finite. */
 export function findExtent(workspace: Workspace, positions: Positions, dimensions: Dimensions): Box | undefined {
   workspace.kernels.clearBounds();
-  workspace.share('boundChunk', { feed: new PointStager(workspace, positions, dimensions).feed });
+  // Bounding a chunk takes less time than handing it from this core's cache to another's.
+  workspace.share('boundChunk', { feed: new PointStager(workspace, positions, dimensions).feed, alone: true });
   return readBounds(workspace, dimensions);
 }
 

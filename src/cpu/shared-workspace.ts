@@ -2,6 +2,7 @@
 import sharedKernelsBase64 from '../../wasm/threads.ts?wasm-shared';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperStalled } from './lease.js';
+import { HelperLedger } from './ledger.js';
 import { type Pass, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
@@ -30,6 +31,9 @@ const BACKLOG_A_HELPER = 3;
 const SLOTS_A_THREAD = 8;
 /** The queue in wasm/threads.ts holds the slots of so many. */
 export const MAX_THREADS = 32;
+/** The caller keeps some tasks however quick the helpers are, to learn how long the pass would take it alone. */
+const TIMED_EVERY = 32;
+const FIRST_TIMED = 4;
 /** A task takes about this long. A helper that takes longer has probably lost its core. */
 const SPIN_MS = 0.1;
 const STALL_MS = 2000;
@@ -53,6 +57,7 @@ export class SharedWorkspace extends Workspace {
   private readonly backlog: number;
   private readonly kernelNames: string[];
   private readonly mayBlock: boolean;
+  private readonly ledger = new HelperLedger();
   private isLost = false;
 
   constructor(
@@ -71,37 +76,53 @@ export class SharedWorkspace extends Workspace {
   }
 
   override share(name: TaskName, pass: Pass = {}): void {
-    if (pass.alone) super.share(name, pass);
+    if (pass.alone || this.ledger.areResting(performance.now())) super.share(name, pass);
     else this.shareWithHelpers(name, pass);
   }
 
   private shareWithHelpers(name: TaskName, pass: Pass): void {
-    const { kernels, freeSlots } = this;
+    const { kernels, freeSlots, ledger } = this;
     const task = kernels[name];
     const kernel = this.kernelNames.indexOf(name);
+    const tasks = this.countTasks(pass);
     /** Tasks whose slots are in use, oldest first. */
     const open: { chunk: number; slot: number }[] = [];
+    let takingMs = 0;
     const closeOldest = (): void => {
       const { chunk, slot } = open[0];
       this.workUntilDone(slot, task);
       open.shift();
       freeSlots.push(slot);
-      pass.take?.(chunk, slot);
+      if (!pass.take) return;
+      const start = performance.now();
+      pass.take(chunk, slot);
+      takingMs += performance.now() - start;
     };
+
+    const passStart = performance.now();
+    let quickestMs = Infinity;
     try {
-      for (let chunk = 0, tasks = this.countTasks(pass); chunk < tasks; chunk++) {
+      for (let chunk = 0; chunk < tasks; chunk++) {
         while (open.length > 0 && (freeSlots.length === 0 || !this.isBusy(open[0].slot))) closeOldest();
         const slot = freeSlots[freeSlots.length - 1];
+        const isForHelpers = chunk % TIMED_EVERY !== FIRST_TIMED && kernels.countUnclaimed() < this.backlog;
+        const start = performance.now();
         pass.feed?.(chunk, slot);
-        const isForHelpers = kernels.countUnclaimed() < this.backlog;
-        if (isForHelpers) kernels.publishTask(kernel, chunk, slot);
-        else task(chunk, slot, 0);
+        if (isForHelpers) {
+          kernels.publishTask(kernel, chunk, slot);
+        } else {
+          task(chunk, slot, 0);
+          if (chunk + 1 < tasks) quickestMs = Math.min(quickestMs, performance.now() - start);
+        }
         if (isForHelpers || pass.take) open.push({ chunk, slot: freeSlots.pop() as number });
       }
     } finally {
       // Even after an error, no helper may be left writing.
       while (open.length > 0 && !this.isLost) closeOldest();
     }
+    // Only chunks of items are alike enough for one to stand for all.
+    const now = performance.now();
+    if (pass.tasks === undefined) ledger.record(tasks * quickestMs + takingMs - (now - passStart), now);
   }
 
   private isBusy(slot: number): boolean {

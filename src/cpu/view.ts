@@ -24,7 +24,7 @@ function markRequest(
 
 function outlineOf(workspace: Workspace, request: OutlineRequest): Outline {
   const { byLoad, byCurveIndex, most } = markRequest(workspace, request);
-  workspace.gatherMarked(true);
+  workspace.gatherMarked('sortMarked');
   const curveIndices = temporary(Float64Array, most);
   const prefixes = temporary(BigUint64Array, most);
   let size = 0;
@@ -49,7 +49,7 @@ function lookUp(
   const address = workspace.reserveQueries(4 * byteLength);
   workspace.copyIn(questions, 0, length, address);
   mark(address);
-  workspace.gatherMarked(true);
+  workspace.gatherMarked('sortMarked');
   answer(address, address + byteLength, address + 2 * byteLength, address + 3 * byteLength);
   const all = temporary(BigUint64Array, 3 * length);
   all.set(workspace.u64.subarray(address / 8 + length, address / 8 + 4 * length));
@@ -86,7 +86,7 @@ function assignOwners(workspace: Workspace, starts: Float64Array, rangeOwners: I
 
 function sortAll(workspace: Workspace): void {
   workspace.kernels.markAll();
-  workspace.gatherMarked(true);
+  workspace.gatherMarked('sortMarked');
 }
 
 /** Items that are counted into buckets along the curve. A bucket is sorted only when a question touches it. */
@@ -111,7 +111,9 @@ export class CpuView implements CurveView {
       request: (request) =>
         lease.ask((workspace) => {
           markRequest(workspace, request);
-          workspace.gatherMarked(false);
+          // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
+          const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
+          workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
         }),
       itemCovering(offset) {
         const { kernels, u64 } = lease.workspace;

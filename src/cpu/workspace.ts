@@ -121,14 +121,13 @@ export class Workspace {
     return Math.min(this.chunkItems, this.count - chunk * this.chunkItems);
   }
 
-  /** Brings together the items of the marked buckets, and sorts them now or leaves that to the first look-up. */
-  gatherMarked(sortsNow: boolean): void {
+  /** Brings together the items of the marked buckets. Without a next task, each is sorted by the first look-up in it. */
+  gatherMarked(next?: 'sortMarked' | 'weighMarked'): void {
     const { kernels } = this;
-    const toSort = kernels.itemsToSort();
-    if (toSort === 0) return;
-    if (kernels.itemsToGather() > 0) this.share('listMarked', { take: (_, slot) => kernels.placeListed(slot) });
-    const alone = !this.canShareSorts || toSort < this.chunkItems;
-    if (sortsNow) this.share('sortMarked', { tasks: kernels.countSortTasks(), alone });
+    if (kernels.markedBuckets() === 0) return;
+    if (kernels.listedBuckets() > 0) this.share('listMarked', { take: (_, slot) => kernels.placeListed(slot) });
+    const alone = !this.canShareSorts || kernels.markedItems() < this.chunkItems;
+    if (next) this.share(next, { tasks: kernels.countSortTasks(), alone });
     kernels.clearMarks();
   }
 

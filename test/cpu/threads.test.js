@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { createBalancerOn } from '../../src/balancer/balancer.ts';
+import { HelperLedger } from '../../src/cpu/ledger.ts';
 import { balance } from '../../src/entries/index.ts';
 import { nodePlatform } from '../../src/node/platform.ts';
 import { makeItems } from '../support/arbitraries.js';
@@ -30,6 +31,44 @@ test('helpers give the owners of one thread, call after call, with the memory gr
   }
   expect(balancer.info.threads).toBe(3);
   balancer.destroy();
+});
+
+test.each([
+  ['keys', { places: 'keys of every size', loads: 'nearly 2^64 in all' }, { parts: 500, strategy: 'shamrock' }],
+  ['a whole sort', { places: 'past the bounds', loads: 'heavy tail' }, { parts: 9000, order: true }],
+  ['boxes', { places: 'a float32 square', loads: 'words' }, { parts: 37, strategy: 'boxes' }],
+])('helpers give the result of one thread for %s', async (_, recipe, given) => {
+  const input = makeItems({ count: 100_001, seed: 4, ...recipe });
+  const digest = ({ owners, order, plan, metrics }) => [owners.join(), order?.join(), JSON.stringify([plan, metrics])];
+  const expected = digest(balance(input, given));
+  const balancer = await threaded();
+  for (let call = 0; call < 4; call++) expect(digest(await balancer.balance(input, given))).toEqual(expected);
+  balancer.destroy();
+});
+
+test('arrays that start at an odd multiple of four bytes give the same owners', async () => {
+  const input = makeItems({ count: 60_001, places: 'past the bounds', loads: 'fractions', seed: 5 });
+  const shifted = (values) => {
+    const longer = new Float32Array(values.length + 1).fill(Number.NaN);
+    longer.set(values, 1);
+    return longer.subarray(1);
+  };
+  const skewed = { ...input, positions: shifted(input.positions), loads: shifted(input.loads) };
+  const balancer = await threaded();
+  expect((await balancer.balance(skewed, options)).owners.join()).toBe(balance(input, options).owners.join());
+  balancer.destroy();
+});
+
+test('helpers rest after a loss, longer each time, until they have gained again', () => {
+  const ledger = new HelperLedger();
+  const restAfter = (savedMs, now) => {
+    ledger.record(savedMs, now);
+    let end = now;
+    while (ledger.areResting(end)) end++;
+    return end - now;
+  };
+  const rests = [-1, -3, -3, -3, 50, -8, -5].map((savedMs, step) => restAfter(savedMs, 10_000 * step));
+  expect(rests).toEqual([0, 20, 40, 80, 0, 0, 20]);
 });
 
 test('overlapping calls do not share working memory', async () => {
@@ -62,6 +101,23 @@ test('a helper that claims a slot and never finishes it costs time, not correctn
     { timeout: 120_000 },
   );
   expect(balancer.info.threads).toBe(1);
+  balancer.destroy();
+});
+
+test('a helper that stalls between two levels of boxes costs time, not correctness', async () => {
+  const stallInRekey = (source) =>
+    source.replace(
+      'exports.finishTask(slot);',
+      'if (kernels[exports.kernelIn(slot)] !== exports.rearrangeByFormulas) $&',
+    );
+  const boxes = { parts: 16, strategy: 'boxes' };
+  const wantedBoxes = balance(items, boxes).owners.join();
+  const balancer = await threaded(stallInRekey);
+  for (let reason = ''; !reason.includes('no answer'); ) {
+    const { owners, backendReason } = await balancer.balance(items, boxes);
+    expect(owners.join()).toBe(wantedBoxes);
+    reason = backendReason;
+  }
   balancer.destroy();
 });
 
