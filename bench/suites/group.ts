@@ -67,7 +67,7 @@ async function trafficTable(large: number): Promise<void> {
 }
 
 /** Gives the job's milliseconds. Open MPI runs it, as it does Zoltan. */
-function runOnRanks(size: number, job: Job): number {
+function runOnRanks<Times = number>(size: number, job: Job): Times {
   const script = fileURLToPath(new URL('../support/group-rank.ts', import.meta.url));
   const asRoot = process.getuid?.() === 0 ? ['--allow-run-as-root'] : [];
   const node = [process.execPath, '--import', 'tsx', script, JSON.stringify(job)];
@@ -102,6 +102,14 @@ function migrateTable(count: number): void {
   printTable(`migrate on 2 ranks of ${figure(count)} particles of 52 bytes, beside a copy of the same arrays`, rows);
 }
 
+function ghostTable(count: number): void {
+  const rows = [2, 64].map((parts) => {
+    const [cut, setUp, forward, reverse] = runOnRanks<number[]>(2, { kind: 'ghosts', count, parts });
+    return { parts, 'shardedBalance ms': cut, 'set-up ms': setUp, 'forward ms': forward, 'reverse ms': reverse };
+  });
+  printTable(`A ghost exchange of ${figure(count)} points in a periodic box on 2 ranks, 50 neighbours each`, rows);
+}
+
 function zoltanTable(count: number): void {
   const rows = [];
   for (const shape of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
@@ -129,6 +137,7 @@ const suite: Suite = async ({ maxItems = Infinity }) => {
   }
   pipelineTable(Math.min(8e6, maxItems));
   migrateTable(Math.min(2e5, maxItems));
+  ghostTable(Math.min(1e6, maxItems));
   zoltanTable(Math.min(4e6, maxItems));
 };
 

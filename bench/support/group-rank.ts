@@ -1,6 +1,6 @@
 // One rank of the group suite's timings, under mpiexec. Rank 0 prints the milliseconds.
 import { balance, createBalancer } from 'curvecut';
-import { arrayChunks, joinGroup, migrate, mpiTransport, shardedBalance } from 'curvecut/group';
+import { arrayChunks, createGhostExchange, joinGroup, migrate, mpiTransport, shardedBalance } from 'curvecut/group';
 import { firstOfRank, SHAPES, shardOf } from './group-inputs.js';
 import { lognormalLoads, seededRandom } from './inputs.js';
 import { checkSame, median } from './timing.js';
@@ -8,6 +8,7 @@ import { checkSame, median } from './timing.js';
 export type Job =
   | { kind: 'reduce'; length: number; inChunks: boolean }
   | { kind: 'migrate'; count: number; leaving: number | 'copy' }
+  | { kind: 'ghosts'; count: number; parts: number }
   | { kind: 'balance'; shape: keyof typeof SHAPES; count: number; weighted: boolean; parts: number };
 
 const [WARM_UPS, RUNS] = [3, 7];
@@ -84,12 +85,44 @@ function timeMigrate({ count, leaving }: Job & { kind: 'migrate' }): Promise<num
   );
 }
 
-function timeJob(job: Job): Promise<number> {
+/** The times of a balance, the set-up of an exchange, a forward and a reverse, with about 50 neighbours an item. */
+async function timeGhosts({ count, parts }: Job & { kind: 'ghosts' }): Promise<number[]> {
+  const space = { dimensions: 3, periodic: true, bounds: { min: [0, 0, 0], max: [1, 1, 1] } } as const;
+  const shard = { ...shardOf(SHAPES.uniform(count), group), ...space };
+  const balancer = await createBalancer({ backend: 'cpu', threads: 1 });
+  const cut = () => shardedBalance(group, shard, { parts, balancer });
+  const result = await cut();
+  const { owners, columns } = await migrate(group, result, { positions: Float64Array.from(shard.positions) });
+  const radius = Math.min(1, Math.cbrt((3 * 50) / (4 * Math.PI * count)));
+  const setUp = () => createGhostExchange(group, { ...space, ...columns }, { plan: result.plan, owners }, { radius });
+  const exchange = await setUp();
+  const ghosts = await exchange.forward(columns);
+  const gathered = { forces: new Float64Array(3 * exchange.count).fill(1) };
+  const totals = { forces: new Float64Array(columns.positions.length) };
+  const times = [
+    await time(cut, (again) => checkSame('owners', again.owners, result.owners)),
+    await time(setUp, (again) => checkSame('shifts', again.shifts, exchange.shifts)),
+    await time(
+      () => exchange.forward(columns),
+      (again) => checkSame('ghosts', again.positions, ghosts.positions),
+    ),
+    await time(
+      () => exchange.reverse(gathered, totals),
+      () => {},
+    ),
+  ];
+  const unreturned = totals.forces.reduce((left, sum) => left - sum, (WARM_UPS + RUNS) * gathered.forces.length);
+  if ((await group.allReduce(unreturned, (a, b) => a + b)) !== 0) throw new Error('wrong totals');
+  return times;
+}
+
+function timeJob(job: Job): Promise<number | number[]> {
+  if (job.kind === 'ghosts') return timeGhosts(job);
   if (job.kind === 'reduce') return timeReduce(job.length, job.inChunks);
   return job.kind === 'migrate' ? timeMigrate(job) : timeBalance(job);
 }
 
 const job: Job = JSON.parse(process.argv[2]);
 const milliseconds = await timeJob(job);
-if (group.rank === 0) console.log(String(milliseconds));
+if (group.rank === 0) console.log(JSON.stringify(milliseconds));
 await transport.close();

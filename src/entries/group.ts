@@ -2,6 +2,7 @@ export type { Combine } from '../group/collectives.js';
 export { arrayChunks, type Converter } from '../group/converters.js';
 export { createDirectory, type Directory, type DirectoryOptions } from '../group/directory.js';
 export { GroupError } from '../group/errors.js';
+export { createGhostExchange, type GhostExchange, type GhostExchangeOptions } from '../group/ghost-exchange.js';
 export { type CollectiveOptions, type Group, type GroupOptions, joinGroup } from '../group/group.js';
 export { type MigrateOptions, type Migration, migrate } from '../group/migrate.js';
 export { linkPorts, type PortLinks, portTransport } from '../group/ports.js';

@@ -3,7 +3,7 @@ import { expected } from '../core/errors.js';
 import { checkLimit, MAX_DIRECTORY_RECORDS } from '../core/limits.js';
 import type { Field } from './columns.js';
 import { arrayType, type Column } from './converters.js';
-import { type Delivery, exchange, type Routes, routesBack, routesTo } from './exchange.js';
+import { type Delivery, exchange, type Routes, routesInOrder, routesTo } from './exchange.js';
 import { type Group, Member } from './group.js';
 import { checkAgreement, type Session } from './session.js';
 
@@ -82,7 +82,7 @@ export function createDirectory(group: Group, { virtualNodes = 128 }: DirectoryO
       member.session('directory.lookup', options?.signal, async (session) => {
         const { order, sources, columns } = await toKeepers(session, checkIds(ids));
         const found = Int32Array.from(columns[0] as string[], (id) => records.get(id) ?? -1);
-        const back = routesBack(sources);
+        const back = routesInOrder(sources);
         const [answers] = (await exchange(session, back, [{ values: found, width: 1 }])).columns as Int32Array[];
         const owners = new Int32Array(order.length);
         for (let index = 0; index < order.length; index++) owners[order[index]] = answers[index];

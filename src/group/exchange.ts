@@ -3,7 +3,7 @@ import { CurvecutError } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import type { Channel } from './channel.js';
 import { columnsLike, copyRows, type Field, layoutOf } from './columns.js';
-import { arrayChunks, type Column, copyInto } from './converters.js';
+import { type Column, copyInto } from './converters.js';
 import { GroupError } from './errors.js';
 import type { Session } from './session.js';
 
@@ -48,9 +48,9 @@ export function routesTo(keys: Int32Array, ranks: Int32Array, size: number): Rou
   return { order, starts };
 }
 
-/** The routes that take what has arrived back to where it came from. */
-export function routesBack(sources: Float64Array): Routes {
-  return { order: new Uint32Array(sources[sources.length - 1]).map((_, row) => row), starts: sources };
+/** Routes for rows that are in the order of their ranks already, such as those that have arrived and go back. */
+export function routesInOrder(starts: Float64Array): Routes {
+  return { order: new Uint32Array(starts[starts.length - 1]).map((_, row) => row), starts };
 }
 
 /** The other ranks that have a stretch of `starts`, from the one after this rank up, or from the one before it down. */
@@ -64,9 +64,8 @@ export function ranksIn(starts: Float64Array, rank: number, direction: 1 | -1): 
 async function findSources(session: Session, { starts }: Routes): Promise<Float64Array> {
   const { rank, size } = session;
   const countFor = (to: number): number => starts[to + 1] - starts[to];
-  const own: Uint32Array = Uint32Array.from(ranksIn(starts, rank, 1).flatMap((to) => [rank, to, countFor(to)]));
-  const { join } = arrayChunks<Uint32Array>();
-  const triples = await session.step('the counts of an exchange', own, (left, right) => join([left, right]));
+  const own = Uint32Array.from(ranksIn(starts, rank, 1).flatMap((to) => [rank, to, countFor(to)]));
+  const triples = await session.concatenate('the counts of an exchange', own);
   const counts = new Float64Array(size);
   counts[rank] = countFor(rank);
   for (let at = 0; at < triples.length; at += 3) if (triples[at + 1] === rank) counts[triples[at]] = triples[at + 2];

@@ -36,5 +36,5 @@ export function checkPartRanks(assignment: Assignment, given: ArrayLike<number> 
 }
 
 export function describePartRanks(ranks: Int32Array): Settings {
-  return { "the parts' ranks": `${ranks.length} parts ${fingerprint([...ranks])}` };
+  return { "the parts' ranks": `${ranks.length} parts ${fingerprint(ranks)}` };
 }

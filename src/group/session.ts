@@ -2,7 +2,7 @@
 // of a value, so a member that throws between steps joins the others' next one, whatever it is, and all stop together.
 import type { Channel } from './channel.js';
 import { allReduce, sumBefore } from './collectives.js';
-import { arrayChunks, wholeValue } from './converters.js';
+import { arrayChunks, type TypedArray, wholeValue } from './converters.js';
 import { errorOf, type Fault, faultOf, GroupError } from './errors.js';
 import type { Neighbours } from './topology.js';
 
@@ -57,6 +57,11 @@ export class Session {
 
   async sum(step: string, terms: BigUint64Array): Promise<BigUint64Array> {
     return sumChunks.join(await this.stepInChunks(step, [...sumChunks.split(terms)], addInto));
+  }
+
+  /** All members' arrays, joined in rank order. */
+  concatenate<T extends TypedArray>(step: string, values: T): Promise<T> {
+    return this.step(step, values, (left, right) => arrayChunks<T>().join([left, right]));
   }
 
   /** For each count, its sum over the lower ranks. */
