@@ -35,8 +35,8 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
     throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
   }
   if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
-  const takesShares = strategy === 'optimal' || strategy === 'boxes';
-  const unequal = takesShares ? -1 : parts.findIndex(({ share }) => share !== parts[0].share);
+  const isShamrocks = strategy !== 'optimal' && strategy !== 'boxes';
+  const unequal = isShamrocks ? parts.findIndex(({ share }) => share !== parts[0].share) : -1;
   if (unequal >= 0) {
     const problem = `parts[${unequal}].share is ${parts[unequal].share} and parts[0].share is ${parts[0].share}`;
     throw new CurvecutError(
@@ -45,8 +45,8 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
     );
   }
   const ties = checkTies(options.ties ?? 'split');
-  if (ties === 'together' && strategy !== 'optimal') {
-    throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal`);
+  if (ties === 'together' && isShamrocks) {
+    throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal or boxes`);
   }
   return { parts, strategy, ties, order, secondTolerance: checkSecondTolerance(options.secondTolerance) };
 }
@@ -57,7 +57,8 @@ function* balanceLoaded(
   { parts, strategy, ties, order, secondTolerance }: CheckedOptions,
   backend: Backend['name'],
 ): Task<Result> {
-  if (strategy === 'boxes') return { ...(yield* balanceBoxes(loaded, items, parts, order)), strategy, backend };
+  if (strategy === 'boxes')
+    return { ...(yield* balanceBoxes(loaded, items, { parts, ties, order })), strategy, backend };
   const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
   const { view, weighed, tied } = arranged;
   // First, so that a lazy backend sorts once.

@@ -36,7 +36,7 @@ export function* tieStarts(view: CurveView, curveIndices: Float64Array): Task<Fl
 }
 
 /** The ties that hold these items, each once. */
-function* tiesAt(view: CurveView, curveIndices: Float64Array): Task<Tie[]> {
+export function* tiesAt(view: CurveView, curveIndices: Float64Array): Task<Tie[]> {
   const { runStarts, runEnds } = yield* wait(view.keysAt(curveIndices));
   const edges: number[] = [];
   runStarts.forEach((start, at) => {

@@ -153,12 +153,13 @@ export async function shardedRebalance(
       frame?.min,
       frame?.periodic,
       describeParts(plan.parts),
-      ...[plan.keys, plan.ordinals, plan.owners].map(String),
+      ...(plan.tree ? Object.values(plan.tree) : [plan.keys, plan.ordinals]).map(String),
+      String(plan.owners),
     ];
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
-      'previous.plan': `${plan.keys.length} ranges ${fingerprint(contents)}`,
+      'previous.plan': `${plan.owners.length} ${plan.tree ? 'boxes' : 'ranges'} ${fingerprint(contents)}`,
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
       tolerance: String(tolerance),
       target: String(restoreTo),

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { ownersByTree } from './boxes.js';
 import { oracleKeys } from './oracle.js';
 
 export const planV1 = () => JSON.parse(readFileSync(new URL('../fixtures/plan-v1.json', import.meta.url), 'utf8'));
@@ -11,6 +12,7 @@ export function ownerAt(plan, key, ordinal) {
 
 /** The owners that a plan gives the items, read straight from the format's definition. */
 export function ownersByPlan(plan, items) {
+  if (plan.tree) return ownersByTree(plan, items);
   const seen = new Map();
   return Int32Array.from(oracleKeys(items, plan.frame), (key) => {
     const ordinal = seen.get(key) ?? 0;

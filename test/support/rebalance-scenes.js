@@ -22,8 +22,8 @@ const LOADS = {
     ),
 };
 
-/** An earlier plan, fragmented by a few steps, and then a change of items and parts. */
-export function buildScene({ seed, count, partCount, shape, loadKinds, change, withOwners, tolerance, maxMoved }) {
+/** An earlier plan, changed by a few steps, and then a change of items and parts. */
+export function buildScene({ seed, count, partCount, shape, loadKinds, change, withOwners, strategy, ...given }) {
   const random = seededRandom(seed);
   const list = (value, length = count) => Array.from({ length }, (_, index) => value(index));
   const dimensions = shape === 'plane' ? 2 : 3;
@@ -38,7 +38,7 @@ export function buildScene({ seed, count, partCount, shape, loadKinds, change, w
   const part = (id) => ({ id, share: hasShares ? [0.1, 1, 2, 7, 1, 2, 1e-30][Math.floor(random() * 7)] : 1 });
   const positions = list(coordinate, count * dimensions);
   let parts = list((index) => part(`p${index}`), partCount);
-  let previous = balance(itemsAt(positions, 'absent'), { parts });
+  let previous = balance(itemsAt(positions, 'absent'), { parts, strategy });
   for (const kind of loadKinds.slice(1)) previous = rebalance(itemsAt(positions, kind), { previous });
 
   if (change.includes('leave')) parts = parts.filter((_, index) => index === 0 || random() < 0.6);
@@ -53,7 +53,7 @@ export function buildScene({ seed, count, partCount, shape, loadKinds, change, w
   const owners = withOwners ? previous.owners.map((owner) => (random() < 0.1 ? -1 : owner)) : undefined;
   return {
     items: itemsAt(moved, loadKinds[0]),
-    options: { previous: { plan: previous.plan, owners }, parts, tolerance, maxMoved },
+    options: { previous: { plan: previous.plan, owners }, parts, ...given },
   };
 }
 
@@ -72,6 +72,9 @@ export const scenes = (overrides) =>
       ...overrides,
     })
     .map((recipe) => ({ ...buildScene(recipe), [fc.toStringMethod]: () => JSON.stringify(recipe) }));
+
+/** For `scenes`: plans of boxes. */
+export const IN_BOXES = { strategy: fc.constant('boxes'), shape: fc.constantFrom('cube', 'plane', 'duplicates') };
 
 export function weighedBy({ positions, dimensions }, loadAt) {
   const loadOf = (_, item) => loadAt(...positions.subarray(item * dimensions, (item + 1) * dimensions));

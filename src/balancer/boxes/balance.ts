@@ -5,7 +5,7 @@ import { measureParts } from '../../core/metrics.js';
 import { curveOrderOf } from '../../core/parts.js';
 import { tallyRanges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Frame, PlanPart, Result } from '../../core/types.js';
+import type { Frame, PlanPart, Result, Ties } from '../../core/types.js';
 import { toPlanNodes } from '../../space/box-tree.js';
 import { withVersion } from '../../space/plan.js';
 import { cellsAround } from '../../space/planes.js';
@@ -16,11 +16,16 @@ import { type BoxSample, drawSample } from './sample.js';
 import { Shares } from './shares.js';
 import { toBoxTree } from './tree.js';
 
-export function groundOf(loaded: LoadedItems, items: CheckedItems, frame: Frame, parts: PlanPart[]): Ground {
+export function groundOf(
+  loaded: LoadedItems,
+  items: CheckedItems,
+  frame: Frame,
+  { parts, ties }: { parts: PlanPart[]; ties: Ties },
+): Ground {
   const { survey } = loaded;
   const boxes = [survey.extent, items.positions && items.bounds].flatMap((box) => box ?? []);
   const loadScale = loadScaleOf(items, survey);
-  return { loaded, frame, loadScale, box: cellsAround(frame, boxes), shares: new Shares(parts) };
+  return { loaded, frame, loadScale, box: cellsAround(frame, boxes), shares: new Shares(parts), ties };
 }
 
 export function cutAfresh(ground: Ground, sample: BoxSample): Task<Descent> {
@@ -29,11 +34,12 @@ export function cutAfresh(ground: Ground, sample: BoxSample): Task<Descent> {
 
 /** Assigns the owners of the latest descent, and measures them. */
 export function* applyDescent(
-  { root, arranged, leaves, ties }: Descent,
-  parts: PlanPart[],
+  { shares, ties, heaviestTie }: Ground,
+  { root, arranged, leaves, parted }: Descent,
   order: boolean,
 ): Task<Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan' | 'order'>> {
   const { view, loadScale } = arranged;
+  const parts = [...shares.parts];
   const frame = arranged.frame as Frame;
   const inOrder = order ? { order: yield* wait(view.order()) } : {};
   const owners = yield* wait(view.assign(leaves.bounds.subarray(0, -1), leaves.owners));
@@ -41,11 +47,19 @@ export function* applyDescent(
   if (view.total === 0n) totals.loads.fill(0n);
   const tree = toPlanNodes(toBoxTree(root), leaves.owners, frame.dimensions);
   const plan = withVersion({ frame, parts, ranges: [], tree });
-  return { owners, ...measureParts(totals, parts, view, loadScale, countTies(ties)), plan, ...inOrder };
+  if (ties === 'together') plan.ties = ties;
+  const sizes = { total: view.total, heaviest: heaviestTie ?? view.heaviest };
+  const measured = measureParts(totals, parts, view.total > 0n ? sizes : view, loadScale, countTies(parted));
+  return { owners, ...measured, plan, ...inOrder };
 }
 
-export function* balanceBoxes(loaded: LoadedItems, items: CheckedItems, parts: PlanPart[], order: boolean) {
+export function* balanceBoxes(
+  loaded: LoadedItems,
+  items: CheckedItems,
+  options: { parts: PlanPart[]; ties: Ties; order: boolean },
+) {
   const frame = freshFrame(items, loaded.survey) as Frame;
-  const sample = yield* drawSample(loaded, frame, parts.length);
-  return yield* applyDescent(yield* cutAfresh(groundOf(loaded, items, frame, parts), sample), parts, order);
+  const ground = groundOf(loaded, items, frame, options);
+  const sample = yield* drawSample(loaded, frame, options.parts.length);
+  return yield* applyDescent(ground, yield* cutAfresh(ground, sample), options.order);
 }

@@ -1,23 +1,18 @@
 // Chooses how to divide a box: across which axis, and with how many of its parts on the lower side. Each choice is
 // priced on the sample, as the edges that its plane cuts plus a forecast of those that dividing both sides will cut.
 import type { CellBox } from '../../space/box-tree.js';
-import { countCrossings, placeTrials } from './crossings.js';
+import { type Plane, planeBefore } from '../../space/planes.js';
 import { forecastEdges } from './forecast.js';
+import { LEAST_FACE, profileAxes } from './profile.js';
 import type { BoxSample } from './sample.js';
 import type { Shares } from './shares.js';
-import { leastDepth, type Split } from './tree.js';
+import { type Branch, leastDepth, type Split } from './tree.js';
 import { TUNING } from './tuning.js';
 
 /** The shares of a box's parts that may go to its lower side. */
 const SPLITS = [1 / 4, 1 / 3, 3 / 8, 2 / 5, 3 / 7, 1 / 2, 4 / 7, 3 / 5, 5 / 8, 2 / 3, 3 / 4];
-/** Planes spread evenly through the load show what crossing the box usually costs. A box of few parts needs few. */
-const probesOf = (count: number): number[] => Array.from({ length: count }, (_, probe) => (probe + 0.5) / count);
-const [FEW_PROBES, MANY_PROBES] = [probesOf(3), probesOf(7)];
-const FEW_PARTS = 4;
 /** With fewer sampled items, the box's shape says more than they do. */
-const LEAST_SAMPLED = 8;
-/** Keeps the forecast's ratios finite where a plane would cut nothing. */
-const LEAST_FACE = 0.01;
+export const LEAST_SAMPLED = 8;
 
 interface Candidate {
   /** How many units and parts go to the lower side, and what share of the load. */
@@ -39,92 +34,62 @@ function listCandidates(parts: number[], ends: number[], levels: number, shares:
   });
 }
 
-/** For one axis: the edges that each probe and each candidate's plane would cut, and the latter's excess. */
-interface Profile {
-  probes: number[];
-  crossings: number[];
-  excesses: number[];
+/** A way to divide a box, with where its plane would lie among the sampled items and how many edges it would cut. */
+interface Choice {
+  candidate: Candidate;
+  plane: Plane;
+  edges: number;
 }
 
-function profileAxes(sample: BoxSample, fractions: number[], units: number): Profile[] {
-  const probes = units <= FEW_PARTS ? FEW_PROBES : MANY_PROBES;
-  const all = [...new Set(probes.concat(fractions))].sort((a, b) => a - b);
-  const [ofProbes, ofCandidates] = [probes, fractions].map((list) => list.map((fraction) => all.indexOf(fraction)));
-  return sample.sorted.map((_, axis) => {
-    const { layers, excesses } = placeTrials(sample, axis, all);
-    const crossings = countCrossings(sample, axis, layers);
-    return {
-      probes: ofProbes.map((trial) => crossings[trial]),
-      crossings: ofCandidates.map((trial) => crossings[trial]),
-      excesses: ofCandidates.map((trial) => excesses[trial]),
+function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): Choice {
+  const fractions = candidates.map(({ fraction }) => fraction);
+  const profiles = profileAxes(sample, fractions, units);
+  const faces = profiles.map((profile) => profile.face());
+  let [bestAxis, best, leastPrice] = [0, 0, Infinity];
+  profiles.forEach((profile, axis) => {
+    const forecast = (from: number, to: number, count: number): number => {
+      if (count < 2) return 0;
+      const inSide = faces.map((face) => face * (to - from) + LEAST_FACE);
+      inSide[axis] = profile.face(from, to);
+      return forecastEdges(inSide, count);
     };
-  });
-}
-
-/** What a plane cuts on average between two shares of the load. */
-function meanFace(probes: number[], from: number, to: number): number {
-  let sum = 0;
-  for (let probe = 0; probe < probes.length; probe++) {
-    const overlap = Math.min(to, (probe + 1) / probes.length) - Math.max(from, probe / probes.length);
-    if (overlap > 0) sum += overlap * probes[probe];
-  }
-  return (to > from ? sum / (to - from) : 0) + LEAST_FACE;
-}
-
-/** A plane's count, taken for what is usual near it unless the difference is more than chance in the sample gives. */
-function denoised(crossings: number, probes: number[], fraction: number, coverage: number): number {
-  const usual = meanFace(probes, Math.max(0, fraction - TUNING.smoothing), Math.min(1, fraction + TUNING.smoothing));
-  const chance = TUNING.noise * Math.sqrt(usual * (1 - coverage));
-  return Math.max(crossings - chance, Math.min(usual, crossings + chance));
-}
-
-function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): [axis: number, Candidate] {
-  const { coverage } = sample.items;
-  const profiles = profileAxes(
-    sample,
-    candidates.map(({ fraction }) => fraction),
-    units,
-  );
-  const faces = profiles.map(({ probes }) => meanFace(probes, 0, 1));
-  let best: [number, Candidate] = [0, candidates[0]];
-  let leastPrice = Infinity;
-  profiles.forEach(({ probes, crossings, excesses }, axis) => {
-    const forecast = (from: number, to: number, count: number): number =>
-      count < 2
-        ? 0
-        : forecastEdges(
-            faces.map((face, along) => (along === axis ? meanFace(probes, from, to) : face * (to - from) + LEAST_FACE)),
-            count,
-          );
-    candidates.forEach((candidate, index) => {
-      const { fraction } = candidate;
-      const edges =
-        denoised(crossings[index], probes, fraction, coverage) +
-        forecast(0, fraction, candidate.units) +
-        forecast(fraction, 1, units - candidate.units);
+    candidates.forEach(({ fraction, units: below }, trial) => {
+      const edges = profile.edges(trial) + forecast(0, fraction, below) + forecast(fraction, 1, units - below);
       // A heavy item in the sample is where the plane will fall only as far as the sample is complete.
-      const price = edges * (1 + TUNING.imbalancePrice * coverage * excesses[index]);
-      if (price < leastPrice) [best, leastPrice] = [[axis, candidate], price];
+      const price = edges * (1 + TUNING.imbalancePrice * sample.items.coverage * profile.excesses[trial]);
+      if (price < leastPrice) [bestAxis, best, leastPrice] = [axis, trial, price];
     });
   });
-  return best;
+  const profile = profiles[bestAxis];
+  const plane = planeBefore(bestAxis, Math.ceil(profile.layers[best]));
+  return { candidate: candidates[best], plane, edges: profile.edges(best) };
 }
 
-function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): [axis: number, Candidate] {
+function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): Choice {
   const widths = high.map((cell, axis) => cell - low[axis]);
+  const axis = widths[2] > Math.max(0, widths[0], widths[1]) ? 2 : Number(widths[1] > widths[0]);
   const unevenness = ({ fraction }: Candidate): number => Math.abs(fraction - 0.5);
-  return [widths.indexOf(Math.max(...widths)), candidates.reduce((a, b) => (unevenness(b) < unevenness(a) ? b : a))];
+  const candidate = candidates.reduce((a, b) => (unevenness(b) < unevenness(a) ? b : a));
+  return { candidate, plane: planeBefore(axis, low[axis] + Math.round(widths[axis] * candidate.fraction)), edges: 0 };
 }
 
 /**
  * Groups are divided from each other first, so the *units* that are counted out are groups, or else one group's parts.
- * @param parts at least two, with each group's together
- * @param levels how many levels of planes the box should take at most, since each costs a pass over the items
+ * @param branch undivided, with at least two parts, and each group's together
  */
-export function chooseSplit(parts: number[], box: CellBox, sample: BoxSample, levels: number, shares: Shares): Split {
+export function chooseSplit(
+  branch: Branch,
+  box: CellBox,
+  sample: BoxSample,
+  shares: Shares,
+): Choice & { split: Split } {
+  const { parts, host, levels = shares.levelsFor(parts) } = branch;
   const ends = shares.unitEnds(parts);
   const candidates = listCandidates(parts, ends, levels - shares.levelsInUnits(ends), shares);
-  const [axis, { parts: below }] =
+  const choice =
     sample.count < LEAST_SAMPLED ? evenAcrossWidest(box, candidates) : bestOnSample(sample, candidates, ends.length);
-  return { axis, lower: { parts: parts.slice(0, below) }, upper: { parts: parts.slice(below) } };
+  const below = choice.candidate.parts;
+  const lower = below === host?.parts.length ? host : { parts: parts.slice(0, below), host, levels: levels - 1 };
+  const upper = { parts: parts.slice(below), levels: levels - 1 };
+  return { ...choice, split: { axis: choice.plane.axis, lower, upper } };
 }

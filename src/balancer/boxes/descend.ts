@@ -3,19 +3,19 @@
 import type { CurveView, LoadedItems } from '../../core/backend.js';
 import { countWeightless, shortcutEqualLoads } from '../../core/equal-loads.js';
 import type { Ranges } from '../../core/ranges.js';
-import { isPauseDue, type Task, wait } from '../../core/task.js';
-import type { Frame } from '../../core/types.js';
+import { type Task, wait } from '../../core/task.js';
+import type { Frame, Ties } from '../../core/types.js';
 import { BoxKeys } from '../../space/box-keys.js';
 import type { CellBox } from '../../space/box-tree.js';
 import { type Plane, sidesOfPlane } from '../../space/planes.js';
 import type { Arranged } from '../arrange.js';
+import { tiedView } from '../ties.js';
 import { chooseSplit } from './choose.js';
 import { type Aim, type Cut, type Division, placeCuts } from './place.js';
-import { placePlanes, type Tie } from './planes.js';
+import { type PartedTie, placePlanes } from './planes.js';
 import type { BoxSample } from './sample.js';
 import type { Shares } from './shares.js';
-import { type Branch, depthOf, join, type Split } from './tree.js';
-import { TUNING } from './tuning.js';
+import { type Branch, join, type Split } from './tree.js';
 
 /** What every descent of one call shares. */
 export interface Ground {
@@ -25,6 +25,9 @@ export interface Ground {
   /** It holds every item's cell. */
   box: CellBox;
   shares: Shares;
+  ties: Ties;
+  /** Under `ties: 'together'`, the load of the heaviest tie, once the first descent has found it. */
+  heaviestTie?: bigint;
 }
 
 /** A branch with its items, which are a stretch of the view. */
@@ -34,8 +37,6 @@ export interface Region {
   from: Cut;
   to: Cut;
   sample: BoxSample | undefined;
-  /** How many levels of planes lie above it. */
-  depth: number;
   /** The planes above it whose upper side it is on, and which part the items of one cell. */
   tiedPlanes: Plane[];
   /** Undefined in a leaf. */
@@ -52,7 +53,7 @@ export interface Descent {
   arranged: Arranged;
   /** One range a leaf. */
   leaves: Ranges;
-  ties: Tie[];
+  parted: PartedTie[];
 }
 
 /** Numbers the regions' cells anew, each along the axis that it will be cut across. */
@@ -86,25 +87,22 @@ function toRanges(leaves: Region[], view: CurveView): Ranges {
  */
 export function* descend(ground: Ground, root: Branch, sample: BoxSample | undefined, aim: Aim): Task<Descent> {
   const { loaded, frame, loadScale, shares } = ground;
-  const mostLevels = depthOf({ parts: root.parts }) + TUNING.spareLevels;
-  const splitOf = (branch: Branch, box: CellBox, inBox: BoxSample | undefined, depth: number): Split | undefined =>
+  const splitOf = (branch: Branch, box: CellBox, inBox: BoxSample | undefined): Split | undefined =>
     branch.split || branch.parts.length === 1
       ? branch.split
-      : chooseSplit(branch.parts, box, inBox as BoxSample, mostLevels - depth, shares);
+      : chooseSplit(branch, box, inBox as BoxSample, shares).split;
 
   const divide = (region: Division, cut: Cut, plane: Plane): Region[] => {
     const boxes = sidesOfPlane(plane, region.box);
     const samples = region.branch.parts.length > 2 ? region.sample?.part(plane) : undefined;
-    const depth = region.depth + 1;
     const [lower, upper] = [region.split.lower, region.split.upper].map((branch, side) => ({
       branch,
       box: boxes[side],
       from: side ? cut : region.from,
       to: side ? region.to : cut,
       sample: branch.parts.length > 1 ? samples?.[side] : undefined,
-      depth,
       tiedPlanes: side && plane.ordinal > 0 ? [...region.tiedPlanes, plane] : region.tiedPlanes,
-      split: splitOf(branch, boxes[side], samples?.[side], depth),
+      split: splitOf(branch, boxes[side], samples?.[side]),
       keys: region.keys,
     }));
     region.divided = { plane, lower, upper };
@@ -113,14 +111,15 @@ export function* descend(ground: Ground, root: Branch, sample: BoxSample | undef
 
   const start = { curveIndex: 0, prefix: 0n };
   const { box } = ground;
-  const split = splitOf(root, box, sample, 0);
+  const split = splitOf(root, box, sample);
   const keys = new BoxKeys(box, 0, 0n);
-  const top: Region = { branch: root, box, from: start, to: start, sample, depth: 0, tiedPlanes: [], split, keys };
+  const top: Region = { branch: root, box, from: start, to: start, sample, tiedPlanes: [], split, keys };
   let regions = [top];
   let sorted = yield* wait(loaded.arrange(frame, loadScale, renumber(regions)));
   const weigh = (): CurveView => countWeightless(shortcutEqualLoads(sorted));
   top.to = { curveIndex: sorted.count, prefix: weigh().total };
-  const ties: Tie[] = [];
+  if (ground.ties === 'together') ground.heaviestTie ??= (yield* tiedView(weigh(), root.parts.length)).heaviest;
+  const parted: PartedTie[] = [];
 
   for (;;) {
     const due = regions.filter((region): region is Division => region.split !== undefined);
@@ -130,11 +129,11 @@ export function* descend(ground: Ground, root: Branch, sample: BoxSample | undef
       sorted = yield* wait(sorted.rekey(starts, renumber(regions)));
     }
     const view = weigh();
-    const cuts = yield* placeCuts(view, due, shares, aim);
-    const planes = yield* placePlanes(view, due, cuts, ground, ties);
+    const cuts = yield* placeCuts(view, due, ground, aim);
+    const planes = yield* placePlanes(view, due, cuts, ground, parted);
     const next: Region[] = [];
     for (let at = 0, index = 0; at < regions.length; at++) {
-      if (isPauseDue(8 * at + 7)) yield;
+      yield;
       if (regions[at] === due[index]) next.push(...divide(due[index], cuts[index], planes[index++]));
       else next.push(regions[at]);
     }
@@ -142,5 +141,5 @@ export function* descend(ground: Ground, root: Branch, sample: BoxSample | undef
   }
   const weighed = weigh();
   const arranged = { view: shortcutEqualLoads(sorted), weighed, frame, loadScale };
-  return { root: toBranch(top), arranged, leaves: toRanges(regions, weighed), ties };
+  return { root: toBranch(top), arranged, leaves: toRanges(regions, weighed), parted };
 }

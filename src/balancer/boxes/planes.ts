@@ -6,7 +6,7 @@ import type { Ground, Region } from './descend.js';
 import type { Cut, Division } from './place.js';
 
 /** The items of one cell, by their ordinals from `first` up to `end`, that a plane parts from earlier ones. */
-export interface Tie {
+export interface PartedTie {
   cell: number[];
   first: number;
   end: number;
@@ -18,8 +18,8 @@ export function tiedBefore({ tiedPlanes }: Region, cell: number[]): number {
 }
 
 /** `metrics.tied`: in each cell, the items after those of the first part. */
-export function countTies(ties: Tie[]): number {
-  const byCell = new Map<string, Tie>();
+export function countTies(ties: PartedTie[]): number {
+  const byCell = new Map<string, PartedTie>();
   for (const tie of ties) {
     const { first, end } = byCell.get(tie.cell.join()) ?? tie;
     byCell.set(tie.cell.join(), { ...tie, first: Math.min(first, tie.first), end: Math.max(end, tie.end) });
@@ -46,13 +46,13 @@ function planeOf({ box, split, branch }: Division, below: Beside, above: Beside,
   return below && partsCell ? { axis, cell: below.cell, ordinal: below.ordinal } : between;
 }
 
-/** @param ties gets an entry for each plane that parts the items of a cell */
+/** @param parted gets an entry for each plane that parts the items of a cell */
 export function* placePlanes(
   view: CurveView,
   regions: Division[],
   cuts: Cut[],
   ground: Ground,
-  ties: Tie[],
+  parted: PartedTie[],
 ): Task<Plane[]> {
   const isSought = ({ kept }: Cut): boolean => !kept || kept.ordinal > 0;
   const holds = ({ from, to }: Region, item: number): boolean => from.curveIndex <= item && item < to.curveIndex;
@@ -73,7 +73,7 @@ export function* placePlanes(
       return { cell, ordinal: cut.curveIndex - firstOfCell, end };
     });
     if (below && above && isSameCell(below.cell, above.cell)) {
-      ties.push({ cell: below.cell, first: below.ordinal, end: below.end });
+      parted.push({ cell: below.cell, first: below.ordinal, end: below.end });
     }
     return cut.kept ?? planeOf(region, below, above, ground);
   });

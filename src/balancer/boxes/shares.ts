@@ -1,5 +1,6 @@
 import type { PlanPart } from '../../core/types.js';
 import { leastDepth } from './tree.js';
+import { TUNING } from './tuning.js';
 
 /** Shares that are smaller still would underflow in sums and ratios, and get no item either way. */
 const LEAST_SHARE = 2 ** -500;
@@ -33,6 +34,12 @@ export class Shares {
       if (group === undefined || at === parts.length || group !== this.parts[parts[at]].group) ends.push(at);
     }
     return ends.length > 1 ? ends : parts.map((_, at) => at + 1);
+  }
+
+  /** How many levels of planes a fresh branch may take. */
+  levelsFor(parts: number[]): number {
+    const ends = this.unitEnds(parts);
+    return leastDepth(ends.length) + this.levelsInUnits(ends) + TUNING.spareLevels;
   }
 
   /** How many levels of planes the largest unit needs within itself. */

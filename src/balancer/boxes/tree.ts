@@ -7,6 +7,10 @@ export interface Branch {
   /** From the lowest side to the highest. */
   parts: number[];
   split?: Split;
+  /** In an undivided branch: a tree of its first parts, which is to be kept whole. */
+  host?: Branch;
+  /** In an undivided branch below another: how many levels of planes are left for it. */
+  levels?: number;
 }
 
 export interface Split {

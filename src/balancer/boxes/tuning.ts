@@ -8,11 +8,22 @@ export const TUNING = {
   /** If a few items carry most of the load, a sample misjudges where planes will fall, so it is made this much larger. */
   heavyTailFactor: 16,
   /** A plane's count is trusted beyond this many standard deviations. Less follows noise; more misses real gaps. */
-  noise: 1.3,
+  noise: 1.2,
   /** How far around a plane, as a share of the box's load, its count is compared with others. */
   smoothing: 0.2,
   /** Levels beyond the fewest possible. Uneven splits cut fewer edges, and each level costs a pass over the items. */
   spareLevels: 1,
   /** How many percent more edges are worth 1% less imbalance, where a heavy item lies on a plane. */
   imbalancePrice: 10,
+
+  /** A branch is divided afresh once it cuts this many times the edges of a fresh one. Less moves more load. */
+  wornEdges: 1.18,
+  /** Or once it is this many levels deeper than a fresh one. More makes every later call slower. */
+  wornLevels: 2,
+  /** How far under its forecast a fresh branch may turn out. Less tries more branches out, which takes time. */
+  forecastDoubt: 0.9,
+  /** Around parts that heavy items keep too busy, ever larger branches are divided afresh, each this many times the last. */
+  rebuildGrowth: 4,
+  /** Tries at moving as much as `maxMoved` allows. Each halves what is left unused, and costs a descent. */
+  capBisections: 8,
 };

@@ -7,13 +7,13 @@ import type { RebalanceOptions } from '../../core/rebalance-types.js';
 import type { PlanPart, Ties } from '../../core/types.js';
 import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
-import type { CurvePlan } from '../../space/plan.js';
+import type { CompiledPlan } from '../../space/plan.js';
 import { checkTies } from '../ties.js';
 import { checkSecondTolerance } from '../two-costs/second-loads.js';
 import { type MatchedParts, matchParts } from './match-parts.js';
 
 export interface CheckedOptions extends MatchedParts {
-  plan: CurvePlan;
+  plan: CompiledPlan;
   previousOwners: ArrayLike<number> | undefined;
   parts: PlanPart[];
   tolerance: number;
@@ -33,7 +33,6 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
   const plan = compilePlan(previous.plan, 'previous.plan');
-  if (plan.tree) throw expected('INVALID_PLAN', 'previous.plan', 'a plan of the curve', previous.plan);
   const [planned, given] = [plan.frame, items.positions && items].map((source) =>
     source ? `${source.dimensions}D positions` : 'keys',
   );

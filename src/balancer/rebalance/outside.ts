@@ -1,8 +1,9 @@
 // Items outside the previous frame count as lying on its faces. That does little harm while they are few or near.
 import { type Task, wait } from '../../core/task.js';
 import type { Box, Frame } from '../../core/types.js';
+import { frameAround } from '../../space/frame.js';
 import { cubeOf, holdsBox } from '../../space/outgrow.js';
-import { boxOfImages } from '../../space/periodic.js';
+import { boxOfImages, withPeriodic } from '../../space/periodic.js';
 import type { Job } from './job.js';
 import { FAR, MOST_FAR } from './tuning.js';
 
@@ -38,4 +39,10 @@ export function* countOutside({ loaded, options, passes, sum }: Job): Task<Outsi
   const boxes = [insideOf(frame, 0), insideOf(frame, FAR / partsAcross)];
   const [count, far] = yield* wait(sum(yield* wait(passes.countOutside(boxes))));
   return { count, far, isOutgrown: far > Math.max(1, MOST_FAR * loaded.survey.count) };
+}
+
+/** The frame of a fresh cut, with the plan's periodic box; undefined if nothing tells where the items lie. */
+export function frameForItems({ items, loaded }: Job, frame: Frame): Frame | undefined {
+  const box = (items.positions && items.bounds) ?? loaded.survey.extent;
+  return box ? withPeriodic(frameAround(boxOfImages(frame, box), frame.dimensions), frame.periodic) : undefined;
 }

@@ -4,6 +4,7 @@ import type { RebalanceOptions, RebalanceResult } from '../../core/rebalance-typ
 import { type Task, wait } from '../../core/task.js';
 import { withLoaded } from '../arrange.js';
 import { checkSecondLoadsFit, isTolerated } from '../two-costs/second-loads.js';
+import { rebalanceInBoxes } from './boxes/in-boxes.js';
 import { rebalanceOnCurve } from './curve/on-curve.js';
 import type { Job, Sum } from './job.js';
 import { hostPasses, type ItemPasses } from './moves.js';
@@ -13,7 +14,9 @@ import { countOutside } from './outside.js';
 function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult> {
   const { plan, parts, tolerance, secondTolerance } = job.options;
   const outside = yield* countOutside(job);
-  const { result, moves, isCapped, reframed } = yield* rebalanceOnCurve(job, plan, outside);
+  const { result, moves, isCapped, reframed } = yield* plan.tree
+    ? rebalanceInBoxes(job, plan, outside)
+    : rebalanceOnCurve(job, plan, outside);
   const lists = yield* wait(job.passes.listMoves(moves.change, parts.length));
   return {
     ...result,

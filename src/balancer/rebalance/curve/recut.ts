@@ -5,6 +5,7 @@ import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
 import type { PlanPart } from '../../../core/types.js';
 import { optimalCuts } from '../../strategies/optimal.js';
+import { type Overlap, swapAlike } from '../swap.js';
 import { forEachOverlap, toLayout } from './layout.js';
 
 /** The layout of `balance`. */
@@ -20,20 +21,10 @@ export function* freshLayout(view: CurveView, parts: readonly PlanPart[]): Task<
   );
 }
 
-/** Swaps the ranges of a fresh layout between parts of one share and group, which keeps every level as it is. */
+/** The fresh layout, with its ranges swapped so that parts keep most of what they have in `layout`. */
 export function recut(fresh: Ranges, layout: Ranges, parts: readonly PlanPart[]): Ranges {
-  // A *slot* is the range that the fresh layout gives to the part of that index.
-  const overlaps: { slot: number; part: number; load: number }[] = [];
+  const overlaps: Overlap[] = [];
   forEachOverlap(fresh, layout, (slot, part, load) => overlaps.push({ slot, part, load: Number(load) }));
-  const [partIn, slotOf] = [Int32Array.from(parts.keys()), Int32Array.from(parts.keys())];
-  const isPlaced = new Uint8Array(parts.length);
-  for (const { slot, part } of overlaps.sort((a, b) => b.load - a.load)) {
-    const [other, otherSlot] = [partIn[slot], slotOf[part]];
-    const areAlike = parts[part].share === parts[other].share && parts[part].group === parts[other].group;
-    if (isPlaced[part] || isPlaced[other] || !areAlike) continue;
-    [partIn[otherSlot], slotOf[other]] = [other, otherSlot];
-    [partIn[slot], slotOf[part]] = [part, slot];
-    isPlaced[part] = 1;
-  }
+  const partIn = swapAlike(overlaps, parts);
   return { ...fresh, owners: fresh.owners.map((slot) => partIn[slot]) };
 }

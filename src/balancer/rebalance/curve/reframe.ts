@@ -1,13 +1,12 @@
 // Chooses a new frame for items that have outgrown the plan's.
 import type { Task } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
-import { frameAround } from '../../../space/frame.js';
 import { growFrame, haveSameCells, isPlaceholder } from '../../../space/outgrow.js';
-import { boxOfImages, withPeriodic } from '../../../space/periodic.js';
+import { boxOfImages } from '../../../space/periodic.js';
 import type { CurvePlan } from '../../../space/plan.js';
 import { type Arranged, arrange } from '../../arrange.js';
 import type { Job } from '../job.js';
-import type { Outside } from '../outside.js';
+import { frameForItems, type Outside } from '../outside.js';
 import { KEPT_ENOUGH } from '../tuning.js';
 import type { RangeStarts } from './layout.js';
 import { type Trace, traceOwners } from './trace.js';
@@ -19,14 +18,15 @@ export interface NewFrame {
 }
 
 /** The frames to try instead of the plan's, the likeliest first; none while it serves. */
-export function proposeFrames({ items, loaded }: Job, plan: CurvePlan, { far, isOutgrown }: Outside): NewFrame[] {
+export function proposeFrames(job: Job, plan: CurvePlan, { far, isOutgrown }: Outside): NewFrame[] {
+  const { items, loaded } = job;
   const { frame } = plan;
   const { extent, count } = loaded.survey;
   if (!frame || !extent || !items.positions) return [];
   const wasEmpty = plan.keys.length === 1 && isPlaceholder(frame);
   if (!wasEmpty && !isOutgrown) return [];
   const box = boxOfImages(frame, items.bounds ?? extent);
-  const fresh = withPeriodic(frameAround(box, frame.dimensions), frame.periodic);
+  const fresh = frameForItems(job, frame) as Frame;
   if (haveSameCells(fresh, frame)) return [];
   const wider = items.bounds ? undefined : growFrame(frame, box, fresh);
   if (!wider) return [{ frame: fresh }];

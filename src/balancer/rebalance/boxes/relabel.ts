@@ -1,0 +1,31 @@
+// Gives each box of a fresh division to the part that holds most of it already, as far as the sample shows.
+import type { PlanPart } from '../../../core/types.js';
+import { leafOf } from '../../../space/box-tree.js';
+import type { BoxSample } from '../../boxes/sample.js';
+import { type Branch, toBoxTree } from '../../boxes/tree.js';
+import { swapAlike } from '../swap.js';
+
+function ownersOfSample(root: Branch, { items: { cells } }: BoxSample): Int32Array {
+  const tree = toBoxTree(root);
+  return new Int32Array(cells.length / 3).map(
+    (_, item) => root.parts[leafOf(tree, cells.subarray(3 * item, 3 * item + 3))],
+  );
+}
+
+/** For each part of `after`, the part that is to have its box. */
+export function matchBoxes(before: Branch, after: Branch, sample: BoxSample, parts: readonly PlanPart[]): Int32Array {
+  const [holders, boxes] = [ownersOfSample(before, sample), ownersOfSample(after, sample)];
+  const overlaps = new Map<number, number>();
+  boxes.forEach((box, item) => {
+    const pair = box * parts.length + holders[item];
+    overlaps.set(pair, (overlaps.get(pair) ?? 0) + (sample.items.loads?.[item] ?? 1));
+  });
+  return swapAlike(
+    Array.from(overlaps, ([pair, load]) => ({
+      slot: Math.floor(pair / parts.length),
+      part: pair % parts.length,
+      load,
+    })),
+    parts,
+  );
+}

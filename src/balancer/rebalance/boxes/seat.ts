@@ -1,0 +1,108 @@
+// Changes a tree's leaves to the new parts. No item of a part that stays changes owner here.
+import { groupsOf } from '../../../core/parts.js';
+import type { PlanPart } from '../../../core/types.js';
+import { type Branch, join } from '../../boxes/tree.js';
+import { DEPARTED } from '../match-parts.js';
+import type { CheckedOptions } from '../options.js';
+
+/** A branch beside which newcomers can be put. */
+interface Host {
+  branch: Branch;
+  depth: number;
+  newcomers: number[];
+}
+
+/** The tree with each leaf's part replaced. A departed part's box falls to the other side of its plane. */
+export function renameLeaves({ parts, split }: Branch, successors: ArrayLike<number>): Branch | undefined {
+  if (!split) return successors[parts[0]] === DEPARTED ? undefined : { parts: [successors[parts[0]]] };
+  const [lower, upper] = [renameLeaves(split.lower, successors), renameLeaves(split.upper, successors)];
+  return lower && upper ? join(split.axis, split.plane, lower, upper) : (lower ?? upper);
+}
+
+/** Gives the boxes of departed parts to newcomers of the same group, and returns the newcomers that are left. */
+function takeVacancies(previous: PlanPart[], parts: PlanPart[], heirs: Int32Array): number[] {
+  const stayers = new Set(heirs);
+  const waiting = new Map<string | undefined, number[]>();
+  for (let part = parts.length - 1; part >= 0; part--) {
+    if (stayers.has(part)) continue;
+    if (!waiting.get(parts[part].group)?.push(part)) waiting.set(parts[part].group, [part]);
+  }
+  previous.forEach(({ group }, index) => {
+    if (heirs[index] === DEPARTED) heirs[index] = waiting.get(group)?.pop() ?? DEPARTED;
+  });
+  return [...waiting.values()].flat().sort((a, b) => a - b);
+}
+
+/** The largest branches that lie within one group, and each group's leaves. */
+function findHosts(root: Branch, parts: PlanPart[]): { units: Host[]; leavesOf: Map<string | undefined, Host[]> } {
+  const units: Host[] = [];
+  const leavesOf = new Map<string | undefined, Host[]>();
+  const visit = (branch: Branch, depth: number, isInUnit: boolean): void => {
+    const { group } = parts[branch.parts[0]];
+    const isUnit = !branch.split || (group !== undefined && branch.parts.every((part) => parts[part].group === group));
+    if (isUnit && !isInUnit) units.push({ branch, depth, newcomers: [] });
+    if (branch.split) {
+      for (const side of [branch.split.lower, branch.split.upper]) visit(side, depth + 1, isUnit);
+    } else if (group !== undefined) {
+      const leaf = { branch, depth, newcomers: [] };
+      if (!leavesOf.get(group)?.push(leaf)) leavesOf.set(group, [leaf]);
+    }
+  };
+  visit(root, 0, false);
+  return { units, leavesOf };
+}
+
+/** Deals the arrivals out in turn: to the shallowest hosts first, which keeps the tree low, and then to the busiest. */
+function deal(hosts: Host[], arrivals: number[][], levelOf: (branch: Branch) => number): void {
+  if (arrivals.length === 0) return;
+  const inTurn = hosts
+    .map((host) => ({ host, level: levelOf(host.branch) }))
+    .sort((a, b) => a.host.depth - b.host.depth || b.level - a.level);
+  arrivals.forEach((arrival, turn) => {
+    for (const part of arrival) inTurn[turn % inTurn.length].host.newcomers.push(part);
+  });
+}
+
+/**
+ * A newcomer shares the box of one of its group's parts, and a new group that of a whole group. The planes between them
+ * are still to be chosen. Undefined if no part stays or takes a vacancy.
+ * @param levels each previous part's load for each unit of its share
+ */
+export function seatParts(root: Branch, { plan, parts, successors }: CheckedOptions, levels: Float64Array) {
+  const heirs = successors.slice();
+  const newcomers = takeVacancies(plan.parts, parts, heirs);
+  const renamed = renameLeaves(root, heirs);
+  if (!renamed || newcomers.length === 0) return renamed;
+
+  const levelOfPart = new Map(Array.from(heirs, (heir, previous) => [heir, levels[previous]]));
+  const levelOf = ({ parts }: Branch): number =>
+    parts.reduce((sum, part) => sum + (levelOfPart.get(part) as number), 0) / parts.length;
+  const { units, leavesOf } = findHosts(renamed, parts);
+  const newUnits: number[][] = [];
+  for (const indices of groupsOf(newcomers.map((part) => parts[part]))) {
+    const members = indices.map((index) => newcomers[index]);
+    const leaves = leavesOf.get(parts[members[0]].group);
+    if (leaves)
+      deal(
+        leaves,
+        members.map((part) => [part]),
+        levelOf,
+      );
+    else newUnits.push(members);
+  }
+  deal(units, newUnits, levelOf);
+
+  const [atLeaf, atUnit] = [[...leavesOf.values()].flat(), units].map(
+    (hosts) => new Map(hosts.map(({ branch, newcomers }) => [branch, newcomers])),
+  );
+  const beside = (host: Branch, arrivals: number[] = []): Branch =>
+    arrivals.length > 0 ? { parts: host.parts.concat(arrivals), host } : host;
+  const seat = (branch: Branch): Branch => {
+    const { split } = branch;
+    const inside = split
+      ? join(split.axis, split.plane, seat(split.lower), seat(split.upper))
+      : beside(branch, atLeaf.get(branch));
+    return beside(inside, atUnit.get(branch));
+  };
+  return seat(renamed);
+}
