@@ -6,7 +6,7 @@ import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
 import { arrange, withLoaded, withTies } from './arrange.js';
 import { balanceBoxes } from './boxes/balance.js';
-import { applyRanges } from './result.js';
+import { applyRanges, divideEmptyWorld } from './result.js';
 import { optimalCuts } from './strategies/optimal.js';
 import { shamrockCuts } from './strategies/shamrock.js';
 import { checkTies } from './ties.js';
@@ -78,6 +78,7 @@ function* balanceLoaded(
   const ordinary = { bounds, prefixes: cuts.prefixes, owners: inOrder };
   const ranges = hasTwoCosts(arranged) ? yield* balanceBoth(arranged, parts, ordinary, secondTolerance) : ordinary;
   const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
+  divideEmptyWorld(plan, items, loaded.survey);
   const result: Result = { ...measured, strategy: applied, backend, plan };
   if (arranged.second) result.limitedBy = limitOf(result.metrics, secondTolerance);
   if (curveOrder) result.order = curveOrder;

@@ -1,7 +1,9 @@
+import type { CheckedItems, Survey } from '../core/backend.js';
 import { measureParts } from '../core/metrics.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
-import type { PlanPart, Result } from '../core/types.js';
+import type { Plan, PlanPart, Result } from '../core/types.js';
+import { divideBox } from '../space/divide-box.js';
 import { withVersion } from '../space/plan.js';
 import type { Arranged } from './arrange.js';
 import { measureSecond } from './two-costs/second-loads.js';
@@ -25,4 +27,10 @@ export function* applyRanges(
   if (!second) return { owners, partLoads, metrics, plan };
   Object.assign(metrics, yield* measureSecond(second, parts, ranges));
   return { owners, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
+}
+
+/** Where there are bounds but no items, gives each part of a plan of the curve its share of the bounds. */
+export function divideEmptyWorld(plan: Plan, items: CheckedItems, { count }: Survey): void {
+  if (count > 0 || !items.positions || !items.bounds || !plan.frame || plan.tree) return;
+  plan.ranges = divideBox(plan.frame, items.bounds, plan.parts);
 }

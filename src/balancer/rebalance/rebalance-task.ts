@@ -3,20 +3,23 @@ import type { Backend, CheckedItems } from '../../core/backend.js';
 import type { RebalanceOptions, RebalanceResult } from '../../core/rebalance-types.js';
 import { type Task, wait } from '../../core/task.js';
 import { withLoaded } from '../arrange.js';
+import { divideEmptyWorld } from '../result.js';
 import { checkSecondLoadsFit, isTolerated } from '../two-costs/second-loads.js';
 import { rebalanceInBoxes } from './boxes/in-boxes.js';
 import { rebalanceOnCurve } from './curve/on-curve.js';
 import type { Job, Sum } from './job.js';
+import { Growth } from './match-parts.js';
 import { hostPasses, type ItemPasses } from './moves.js';
 import { checkRebalanceOptions } from './options.js';
 import { countOutside } from './outside.js';
 
 function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult> {
-  const { plan, parts, tolerance, secondTolerance } = job.options;
+  const { plan, parts, growth, tolerance, secondTolerance } = job.options;
   const outside = yield* countOutside(job);
   const { result, moves, isCapped, reframed } = yield* plan.tree
     ? rebalanceInBoxes(job, plan, outside)
     : rebalanceOnCurve(job, plan, outside);
+  if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, job.items, job.loaded.survey);
   const lists = yield* wait(job.passes.listMoves(moves.change, parts.length));
   return {
     ...result,

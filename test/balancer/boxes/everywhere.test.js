@@ -1,12 +1,13 @@
 // One answer on every backend, thread count and number of ranks.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { shardedBalance } from '../../../src/entries/group.ts';
-import { balance, createBalancer } from '../../../src/entries/index.node.ts';
+import { shardedBalance, shardedRebalance } from '../../../src/entries/group.ts';
+import { balance, createBalancer, rebalance } from '../../../src/entries/index.node.ts';
 import { makeItems, runs } from '../../support/arbitraries.js';
 import { boxParts, positionRecipes, positionShapes } from '../../support/boxes.js';
 import { device, testGpu } from '../../support/gpu.js';
 import { onRanks } from '../../support/group.js';
+import { IN_BOXES, scenes } from '../../support/rebalance-scenes.js';
 import { joinResults, shardedRecipes, shardsOf } from '../../support/shards.js';
 
 const anywhere = { backend: expect.any(String), backendReason: expect.any(String) };
@@ -45,4 +46,43 @@ test('a group cuts the boxes of one process', async () => {
   };
   await fc.assert(fc.asyncProperty(shardedRecipes, fc.constantFrom(...positionShapes), boxParts(20), check), runs(40));
   await check({ ...SAMPLED, loads: 'fractions', sizes: [50_001, 0, 19_999] }, SAMPLED.places, 9);
+});
+
+const changes = scenes({
+  ...IN_BOXES,
+  partCount: fc.integer({ min: 1, max: 5 }),
+  ties: fc.constantFrom('split', 'together'),
+});
+
+testGpu('the GPU rebalances boxes as the CPU does', async () => {
+  const balancer = await createBalancer({ backend: 'gpu', device });
+  const check = async ({ items, options }) => {
+    expect(await balancer.rebalance(items, options)).toEqual({
+      ...rebalance(items, options),
+      ...anywhere,
+      backend: 'gpu',
+    });
+  };
+  await fc.assert(fc.asyncProperty(changes, check), runs(5));
+  balancer.destroy();
+});
+
+test('a group rebalances boxes as one process does', async () => {
+  const check = async ({ items, options }) => {
+    const { owners, plan, metrics, moves } = rebalance(items, options);
+    const first = Math.floor(owners.length / 3);
+    const shards = shardsOf(items, [first, 0, owners.length - first]);
+    const starts = [0, first, first, owners.length];
+    const results = await onRanks(3, (group) => {
+      const own = options.previous.owners?.slice(starts[group.rank], starts[group.rank + 1]);
+      return shardedRebalance(group, shards[group.rank], {
+        ...options,
+        previous: { ...options.previous, owners: own },
+      });
+    });
+    expect(results.flatMap((result) => [...result.owners])).toEqual([...owners]);
+    for (const result of results)
+      expect([result.plan, result.metrics, result.moves.share]).toEqual([plan, metrics, moves.share]);
+  };
+  await fc.assert(fc.asyncProperty(changes, check), runs(20));
 });

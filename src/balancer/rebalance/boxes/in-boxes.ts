@@ -44,14 +44,16 @@ class Rebalancing {
   *seat(previous: Placed, isSameParts: boolean): Task<Placed> {
     const { trials } = this;
     const { options } = this.job;
+    // With no items there is nothing to keep, so a change of shares divides the space anew.
+    const isEmpty = previous.arranged.view.count === 0;
+    if (isEmpty && (!isSameParts || options.growth.includes(Growth.Claims))) return yield* trials.afresh();
     if (isSameParts) {
       const renamed = trials.rename(previous, options.successors);
       // The previous planes may part ties.
       return options.ties === 'together' ? yield* trials.place(renamed.root) : renamed;
     }
     const levels = previous.loads.map((load, part) => load / options.plan.parts[part].share);
-    // With no items, there is nothing to keep, and the space is divided by shares.
-    const root = previous.arranged.view.count > 0 ? seatParts(previous.root, options, levels) : undefined;
+    const root = seatParts(previous.root, options, levels);
     const sample = yield* trials.copyOfSample();
     return root ? yield* trials.place(root, () => 'stay', sample) : yield* trials.afresh();
   }
