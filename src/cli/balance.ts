@@ -118,7 +118,7 @@ export function addBalanceCommand(program: Command): void {
     )
     .argument(
       '[files...]',
-      'CSV, TSV, .xyz, Parquet, Arrow, GeoJSON or .npy, gzipped or not; several files, or a folder, are one table; - is standard input; with none, a generated sample',
+      'CSV, TSV, .xyz, Parquet, Arrow, GeoJSON, JSON records, a LAMMPS dump or .npy, gzipped or not; several files, or a folder, are one table; - is standard input; with none, a generated sample',
     )
     .addHelpText('after', EXAMPLES)
     .action(balanceFile);

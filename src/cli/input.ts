@@ -7,9 +7,10 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { CurvecutError, messageOf, throwIfAborted } from '../core/errors.js';
-import { type Dataset, readItems, type Source } from '../entries/io.js';
+import { type Dataset, formatOfName, readItems, type Source } from '../entries/io.js';
+import { isTooDeep, tooDeep } from '../io/json.js';
 import { listInputs } from './list-inputs.js';
-import type { InputFlags } from './options.js';
+import type { InputFlags, OutputFlags } from './options.js';
 import { withProgress } from './progress.js';
 import { nameOf, STANDARD_STREAM, systemMessage, unreadable } from './streams.js';
 
@@ -64,11 +65,18 @@ async function openSource(file: string, signal: AbortSignal | undefined): Promis
 }
 
 /** @param paths files, folders, or - for standard input */
-export async function readInput(paths: string | string[], flags: InputFlags, signal?: AbortSignal): Promise<Dataset> {
+export async function readInput(
+  paths: string | string[],
+  flags: InputFlags & OutputFlags,
+  signal?: AbortSignal,
+): Promise<Dataset> {
   const { name, files, notices } = listInputs(paths);
   const sources: Source[] = [];
   for (const file of files) sources.push(await openSource(file, signal));
-  const data = await withProgress('reading', (onProgress) => readItems(sources, { ...flags, name, onProgress }));
+  const findTypes = /^(parquet|arrow|(geo)?json)/.test(flags.outFormat ?? formatOfName(flags.out ?? '') ?? '');
+  const data = await withProgress('reading', (onProgress) =>
+    readItems(sources, { ...flags, name, findTypes, onProgress }),
+  );
   return Object.assign(data, { notices: [...notices, ...data.notices] });
 }
 
@@ -86,8 +94,9 @@ export async function readJson(file: string): Promise<unknown> {
     const advice = `convert it, as with iconv -f UTF-16${bytes[0] === 0 ? 'BE' : 'LE'} -t UTF-8`;
     throw new CurvecutError('INVALID_FILE', `${nameOf(file)}: seems to be UTF-16 with no byte order mark; ${advice}`);
   }
+  let value: unknown;
   try {
-    return JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+    value = JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch (cause) {
     // The parser quotes the text around the fault, line breaks and all.
     const problem = messageOf(cause).replace(/\s+/g, ' ');
@@ -95,4 +104,6 @@ export async function readJson(file: string): Promise<unknown> {
       cause,
     });
   }
+  if (isTooDeep(value)) throw tooDeep(nameOf(file));
+  return value;
 }

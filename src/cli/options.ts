@@ -5,7 +5,7 @@ import type { OutputFormat, ReadOptions } from '../entries/io.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/formats.js';
 import { STANDARD_STREAM } from './streams.js';
 
-export type InputFlags = Omit<ReadOptions, 'name' | 'onProgress'>;
+export type InputFlags = Omit<ReadOptions, 'name' | 'findTypes' | 'onProgress'>;
 
 export interface OutputFlags {
   out?: string;
@@ -108,6 +108,7 @@ export function addInputOptions(command: Command): Command {
     .option('--sphere', 'x and y are longitude and latitude, on a globe with no edges')
     .option('--skip-invalid', 'keep rows with a bad coordinate or load, with no owner')
     .addOption(new Option('--format <name>', "the input's format, if its name does not say").choices(INPUT_FORMATS))
+    .option('--snapshot <number>', 'which frame of an XYZ or LAMMPS trajectory, from 1', parseCount)
     .option(
       '--delimiter <character>',
       'or tab, or space (default: found from the file)',

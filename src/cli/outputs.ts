@@ -1,15 +1,8 @@
 // What --out, --split, --plan and --plot write.
 import { basename, join } from 'node:path';
 import type { Box, Result } from '../entries/index.js';
-import {
-  type Assignment,
-  type Dataset,
-  formatOfName,
-  plotSvg,
-  splitParts,
-  type WriteOptions,
-  writeOwners,
-} from '../entries/io.js';
+import { type Assignment, type Dataset, plotSvg, splitParts, type WriteOptions, writeOwners } from '../entries/io.js';
+import { formatToWrite } from '../io/formats.js';
 import { earlierSplit, OUTPUT_FLAGS } from './check-outputs.js';
 import type { OutputFlags } from './options.js';
 import { withProgress } from './progress.js';
@@ -95,7 +88,7 @@ export async function stageOutputs(
   const options: WriteOptions = { ...flags, format: outFormat, onNotice: (notice) => notices.add(notice) };
   try {
     if (out !== undefined) {
-      const format = outFormat ?? formatOfName(out);
+      const format = outFormat ?? formatToWrite(out, data.format);
       await withProgress('writing', (onProgress) =>
         staging.addFile(out, writeOwners(data, assignment, { ...options, format, onProgress })),
       );

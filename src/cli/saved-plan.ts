@@ -23,7 +23,9 @@ export async function readPlan(file: string): Promise<SavedPlan> {
 }
 
 export function planText(plan: Plan, { reading }: Dataset): string {
-  return `${JSON.stringify({ ...plan, reading })}\n`;
+  // A reader of version 1 would not know to put places on the sphere first.
+  const version = reading.sphere ? 2 : plan.version;
+  return `${JSON.stringify({ ...plan, version, reading })}\n`;
 }
 
 export function checkDimensions({ name, items: { dimensions }, reading }: Dataset, plan: SavedPlan): void {

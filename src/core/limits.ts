@@ -18,6 +18,8 @@ export const MAX_MPI_MESSAGE_BYTES = 2 ** 31 - 1;
 export const MAX_DIRECTORY_RECORDS = 2 ** 24;
 /** In characters: a row of a text file, or one value in GeoJSON. */
 export const MAX_LINE_LENGTH = 2 ** 24;
+/** Lists and objects inside each other, in any JSON that is read. */
+export const MAX_JSON_DEPTH = 256;
 
 export function checkLimit(what: string, count: number, limit: number): void {
   if (count <= limit) return;

@@ -32,6 +32,8 @@ export interface Choice {
 const X_NAMES = ['x', 'lon', 'lng', 'longitude', 'long'];
 const Y_NAMES = ['y', 'lat', 'latitude'];
 const LOAD_NAMES = ['load', 'weight'];
+/** LAMMPS marks coordinates that are unwrapped, scaled to its box, or both. */
+const DUMP_SUFFIXES = ['u', 's', 'su'];
 const LISTED_COLUMNS = 40;
 
 export const foldName = (name: string): string => name.normalize().trim().toLowerCase();
@@ -167,6 +169,7 @@ function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[
   const families = [
     [X_NAMES.slice(0, 1), Y_NAMES.slice(0, 1)],
     [X_NAMES.slice(1), Y_NAMES.slice(1)],
+    ...(table.format === 'lammpstrj' ? DUMP_SUFFIXES.map((suffix) => [[`x${suffix}`], [`y${suffix}`]]) : []),
   ];
   for (const [xNames, yNames] of families) {
     const [x, y] = [find('--x', options.x, xNames), find('--y', options.y, yNames)];
@@ -198,10 +201,12 @@ export function chooseColumns(table: Table, file: string, options: ColumnOptions
       : axesByPosition(table, file, [z?.index, load?.index], options.z !== undefined);
 
   if (z !== undefined) axes.push(z);
-  const usualZ = options.z === undefined ? findUsual(table, file, '--z', ['z']) : undefined;
+  const xName = bareName(axes[0].column.name);
+  const suffix = (table.format === 'lammpstrj' && DUMP_SUFFIXES.find((one) => xName === `x${one}`)) || '';
+  const usualZ = options.z === undefined ? findUsual(table, file, '--z', [`z${suffix}`]) : undefined;
   if (usualZ !== undefined && ![...axes, load].some((chosen) => chosen?.index === usualZ.index)) {
     // A height in metres beside degrees would be the only axis that the curve sees.
-    const isCartesian = bareName(axes[0].column.name) === 'x';
+    const isCartesian = xName === `x${suffix}`;
     if (isCartesian && (options.x === undefined || options.y === undefined)) axes.push(usualZ);
     else table.notices.push(`column ${describe(usualZ.column.name)} was not used; --z makes it a coordinate`);
   }

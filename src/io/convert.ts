@@ -1,10 +1,14 @@
 // A dataset's rows in the shape that a format needs, and then its bytes.
-import { type Dataset, itemsOfRows, originOf } from './dataset.js';
+import { describe } from '../core/errors.js';
+import { type Dataset, itemsOfRows, type Origin, originOf } from './dataset.js';
 import { type Derived, derive, unchanged, withOwner } from './derive.js';
-import { decodeGeometry, hasPlace, withPlainNumbers } from './geometry.js';
-import { withInferredTypes } from './infer-types.js';
+import { standardised } from './geo/standardise.js';
+import { TypeFinder } from './infer-types.js';
+import { lossesOf } from './losses.js';
+import { hasOwnIndex, withIndexColumn } from './metadata/pandas.js';
 import {
   type Chunks,
+  familyOf,
   type InputFormat,
   type OwnerColumn,
   type Rows,
@@ -22,9 +26,6 @@ export interface Prepared {
   owner: number;
 }
 
-const isText = (format: string): format is 'csv' | 'tsv' | 'xyz' => ['csv', 'tsv', 'xyz'].includes(format);
-const isGeoJson = (format: string): format is 'geojson' | 'geojsonl' => format.startsWith('geojson');
-
 function pointColumn(dataset: Dataset): Derived {
   const { positions, dimensions } = dataset.coordinates;
   const items = itemsOfRows(dataset);
@@ -39,51 +40,65 @@ function pointColumn(dataset: Dataset): Derived {
   };
 }
 
-async function asWkb(derived: Derived): Promise<Derived> {
-  const { column } = derived;
-  if (column.geometry?.encoding !== 'geojson') return derived;
-  const { geojsonToWkb } = await import('hyparquet-writer');
-  const toWkb = (value: unknown) => {
-    const shape = decodeGeometry('geojson', value);
-    return hasPlace(shape) ? geojsonToWkb(withPlainNumbers(shape) as Parameters<typeof geojsonToWkb>[0]) : null;
-  };
-  return {
-    column: { ...column, type: { kind: 'binary' }, geometry: { ...column.geometry, encoding: 'wkb' } },
-    from: derived.from,
-    make: ([values]) => Array.from(values, toWkb),
-  };
+async function typedRows({ table, choice, decimal, types }: Origin, { onProgress }: TextOptions): Promise<Rows> {
+  return (types ?? (await new TypeFinder(table, choice, decimal).addAll(onProgress))).typedRows();
 }
 
+/** @param isReordered the rows will not be written in their order, or not all in one file */
 export async function prepareRows(
   dataset: Dataset,
   owner: OwnerColumn,
   format: RowFormat,
   options: TextOptions,
+  isReordered = false,
 ): Promise<Prepared> {
   const origin = originOf(dataset);
-  const { table } = origin;
-  if (isText(format) || (isGeoJson(format) && isGeoJson(table.format)))
-    return { rows: { ...withOwner(table, owner), count: dataset.rows }, owner: owner.index };
+  const [from, to] = [familyOf(origin.table.format), familyOf(format)];
+  const isTyped = to === 'parquet' || to === 'arrow';
+  const keepsValues = to === 'text' || (!isTyped && (from === 'geojson' || from === 'json'));
+  let rows: Rows = {
+    ...(keepsValues ? origin.table : await typedRows(origin, options)),
+    count: dataset.rows,
+  };
+  for (const loss of lossesOf(rows, format)) options.onNotice?.(loss);
 
-  const rows = withOwner(await withInferredTypes(origin, options.onProgress), owner);
+  const isAdded = owner.index === rows.columns.length;
+  if (isReordered || !isTyped) {
+    const isKept = hasOwnIndex(rows);
+    rows = withIndexColumn(rows, isKept);
+    if (isKept) options.onNotice?.(`pandas's index is now the column ${describe(rows.columns.at(-1)?.name)}`);
+  }
+  const placed = { ...owner, index: isAdded ? rows.columns.length : owner.index };
+  rows = withOwner(rows, placed);
+  if (to === 'text' || (from === to && !isTyped)) return { rows, owner: placed.index };
+
   let derived = unchanged(rows).filter(({ column }) => column.role !== 'feature');
-  if (!isGeoJson(format)) derived = await Promise.all(derived.map(asWkb));
-  else if (!rows.columns.some(({ geometry }) => geometry)) derived.push(pointColumn(dataset));
+  const onBroken = () => options.onNotice?.('a geometry that is empty or broken was written as null');
+  if (isTyped) derived = derived.map((one) => standardised(one, from === 'arrow' && to === 'parquet', onBroken));
+  else if (to === 'geojson' && !rows.columns.some(({ geometry }) => geometry)) derived.push(pointColumn(dataset));
   const columns = withUniqueNames(derived.map(({ column }) => column));
   return {
     rows: derive(
       rows,
       derived.map((one, index) => ({ ...one, column: columns[index] })),
     ),
-    owner: derived.findIndex(({ column }) => column === owner),
+    owner: derived.findIndex(({ column }) => column === placed),
   };
 }
 
 export async function* encodeRows({ rows, owner }: Prepared, format: RowFormat, options: TextOptions): Chunks {
-  const { onProgress } = options;
-  if (isText(format)) yield* writeText(rows, format, owner, options);
-  else if (isGeoJson(format))
-    yield* (await import('./geojson/write.js')).writeGeoJson(rows, format === 'geojson', owner, onProgress);
-  else if (format === 'parquet') yield* (await import('./parquet/write.js')).writeParquet(rows, owner, onProgress);
-  else yield* (await import('./arrow/write.js')).writeArrow(rows, format, onProgress);
+  switch (format) {
+    case 'geojson':
+    case 'geojsonl':
+    case 'json':
+    case 'jsonl':
+      return yield* (await import('./json-rows/write.js')).writeJson(rows, format, owner, options);
+    case 'parquet':
+      return yield* (await import('./parquet/write.js')).writeParquet(rows, owner, options);
+    case 'arrow':
+    case 'arrows':
+      return yield* (await import('./arrow/write.js')).writeArrow(rows, format, owner, options);
+    default:
+      yield* writeText(rows, format, owner, options);
+  }
 }

@@ -1,6 +1,7 @@
 import { expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
 import type { Choice } from './choose-columns.js';
+import type { TypeFinder } from './infer-types.js';
 import type { DecimalMark } from './numbers.js';
 import type { Reading } from './reading.js';
 import type { InputFormat, Table } from './table.js';
@@ -35,6 +36,8 @@ export interface Origin {
   /** Whether z was taken for its name alone. */
   isZGuessed: boolean;
   decimal: DecimalMark | undefined;
+  /** It has seen every row, if it is there. */
+  types?: TypeFinder;
 }
 
 const origins = new WeakMap<Dataset, Origin>();

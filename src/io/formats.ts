@@ -1,13 +1,17 @@
 import { fileError, type Input } from './source.js';
-import type { InputFormat, OutputFormat } from './table.js';
+import { familyOf, type InputFormat, type OutputFormat } from './table.js';
 
 /** Each format's file name extensions. */
 const EXTENSIONS: Record<OutputFormat, string[]> = {
   csv: ['csv'],
   tsv: ['tsv', 'tab'],
   xyz: ['xyz', 'extxyz'],
+  lammpstrj: ['lammpstrj'],
   geojson: ['geojson', 'json'],
   geojsonl: ['geojsonl', 'geojsons', 'geojsonseq', 'ndjson', 'jsonl'],
+  // Records share their extensions with GeoJSON, and are told from it by what the file holds.
+  json: [],
+  jsonl: [],
   parquet: ['parquet', 'geoparquet', 'pq'],
   arrow: ['arrow', 'feather', 'ipc'],
   arrows: ['arrows'],
@@ -24,11 +28,20 @@ export function formatOfName(name: string): OutputFormat | undefined {
   return OUTPUT_FORMATS.find((format) => EXTENSIONS[format].includes(extension?.[1] ?? extension?.[2] ?? ''));
 }
 
+/** The format to write under a name. Plain records stay plain under a name that does not ask for GeoJSON. */
+export function formatToWrite(name: string, input: InputFormat): OutputFormat | undefined {
+  const format = formatOfName(name);
+  const isPlain = familyOf(input) === 'json' && /\.(jsonl?|ndjson)(\.gz)?$/i.test(name);
+  return isPlain ? (format === 'geojson' ? 'json' : 'jsonl') : format;
+}
+
 const SIGNATURES: [start: string, format: InputFormat][] = [
   ['PAR1', 'parquet'],
   ['ARROW1', 'arrow'],
   ['\xff\xff\xff\xff', 'arrows'],
   ['\x93NUMPY', 'npy'],
+  ['ITEM: TIME', 'lammpstrj'],
+  ['ITEM: UNITS', 'lammpstrj'],
 ];
 
 /** A signature outranks the name, which standard input lacks anyway. */
@@ -40,6 +53,7 @@ export async function detectFormat(input: Input): Promise<InputFormat> {
   if (head.startsWith('PK\x03\x04') || head.startsWith('\xd0\xcf\x11\xe0')) {
     throw fileError(input.name, 'is a workbook or a zip archive; save the sheet as CSV, or unpack the archive');
   }
+  if (head.startsWith('PARE')) throw fileError(input.name, 'is encrypted Parquet, which cannot be read');
   const named = formatOfName(input.name);
   if (named && named !== 'part') return named;
   return /^\W*\{\s*"/.test(head) ? 'geojson' : 'csv';

@@ -2,7 +2,11 @@
 import { describe } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import type { Choice, Chosen } from './choose-columns.js';
-import { centreOf, decodeGeometry, type Geometry } from './geometry.js';
+import { crsOfText } from './geo/crs.js';
+import { centreOf } from './geo/extent.js';
+import { decodeGeometry } from './geo/geometry.js';
+import type { Geometry } from './geo/wkb.js';
+import type { TypeFinder } from './infer-types.js';
 import { WrittenNumber } from './json.js';
 import type { NumberReader } from './numbers.js';
 import { fileError } from './source.js';
@@ -16,6 +20,14 @@ export interface Gathered {
   rows: number;
   skippedRows: number[];
   firstProblem: string | undefined;
+}
+
+interface GatherOptions {
+  skipInvalid?: boolean;
+  sphere?: boolean;
+  /** Is shown every row as well. */
+  types?: TypeFinder;
+  onProgress?: OnProgress;
 }
 
 const TOTAL_LABEL = /^\s*(grand\s+)?(totals?|sum|summe|gesamt)\b/i;
@@ -59,12 +71,21 @@ function endsWithSum(values: Float64Array, first: number, count: number, stride:
   return sum !== 0 && Math.abs(values[(count - 1) * stride] - sum) <= 1e-3 * Math.abs(sum);
 }
 
+/** PostGIS names the coordinate system in each geometry, so it is known only once they have been read. */
+function noteSrids(table: Table, { name, geometry }: Column, srids: number[]): void {
+  if (srids.length === 1 && geometry?.crs === null) geometry.crs = crsOfText(`SRID:${srids[0]}`);
+  if (srids.length < 2) return;
+  table.notices.push(
+    `column ${describe(name)} mixes SRID ${srids[0]} and ${srids[1]}, and coordinates are not converted`,
+  );
+}
+
 export async function gatherItems(
   table: Table,
   name: string,
   { axes, load }: Choice,
   numbers: NumberReader,
-  { skipInvalid, sphere, onProgress }: { skipInvalid?: boolean; sphere?: boolean; onProgress?: OnProgress },
+  { skipInvalid, sphere, types, onProgress }: GatherOptions,
 ): Promise<Gathered> {
   const dimensions = axes.length;
   const sources = load === undefined ? axes : [...axes, load];
@@ -73,13 +94,14 @@ export async function gatherItems(
   const limits = sources.map((_, role) => (sphere && DEGREE_LIMITS[role]) || Number.MAX_VALUE);
   const indices = sources.map(({ index }) => index);
   // A spreadsheet's row of totals has its label in the first column.
-  const wanted = [...new Set(table.dialect ? [...indices, 0] : indices)];
+  const wanted = [...new Set([...(types?.columns ?? []), ...indices, ...(table.dialect ? [0] : [])])];
   let positions: Float64Array = new Float64Array(0);
   let loads: Float64Array = new Float64Array(0);
   let [rows, count, fileStart] = [0, 0, 0];
   const skippedRows: number[] = [];
   let firstProblem: string | undefined;
   let lastLabel = '';
+  const srids = new Set<number>();
 
   function reject(row: number, describeProblem: () => [column: string, problem: string]): void {
     skippedRows.push(row);
@@ -96,12 +118,14 @@ export async function gatherItems(
       const { column, index } = source;
       const fields = valuesAt(values[wanted.indexOf(index)], source);
       const converted = new Float64Array(length);
-      const encoding = role < dimensions && column.geometry?.encoding;
-      if (encoding) {
-        const geometries = decoded.get(index) ?? Array.from(fields, (field) => decodeGeometry(encoding, field));
+      if (role < dimensions && column.geometry) {
+        const geometries = decoded.get(index) ?? Array.from(fields, (field) => decodeGeometry(column, field));
         decoded.set(index, geometries);
-        return converted.map((_, at) => centreOf(geometries[at], role));
+        if (role === 0) for (const geometry of geometries) if (geometry?.srid) srids.add(geometry.srid);
+        const type = sphere ? { edges: column.geometry.edges } : column.geometry;
+        return converted.map((_, at) => centreOf(geometries[at], role, type));
       }
+      if (fields instanceof Float64Array && column.type.kind === 'float') return fields;
       for (let at = 0; at < length; at++) {
         const field = fields[at];
         converted[at] = typeof field === 'string' ? numbers.read(field, rows + at, index) : toNumber(column, field);
@@ -147,12 +171,15 @@ export async function gatherItems(
     checkLimit('items', count + batch.length, MAX_ITEMS);
     positions = withRoom(positions, (count + batch.length) * dimensions);
     if (load !== undefined) loads = withRoom(loads, count + batch.length);
+    const skippedBefore = skippedRows.length;
     keepValid(batch, convert(batch));
+    types?.add(batch, skippedRows.length === skippedBefore);
     rows += batch.length;
     if (table.dialect && batch.length > 0) lastLabel = batch.values[wanted.indexOf(0)][batch.length - 1] as string;
     if (batch.endsFile) rejectTotals();
   }
   rejectTotals();
+  noteSrids(table, axes[0].column, [...srids]);
 
   return {
     positions: positions.subarray(0, count * dimensions),

@@ -1,11 +1,10 @@
 // Types for columns of text or JSON that go to a typed format. A column becomes numbers only if every value would be
 // written back the same, so 00501 and 0E8 stay text.
-import { chosenIndices } from './choose-columns.js';
-import type { Origin } from './dataset.js';
+import { type Choice, chosenIndices } from './choose-columns.js';
 import { type Derived, derive, unchanged } from './derive.js';
 import { WrittenNumber } from './json.js';
-import { NumberReader } from './numbers.js';
-import { type Column, isMissing, type OnProgress, type Rows, type ValueType } from './table.js';
+import { type DecimalMark, NumberReader } from './numbers.js';
+import { type Batch, type Column, isMissing, type OnProgress, type Rows, type Table, type ValueType } from './table.js';
 import { toText } from './values.js';
 
 /** The types that a value fits, as bits. */
@@ -13,7 +12,11 @@ const [INTEGER, FLOAT, BOOLEAN] = [1, 2, 4];
 
 const isEmpty = (value: unknown, isText: boolean): boolean => isMissing(value) || (isText && value === '');
 
+/** Short enough for a double to hold, and written as it would be written back. */
+const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
+
 function fitOfDigits(text: string): number {
+  if (SMALL_INTEGER.test(text)) return INTEGER | FLOAT;
   const asFloat = String(Number(text)) === text && Number.isFinite(Number(text)) ? FLOAT : 0;
   if (!/^(0|-?[1-9]\d{0,18})$/.test(text)) return asFloat;
   return asFloat | (text.length < 19 || BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? INTEGER : 0);
@@ -25,46 +28,109 @@ function fitOfJson(value: unknown): number {
   return /[.eE]/.test(String(value)) ? FLOAT : fitOfDigits(String(value));
 }
 
-/** Reads the file once more to see every value. */
-export async function withInferredTypes({ table, choice, decimal }: Origin, onProgress?: OnProgress): Promise<Rows> {
-  const isText = table.dialect !== undefined;
-  const isLoose = ({ type, geometry, role }: Column) =>
-    !geometry && role !== 'feature' && (isText || type.kind === 'json');
-  const loose = table.columns.flatMap((column, index) => (isLoose(column) ? [index] : []));
-  if (loose.length === 0) return table;
+/** Parsing a bigint takes several times as long as parsing a number and setting its two words. */
+function toIntegers(texts: string[]): BigInt64Array {
+  const integers = new BigInt64Array(texts.length);
+  const words = new Int32Array(integers.buffer);
+  const numbers = new NumberReader();
+  for (let at = 0; at < texts.length; at++) {
+    if (texts[at].length > 15) integers[at] = BigInt(texts[at]);
+    else {
+      const value = numbers.read(texts[at]);
+      words[2 * at] = value;
+      words[2 * at + 1] = Math.floor(value / 2 ** 32);
+    }
+  }
+  return integers;
+}
 
-  // Coordinates and loads are known to be numbers, however they were spelled.
-  const measures = new Set(chosenIndices(choice));
-  const numbers = new NumberReader(decimal);
-  const fitOfText = (text: string, isMeasure: boolean): number => {
-    if (!isMeasure) return fitOfDigits(text);
-    return Number.isFinite(numbers.read(text)) ? FLOAT | (/^-?\d+$/.test(text) ? fitOfDigits(text) : 0) : 0;
-  };
-  const fits = loose.map(() => INTEGER | FLOAT | BOOLEAN);
-  for await (const { length, values } of table.batches(loose, onProgress)) {
-    for (const [at, fields] of values.entries()) {
-      const isMeasure = measures.has(loose[at]);
-      for (let row = 0; row < length && fits[at]; row++) {
-        if (!isEmpty(fields[row], isText))
-          fits[at] &= isText ? fitOfText(fields[row] as string, isMeasure) : fitOfJson(fields[row]);
+function toFloats(texts: string[], numbers: NumberReader): Float64Array {
+  const floats = new Float64Array(texts.length);
+  for (let at = 0; at < texts.length; at++) floats[at] = numbers.read(texts[at]);
+  return floats;
+}
+
+/** Is shown every value of the columns that have no type, and then gives the table with types. */
+export class TypeFinder {
+  /** The columns that `add` needs, first in its batches and in this order. */
+  readonly columns: number[];
+  private readonly fits: number[];
+  private readonly isText: boolean;
+  /** Coordinates and loads are known to be numbers, however they were spelled. */
+  private readonly measures: number[];
+  private readonly numbers: NumberReader;
+
+  constructor(
+    private readonly table: Table,
+    choice: Choice,
+    decimal: DecimalMark | undefined,
+  ) {
+    this.isText = table.dialect !== undefined;
+    const isLoose = ({ type, geometry, role }: Column) =>
+      this.isText ? !geometry : type.kind === 'json' && role !== 'feature' && geometry?.encoding !== 'geojson';
+    this.columns = table.columns.flatMap((column, index) => (isLoose(column) ? [index] : []));
+    this.fits = this.columns.map(() => INTEGER | FLOAT | BOOLEAN);
+    this.measures = chosenIndices(choice);
+    this.numbers = new NumberReader(decimal);
+  }
+
+  private fitOfMeasure(text: string, isValid: boolean): number {
+    if (!isValid && !Number.isFinite(this.numbers.read(text))) return 0;
+    return FLOAT | (/^-?\d+$/.test(text) ? fitOfDigits(text) : 0);
+  }
+
+  /** @param isValid every row's coordinates and load have been found to be numbers */
+  add({ length, values }: Batch, isValid = false): void {
+    const { isText, fits } = this;
+    for (const [at, index] of this.columns.entries()) {
+      const isMeasure = this.measures.includes(index);
+      const settled = isText && isMeasure && isValid ? FLOAT : 0;
+      for (let row = 0; row < length && fits[at] & ~settled; row++) {
+        const value = values[at][row];
+        if (isEmpty(value, isText)) continue;
+        if (!isText) fits[at] &= fitOfJson(value);
+        else fits[at] &= isMeasure ? this.fitOfMeasure(value as string, isValid) : fitOfDigits(value as string);
       }
     }
   }
 
-  const derived: Derived[] = unchanged(table);
-  for (const [at, index] of loose.entries()) {
-    const column = table.columns[index];
-    const retype = (type: ValueType, convert: (value: unknown) => unknown): void => {
-      const make = ([fields]: ArrayLike<unknown>[]) =>
-        Array.from(fields, (field) => (isEmpty(field, isText) ? null : convert(field)));
-      derived[index] = { column: { ...column, type }, from: [index], make };
-    };
-    const fit = fits[at] === (INTEGER | FLOAT | BOOLEAN) ? 0 : fits[at];
-    if (fit & INTEGER) retype({ kind: 'integer', bits: 64, signed: true }, (value) => BigInt(String(value)));
-    else if (fit & FLOAT)
-      retype({ kind: 'float', bits: 64 }, (value) => (isText ? numbers.read(value as string) : Number(value)));
-    else if (fit & BOOLEAN) retype({ kind: 'boolean' }, Boolean);
-    else if (!isText) retype({ kind: 'text' }, (value) => toText(column, value));
+  /** Reads the file once more to see every value. */
+  async addAll(onProgress?: OnProgress): Promise<this> {
+    if (this.columns.length > 0)
+      for await (const batch of this.table.batches(this.columns, onProgress)) this.add(batch);
+    return this;
   }
-  return derive(table, derived);
+
+  typedRows(): Rows {
+    const { table, isText, numbers } = this;
+    const derived: Derived[] = unchanged(table);
+    for (const [at, index] of this.columns.entries()) {
+      const column = table.columns[index];
+      const retype = (
+        type: ValueType,
+        convert: (value: unknown) => unknown,
+        convertAll?: (texts: string[]) => ArrayLike<unknown>,
+      ): void => {
+        const make = ([values]: ArrayLike<unknown>[]) =>
+          convertAll && isText && !(values as string[]).includes('')
+            ? convertAll(values as string[])
+            : Array.from(values, (value) => (isEmpty(value, isText) ? null : convert(value)));
+        derived[index] = { column: { ...column, type }, from: [index], make };
+      };
+      const fit = this.fits[at] === (INTEGER | FLOAT | BOOLEAN) ? 0 : this.fits[at];
+      if (fit & INTEGER)
+        retype({ kind: 'integer', bits: 64, signed: true }, (value) => BigInt(String(value)), toIntegers);
+      else if (fit & FLOAT) {
+        // Only a measure is spelled in the file's way: any other number has a point, or it would have stayed text.
+        const reader = this.measures.includes(index) ? numbers : new NumberReader('.');
+        retype(
+          { kind: 'float', bits: 64 },
+          (value) => (isText ? reader.read(value as string) : Number(value)),
+          (texts) => toFloats(texts, reader),
+        );
+      } else if (fit & BOOLEAN) retype({ kind: 'boolean' }, Boolean);
+      else if (!isText) retype({ kind: 'text' }, (value) => toText(column, value));
+    }
+    return derive(table, derived);
+  }
 }

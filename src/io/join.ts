@@ -1,33 +1,13 @@
 // Several files as one table.
 import { describe } from '../core/errors.js';
+import { crsKey } from './geo/crs.js';
+import { hasOwnIndex, withIndexColumn } from './metadata/pandas.js';
 import { fileError } from './source.js';
-import { type Batch, type Column, familyOf, type Table, type ValueType } from './table.js';
+import { type Batch, type Column, familyOf, type Table, typeText } from './table.js';
 
 export interface NamedTable {
   name: string;
   table: Table;
-}
-
-/** What two files must agree on. Whether nulls are allowed, and what a list calls its items, change no value. */
-function typeText(type: ValueType): string {
-  switch (type.kind) {
-    case 'list':
-    case 'map':
-      return `${type.kind} of ${typeText(type.item.type)}`;
-    case 'struct':
-      return `struct (${type.fields.map((field) => `${field.name}: ${typeText(field.type)}`).join(', ')})`;
-    case 'integer':
-      return `${type.signed ? '' : 'u'}int${type.bits}`;
-    case 'float':
-      return `float${type.bits}`;
-    case 'decimal':
-      return `decimal(${type.precision}, ${type.scale})`;
-    case 'time':
-    case 'timestamp':
-      return `${type.kind} in ${type.unit.toLowerCase()}${type.zone ? `, ${type.zone}` : ''}`;
-    default:
-      return type.kind;
-  }
 }
 
 /** A key for each column that is the same in every file, even where a name is used twice. */
@@ -54,9 +34,9 @@ function checkAlike(first: NamedTable, { name, table }: NamedTable): void {
     const label = `column ${describe(column.name)}`;
     if (!own && isLoose) continue;
     if (!own) throw differs(`has no ${label}, which ${first.name} has`);
-    const [type, firstType] = [own.type, column.type].map(typeText);
+    const [type, firstType] = [own.type, column.type].map((one) => typeText(one));
     if (type !== firstType) throw differs(`${label} is ${type}, and in ${first.name} it is ${firstType}`);
-    const [crs, firstCrs] = [own, column].map(({ geometry }) => JSON.stringify(geometry?.crs));
+    const [crs, firstCrs] = [own, column].map(({ geometry }) => crsKey(geometry?.crs));
     if (own.geometry && column.geometry && crs !== firstCrs)
       throw differs(`${label} has another coordinate system than in ${first.name}`);
   }
@@ -69,8 +49,10 @@ function joinColumns(tables: Table[]): Map<string, Column> {
   for (const { columns } of tables) {
     for (const [at, key] of keysOf(columns).entries()) {
       const column = joined.get(key) ?? columns[at];
+      const categories = [column, columns[at]].flatMap(({ type }) => type.categories ?? []);
       joined.set(key, {
         ...column,
+        type: { ...column.type, categories: column.type.categories && [...new Set(categories)] },
         required: column.required && columns[at].required,
         geometry: column.geometry ?? columns[at].geometry,
       });
@@ -83,7 +65,11 @@ function joinColumns(tables: Table[]): Map<string, Column> {
 export function joinTables(given: NamedTable[]): Table {
   // An empty part of a split may have no columns to compare.
   const filled = given.filter(({ table }) => table.count !== 0);
-  const files = filled.length > 0 ? filled : given.slice(0, 1);
+  const isIndexed = filled.some(({ table }) => hasOwnIndex(table));
+  const files = (filled.length > 0 ? filled : given.slice(0, 1)).map(({ name, table }) => ({
+    name,
+    table: withIndexColumn(table, isIndexed),
+  }));
   for (const file of files.slice(1)) checkAlike(files[0], file);
   const joined = joinColumns(files.map(({ table }) => table));
   const keys = [...joined.keys()];

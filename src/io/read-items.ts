@@ -5,14 +5,15 @@ import { type Choice, chooseColumns } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { detectFormat, INPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
+import { TypeFinder } from './infer-types.js';
 import { joinTables, type NamedTable } from './join.js';
 import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
 import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
 import { fileError, Input, type Source } from './source.js';
 import { onSphere } from './sphere.js';
-import { type InputFormat, type OnProgress, placeIn, type Table, visibleColumns } from './table.js';
+import { familyOf, type InputFormat, type OnProgress, placeIn, type Table, visibleColumns } from './table.js';
 import type { LayoutOptions } from './text/layout.js';
-import { openText } from './text/read.js';
+import { noSnapshotsError, openText } from './text/read.js';
 
 export interface ReadOptions extends LayoutOptions, Reading {
   /** For messages, and for its extension. By default the source's own. */
@@ -25,11 +26,14 @@ export interface ReadOptions extends LayoutOptions, Reading {
   decimal?: DecimalMark;
   /** Leave a row with a bad coordinate or load without an owner, instead of failing. */
   skipInvalid?: boolean;
+  /** Text will be written in a typed format, so find its types now and spare a pass over the file then. */
+  findTypes?: boolean;
   onProgress?: OnProgress;
 }
 
 /** Each format's library is loaded only when a file needs it. */
-async function openTable(input: Input, format: InputFormat, options: ReadOptions): Promise<Table> {
+async function openTable(input: Input, format: InputFormat, options: ReadOptions, isAlone: boolean): Promise<Table> {
+  if (options.snapshot !== undefined && familyOf(format) !== 'text') throw noSnapshotsError(input.name);
   switch (format) {
     case 'parquet':
       return (await import('./parquet/read.js')).openParquet(input);
@@ -38,7 +42,9 @@ async function openTable(input: Input, format: InputFormat, options: ReadOptions
       return (await import('./arrow/read.js')).openArrow(input, format);
     case 'geojson':
     case 'geojsonl':
-      return (await import('./geojson/read.js')).openGeoJson(input, format, options.onProgress);
+    case 'json':
+    case 'jsonl':
+      return (await import('./json-rows/read.js')).openJson(input, format, isAlone, options.onProgress);
     case 'npy':
       return (await import('./npy.js')).openNpy(input);
     default:
@@ -68,29 +74,32 @@ async function gatherUnambiguously(
   name: string,
   choice: Choice,
   options: ReadOptions,
-): Promise<Gathered & { decimal: DecimalMark | undefined }> {
+): Promise<Gathered & { decimal: DecimalMark | undefined; types?: TypeFinder }> {
   const numbers = new NumberReader(options.decimal);
-  const gathered = await gatherItems(table, name, choice, numbers, options);
+  const types = options.findTypes && table.dialect ? new TypeFinder(table, choice, options.decimal) : undefined;
+  const gathered = await gatherItems(table, name, choice, numbers, { ...options, types });
   const { reread, doubt, clash } = numbers.verdict(table.dialect?.delimiter !== ';');
   const unsettled = clash ?? doubt;
   if (unsettled) throw doubtError(table, name, unsettled, clash !== undefined);
-  if (!reread) return { ...gathered, decimal: options.decimal };
+  if (!reread) return { ...gathered, decimal: options.decimal, types };
   return gatherUnambiguously(table, name, choice, { ...options, decimal: reread });
 }
 
-function checkOptions({ format, decimal, reading, sphere, z }: ReadOptions): void {
+function checkOptions({ format, decimal, reading, snapshot, sphere, z }: ReadOptions): void {
   if (format !== undefined && !INPUT_FORMATS.includes(format))
     throw expected('INVALID_OPTION', 'format', `one of ${INPUT_FORMATS.join(', ')}`, format);
   if (![undefined, '.', ','].includes(decimal)) throw expected('INVALID_OPTION', 'decimal', "'.' or ','", decimal);
+  if (snapshot !== undefined && !(Number.isInteger(snapshot) && snapshot >= 1))
+    throw expected('INVALID_OPTION', 'snapshot', 'a whole number from 1 up', snapshot);
   checkReading(reading);
   if ((sphere ?? reading?.sphere) && z)
     throw new CurvecutError('INVALID_OPTION', '--sphere places items on the surface, so it cannot take --z');
 }
 
-async function openFile(source: Source, name: string, options: ReadOptions): Promise<NamedTable> {
+async function openFile(source: Source, name: string, options: ReadOptions, isAlone = false): Promise<NamedTable> {
   const input = await Input.open(source, name, options.encoding);
   const format = options.format ?? (await detectFormat(input));
-  return { name, table: await openTable(input, format, options) };
+  return { name, table: await openTable(input, format, options, isAlone) };
 }
 
 async function openFiles(sources: readonly Source[], options: ReadOptions): Promise<NamedTable[]> {
@@ -119,13 +128,13 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
   const sources: readonly Source[] = [source].flat();
   const isSingle = sources.length === 1;
   const name = options.name ?? (isSingle ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
-  const files = isSingle ? [await openFile(sources[0], name, options)] : await openFiles(sources, options);
+  const files = isSingle ? [await openFile(sources[0], name, options, true)] : await openFiles(sources, options);
   const table = isSingle ? files[0].table : joinTables(files);
 
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
   const choice = chooseColumns(table, name, columnOptions);
   const gathered = await gatherUnambiguously(table, name, choice, options);
-  const { positions, loads, rows, skippedRows, decimal } = gathered;
+  const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
   const coordinates = { positions, dimensions: choice.axes.length as Dimensions };
   const ofFiles = isSingle ? [] : files.flatMap((file) => file.table.notices.map((text) => `${file.name}: ${text}`));
@@ -146,6 +155,6 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
       return table.place(row);
     },
   };
-  remember(dataset, { table, choice, decimal, isZGuessed: z !== undefined && columnOptions.z === undefined });
+  remember(dataset, { table, choice, decimal, types, isZGuessed: z !== undefined && columnOptions.z === undefined });
   return dataset;
 }

@@ -21,6 +21,14 @@ export function changedError(name: string): CurvecutError {
   return fileError(name, 'changed while it was being read');
 }
 
+/** Bytes that are not text may be text in another encoding, or a format that is not read, and look alike. */
+export function notTextError(name: string, encoding: string, cause?: unknown): CurvecutError {
+  const problem = `is neither ${encoding.toUpperCase()} text (CSV, TSV, XYZ, a LAMMPS dump, GeoJSON or JSON records) nor Parquet, Arrow or .npy`;
+  const fix =
+    'convert it to one of those, or if it is text, name its encoding, as in --encoding windows-1252 or --encoding utf-16le';
+  return fileError(name, `${problem}; ${fix}`, cause);
+}
+
 /** Libraries throw all sorts of things at a damaged file. Only their calls are wrapped, so that our faults stay ours. */
 export function asFileError(error: unknown, name: string, format: string): CurvecutError {
   if (error instanceof CurvecutError) return error;
@@ -65,7 +73,7 @@ export class Input {
     readonly name: string,
     private readonly source: Source,
     private readonly gzipped: boolean,
-    private readonly encoding: string,
+    readonly encoding: string,
   ) {}
 
   static async open(source: Source, name: string, encoding = 'utf-8'): Promise<Input> {
@@ -112,8 +120,7 @@ export class Input {
       try {
         return decoder.decode(bytes, { stream: bytes !== undefined });
       } catch (error) {
-        const fix = 'save it as UTF-8, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le';
-        throw fileError(this.name, `is not ${decoder.encoding.toUpperCase()} text; ${fix}`, error);
+        throw notTextError(this.name, decoder.encoding, error);
       }
     };
     for await (const bytes of this.bytes(onProgress)) yield decode(bytes);

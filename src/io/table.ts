@@ -1,7 +1,21 @@
 // What every reader gives and every writer takes, so that any format converts to any other.
-import type { SchemaElement } from 'hyparquet';
+import type { Field as ArrowField } from '@uwdata/flechette';
+import type { CompressionCodec, SchemaElement } from 'hyparquet';
+import type { Crs } from './geo/crs.js';
 
-export type InputFormat = 'csv' | 'tsv' | 'xyz' | 'geojson' | 'geojsonl' | 'parquet' | 'arrow' | 'arrows' | 'npy';
+export type InputFormat =
+  | 'csv'
+  | 'tsv'
+  | 'xyz'
+  | 'lammpstrj'
+  | 'geojson'
+  | 'geojsonl'
+  | 'json'
+  | 'jsonl'
+  | 'parquet'
+  | 'arrow'
+  | 'arrows'
+  | 'npy';
 export type OutputFormat = InputFormat | 'part';
 
 /** Formats of one family hold the same kinds of values, and differ only in how they frame them. */
@@ -9,15 +23,18 @@ const FAMILIES = {
   csv: 'text',
   tsv: 'text',
   xyz: 'text',
+  lammpstrj: 'text',
   geojson: 'geojson',
   geojsonl: 'geojson',
+  json: 'json',
+  jsonl: 'json',
   parquet: 'parquet',
   arrow: 'arrow',
   arrows: 'arrow',
   npy: 'npy',
 } as const;
 
-export const familyOf = (format: InputFormat): (typeof FAMILIES)[InputFormat] | 'json' => FAMILIES[format];
+export const familyOf = (format: InputFormat): (typeof FAMILIES)[InputFormat] => FAMILIES[format];
 
 export type TimeUnit = 'MILLIS' | 'MICROS' | 'NANOS';
 
@@ -25,16 +42,35 @@ export type TimeUnit = 'MILLIS' | 'MICROS' | 'NANOS';
  * Values stay exact: 64-bit integers, timestamps and unscaled decimals are bigints, a date is a count of days, a map
  * is a list of `{ key, value }`, and a missing value is null or undefined.
  */
-export type ValueType =
-  | { kind: 'text' | 'boolean' | 'date' | 'json' }
-  /** `parquet` says what the bytes mean, where only Parquet has a name for it. */
-  | { kind: 'binary'; parquet?: SchemaElement }
+export type ValueType = ValueKind & StoredType;
+
+type ValueKind =
+  | { kind: 'text' | 'boolean' | 'date' | 'json' | 'binary' }
   | { kind: 'integer'; bits: 8 | 16 | 32 | 64; signed: boolean }
   | { kind: 'float'; bits: 32 | 64 }
   | { kind: 'decimal'; precision: number; scale: number }
   | { kind: 'timestamp' | 'time'; unit: TimeUnit; zone: string | null }
   | { kind: 'list' | 'map'; item: Field }
   | { kind: 'struct'; fields: Field[] };
+
+/** What the file called a type, which says more than its values do and is written again where it can be. */
+interface StoredType {
+  parquet?: SchemaElement;
+  /** Only of a whole column. */
+  arrow?: ArrowField;
+  /** The values that a dictionary of text offers, in its order. */
+  categories?: string[];
+}
+
+export interface GeometryType {
+  /** 'wkb', 'wkt', 'geojson' or a GeoArrow layout such as 'point'. */
+  encoding: string;
+  crs?: Crs;
+  /** How an edge runs, such as 'spherical', if it is not straight. */
+  edges?: string;
+  /** The file does not say that the column holds geometries, so neither does its copy. */
+  isGuessed?: boolean;
+}
 
 export interface Field {
   name: string;
@@ -43,11 +79,8 @@ export interface Field {
 }
 
 export interface Column extends Field {
-  /**
-   * `encoding` is 'wkb', 'wkt', 'geojson' or a GeoArrow layout such as 'point'. No `crs` means WGS 84; null, unknown.
-   */
-  geometry?: { encoding: string; crs?: unknown; isGuessed?: boolean };
-  /** GeoJSON keeps these outside a feature's properties. A 'feature' column is hidden, and holds the whole feature. */
+  geometry?: GeometryType;
+  /** GeoJSON keeps these outside a feature's properties. A 'feature' column is hidden, and holds the whole feature or record. */
   role?: 'id' | 'feature';
 }
 
@@ -68,6 +101,10 @@ export interface Dialect {
   byteOrderMark: boolean;
   /** In chemistry's XYZ, the line after the count of atoms. */
   comment?: string;
+  /** In a LAMMPS dump, the lines above the one that names the columns. */
+  items?: string[];
+  /** What stands before the first column's name, such as CloudCompare's //. */
+  headerMark?: string;
 }
 
 export interface Rows {
@@ -82,8 +119,12 @@ export interface Rows {
   count?: number;
   /** Parquet's and Arrow's key-value pairs. */
   metadata?: Map<string, string>;
+  /** How a Parquet or Arrow file is compressed. */
+  codec?: CompressionCodec;
   /** A FeatureCollection's members other than its features. */
   members?: Record<string, unknown>;
+  /** The members that features have beside those that GeoJSON defines. */
+  featureMembers?: string[];
   /** Each call reads the rows again, from the first. */
   batches(columns: readonly number[], onProgress?: OnProgress): AsyncIterable<Batch>;
 }
@@ -132,6 +173,28 @@ export function isMissing(value: unknown): value is null | undefined {
 /** The indices of the columns that a user can see. */
 export function visibleColumns({ columns }: Rows): number[] {
   return columns.flatMap(({ role }, index) => (role === 'feature' ? [] : [index]));
+}
+
+/** The same for two types that hold the same values. Time zones count only if `withZones`. */
+export function typeText(type: ValueType, withZones = true): string {
+  switch (type.kind) {
+    case 'list':
+    case 'map':
+      return `${type.kind} of ${typeText(type.item.type, withZones)}`;
+    case 'struct':
+      return `struct (${type.fields.map((field) => `${field.name}: ${typeText(field.type, withZones)}`).join(', ')})`;
+    case 'integer':
+      return `${type.signed ? '' : 'u'}int${type.bits}`;
+    case 'float':
+      return `float${type.bits}`;
+    case 'decimal':
+      return `decimal(${type.precision}, ${type.scale})`;
+    case 'time':
+    case 'timestamp':
+      return `${type.kind} in ${type.unit.toLowerCase()}${withZones && type.zone ? `, ${type.zone}` : ''}`;
+    default:
+      return type.kind;
+  }
 }
 
 /** How a message about a row starts: 'sites.csv, line 7'. */

@@ -1,6 +1,6 @@
 // Typed values for the formats that have fewer types, with no digit lost.
-import { geoJSONToWkt } from 'betterknown';
-import { decodeGeometry, hasPlace } from './geometry.js';
+import { hasPlace } from './geo/extent.js';
+import { decodeGeometry, toWkt } from './geo/geometry.js';
 import { stringify, WrittenNumber } from './json.js';
 import { type Column, isMissing, type TimeUnit, type ValueType } from './table.js';
 
@@ -57,13 +57,13 @@ export function toJson(type: ValueType, value: unknown): unknown {
 }
 
 /** One value: geometries as WKT, and lists and structures as JSON. A broken geometry stays as it was stored. */
-export function toText({ type, geometry }: Column, value: unknown): string {
+export function toText(column: Column, value: unknown): string {
+  const { type, geometry } = column;
   if (typeof value === 'string') return value;
   if (isMissing(value)) return '';
-  if (type.kind === 'float' || type.kind === 'integer') return String(value);
-  const shape = geometry ? decodeGeometry(geometry.encoding, value) : null;
-  if (shape && (geometry?.encoding !== 'geojson' || hasPlace(shape)))
-    return geoJSONToWkt(shape as Parameters<typeof geoJSONToWkt>[0]);
+  if (type.kind === 'float' || type.kind === 'integer') return Object.is(value, -0) ? '-0.0' : String(value);
+  const shape = geometry ? decodeGeometry(column, value) : null;
+  if (shape && (geometry?.encoding !== 'geojson' || hasPlace(shape))) return toWkt(shape);
   const json = toJson(type, value);
   return typeof json === 'string' ? json : stringify(json);
 }

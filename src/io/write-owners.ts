@@ -1,4 +1,4 @@
-import { CurvecutError, expected, messageOf } from '../core/errors.js';
+import { expected } from '../core/errors.js';
 import { encodeRows, prepareRows, type RowFormat } from './convert.js';
 import { type Dataset, originOf } from './dataset.js';
 import { OUTPUT_FORMATS } from './formats.js';
@@ -25,19 +25,23 @@ function toStream<T>(chunks: AsyncIterable<T>): ReadableStream<T> {
   );
 }
 
-export function toByteStream(dataset: Dataset, format: OutputFormat, chunks: Chunks): ReadableStream<Uint8Array> {
+export function toByteStream(chunks: Chunks): ReadableStream<Uint8Array> {
   async function* bytes(): AsyncGenerator<Uint8Array> {
     const encoder = new TextEncoder();
-    try {
-      for await (const chunk of chunks)
-        if (chunk.length > 0) yield typeof chunk === 'string' ? encoder.encode(chunk) : chunk;
-    } catch (error) {
-      if (error instanceof CurvecutError) throw error;
-      const message = `${dataset.name}: its rows cannot be written as ${format} (${messageOf(error)})`;
-      throw new CurvecutError('INVALID_FILE', message, { cause: error });
-    }
+    for await (const chunk of chunks)
+      if (chunk.length > 0) yield typeof chunk === 'string' ? encoder.encode(chunk) : chunk;
   }
   return toStream(bytes());
+}
+
+/** Writers tell of a loss at each value or part that has it, and the user needs to hear it once. */
+export function withSingleNotices(options: WriteOptions): WriteOptions {
+  const told = new Set<string>();
+  const onNotice = (notice: string): void => {
+    if (!told.has(notice)) options.onNotice?.(notice);
+    told.add(notice);
+  };
+  return { ...options, onNotice };
 }
 
 async function* ownersOnly(owners: Int32Array, format: 'part' | 'npy'): Chunks {
@@ -66,6 +70,6 @@ export function writeOwners(
   const chunks =
     format === 'part' || format === 'npy'
       ? ownersOnly(ownersOfRows(dataset, assignment), format)
-      : wholeRows(dataset, ownerColumn(dataset, assignment, options), format, options);
-  return toByteStream(dataset, format, chunks);
+      : wholeRows(dataset, ownerColumn(dataset, assignment, options), format, withSingleNotices(options));
+  return toByteStream(chunks);
 }

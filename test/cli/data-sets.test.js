@@ -25,6 +25,7 @@ describe('a saved plan', () => {
     json('balance in.csv -p 2 --x e --y n --sphere --out a.part --plan p.json');
     const [east, europe, west] = read('a.part').split('\n');
     expect([east === west, east === europe]).toEqual([true, false]);
+    expect(JSON.parse(read('p.json'))).toMatchObject({ version: 2, reading: { x: 'e', y: 'n', sphere: true } });
     json('locate in.csv --plan p.json --out b.part');
     expect(read('b.part')).toBe(read('a.part'));
     expect(run('locate - --plan p.json -o - --out-format part', { input: '181,10\n' }).stdout).toBe(`${west}\n`);
@@ -62,4 +63,10 @@ test.runIf(existsSync('/dev/full'))('a report that cannot be written leaves no o
   const { status } = run('balance in.csv -p 2 --plan p.json --out o.csv', { stdio: ['ignore', full, 'pipe'] });
   closeSync(full);
   expect([status, list(), read('p.json')]).toEqual([1, ['in.csv', 'p.json'], 'earlier']);
+});
+
+test('a plan or a node file has a limit on nesting', () => {
+  const { run } = scratch({ 'in.csv': PARCELS, 'deep.json': `${'['.repeat(200_000)}${']'.repeat(200_000)}` });
+  for (const line of ['locate in.csv --plan deep.json', 'nodes deep.json'])
+    expect(run(line).stderr).toBe('error: deep.json: JSON is nested deeper than the limit of 256 levels\n');
 });

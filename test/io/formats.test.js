@@ -134,9 +134,10 @@ describe('GeoJSON', () => {
       collection([features[0], '{"type":"Feature","geometry":null}']),
       'line 3, feature 2, column "geometry": the geometry is missing',
     ],
-    [collection(features).slice(0, -4), 'line 3: is not valid GeoJSON: it ends in the middle'],
+    [collection(features).slice(0, -4), 'line 3: is not valid GeoJSON or JSON records: it ends in the middle'],
     [collection([features[0], '{,}']), 'line 3: is not valid GeoJSON'],
-    ['[{"x":1,"y":2}]', 'expected a Feature or a FeatureCollection'],
+    ['[[1,2]]', 'expected an object for each row'],
+    [collection([features[0], '{"x":1}']), 'holds something that is not a Feature'],
   ])('says what is wrong: %#', async (text, message) => {
     await expect(readItems(file(text, 'in.geojson'))).rejects.toThrow(message);
   });

@@ -5,7 +5,7 @@ import { balance } from '../../src/entries/index.js';
 import { explainResult, plotSvg, splitParts } from '../../src/entries/io.js';
 import { colourParts } from '../../src/io/plot/colours.js';
 import { rasterise } from '../../src/io/plot/raster.js';
-import { RankedRows } from '../../src/io/split.js';
+import { SortedRows } from '../../src/io/sorted-rows.js';
 import { seededRandom } from '../support/arbitraries.js';
 import { balanced, bytesOf, file, fixture, rewriteText } from '../support/files.js';
 
@@ -56,12 +56,13 @@ describe('splitParts', () => {
     },
   );
 
-  test("keeps GeoParquet's metadata, without the whole file's box", async () => {
+  test("keeps GeoParquet's metadata, with the part's own box and types", async () => {
     const [{ bytes }] = await split(await balanced(fixture('geo.parquet'), { parts: 2, order: true }));
     const { value } = parquetMetadata(new Uint8Array(bytes).buffer).key_value_metadata.find(({ key }) => key === 'geo');
     expect(JSON.parse(value).columns.shape).toEqual({
       encoding: 'WKB',
-      geometry_types: [],
+      geometry_types: ['Point'],
+      bbox: [1, 2, 1, 2],
       crs: { id: { authority: 'EPSG', code: 3857 } },
     });
   });
@@ -82,7 +83,11 @@ describe('splitParts', () => {
         ['b', 'd'],
       ].map((cells) => ({ length: cells.length, values: [cells] }));
     }
-    const ranked = new RankedRows({ dialect: {}, batches }, Int32Array.of(4, 0, 2, 1, 3), 2);
+    const ranked = new SortedRows(
+      { dialect: {}, columns: [{ type: { kind: 'text' } }], batches },
+      Int32Array.of(4, 0, 2, 1, 3),
+      128,
+    );
     const cells = [];
     for (const range of [
       [0, 3],

@@ -72,7 +72,7 @@ describe('a file as people save it gives the same items as a clean one', () => {
 
   test('another encoding is an error until it is named', async () => {
     const latin = Buffer.from('x,y,h\xf6he \x80\n1,2,3\n', 'latin1');
-    expect(await failure(latin)).toMatch(/not UTF-8 text.*--encoding windows-1252/);
+    expect(await failure(latin)).toMatch(/neither UTF-8 text.*--encoding windows-1252/);
     expect((await readItems(file(latin), { encoding: 'windows-1252' })).columns[2]).toBe('höhe €');
     expect(await numbersOf(file(Buffer.from(`\ufeff${CLEAN}`, 'utf16le')), { encoding: 'utf-16le' })).toEqual(NUMBERS);
   });

@@ -1,18 +1,20 @@
 // Adds the owner column to a Parquet file. The other columns' pages are copied as they are, so whatever their types,
 // encodings and compression, nothing about them can change.
-import {
-  type ColumnChunk,
-  type FileMetaData,
-  parquetSchema,
-  type RowGroup,
-  type SchemaElement,
-  type SchemaTree,
-} from 'hyparquet';
-import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import type { Source } from '../source.js';
-import type { Chunks, OnProgress, OwnerColumn } from '../table.js';
-import { keyValues, schemaElements } from './encode-schema.js';
-import { drain, forWriter } from './write.js';
+import { type ColumnChunk, type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
+import type { ByteWriter } from 'hyparquet-writer';
+import { withOwnerDescribed } from '../metadata/schemas.js';
+import { fileError, type Source } from '../source.js';
+import type { Chunks, OwnerColumn, Table, TextOptions } from '../table.js';
+import { writeChunks } from './chunks.js';
+import { schemaElements } from './encode-schema.js';
+import { ParquetFile, parquetCompression } from './file.js';
+
+interface StoredFile {
+  name: string;
+  source: Source;
+  footer: FileMetaData;
+  table: Table;
+}
 
 const COPY_BYTES = 2 ** 23;
 
@@ -25,13 +27,13 @@ function hasLossyStatistics({ type, converted_type, logical_type }: SchemaElemen
 
 /** Copies a chunk's pages and describes them at their new place. Page indexes and Bloom filters are left behind. */
 async function* copyChunk(
-  source: Source,
+  { name, source }: StoredFile,
   chunk: ColumnChunk,
   leaf: SchemaElement,
   writer: ByteWriter,
 ): AsyncGenerator<Uint8Array, ColumnChunk> {
   const stored = chunk.meta_data;
-  if (!stored || chunk.file_path) throw new Error('its columns are encrypted or in other files');
+  if (!stored || chunk.file_path) throw fileError(name, 'its columns are encrypted or in other files');
   const start = Number(stored.dictionary_page_offset || stored.data_page_offset);
   const end = start + Number(stored.total_compressed_size);
   const shift = BigInt(writer.offset - start);
@@ -51,51 +53,39 @@ async function* copyChunk(
   return { file_offset: BigInt(start) + shift, meta_data: moved };
 }
 
-export async function* appendToParquet(
-  source: Source,
-  footer: FileMetaData,
-  metadata: Map<string, string>,
-  owner: OwnerColumn,
-  onProgress?: OnProgress,
-): Chunks {
+export async function* appendToParquet(stored: StoredFile, owner: OwnerColumn, options: TextOptions): Chunks {
+  const { footer, table } = stored;
   const root = parquetSchema(footer);
   const subtrees = root.children.map(flatten);
   const leaves = subtrees.flatMap((subtree, index) =>
     subtree.filter(({ type }) => type).map((leaf) => ({ leaf, index })),
   );
   subtrees[owner.index] = schemaElements(owner);
-  const writer = new ByteWriter();
-  const parquet = new ParquetWriter({
-    writer,
-    schema: forWriter([{ ...root.element, num_children: subtrees.length }, ...subtrees.flat()]),
-    kvMetadata: keyValues(metadata, owner, owner.index),
-    statisticsTruncateLength: Number.POSITIVE_INFINITY,
-  });
-  yield drain(writer);
+  // The other columns keep their compression whatever it is, so there is nothing to tell of.
+  const compression = await parquetCompression(table, {});
+  const file = new ParquetFile(
+    [{ ...root.element, num_children: subtrees.length }, ...subtrees.flat()],
+    Number.POSITIVE_INFINITY,
+  );
+  yield file.drain();
 
   let row = 0;
   for (const group of footer.row_groups.filter(({ num_rows }) => num_rows > 0n)) {
     const count = Number(group.num_rows);
-    const groupStart = writer.offset;
     const chunks: ColumnChunk[] = [];
     for (let index = 0, at = 0; index < subtrees.length; index++) {
       for (; leaves[at]?.index === index; at++) {
-        if (index !== owner.index) chunks.push(yield* copyChunk(source, group.columns[at], leaves[at].leaf, writer));
+        if (index !== owner.index)
+          chunks.push(yield* copyChunk(stored, group.columns[at], leaves[at].leaf, file.writer));
       }
       if (index !== owner.index) continue;
-      const data = owner.slice(row, row + count);
-      await parquet.write({ columnData: [{ name: owner.name, data, offsetIndex: false }], rowGroupSize: count });
-      chunks.push((parquet.row_groups.at(-1) as RowGroup).columns[0]);
-      yield drain(writer);
+      chunks.push(...writeChunks(file.writer, owner, owner.slice(row, row + count), compression));
+      yield file.drain();
     }
-    Object.assign(parquet.row_groups.at(-1) as RowGroup, {
-      columns: chunks,
-      total_byte_size: chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n),
-      total_compressed_size: BigInt(writer.offset - groupStart),
-    });
+    file.addGroup(chunks, count);
     row += count;
-    onProgress?.(row / Number(footer.num_rows));
+    options.onProgress?.(row / Number(footer.num_rows));
   }
-  await parquet.finish();
-  yield drain(writer);
+  const columns = table.columns.toSpliced(owner.index, 1, owner);
+  yield await file.finish(columns, withOwnerDescribed(table.metadata, columns, owner, options));
 }

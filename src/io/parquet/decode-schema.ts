@@ -12,10 +12,7 @@ export interface Decoder {
   convert?: Convert;
 }
 
-const JULIAN_DAY_OF_EPOCH = 2_440_588n;
-const DAY_NANOSECONDS = 86_400_000_000_000n;
-
-const meaningOf = ({ logical_type, converted_type }: SchemaElement): string =>
+export const meaningOf = ({ logical_type, converted_type }: SchemaElement): string =>
   logical_type?.type ?? converted_type ?? '';
 
 /** Keeps the annotations whose conversions are exact. */
@@ -35,7 +32,7 @@ function toUnscaled(value: number | bigint | Uint8Array): bigint {
 function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
   const { type, logical_type: logical } = element;
   const meaning = meaningOf(element);
-  if (meaning === 'STRING' || meaning === 'UTF8') return [{ kind: 'text' }];
+  if (meaning === 'STRING' || meaning === 'UTF8' || meaning === 'NULL') return [{ kind: 'text' }];
   if (meaning === 'DATE') return [{ kind: 'date' }];
   if (meaning === 'DECIMAL') {
     const { precision = 38, scale = 0 } = logical?.type === 'DECIMAL' ? logical : element;
@@ -47,11 +44,7 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
       logical && 'unit' in logical ? logical : { unit: meaning.split('_')[1] as TimeUnit, isAdjustedToUTC: true };
     return [{ kind, unit, zone: isAdjustedToUTC ? 'UTC' : null }];
   }
-  if (type === 'INT96') {
-    const toNanoseconds = (value: bigint) =>
-      ((value >> 64n) - JULIAN_DAY_OF_EPOCH) * DAY_NANOSECONDS + BigInt.asUintN(64, value);
-    return [{ kind: 'timestamp', unit: 'NANOS', zone: null }, toNanoseconds];
-  }
+  if (type === 'INT96') return [{ kind: 'timestamp', unit: 'NANOS', zone: null }];
   if (type === 'INT32' || type === 'INT64') {
     const width = logical?.type === 'INTEGER' ? logical.bitWidth : Number(/\d+$/.exec(meaning)?.[0] ?? type.slice(3));
     const signed = logical?.type === 'INTEGER' ? logical.isSigned : !meaning.startsWith('UINT');
@@ -59,7 +52,7 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
   }
   if (type === 'BOOLEAN') return [{ kind: 'boolean' }];
   if (type === 'FLOAT' || meaning === 'FLOAT16') return [{ kind: 'float', bits: 32 }];
-  return [type === 'DOUBLE' ? { kind: 'float', bits: 64 } : { kind: 'binary', parquet: element }];
+  return [type === 'DOUBLE' ? { kind: 'float', bits: 64 } : { kind: 'binary' }];
 }
 
 export function convertOne({ convert }: Decoder, value: unknown): unknown {
@@ -70,7 +63,7 @@ export function convertOne({ convert }: Decoder, value: unknown): unknown {
 function decodeValue({ element, children }: SchemaTree): Decoder {
   const field = (type: ValueType): Field => ({
     name: element.name,
-    type,
+    type: { ...type, parquet: element },
     required: element.repetition_type !== 'OPTIONAL',
   });
   if (children.length === 0) {

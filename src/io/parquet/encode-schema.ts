@@ -1,9 +1,5 @@
-import type { KeyValue, SchemaElement } from 'hyparquet';
-import { withOwnerField } from '../arrow/stored-schema.js';
-import type { Column, Field, ValueType } from '../table.js';
-
-/** Where Arrow's libraries keep the types that Parquet has no name for, such as time zones and dictionaries. */
-const ARROW_SCHEMA = 'ARROW:schema';
+import type { SchemaElement } from 'hyparquet';
+import type { Field, ValueType } from '../table.js';
 
 function leafElement(type: ValueType): Omit<SchemaElement, 'name'> {
   switch (type.kind) {
@@ -12,7 +8,7 @@ function leafElement(type: ValueType): Omit<SchemaElement, 'name'> {
     case 'date':
       return { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } };
     case 'binary':
-      return type.parquet ?? { type: 'BYTE_ARRAY' };
+      return { type: 'BYTE_ARRAY' };
     case 'float':
       return { type: type.bits === 32 ? 'FLOAT' : 'DOUBLE' };
     case 'integer': {
@@ -47,9 +43,9 @@ function leafElement(type: ValueType): Omit<SchemaElement, 'name'> {
   }
 }
 
-/** A field's subtree, depth first. */
+/** A field's subtree, depth first. What came from Parquet keeps its type, annotations and field id. */
 export function schemaElements({ name, type, required }: Field): SchemaElement[] {
-  const head = { name, repetition_type: required ? 'REQUIRED' : 'OPTIONAL' } as const;
+  const head = { ...type.parquet, name, repetition_type: required ? 'REQUIRED' : 'OPTIONAL' } as const;
   if (type.kind === 'struct')
     return [{ ...head, num_children: type.fields.length }, ...type.fields.flatMap(schemaElements)];
   if (type.kind === 'list') {
@@ -67,12 +63,5 @@ export function schemaElements({ name, type, required }: Field): SchemaElement[]
       ...members,
     ];
   }
-  return [{ ...leafElement(type), ...head }];
-}
-
-export function keyValues(metadata: Map<string, string>, owner: Column, ownerIndex: number): KeyValue[] {
-  return Array.from(metadata, ([key, value]) => ({
-    key,
-    value: key === ARROW_SCHEMA ? withOwnerField(value, owner, ownerIndex) : value,
-  }));
+  return [type.parquet ? head : { ...leafElement(type), ...head }];
 }

@@ -1,9 +1,17 @@
-import { type AsyncBuffer, parquetMetadataAsync, parquetScan, parquetSchema } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
-import { markGeometries } from '../geo-metadata.js';
+import {
+  type AsyncBuffer,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetSchema,
+  type SchemaElement,
+} from 'hyparquet';
+import { crsOfText } from '../geo/crs.js';
+import { markGeometries } from '../metadata/geo.js';
+import { ARROW_SCHEMA } from '../metadata/schemas.js';
 import { decoding, type Input } from '../source.js';
-import { BATCH_ROWS, type Batch, type Column, type Table } from '../table.js';
+import { BATCH_ROWS, type Batch, type Column, type GeometryType, type Table } from '../table.js';
 import { convertOne, decodeField, withoutLossyAnnotations } from './decode-schema.js';
+import { readCategories, readPages } from './pages.js';
 
 /** A row group can hold a whole file, so a large one is decoded in stretches. */
 const STRETCH_ROWS = 2 ** 20;
@@ -19,6 +27,32 @@ const STATISTICS_PARSERS = {
   timestampFromNanoseconds: asStored,
 };
 
+/** Parquet's own geometry types. Their system may be a reference to a key of the metadata. */
+function geometryOf({ logical_type: logical }: SchemaElement, metadata: Map<string, string>): GeometryType | undefined {
+  if (logical?.type !== 'GEOMETRY' && logical?.type !== 'GEOGRAPHY') return undefined;
+  const named = logical.crs?.startsWith('projjson:')
+    ? metadata.get(logical.crs.slice('projjson:'.length))
+    : logical.crs;
+  const crs = named ? crsOfText(named) : logical.crs ? null : undefined;
+  const edges = logical.type === 'GEOGRAPHY' ? (logical.algorithm ?? 'spherical').toLowerCase() : undefined;
+  return { encoding: 'wkb', crs, edges };
+}
+
+async function addArrowTypes(
+  columns: Column[],
+  stored: string,
+  file: AsyncBuffer,
+  footer: FileMetaData,
+): Promise<void> {
+  const fields = (await import('../arrow/stored-schema.js')).storedFields(stored);
+  for (const [index, { name, type }] of columns.entries()) {
+    if (fields[index]?.name !== name) continue;
+    type.arrow = fields[index];
+    if (type.kind === 'text' && 'dictionary' in type.arrow.type)
+      type.categories = await readCategories(file, footer, name);
+  }
+}
+
 export async function openParquet(input: Input): Promise<Table> {
   const source = await input.seekable();
   const file: AsyncBuffer = {
@@ -29,43 +63,50 @@ export async function openParquet(input: Input): Promise<Table> {
   const footer = await decode(() => parquetMetadataAsync(file, { geoparquet: false, parsers: STATISTICS_PARSERS }));
   const nodes = await decode(() => parquetSchema(footer).children);
   const decoders = nodes.map(decodeField);
-  const columns = decoders.map(({ field }, index): Column => {
-    const logical = nodes[index].element.logical_type;
-    const isGeometry = logical?.type === 'GEOMETRY' || logical?.type === 'GEOGRAPHY';
-    return { ...field, geometry: isGeometry ? { encoding: 'wkb', crs: logical.crs ? null : undefined } : undefined };
-  });
   const metadata = new Map(footer.key_value_metadata?.map(({ key, value }) => [key, value ?? '']));
+  const columns = decoders.map(
+    ({ field }, index): Column => ({ ...field, geometry: geometryOf(nodes[index].element, metadata) }),
+  );
+  const arrowSchema = metadata.get(ARROW_SCHEMA);
+  if (arrowSchema) await decode(() => addArrowTypes(columns, arrowSchema, file, footer));
   const physical = { ...footer, schema: footer.schema.map(withoutLossyAnnotations) };
 
-  return {
+  const table: Table = {
     format: 'parquet',
     columns,
     named: true,
+    count: footer.row_groups.reduce((sum, { num_rows }) => sum + Number(num_rows), 0),
     metadata,
+    codec: footer.row_groups[0]?.columns[0]?.meta_data?.codec,
     primaryGeometry: markGeometries(columns, metadata),
     notices: [],
     place: (row) => `row ${row + 1}`,
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
-      const scan = await decode(() => parquetScan({ file, metadata: physical, compressors, utf8: false }));
-      for (const group of scan.ranges) {
-        for (let rowStart = group.rowStart; rowStart < group.rowEnd; rowStart += STRETCH_ROWS) {
-          const rowEnd = Math.min(group.rowEnd, rowStart + STRETCH_ROWS);
+      let done = 0;
+      for (const group of footer.row_groups) {
+        for (let rowStart = 0; rowStart < group.num_rows; rowStart += STRETCH_ROWS) {
+          const rowEnd = Math.min(Number(group.num_rows), rowStart + STRETCH_ROWS);
           const stretch = [];
           for (const index of wanted)
-            stretch.push(await decode(() => scan.readColumn({ column: columns[index].name, rowStart, rowEnd })));
-          for (let start = 0; start < rowEnd - rowStart; start += BATCH_ROWS) {
-            const values = stretch.map((stored, at) => {
-              const [decoder, slice] = [decoders[wanted[at]], stored.slice(start, start + BATCH_ROWS)];
-              return decoder.convert ? Array.from(slice, (value) => convertOne(decoder, value)) : slice;
+            stretch.push(
+              await decode(() => readPages(file, physical, group, columns[index].name, { rowStart, rowEnd })),
+            );
+          for (let start = rowStart; start < rowEnd; start += BATCH_ROWS) {
+            const end = Math.min(rowEnd, start + BATCH_ROWS);
+            const values = stretch.map((read, at) => {
+              const [decoder, stored] = [decoders[wanted[at]], read(start, end)];
+              return decoder.convert ? Array.from(stored, (value) => convertOne(decoder, value)) : stored;
             });
-            yield { length: Math.min(BATCH_ROWS, rowEnd - rowStart - start), values };
+            yield { length: end - start, values };
           }
-          onProgress?.(rowEnd / Number(footer.num_rows));
+          done += rowEnd - rowStart;
+          onProgress?.(done / Number(footer.num_rows));
         }
       }
     },
-    async *append(owner, { onProgress }) {
-      yield* (await import('./append.js')).appendToParquet(source, footer, metadata, owner, onProgress);
+    async *append(owner, options) {
+      yield* (await import('./append.js')).appendToParquet({ name: input.name, source, footer, table }, owner, options);
     },
   };
+  return table;
 }

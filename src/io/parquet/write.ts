@@ -1,68 +1,73 @@
-import type { SchemaElement } from 'hyparquet';
-import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { metadataToWrite } from '../geo-metadata.js';
-import type { Chunks, OnProgress, Rows } from '../table.js';
-import { keyValues, schemaElements } from './encode-schema.js';
-
-/**
- * The library gives an INTEGER annotation's width the wrong Thrift type, and Arrow's readers then refuse the file. The
- * older annotation says the same.
- */
-export function forWriter(schema: SchemaElement[]): ParquetWriter['schema'] {
-  return schema.map((element) => {
-    const { logical_type: logical } = element;
-    if (logical?.type !== 'INTEGER') return element;
-    return {
-      ...element,
-      logical_type: undefined,
-      converted_type: `${logical.isSigned ? '' : 'U'}INT_${logical.bitWidth}`,
-    };
-  }) as ParquetWriter['schema'];
-}
+import type { ColumnChunk } from 'hyparquet';
+import { concatValues } from '../arrays.js';
+import { Extent } from '../geo/extent.js';
+import { decodeGeometry } from '../geo/geometry.js';
+import { geoKey, isListed } from '../metadata/geo.js';
+import { withOwnerDescribed } from '../metadata/schemas.js';
+import {
+  type Batch,
+  type Chunks,
+  type Column,
+  type GeometryType,
+  isMissing,
+  type Rows,
+  type TextOptions,
+} from '../table.js';
+import { writeChunks } from './chunks.js';
+import { meaningOf } from './decode-schema.js';
+import { schemaElements } from './encode-schema.js';
+import { ParquetFile, parquetCompression } from './file.js';
 
 const GROUP_ROWS = 2 ** 17;
 
-/** Takes what has been written so far. The writer's offset in the file runs on. */
-export function drain(writer: ByteWriter): Uint8Array {
-  const bytes = writer.getBytes().slice();
-  writer.index = 0;
-  return bytes;
-}
-
-/** Bytes that the library would try to encode from a richer value, such as WKB from GeoJSON. */
-function isOpaque({ type, logical_type, converted_type }: SchemaElement): boolean {
-  const meaning = logical_type?.type ?? converted_type;
-  return Boolean(type?.endsWith('BYTE_ARRAY') && meaning && !['STRING', 'DECIMAL'].includes(meaning));
-}
-
-export async function* writeParquet(rows: Rows, owner: number, onProgress?: OnProgress): Chunks {
-  const { columns } = rows;
-  const subtrees = columns.map(schemaElements);
-  const schema = forWriter([{ name: 'schema', num_children: columns.length }, ...subtrees.flat()]);
-  const writer = new ByteWriter();
-  const parquet = new ParquetWriter({
-    writer,
-    schema: schema.map((one) => (isOpaque(one) ? { ...one, converted_type: undefined, logical_type: undefined } : one)),
-    kvMetadata: keyValues(metadataToWrite(rows), columns[owner], owner),
+async function* rowGroups(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  let [held, length]: [Batch[], number] = [[], 0];
+  const join = (): Batch => ({
+    length,
+    values: held[0].values.map((_, at) => concatValues(held.map(({ values }) => values[at]))),
   });
-
-  let group: unknown[][] = columns.map(() => []);
-  const writeGroup = async (): Promise<Uint8Array> => {
-    const columnData = columns.map(({ name }, at) => ({
-      name,
-      data: group[at],
-      statistics: !subtrees[at].some(isOpaque),
-    }));
-    await parquet.write({ columnData, rowGroupSize: 2 * GROUP_ROWS });
-    group = columns.map(() => []);
-    return drain(writer);
-  };
-  for await (const { length, values } of rows.batches([...columns.keys()], onProgress)) {
-    for (const [at, data] of group.entries()) for (let row = 0; row < length; row++) data.push(values[at][row]);
-    if (group[0].length >= GROUP_ROWS) yield await writeGroup();
+  for await (const batch of batches) {
+    if (batch.length > 0) held.push(batch);
+    length += batch.length;
+    if (length < GROUP_ROWS) continue;
+    yield join();
+    [held, length] = [[], 0];
   }
-  yield await writeGroup();
-  parquet.schema = schema;
-  await parquet.finish();
-  yield drain(writer);
+  if (length > 0) yield join();
+}
+
+/** A chunk of one of Parquet's own geometry types is given the extent as its statistics. */
+function measure(
+  column: Column & { geometry: GeometryType },
+  values: ArrayLike<unknown>,
+  { meta_data }: ColumnChunk,
+): Extent {
+  const extent = new Extent();
+  for (let at = 0; at < values.length; at++) if (!isMissing(values[at])) extent.add(decodeGeometry(column, values[at]));
+  const { parquet } = column.type;
+  if (meta_data && parquet && /^GEO/.test(meaningOf(parquet))) {
+    const [x, y, z] = extent.box(column.geometry) ?? [];
+    const bbox = x && { xmin: x[0], xmax: x[1], ymin: y[0], ymax: y[1], zmin: z?.[0], zmax: z?.[1] };
+    meta_data.geospatial_statistics = { bbox, geospatial_types: extent.types() };
+  }
+  return extent;
+}
+
+export async function* writeParquet(rows: Rows, owner: number, options: TextOptions): Chunks {
+  const { columns } = rows;
+  const compression = await parquetCompression(rows, options);
+  const file = new ParquetFile([{ name: 'schema', num_children: columns.length }, ...columns.flatMap(schemaElements)]);
+  const extents = columns.map(() => new Extent());
+  for await (const { length, values } of rowGroups(rows.batches([...columns.keys()], options.onProgress))) {
+    const chunks = columns.flatMap((column, at) => {
+      const written = writeChunks(file.writer, column, values[at], compression);
+      if (isListed(column)) extents[at].merge(measure(column, values[at], written[0]));
+      return written;
+    });
+    file.addGroup(chunks, length);
+    yield file.drain();
+  }
+  const metadata = withOwnerDescribed(rows.metadata, columns, columns[owner], options);
+  const geo = geoKey(rows, extents, options);
+  yield await file.finish(columns, geo ? metadata.set('geo', geo) : metadata);
 }

@@ -1,10 +1,12 @@
 // Finds, from a file's first lines, its delimiter, its header and where its data starts.
 import { expected } from '../../core/errors.js';
 import { type ColumnOptions, isGeometryName, namesCoordinates } from '../choose-columns.js';
+import { isGeometryText } from '../geo/geometry.js';
 import { looksNumeric } from '../numbers.js';
 import type { Reading } from '../reading.js';
-import { fileError, type Input } from '../source.js';
+import { fileError, type Input, notTextError } from '../source.js';
 import type { InputFormat } from '../table.js';
+import { dumpLayout } from './lammps.js';
 import { isBlank, lineBlocks, type Syntax, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
 
 export interface LayoutOptions extends ColumnOptions {
@@ -16,6 +18,8 @@ export interface LayoutOptions extends ColumnOptions {
   header?: boolean;
   /** False if double quotes are ordinary characters, as in some tab-separated files. */
   quotes?: boolean;
+  /** Which frame of an XYZ or LAMMPS trajectory to read, counted from 1. */
+  snapshot?: number;
 }
 
 export interface Layout extends Syntax {
@@ -31,6 +35,8 @@ export interface Layout extends Syntax {
   isEmpty: boolean;
   width: number;
   comment: string | undefined;
+  /** How many rows the file says it has, and on which line. */
+  atoms?: { count: number; line: number };
 }
 
 interface Row {
@@ -47,12 +53,10 @@ interface Row {
 const DELIMITERS = ['\t', ';', '|', ',', WHITE_SPACE];
 const SAMPLE_CHARACTERS = 60_000;
 const SAMPLE_ROWS = 300;
-const WKT = /^\s*(SRID=\d+;)?((MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)\b/i;
 
 const isValue = (field: string): boolean =>
   looksNumeric(field) || /^\s*([+-]?(nan|inf\w*)|n\/?a|null)\s*$/i.test(field);
 const countValues = (fields: string[]): number => fields.filter(isValue).length;
-export const isWkt = (field: string | undefined): boolean => WKT.test(field ?? '');
 
 function sampleRows(text: string, syntax: Syntax): Row[] {
   const { rows, spans } = splitRecords(text, syntax);
@@ -83,7 +87,7 @@ function findNamedHeader(rows: Row[], options: LayoutOptions, delimiter: string)
   let header: Row | undefined;
   for (const [index, row] of rows.entries()) {
     const next = rows[index + 1]?.fields ?? row.fields;
-    const namesGeometry = row.fields.some((field, at) => isGeometryName(field) && isWkt(next[at]));
+    const namesGeometry = row.fields.some((field, at) => isGeometryName(field) && isGeometryText(next[at]));
     // Any sentence splits at its spaces, so there the widths must agree as well.
     const fits = delimiter !== WHITE_SPACE || (row.fields.length === next.length && row.fields.length === width);
     if (fits && (namesGeometry || namesCoordinates(row.fields, options) || namesCoordinates(row.fields, { x, y })))
@@ -114,6 +118,16 @@ function findByShape(rows: Row[], isHeaded: boolean | undefined): { header?: Row
   return isHeaded ? { header: rows[first] } : { first: rows[first] };
 }
 
+/**
+ * Names that are set off by the delimiter, over rows that all have as many fields. Such a table may hold few numbers,
+ * and splitting its dates or addresses at their spaces would find more.
+ */
+function isPlainTable([first, ...others]: Row[], delimiter: string, { header }: LayoutOptions): boolean {
+  if (delimiter === WHITE_SPACE || header === false || !first || first.fields.length < 2) return false;
+  const isName = (field: string): boolean => !/\d[\s,;|]|[\s,;|]-?\d|\t/.test(field) && !isValue(field);
+  return first.fields.every(isName) && others.every(({ fields }) => fields.length === first.fields.length);
+}
+
 /** Chemistry's XYZ starts with a count of atoms and a comment, which may look like anything, even like data. */
 function countedPreamble(lines: string[]): number {
   if (!/^\s*\d+\s*$/.test(lines[0])) return 0;
@@ -131,8 +145,10 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
     if (text.length > SAMPLE_CHARACTERS && /\S\s*\n.*\S/.test(text)) break;
   }
   if (!/\S/.test(text)) throw fileError(input.name, 'is empty');
-  if (text.slice(0, 4).includes('\0')) throw fileError(input.name, 'is not text, or needs --encoding utf-16le');
+  if (text.slice(0, 16).includes('\0')) throw notTextError(input.name, input.encoding);
   const lines = text.split('\n');
+  const newline = lines[0].endsWith('\r') ? '\r\n' : '\n';
+  if (format === 'lammpstrj') return { ...dumpLayout(text, input.name), newline };
   const quotes = options.quotes ?? true;
   const declared = options.delimiter ?? /^"?sep=(.)"?\s*$/i.exec(lines[0])?.[1];
   const skipped = format === 'xyz' ? countedPreamble(lines) : 0;
@@ -152,6 +168,7 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
       (one) => format === 'csv' && one.delimiter === ',' && one.rows.every(({ fields }) => fields.length === 1),
     ) ??
     headed[0] ??
+    readings.find((one) => format !== 'xyz' && isPlainTable(one.rows, one.delimiter, options)) ??
     readings.toSorted((a, b) => b.numbers - a.numbers || a.width - b.width)[0];
   const { header, first } = named
     ? { header: named }
@@ -162,10 +179,11 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
   return {
     delimiter,
     quotes,
-    newline: lines[0].endsWith('\r') ? '\r\n' : '\n',
+    newline,
     header: header?.fields,
     preamble: lines.slice(0, start).map(withoutReturns),
     comment: skipped === 2 ? lines[1].trimEnd() : undefined,
+    atoms: skipped === 2 ? { count: Number(lines[0]), line: 1 } : undefined,
     titleLines: rows.filter((row) => row.line < start && row !== header && !isComment(row)).length,
     isEmpty: !/\S/.test(lines.slice(start).join('')) && text.length <= SAMPLE_CHARACTERS,
     sample: data.map(({ fields }) => fields),

@@ -2,24 +2,46 @@
 import { describe } from '../../core/errors.js';
 import { isGeometryName } from '../choose-columns.js';
 import { formatOfName } from '../formats.js';
-import type { Input } from '../source.js';
+import { isGeometryText, isHexWkb } from '../geo/geometry.js';
+import { fileError, type Input } from '../source.js';
 import { type Batch, type Column, type InputFormat, type OnProgress, type Table, unnamedColumn } from '../table.js';
 import { appendToText } from './append.js';
 import { declaredNames } from './extended-xyz.js';
-import { findLayout, isWkt, type LayoutOptions, numericColumns } from './layout.js';
+import { findLayout, type LayoutOptions, numericColumns } from './layout.js';
 import { LineIndex } from './line-index.js';
 import { fitToWidth, isBlank, readRecords, WHITE_SPACE } from './records.js';
+import { pickSnapshot } from './snapshots.js';
 
-export async function openText(input: Input, given: InputFormat, options: LayoutOptions): Promise<Table> {
-  const layout = await findLayout(input, given, options);
+/** CloudCompare starts its header with these. */
+const HEADER_MARK = '//';
+
+async function openSnapshot(whole: Input, format: InputFormat, options: LayoutOptions) {
+  const layout = await findLayout(whole, format, options);
+  if (!layout.atoms) {
+    if (options.snapshot !== undefined) throw noSnapshotsError(whole.name);
+    return { input: whole, layout, linesAbove: 0 };
+  }
+  const { input, linesAbove } = await pickSnapshot(whole, format === 'lammpstrj' ? format : 'xyz', options.snapshot);
+  return { input, layout: input === whole ? layout : await findLayout(input, format, options), linesAbove };
+}
+
+export function noSnapshotsError(name: string): Error {
+  return fileError(name, "has no frames for --snapshot to pick from; only chemistry's XYZ and LAMMPS dumps do");
+}
+
+export async function openText(whole: Input, given: InputFormat, options: LayoutOptions): Promise<Table> {
+  const { input, layout, linesAbove } = await openSnapshot(whole, given, options);
   const { delimiter, header, width, sample, titleLines } = layout;
   const isSpaced = delimiter === WHITE_SPACE;
   const declared = declaredNames(layout.comment);
-  const names = header ?? (declared.length === width ? declared : undefined);
+  const headerMark = header?.[0].startsWith(HEADER_MARK) && header[0] !== HEADER_MARK ? HEADER_MARK : '';
+  const names =
+    header?.with(0, header[0].slice(headerMark.length)) ?? (declared.length === width ? declared : undefined);
   const columns = Array.from({ length: width }, (_, index): Column => {
     const name = names?.[index] ?? unnamedColumn(index);
-    const holdsWkt = isGeometryName(name) && sample.some((fields) => isWkt(fields[index]));
-    return { name, type: { kind: 'text' }, geometry: holdsWkt ? { encoding: 'wkt', crs: null } : undefined };
+    const shape = isGeometryName(name) ? sample.map((fields) => fields[index]).find(isGeometryText) : undefined;
+    const geometry = shape ? { encoding: 'wkt', crs: null, isGuessed: isHexWkb(shape) } : undefined;
+    return { name, type: { kind: 'text' }, geometry };
   });
   // A delimiter at the end of the header makes a column that rows need not have.
   const neededWidth = header ? header.findLastIndex((name) => name.trim() !== '') + 1 : width;
@@ -57,9 +79,9 @@ export async function openText(input: Input, given: InputFormat, options: Layout
       yield { length: kept.length, values: wanted.map((column) => kept.map((fields) => fields[column])), faults };
     }
     index = lines;
-    const promised = layout.comment === undefined ? lines.rows : Number(layout.preamble[0]);
-    if (promised !== lines.rows) {
-      const notice = `line 1 counts ${promised} atoms, but there are ${lines.rows} rows; is it one whole frame?`;
+    const { atoms } = layout;
+    if (atoms && atoms.count !== lines.rows) {
+      const notice = `line ${linesAbove + atoms.line} counts ${atoms.count} atoms, but there are ${lines.rows} rows; is it one whole frame?`;
       if (!table.notices.includes(notice)) table.notices.push(notice);
     }
   }
@@ -68,19 +90,27 @@ export async function openText(input: Input, given: InputFormat, options: Layout
   const byteOrderMark = first === 0xef && second === 0xbb && third === 0xbf;
   // Any text is tried as CSV, but tabs in a .txt file or a pipe must not end up in an output named .csv.
   const isTabbed = given === 'tsv' || (delimiter === '\t' && formatOfName(input.name) !== 'csv');
-  const format = isSpaced ? 'xyz' : isTabbed ? 'tsv' : 'csv';
+  const isDump = given === 'lammpstrj';
+  const format = isDump ? given : isSpaced ? 'xyz' : isTabbed ? 'tsv' : 'csv';
   const skipped = `${titleLines} ${titleLines === 1 ? 'line' : 'lines'} above the ${header ? 'header' : 'data'}`;
   const table: Table = {
     format,
     columns,
     named: names !== undefined,
     count: layout.isEmpty ? 0 : undefined,
-    dialect: { delimiter, newline: layout.newline, byteOrderMark, comment: layout.comment },
+    dialect: {
+      delimiter,
+      newline: layout.newline,
+      byteOrderMark,
+      comment: layout.comment,
+      items: isDump ? layout.preamble.slice(0, -1) : undefined,
+      headerMark,
+    },
     notices: titleLines > 0 ? [`skipped ${skipped}`] : [],
     numericColumns: names ? undefined : numericColumns(layout),
     startsWithAxes: given === 'xyz',
     batches,
-    place: (row) => `line ${index.lineOf(row)}`,
+    place: (row) => `line ${linesAbove + index.lineOf(row)}`,
     append: (owner, textOptions) => appendToText({ input, table, layout, index }, owner, textOptions),
   };
   return table;

@@ -1,10 +1,12 @@
+import { CurvecutError } from '../../core/errors.js';
 import { type Chunks, type Dialect, type Rows, type TextOptions, visibleColumns } from '../table.js';
 import { toText } from '../values.js';
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
+import { ATOMS_ITEM, withAtomCount } from './lammps.js';
 import { WHITE_SPACE } from './records.js';
 
-const DELIMITERS = { csv: ',', tsv: '\t', xyz: WHITE_SPACE };
+const DELIMITERS = { csv: ',', tsv: '\t', xyz: WHITE_SPACE, lammpstrj: WHITE_SPACE };
 const ROWS_A_CHUNK = 4096;
 
 export async function* writeText(
@@ -15,14 +17,26 @@ export async function* writeText(
 ): Chunks {
   const isSameFormat = rows.format === format;
   const usual: Dialect = { delimiter: DELIMITERS[format], newline: '\n', byteOrderMark: false };
-  const { delimiter, newline, byteOrderMark, comment } = (isSameFormat && rows.dialect) || usual;
+  const {
+    delimiter,
+    newline,
+    byteOrderMark,
+    comment,
+    items,
+    headerMark = '',
+  } = (isSameFormat && rows.dialect) || usual;
+  if (format === 'lammpstrj' && !items)
+    throw new CurvecutError('INVALID_OPTION', 'only a LAMMPS dump has the box that another needs; write .xyz or .csv');
   const writer = new FieldWriter(delimiter, options);
   const wanted = visibleColumns(rows);
   const columns = wanted.map((index) => rows.columns[index]);
+  const names = columns.map(({ name }) => name);
 
   if (byteOrderMark) yield '\ufeff';
   if (comment !== undefined) yield rows.count + newline + declareColumn(comment, rows.columns[owner]) + newline;
-  else if (rows.named || !isSameFormat) yield writer.row(columns.map(({ name }) => name)) + newline;
+  else if (items)
+    yield [...withAtomCount(items, rows.count ?? 0), `${ATOMS_ITEM} ${writer.row(names)}`, ''].join(newline);
+  else if (rows.named || !isSameFormat) yield writer.row(names.with(0, headerMark + names[0])) + newline;
   for await (const { length, values } of rows.batches(wanted, options.onProgress)) {
     for (let start = 0; start < length; start += ROWS_A_CHUNK) {
       let text = '';

@@ -1,20 +1,27 @@
-// Between Arrow's types and ours.
-import * as arrow from '@uwdata/flechette';
+// From Arrow's types and values to ours.
+import * as arrow from '@uwdata/flechette/src/index.js';
+import { stringify } from '../json.js';
 import { type Field, isMissing, type TimeUnit, type ValueType } from '../table.js';
 
 const { Type } = arrow;
 
 // biome-ignore lint/suspicious/noExplicitAny: a value's shape is known only from the schema, at run time
-type Convert = (value: any) => unknown;
+export type Convert = (value: any) => unknown;
 
 /** By Arrow's number for each. Its seconds, number 0, become milliseconds. */
-const UNITS: TimeUnit[] = ['MILLIS', 'MILLIS', 'MICROS', 'NANOS'];
-const DAY_MILLISECONDS = 86_400_000;
+export const UNITS: TimeUnit[] = ['MILLIS', 'MILLIS', 'MICROS', 'NANOS'];
+export const DAY_MILLISECONDS = 86_400_000;
+const HALF_FLOAT = {
+  name: '',
+  type: 'FIXED_LEN_BYTE_ARRAY',
+  type_length: 2,
+  logical_type: { type: 'FLOAT16' },
+} as const;
 
 /** Has the library give 64-bit values exactly. */
 export const EXACT = { useBigInt: true, useDecimalInt: true, useBigIntTimestamp: true };
 
-const orNull =
+export const orNull =
   (convert: Convert | undefined): Convert =>
   (value) =>
     isMissing(value) || !convert ? value : convert(value);
@@ -32,6 +39,7 @@ function decodeType(type: arrow.DataType): [ValueType, Convert?] {
     case Type.Duration:
       return [{ kind: 'integer', bits: 64, signed: true }];
     case Type.Float:
+      if (type.precision === arrow.Precision.HALF) return [{ kind: 'float', bits: 32, parquet: HALF_FLOAT }];
       return [{ kind: 'float', bits: type.precision === arrow.Precision.DOUBLE ? 64 : 32 }];
     case Type.Decimal:
       return [{ kind: 'decimal', precision: type.precision, scale: type.scale }, BigInt];
@@ -49,9 +57,11 @@ function decodeType(type: arrow.DataType): [ValueType, Convert?] {
     case Type.Binary:
     case Type.LargeBinary:
     case Type.BinaryView:
-    case Type.FixedSizeBinary:
       return [{ kind: 'binary' }];
+    case Type.FixedSizeBinary:
+      return [{ kind: 'binary', parquet: { name: '', type: 'FIXED_LEN_BYTE_ARRAY', type_length: type.stride } }];
     case Type.Null:
+      return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } } }];
     case Type.Utf8:
     case Type.LargeUtf8:
     case Type.Utf8View:
@@ -79,59 +89,19 @@ function decodeType(type: arrow.DataType): [ValueType, Convert?] {
       return [{ kind: 'struct', fields: members.map(({ field }) => field) }, convertMembers(members)];
     }
     default:
-      return [{ kind: 'text' }, String];
+      return [
+        { kind: 'text' },
+        (value) => (ArrayBuffer.isView(value) || typeof value !== 'object' ? String(value) : stringify(value)),
+      ];
   }
 }
 
-function convertMembers(members: { field: { name: string }; convert?: Convert }[]): Convert {
+export function convertMembers(members: { field: { name: string }; convert?: Convert }[]): Convert {
   return (value: Record<string, unknown>) =>
     Object.fromEntries(members.map(({ field, convert }) => [field.name, orNull(convert)(value[field.name])]));
 }
 
 export function decodeField({ name, type, nullable }: arrow.Field): { field: Field; convert?: Convert } {
   const [decoded, convert] = decodeType(type);
-  return { field: { name, type: decoded, required: !nullable }, convert: convert && orNull(convert) };
-}
-
-function encodeType(type: ValueType): [arrow.DataType, Convert?] {
-  switch (type.kind) {
-    case 'boolean':
-      return [arrow.bool()];
-    case 'integer':
-      return [arrow.int(type.bits, type.signed)];
-    case 'float':
-      return [type.bits === 32 ? arrow.float32() : arrow.float64()];
-    case 'decimal':
-      return [arrow.decimal(type.precision, type.scale, type.precision > 38 ? 256 : 128)];
-    case 'date':
-      return [arrow.dateDay(), (days: number) => days * DAY_MILLISECONDS];
-    case 'time':
-      return [arrow.time(UNITS.lastIndexOf(type.unit) as arrow.TimeUnit_)];
-    case 'timestamp':
-      return [arrow.timestamp(UNITS.lastIndexOf(type.unit) as arrow.TimeUnit_, type.zone)];
-    case 'binary':
-      return [arrow.binary()];
-    case 'list': {
-      const { field, convert } = encodeField(type.item);
-      return [arrow.list(field), convert && ((items: unknown[]) => items.map(convert))];
-    }
-    case 'map': {
-      const { fields } = type.item.type as { fields: Field[] };
-      const [key, value] = fields.map(encodeField);
-      const toPair = (entry: Record<string, unknown>) =>
-        [key, value].map((one) => orNull(one.convert)(entry[one.field.name]));
-      return [arrow.map(key.field, value.field), (entries: Record<string, unknown>[]) => entries.map(toPair)];
-    }
-    case 'struct': {
-      const members = type.fields.map(encodeField);
-      return [arrow.struct(members.map(({ field }) => field)), convertMembers(members)];
-    }
-    default:
-      return [arrow.utf8()];
-  }
-}
-
-export function encodeField({ name, type, required }: Field): { field: arrow.Field; convert?: Convert } {
-  const [encoded, convert] = encodeType(type);
-  return { field: arrow.field(name, encoded, !required), convert: convert && orNull(convert) };
+  return { field: { name: name ?? '', type: decoded, required: !nullable }, convert: convert && orNull(convert) };
 }

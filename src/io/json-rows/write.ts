@@ -1,0 +1,66 @@
+import { describe } from '../../core/errors.js';
+import { codeOf, isWgs84 } from '../geo/crs.js';
+import { hasPlace } from '../geo/extent.js';
+import { decodeGeometry, toGeoJson } from '../geo/geometry.js';
+import { isObject, stringify } from '../json.js';
+import { type Chunks, type Column, familyOf, isMissing, type Rows, type TextOptions } from '../table.js';
+import { toJson } from '../values.js';
+import type { JsonObject } from './objects.js';
+import type { JsonFormat } from './read.js';
+
+/** GeoJSON's older `crs` member is the only way to say that coordinates are not longitudes and latitudes. */
+function crsMember(column: Column): { crs?: unknown } {
+  const code = codeOf(column.geometry?.crs);
+  if (!code || isWgs84(code)) return {};
+  return { crs: { type: 'name', properties: { name: `urn:ogc:def:crs:${code.replace(':', '::')}` } } };
+}
+
+/** For GeoJSON the rows need a geometry column. Objects that came in this family keep all they had, and gain `owner`. */
+export async function* writeJson(rows: Rows, format: JsonFormat, owner: number, options: TextOptions): Chunks {
+  const [isGeo, isCollection] = [familyOf(format) === 'geojson', !format.endsWith('l')];
+  const { onNotice, onProgress } = options;
+  const { columns } = rows;
+  const whole = columns.findIndex(({ role }) => role === 'feature');
+  const geometry = rows.primaryGeometry ?? columns.findIndex((column) => column.geometry);
+  const wanted = whole < 0 ? columns.map((_, index) => index) : [whole, owner];
+
+  function convert(column: Column, value: unknown): unknown {
+    if (!column.geometry || (!isGeo && column.geometry.encoding === 'wkt')) return toJson(column.type, value);
+    const shape = decodeGeometry(column, value);
+    if (!hasPlace(shape)) {
+      if (!isMissing(value) && value !== '') onNotice?.('a geometry that is empty or broken was written as null');
+      return null;
+    }
+    if (shape.hasM) onNotice?.(`GeoJSON has no M, so the measures in column ${describe(column.name)} were left out`);
+    return toGeoJson(shape);
+  }
+  function toObject(values: ArrayLike<unknown>[], row: number): JsonObject {
+    if (whole >= 0) {
+      const feature = values[0][row] as JsonObject;
+      if (!isGeo) return { ...feature, [columns[owner].name]: values[1][row] };
+      const properties = isObject(feature.properties) ? feature.properties : {};
+      return { ...feature, properties: { ...properties, [columns[owner].name]: values[1][row] } };
+    }
+    const entries = columns.map((column, at) => [column.name, convert(column, values[at][row])]);
+    if (!isGeo) return Object.fromEntries(entries);
+    const [[, shape]] = entries.splice(geometry, 1);
+    return { type: 'Feature', properties: Object.fromEntries(entries), geometry: shape };
+  }
+
+  const members = isGeo && { type: 'FeatureCollection', ...crsMember(columns[geometry]), ...rows.members };
+  if (isCollection) yield members ? `${stringify(members).slice(0, -1)},"features":[` : '[';
+  let written = 0;
+  for await (const { length, values } of rows.batches(wanted, onProgress)) {
+    let text = '';
+    for (let row = 0; row < length; row++, written++) {
+      const feature = stringify(toObject(values, row));
+      text += isCollection ? `${written ? ',' : ''}\n${feature}` : `${feature}\n`;
+      if (text.length > 2 ** 20) {
+        yield text;
+        text = '';
+      }
+    }
+    yield text;
+  }
+  if (isCollection) yield isGeo ? '\n]}\n' : '\n]\n';
+}

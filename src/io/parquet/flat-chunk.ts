@@ -1,0 +1,179 @@
+// A chunk of plain numbers or text. Most values are in such chunks, and the library's writer, which checks and copies
+// each value several times, takes five times as long over them.
+import type { ColumnChunk, Encoding, SchemaElement } from 'hyparquet';
+import type { Statistics } from 'hyparquet/src/types.js';
+import { ByteWriter } from 'hyparquet-writer';
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
+import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
+import { arrayTypeOf, type NumberArray, sliceValues, toNumberArray } from '../arrays.js';
+import type { Compression } from '../codecs.js';
+import { type Column, isMissing } from '../table.js';
+
+type PageHeader = Parameters<typeof writePageHeader>[1];
+type Values = NumberArray | string[];
+
+const PAGE_ROWS = 2 ** 15;
+const SAMPLE_VALUES = 1024;
+/** A dictionary is tried if a sample has at most this share of distinct values, and kept if the chunk has half that. */
+const DISTINCT_SHARE = 0.9;
+/** More categories than this are not repeated in every chunk, unless their order has a meaning. */
+const MOST_CATEGORIES = 2 ** 12;
+
+const encoder = new TextEncoder();
+
+export const isFlat = ({ type }: Column, element: SchemaElement): boolean =>
+  type.kind === 'text' || (arrayTypeOf(type) !== undefined && element.type !== 'FIXED_LEN_BYTE_ARRAY');
+
+/** The values that are there, and if any is not, a 1 for each row that has one. */
+function withoutMissing({ type }: Column, given: ArrayLike<unknown>): { values: Values; present?: Uint8Array } {
+  const Type = arrayTypeOf(type);
+  if (Type) {
+    const { numbers, present } = toNumberArray(given, Type);
+    return { values: present ? (numbers as Float64Array).filter((_, at) => present[at]) : numbers, present };
+  }
+  const texts = given as string[];
+  if (!texts.includes(null as never) && !texts.includes(undefined as never)) return { values: texts };
+  const present = Uint8Array.from(texts, (text) => Number(!isMissing(text)));
+  return { values: texts.filter((_, at) => present[at]), present };
+}
+
+function plainBytes(values: Values): Uint8Array {
+  if (!Array.isArray(values)) return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+  const bytes = new Uint8Array(values.reduce((sum, text) => sum + 4 + 3 * text.length, 0));
+  const view = new DataView(bytes.buffer);
+  let end = 0;
+  for (const text of values) {
+    const start = end + 4;
+    let [length, bits] = [text.length, 0];
+    // A call to the encoder costs more than copying a short string that turns out to be ASCII.
+    for (let at = 0; at < length; at++) {
+      const code = text.charCodeAt(at);
+      bits |= code;
+      bytes[start + at] = code;
+    }
+    if (bits > 127) length = encoder.encodeInto(text, bytes.subarray(start)).written;
+    view.setUint32(end, length, true);
+    end = start + length;
+  }
+  return bytes.subarray(0, end);
+}
+
+function boundsOf(values: Values): Pick<Statistics, 'min_value' | 'max_value'> {
+  let min: Values[number] | undefined;
+  let max = min;
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at];
+    if (min === undefined || max === undefined) min = max = Number.isNaN(value) ? undefined : value;
+    else if (value < min) min = value;
+    else if (value > max) max = value;
+  }
+  // Parquet orders text by its UTF-8, which agrees with JavaScript's order only below the surrogates.
+  if (typeof min === 'string' && /[\ud800-\uffff]/.test(min + max)) return {};
+  // Parquet's bounds must hold both zeros.
+  return { min_value: min === 0 ? -0 : min, max_value: max === 0 ? 0 : max };
+}
+
+/** Undefined if it would not pay. A Map takes -0 for 0, so a chunk that holds -0 has none. */
+function toDictionary(values: Values, { type }: Column): { entries: Values; indices: Int32Array } | undefined {
+  const isOrdered = (type.arrow?.type as { ordered?: boolean } | undefined)?.ordered;
+  const seed = isOrdered || (type.categories?.length ?? 0) <= MOST_CATEGORIES ? type.categories : undefined;
+  const size = Math.min(values.length, SAMPLE_VALUES);
+  const sample = new Set(Array.from({ length: size }, (_, at) => values[Math.floor((at * values.length) / size)]));
+  if (!seed?.length && sample.size >= DISTINCT_SHARE * size) return undefined;
+
+  const known = new Map<Values[number], number>(seed?.map((text, index) => [text, index]));
+  const most = seed?.length ? Number.POSITIVE_INFINITY : (DISTINCT_SHARE / 2) * values.length;
+  const indices = new Int32Array(values.length);
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at];
+    if (value === 0 && 1 / value < 0) return undefined;
+    const index = at > 0 && value === values[at - 1] ? indices[at - 1] : known.get(value);
+    indices[at] = index ?? known.size;
+    if (index === undefined && known.set(value, known.size).size > most) return undefined;
+  }
+  const Type = arrayTypeOf(type);
+  return { entries: Type ? toNumberArray([...known.keys()], Type).numbers : ([...known.keys()] as string[]), indices };
+}
+
+/** Parquet's mixture of runs and packed bits. Dictionary indices start with their width. */
+function packed(values: ArrayLike<number>, width: number, statesWidth: boolean): Uint8Array {
+  const writer = new ByteWriter();
+  if (statesWidth) writer.appendUint8(width);
+  writeRleBitPackedHybrid(writer, values as number[], width);
+  return writer.getBytes();
+}
+
+export function writeFlatChunk(
+  writer: ByteWriter,
+  column: Column,
+  element: SchemaElement,
+  given: ArrayLike<unknown>,
+  { codec, compress }: Compression,
+): ColumnChunk {
+  const start = writer.offset;
+  const { values, present } = withoutMissing(column, given);
+  if (present && column.required) throw new Error(`column ${column.name} must have a value in every row`);
+  const dictionary = toDictionary(values, column);
+  const encoding: Encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
+  let saved = 0;
+  function writePage(header: Omit<PageHeader, `${string}_page_size`>, levels: Uint8Array, bytes: Uint8Array): void {
+    const compressed = compress(bytes);
+    writePageHeader(writer, {
+      ...header,
+      uncompressed_page_size: levels.length + bytes.length,
+      compressed_page_size: levels.length + compressed.length,
+    });
+    writer.appendBytes(levels);
+    writer.appendBytes(compressed);
+    saved += bytes.length - compressed.length;
+  }
+
+  if (dictionary) {
+    const header = { num_values: dictionary.entries.length, encoding: 'PLAIN' } as const;
+    writePage(
+      { type: 'DICTIONARY_PAGE', dictionary_page_header: header },
+      new Uint8Array(),
+      plainBytes(dictionary.entries),
+    );
+  }
+  const dataStart = writer.offset;
+  for (let row = 0, first = 0; row < given.length; row += PAGE_ROWS) {
+    const rows = Math.min(PAGE_ROWS, given.length - row);
+    const flags = present?.subarray(row, row + rows);
+    const count = flags?.reduce((sum, flag) => sum + flag, 0) ?? rows;
+    const levels = column.required ? new Uint8Array() : packed(flags ?? new Uint8Array(rows).fill(1), 1, false);
+    const bytes = dictionary
+      ? packed(
+          dictionary.indices.subarray(first, first + count),
+          32 - Math.clz32((dictionary.entries.length - 1) | 1),
+          true,
+        )
+      : plainBytes(sliceValues(values, first, first + count) as Values);
+    const header = {
+      num_values: rows,
+      num_nulls: rows - count,
+      num_rows: rows,
+      encoding,
+      definition_levels_byte_length: levels.length,
+      repetition_levels_byte_length: 0,
+      is_compressed: true,
+    };
+    writePage({ type: 'DATA_PAGE_V2', data_page_header_v2: header }, levels, bytes);
+    first += count;
+  }
+  return {
+    file_offset: BigInt(start),
+    meta_data: {
+      type: element.type as NonNullable<SchemaElement['type']>,
+      encodings: dictionary ? ['PLAIN', 'RLE', encoding] : ['RLE', encoding],
+      path_in_schema: [element.name],
+      codec,
+      num_values: BigInt(given.length),
+      total_compressed_size: BigInt(writer.offset - start),
+      total_uncompressed_size: BigInt(writer.offset - start + saved),
+      data_page_offset: BigInt(dataStart),
+      dictionary_page_offset: dictionary && BigInt(start),
+      statistics: { ...boundsOf(values), null_count: BigInt(given.length - values.length) },
+    },
+  };
+}

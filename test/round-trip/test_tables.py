@@ -1,0 +1,251 @@
+"""Types, values and indexes, against pyarrow, pandas and DuckDB."""
+
+import datetime
+import decimal
+import json
+import uuid
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = 60
+D = decimal.Decimal
+
+
+def every_type(rows=ROWS):
+    def cycle(values, kind=None):
+        return pa.array([values[row % len(values)] for row in range(rows)], kind)
+
+    random = np.random.default_rng(1)
+    levels = pa.array(["low", "unused", "middle", "high"])
+    columns = {
+        "id": np.arange(rows),
+        "x": random.random(rows),
+        "y": random.random(rows).astype("f4"),
+        "zeros": cycle([-0.0, 0.0, None, float("nan"), float("inf")]),
+        "nested_zeros": cycle([[-0.0, 0.0], [], None]),
+        "half": pa.array(np.resize([-0.0, 0.0, 1.5], rows).astype("f2")),
+        "int8": cycle([-128, 127, None], pa.int8()),
+        "uint16": cycle([0, 65535], pa.uint16()),
+        "uint32": cycle([0, 2**32 - 1, None], pa.uint32()),
+        "uint64": cycle([1, 2**64 - 1], pa.uint64()),
+        "int64": cycle([-(2**63), 2**63 - 1, None]),
+        "small_decimal": cycle([D("1.50"), D("-0.01"), None], pa.decimal128(5, 2)),
+        "decimal": cycle([D("12345678901234567890.123456789"), None], pa.decimal128(29, 9)),
+        "flag": cycle([True, False, None]),
+        "text": cycle(["", "00501", None, "naïve", "\ufeff😀", "\uff5e"]),
+        "distinct": [f"é{row}" if row % 2 else str(row) for row in range(rows)],
+        "large": cycle(["a", None], pa.large_string()),
+        "blank": cycle([None], pa.string()),
+        "nothing": pa.nulls(rows),
+        "bytes": cycle([b"\xff\x00", b"", None]),
+        "fixed": cycle([b"abc", None], pa.binary(3)),
+        "uuid": cycle([uuid.UUID(int=7).bytes, None], pa.binary(16)).cast(pa.uuid()),
+        "day": cycle([datetime.date(1, 1, 1), datetime.date(2024, 2, 29), None]),
+        "clock": cycle([3723000004, None], pa.time64("us")),
+        "seen": cycle([1700000000123456789, -1, None], pa.timestamp("ns", "Europe/Paris")),
+        "waited": cycle([5, -7, None], pa.duration("ms")),
+        "level": pa.DictionaryArray.from_arrays(cycle([3, 0, None, 2], pa.int8()), levels, ordered=True),
+        "pair": cycle([[1.0, 2.0], [3.0, None]], pa.list_(pa.float64(), 2)),
+        "tags": cycle([["a", None], [], None], pa.large_list(pa.string())),
+        "place": cycle([{"name": "a", "codes": [1]}, {"name": None, "codes": None}, None]),
+        "counts": cycle([[(2, "two"), (1, None)], [], None], pa.map_(pa.int32(), pa.string())),
+    }
+    return pa.table(columns).replace_schema_metadata({"source": "survey"})
+
+
+def write(table, path, compression=None):
+    if path.endswith(".parquet"):
+        return pq.write_table(table, path, compression=compression or "snappy", row_group_size=max(25, len(table) // 2))
+    with pa.ipc.new_file(path, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+        writer.write_table(table, max_chunksize=25)
+
+
+def read(path):
+    table = pq.ParquetFile(path).read() if str(path).endswith(".parquet") else pa.ipc.open_file(path).read_all()
+    table.validate(full=True)
+    return table
+
+
+def parts(folder="parts"):
+    return sorted(Path(folder).iterdir())
+
+
+def assert_same_rows(tables, original):
+    """Each table has the original's types, and together they have its rows. As text, -0.0 and NaN compare exactly."""
+    for table in tables:
+        assert table.schema.names == [*original.schema.names, "owner"]
+        assert table.drop_columns("owner").schema == original.schema
+        assert table.schema.metadata == original.schema.metadata
+    rows = sorted(
+        (row for table in tables for row in table.drop_columns("owner").to_pylist()), key=lambda row: row["id"]
+    )
+    assert [repr(row) for row in rows] == [repr(row) for row in original.to_pylist()]
+
+
+@pytest.mark.parametrize("source", ["parquet", "arrow"])
+@pytest.mark.parametrize("target", ["parquet", "arrow"])
+def test_every_type_is_kept(balance, source, target):
+    write(every_type(), f"in.{source}")
+    original = read(f"in.{source}")
+    balance(f"in.{source}", f"--out out.{target} --split parts --out-format {target}")
+    balance("parts", f"--out joined.{target} --overwrite-owner")
+    for tables in [read(f"out.{target}")], [read(path) for path in parts()], [read(f"joined.{target}")]:
+        assert_same_rows(tables, original)
+        for table in tables:
+            assert table["level"].chunk(0).dictionary.to_pylist() == ["low", "unused", "middle", "high"]
+    owners = read(f"out.{target}")["owner"].to_numpy()
+    for part, path in enumerate(parts()):
+        assert sorted(read(path)["id"].to_pylist()) == list(np.flatnonzero(owners == part))
+
+
+@pytest.mark.parametrize("target", ["parquet", "arrow"])
+def test_empty_parts_have_the_same_types(balance, target):
+    write(every_type(2), f"in.{target}")
+    balance(f"in.{target}", "--split parts", parts=4)
+    assert_same_rows([read(path) for path in parts()], read(f"in.{target}"))
+    assert balance("parts", "")["items"] == 2
+
+
+def test_types_that_only_arrow_has(balance):
+    table = every_type().select(["id", "x", "y"])
+    for name, values, kind in [
+        ("seconds", [1, None, -1], pa.timestamp("s")),
+        ("clock", [1, None, 86399], pa.time32("s")),
+        ("day", [86400000, None, 0], pa.date64()),
+        ("pair", [[1, 2], None, [3, 4]], pa.list_(pa.int8(), 2)),
+        ("price", [D("1.5"), None, D("-2.5")], pa.decimal32(3, 1)),
+    ]:
+        table = table.append_column(name, pa.array(values * (ROWS // 3), kind))
+    write(table, "in.arrow")
+    balance("in.arrow", "--split parts")
+    assert_same_rows([read(path) for path in parts()], read("in.arrow"))
+
+
+def test_long_columns_and_their_statistics(balance):
+    table = every_type(150_000).select(["id", "x", "y", "zeros", "uint32", "uint64", "text", "distinct", "blank"])
+    write(table, "in.parquet")
+    balance("in.parquet", "--split parts", parts=1)
+    [path] = parts()
+    split = read(path).drop_columns("owner").sort_by("id")
+    assert split.drop_columns("zeros").equals(table.drop_columns("zeros"))
+    assert split["zeros"].to_numpy().tobytes() == table["zeros"].to_numpy().tobytes()
+    stored = pq.ParquetFile(path)
+    assert stored.num_row_groups == 2
+    for group in range(2):
+        rows = stored.read_row_group(group)
+        for at, name in enumerate(rows.schema.names):
+            statistics = stored.metadata.row_group(group).column(at).statistics
+            assert statistics.null_count == rows[name].null_count
+            if name not in ("text", "blank"):
+                assert {"min": statistics.min, "max": statistics.max} == pc.min_max(rows[name]).as_py()
+    assert duckdb.sql(f"select count(*) from '{path}' where text = '\ufeff😀'").fetchone() == (25_000,)
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        ("none", "UNCOMPRESSED"),
+        ("snappy", "SNAPPY"),
+        ("gzip", "GZIP"),
+        ("zstd", "ZSTD"),
+        ("brotli", "ZSTD"),
+        ("lz4", "SNAPPY"),
+    ],
+)
+def test_compression_follows_the_input(balance, given, written):
+    write(every_type(), "in.parquet", given)
+    notices = balance("in.parquet", "--split parts")["notices"]
+    assert len(notices) == (given in ("brotli", "lz4"))
+    assert_same_rows([read(path) for path in parts()], read("in.parquet"))
+    assert duckdb.sql("select distinct compression from parquet_metadata('parts/*.parquet')").fetchall() == [(written,)]
+
+
+def test_arrow_keeps_zstd(balance):
+    table = every_type().append_column("padding", pa.array(["a" * 10_000] * ROWS))
+    write(table, "in.arrow", "zstd")
+    balance("in.arrow", "--split parts --out out.arrow")
+    assert_same_rows([read(path) for path in parts()], table)
+    assert_same_rows([read("out.arrow")], table)
+    assert max(path.stat().st_size for path in [*parts(), Path("out.arrow")]) < 100_000
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(1, 9, name="site"),
+        pd.RangeIndex(100, 76, -3),
+        pd.RangeIndex(8, name="x"),
+        pd.Index(list("hgfedcba"), name="code"),
+        pd.MultiIndex.from_product([["a", "b"], range(4)], names=["kind", "number"]),
+    ],
+)
+def test_each_row_keeps_its_pandas_index(balance, index):
+    kinds = pd.Categorical(list("ccabbaca"), categories=list("cba"), ordered=True)
+    counts = pd.array([1, None] * 4, dtype="Int64")
+    frame = pd.DataFrame({"x": [5.0, 1, 7, 3, 0, 6, 2, 4], "y": 0.5, "size": kinds, "count": counts}, index=index)
+    frame.to_parquet("in.parquet")
+    balance("in.parquet", "--split parts --out out.parquet")
+    balance("in.parquet", "--out out.csv")
+    split = pd.concat(pd.read_parquet(path) for path in parts()).drop(columns="owner")
+    pd.testing.assert_frame_equal(split.loc[frame.index], frame)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").drop(columns="owner"), frame)
+    assert pd.read_csv("out.csv").iloc[:, 4].tolist() == index.get_level_values(0).tolist()
+
+
+def test_pieces_of_a_frame_keep_their_row_numbers(balance):
+    frame = pd.DataFrame({"x": [5.0, 1, 7, 3], "y": 0.5, "owner": pd.Categorical(list("abab"))})
+    Path("pieces").mkdir()
+    frame[:2].to_parquet("pieces/0.parquet")
+    frame[2:].to_parquet("pieces/1.parquet")
+    balance("pieces", "--split parts --overwrite-owner", parts=2)
+    split = pd.concat(pd.read_parquet(path) for path in parts()).sort_index()
+    assert split["x"].to_dict() == frame["x"].to_dict()
+    assert split["owner"].dtype == "int32"
+
+
+def test_duckdb_gets_its_own_types_back(balance):
+    duckdb.sql("""copy (select i::int as id, i * 7 % 10 as x, i as y, uuid() as key, '{"a": 1}'::json as document,
+        interval (i) day as gap, 'b'::enum('a', 'b') as kind, (i / 4)::decimal(4, 2) as price, i::hugeint as huge,
+        timetz '01:02:03+00' as clock, timestamptz '2020-01-01 00:00:00+00' as seen, map {'k': [i]} as counts,
+        case when i % 3 = 0 then {'a': i}::variant when i % 3 = 1 then 'text'::variant end as anything
+        from range(30) as numbers(i)) to 'in.parquet'""")
+    balance("in.parquet", "--split parts --out out.parquet")
+    original = duckdb.sql("from 'in.parquet'")
+    for path in "parts/*.parquet", "out.parquet":
+        copy = duckdb.sql(f"select * exclude (owner) from '{path}' order by id")
+        assert copy.types == original.types
+        assert copy.select("columns(*)::text").fetchall() == original.select("columns(*)::text").fetchall()
+
+
+def test_int96_keeps_dates_beyond_nanoseconds(balance):
+    times = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1), datetime.datetime(1969, 12, 31, 23), None]
+    table = pa.table({"x": [0, 1, 2, 3], "y": [0] * 4, "t": pa.array(times, pa.timestamp("us"))})
+    pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True)
+    balance("in.parquet", "--split parts")
+    assert duckdb.sql("select list(t order by x) from 'parts/*.parquet'").fetchone() == (times,)
+
+
+def test_text_becomes_the_types_that_duckdb_finds(balance):
+    duckdb.sql("""copy (select i - 20 as id, i * 7 % 10 + 0.5 as x, i / 8 + 0.0625 as y, 'a, "b" ' || i as name,
+        case when i % 2 = 0 then (i - 9) * 1000000000007 end as big, (i - 9) * 4294967297 as wide
+        from range(40) as numbers(i)) to 'in.csv'""")
+    balance("in.csv", "--out out.parquet")
+    balance("in.csv", "--out out.jsonl --out-format jsonl")
+    original = duckdb.sql("from 'in.csv'")
+    assert duckdb.sql("select * exclude (owner) from 'out.parquet'").types == original.types
+    for path in "out.parquet", "out.jsonl":
+        assert duckdb.sql(f"select * exclude (owner) from '{path}'").fetchall() == original.fetchall()
+
+
+def test_spark_is_told_of_the_owner(balance, cases):
+    balance(cases / "spark.parquet", "--split parts --out out.parquet")
+    for path in "out.parquet", *parts():
+        described = json.loads(read(path).schema.metadata[b"org.apache.spark.sql.parquet.row.metadata"])
+        assert [field["name"] for field in described["fields"]] == read(path).schema.names
