@@ -55,7 +55,7 @@ fn writeParts(thread: Thread) {
     let end = candidates[start + 1];
     cutKeys[part] = end.key;
     cutItems[part] = end.item;
-    rangeOwners[part] = select(i32(part), -1, failed);
+    rangeOwners[part] = i32(part);
     partLoads[part] = select(loadAfter(start), vec2u(), failed);
     partStarts[part + 1] = select(end.curveIndex, 0, failed);
   }

@@ -47,7 +47,9 @@ fn concludeSurvey() {
 
   var verdict: Status;
   verdict.strategy = request.strategy;
-  if (survey.notBadPosition != 0) {
+  if (params.isCountTooLarge != 0) {
+    verdict.error = ERROR_LIMIT_EXCEEDED;
+  } else if (survey.notBadPosition != 0) {
     verdict.error = ERROR_INVALID_POSITION;
     verdict.index = ~survey.notBadPosition;
   } else if (survey.notBadLoad != 0) {

@@ -29,6 +29,10 @@ fn isFiniteFloat(bits: vec2u) -> bool {
   return (bits.y & 0x7ff00000) != 0x7ff00000;
 }
 
+fn withoutNegativeZero(bits: vec2u) -> vec2u {
+  return select(bits, vec2u(), all(bits == vec2u(0, SIGN)));
+}
+
 fn magnitudeOf(bits: vec2u) -> Magnitude {
   let biased = (bits.y >> 20) & 0x7ff;
   return Magnitude(vec2u(bits.x, (bits.y & 0xfffff) | (min(biased, 1) << 20)), i32(max(biased, 1)) - 1075);

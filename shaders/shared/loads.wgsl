@@ -10,10 +10,6 @@ fn loadsAreFloats() -> bool {
   return params.loadFormat == FORMAT_F32 || params.loadFormat == FORMAT_F64;
 }
 
-fn withoutNegativeZero(bits: vec2u) -> vec2u {
-  return select(bits, vec2u(), all(bits == vec2u(0, SIGN)));
-}
-
 // An integer or a binary64. Valid loads are ordered as these bits are.
 fn loadBits(item: u32) -> vec2u {
   let start = params.loadOffset + item * params.loadStride;

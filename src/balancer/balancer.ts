@@ -1,22 +1,30 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
-import { checkItems } from '../core/check-items.js';
+import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, Positions, Result } from '../core/types.js';
 import { locateOnCpu } from '../cpu/locate.js';
 import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
+import type { GpuBackend } from '../gpu/backend.js';
 import { type AdapterDescription, openDevice } from '../gpu/device.js';
+import type {
+  ResidentItems,
+  ResidentRebalanceOptions,
+  ResidentRebalanceResult,
+  ResidentResult,
+} from '../gpu/resident/types.js';
 import { balanceTask } from './balance-task.js';
-import { type Attempt, type BackendChoice, Dispatcher } from './dispatcher.js';
+import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
 import { GpuSlot } from './gpu-slot.js';
 import { checkLocate } from './locate.js';
 import { rebalanceTask } from './rebalance/rebalance-task.js';
+import { expectsFreshCurve, loadingWith, type ResidentJob, residentBalance, residentRebalance } from './resident.js';
 import { Turns } from './turns.js';
 
 export interface BalancerOptions {
   /**
-   * 'auto' (the default) takes a hardware GPU for inputs large enough to gain, and otherwise the CPU.
+   * 'auto' (the default) takes a hardware GPU where it proves faster than the CPU, and for items in GPUBuffers.
    * 'gpu' takes any adapter, or fails.
    */
   backend?: BackendChoice;
@@ -42,7 +50,10 @@ export interface Abortable {
 /** Calls may overlap. Leave a call's input arrays unchanged until it settles. */
 export interface Balancer {
   readonly info: BalancerInfo;
+  /** Needs the `device` of the buffers. The owners are queued to land in `items.owners` before any later submission. */
+  balance(items: ResidentItems, options: BalanceOptions & Abortable): Promise<ResidentResult>;
   balance(items: Items, options: BalanceOptions & Abortable): Promise<Result>;
+  rebalance(items: ResidentItems, options: ResidentRebalanceOptions & Abortable): Promise<ResidentRebalanceResult>;
   rebalance(items: Items, options: RebalanceOptions & Abortable): Promise<RebalanceResult>;
   locate(plan: Plan, places: Positions | BigUint64Array, options?: Abortable): Promise<Int32Array>;
   /** Frees the device and the threads, and rejects pending calls. It may be called twice. */
@@ -71,10 +82,28 @@ export function runOn<T>(
   items: CheckedItems,
   signal: AbortSignal | undefined,
   attempt: Attempt<T>,
+  traits?: CallTraits,
 ): Promise<T> {
   const dispatcher = dispatchers.get(balancer);
   if (!dispatcher) throw expected('INVALID_OPTION', 'balancer', 'a result of createBalancer', balancer);
-  return dispatcher.run(items, signal, attempt);
+  return dispatcher.run(items, signal, attempt, traits);
+}
+
+/** On a GPU, it spares the wait between the survey and the keys. */
+function eagerBalanceTask(backend: Backend | GpuBackend, items: CheckedItems, options: BalanceOptions): Task<Result> {
+  const eager = 'fits' in backend ? loadingWith(backend, { expectsFreshCurve: expectsFreshCurve(options) }) : backend;
+  return balanceTask(eager, items, options);
+}
+
+/** The options are not checked yet. */
+export function traitsOf(
+  call: string,
+  options: Partial<BalanceOptions & { previous: { plan: Plan } }> | undefined,
+): CallTraits {
+  const plan = options?.previous?.plan;
+  const parts = options?.parts ?? plan?.parts;
+  const kind = `${call} ${String(options?.strategy)} ${plan?.ranges?.length === 0} ${options?.order === true}`;
+  return { kind, parts: typeof parts === 'number' ? parts : (parts?.length ?? 1), canBeGivenUp: true };
 }
 
 function checkOptions(options: BalancerOptions): BalancerOptions & { backend: BackendChoice } {
@@ -94,7 +123,7 @@ function checkOptions(options: BalancerOptions): BalancerOptions & { backend: Ba
 
 export async function createBalancerOn(platform: Platform, options: BalancerOptions = {}): Promise<Balancer> {
   const { backend: choice, device, threads = DEFAULT_THREADS } = checkOptions(options);
-  const openOwn = async () => openDevice(await platform.findGpu(), { allowSoftware: choice === 'gpu' });
+  const openOwn = async () => openDevice(platform.findGpu(), { allowSoftware: choice === 'gpu' });
   const gpu = choice === 'cpu' ? undefined : new GpuSlot(device ?? openOwn);
   if (!(await gpu?.open()) && choice === 'gpu') throw new CurvecutError('GPU_UNAVAILABLE', String(gpu?.problem));
   const cpu = new ThreadedBackend(Math.min(threads, platform.usableCores()), platform.startThread);
@@ -103,14 +132,25 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
   abandoned.register(dispatcher, cpu);
 
   const run = async <Options, T extends Result>(
+    name: string,
     task: (backend: Backend, items: CheckedItems, options: Options) => Task<T>,
-    items: Items,
+    resident: (device: GPUDevice, items: ResidentItems, options: never) => ResidentJob<object>,
+    items: Items | ResidentItems,
     options: Options & Abortable,
-  ): Promise<T> => {
-    const checked = checkItems(items);
+  ): Promise<object> => {
     // The call may wait its turn, while the caller goes on to change the object for the next one.
     const given = typeof options === 'object' && options !== null ? { ...options } : options;
-    return dispatcher.run(checked, options?.signal, async (backend, signal, reason) => {
+    const traits = traitsOf(name, given as object);
+    if (device && gpu && isResident(items)) {
+      const job = resident(device, items as ResidentItems, given as never);
+      const attempt: Attempt<object> = async (backend, signal, backendReason) => ({
+        ...(await job.run(backend as GpuBackend, signal)),
+        backendReason,
+      });
+      return dispatcher.run(job.items, options?.signal, attempt, { ...traits, isResident: true });
+    }
+    const checked = checkItems(items as Items);
+    const attempt: Attempt<T> = async (backend, signal, reason) => {
       const work = (): Promise<T> => {
         throwIfAborted(signal);
         return runAsync(task(backend, checked, given), signal);
@@ -119,19 +159,25 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       const result = await (backend === cpu ? cpuTurns.take(work) : work());
       result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;
       return result;
-    });
+    };
+    return dispatcher.run(checked, options?.signal, attempt, traits);
   };
 
   const balancer: Balancer = {
     get info() {
       return { backend: choice, adapter: gpu?.adapter ?? null, reason: dispatcher.whyNoGpu(), threads: cpu.threads };
     },
-    balance: (items, options) => run(balanceTask, items, options),
-    rebalance: (items, options) => run(rebalanceTask, items, options),
+    balance: ((items: Items, options: BalanceOptions) =>
+      run('balance', eagerBalanceTask, residentBalance, items, options)) as Balancer['balance'],
+    rebalance: ((items: Items, options: RebalanceOptions) =>
+      run('rebalance', rebalanceTask, residentRebalance, items, options)) as Balancer['rebalance'],
     async locate(plan, places, options) {
       const query = checkLocate(plan, places);
-      return dispatcher.run(query.items, options?.signal, async (backend) =>
-        'locate' in backend && 'startKeys' in query ? backend.locate(query.items, query) : locateOnCpu(query, places),
+      return dispatcher.run(
+        query.items,
+        options?.signal,
+        async (backend) => ('locate' in backend ? backend.locate(query.items, query) : locateOnCpu(query, places)),
+        { kind: 'locate', parts: 1, canBeGivenUp: true },
       );
     },
     destroy() {

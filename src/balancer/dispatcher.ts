@@ -2,16 +2,18 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { abortedError, CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import type { GpuBackend } from '../gpu/backend.js';
+import { Auto, type Workload } from './auto.js';
 import { type GpuSlot, isGpuFailure } from './gpu-slot.js';
 
 export type BackendChoice = 'auto' | 'gpu' | 'cpu';
 
-/**
- * Below this many items `auto` stays on the CPU. It is an estimate from the bytes that must cross the bus and the
- * round trips of a call; it has not been measured on a hardware GPU.
- */
-export const GPU_CROSSOVER_ITEMS = 2_000_000;
-export const TOO_FEW_FOR_GPU = `under ${GPU_CROSSOVER_ITEMS.toLocaleString('en-US')} items, too few to gain from a GPU`;
+/** What a call tells the dispatcher of itself, apart from its items. */
+export interface CallTraits extends Omit<Workload, 'count'> {
+  /** The attempt may be aborted, and made again on the CPU before it has settled. */
+  canBeGivenUp?: boolean;
+  /** Only the GPU can reach the items. */
+  isResident?: boolean;
+}
 
 /** One try at a call. `signal` also fires on destroy; `reason` says why this backend has it. */
 export type Attempt<T> = (backend: Backend | GpuBackend, signal: AbortSignal | undefined, reason: string) => Promise<T>;
@@ -19,6 +21,7 @@ export type Attempt<T> = (backend: Backend | GpuBackend, signal: AbortSignal | u
 export class Dispatcher {
   private readonly pending = new Set<(error: CurvecutError) => void>();
   private readonly lifetime = new AbortController();
+  private readonly auto = new Auto(async () => this.gpu?.compile());
 
   constructor(
     private readonly choice: BackendChoice,
@@ -26,7 +29,12 @@ export class Dispatcher {
     private readonly gpu: GpuSlot | undefined,
   ) {}
 
-  run<T>(items: CheckedItems, signal: AbortSignal | undefined, attempt: Attempt<T>): Promise<T> {
+  run<T>(
+    items: CheckedItems,
+    signal: AbortSignal | undefined,
+    attempt: Attempt<T>,
+    traits: CallTraits = { kind: 'other', parts: 1 },
+  ): Promise<T> {
     return new Promise((resolve, reject) => {
       if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
         throw expected('INVALID_OPTION', 'signal', 'an AbortSignal', signal);
@@ -47,7 +55,7 @@ export class Dispatcher {
       const onAbort = (): void => end(abortedError(signal));
       this.pending.add(end);
       signal?.addEventListener('abort', onAbort);
-      const outcome = this.route(items, call.signal, attempt);
+      const outcome = this.route(items, call.signal, attempt, traits);
       outcome.then(finish, finish);
       outcome.then(resolve, reject);
     });
@@ -59,7 +67,7 @@ export class Dispatcher {
     this.gpu?.close();
   }
 
-  /** Null if large inputs go to a GPU. */
+  /** Null if calls may go to a GPU. */
   whyNoGpu(): string | null {
     const { gpu, choice } = this;
     if (!gpu) return 'the CPU was requested';
@@ -67,29 +75,92 @@ export class Dispatcher {
     return gpu.problem ?? (isSlow ? `${gpu.adapter?.name} is a software adapter, which is slower than the CPU` : null);
   }
 
-  private route<T>(items: CheckedItems, signal: AbortSignal, attempt: Attempt<T>): Promise<T> {
+  private async route<T>(
+    items: CheckedItems,
+    signal: AbortSignal,
+    attempt: Attempt<T>,
+    traits: CallTraits,
+  ): Promise<T> {
     const { gpu, choice } = this;
-    const onCpu = (reason: string): Promise<T> => attempt(this.cpu, signal, reason);
-    if (!gpu) return onCpu('requested');
-    if (choice === 'auto') {
-      const reason = this.whyNoGpu();
-      if (reason !== null) return onCpu(reason);
-      if (items.count < GPU_CROSSOVER_ITEMS) return onCpu(TOO_FEW_FOR_GPU);
-    }
-    const onGpu = gpu.use((backend) => {
+    if (!gpu) return attempt(this.cpu, signal, 'requested');
+    if (choice === 'auto' && !traits.isResident) return this.routeByTime(gpu, items, signal, attempt, traits);
+    return gpu.use((backend) => {
       throwIfAborted(signal);
       const name = gpu.adapter?.name;
       if (backend.fits(items))
-        return attempt(backend, signal, choice === 'gpu' ? `requested, on ${name}` : `${name} was found`);
-      const problem = `${items.count.toLocaleString('en-US')} items are too many for the buffers of ${name}`;
-      if (choice === 'auto') return onCpu(problem);
-      throw new CurvecutError('LIMIT_EXCEEDED', `${problem}; use backend auto or cpu`);
-    });
-    return onGpu.catch((error) => {
-      if (choice === 'gpu' || signal.aborted || !isGpuFailure(error)) throw error;
-      return onCpu(`the GPU failed: ${error.message}`);
+        return attempt(backend, signal, traits.isResident ? `the items are on ${name}` : `requested, on ${name}`);
+      const advice = traits.isResident ? 'request larger limits for the device' : 'use backend auto or cpu';
+      throw new CurvecutError('LIMIT_EXCEEDED', `${tooMany(items, gpu)}; ${advice}`);
     });
   }
+
+  private async routeByTime<T>(
+    gpu: GpuSlot,
+    items: CheckedItems,
+    signal: AbortSignal,
+    attempt: Attempt<T>,
+    traits: CallTraits,
+  ): Promise<T> {
+    const workload = { kind: `${traits.kind} ${items.loads !== undefined}`, count: items.count, parts: traits.parts };
+    // A call that waits behind another says nothing of its backend's speed.
+    const isAlone = this.pending.size === 1;
+    const timed = async (backend: Backend['name'], run: () => Promise<T>): Promise<T> => {
+      const start = performance.now();
+      const result = await run();
+      if (isAlone) this.auto.record(workload, backend, performance.now() - start);
+      return result;
+    };
+    const onCpu = (reason: string): Promise<T> => timed('cpu', () => attempt(this.cpu, signal, reason));
+    const problem = this.whyNoGpu() ?? (gpu.fits(items) ? null : tooMany(items, gpu));
+    if (problem !== null) return onCpu(problem);
+    const { backend, reason, deadline } = this.auto.choose(workload);
+    if (backend === 'cpu') return onCpu(reason);
+
+    const onGpu = (trySignal: AbortSignal): Promise<T> =>
+      gpu.use((opened) => {
+        throwIfAborted(trySignal);
+        return attempt(opened, trySignal, `${gpu.adapter?.name}: ${reason}`);
+      });
+    const limit = traits.canBeGivenUp ? deadline && deadline * this.pending.size : undefined;
+    try {
+      return await timed('gpu', () => withinTime(limit, signal, onGpu));
+    } catch (error) {
+      if (signal.aborted || !(error === OVERRUN || isGpuFailure(error))) throw error;
+      this.auto.record(workload, 'gpu', Infinity);
+      return onCpu(
+        isGpuFailure(error) ? `the GPU failed: ${error.message}` : 'the GPU was taking longer than the CPU does',
+      );
+    }
+  }
+}
+
+const OVERRUN = Symbol('overrun');
+
+/** Rejects with OVERRUN once the time is up, and tells the work to stop. */
+async function withinTime<T>(
+  milliseconds: number | undefined,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (milliseconds === undefined) return work(signal);
+  const own = new AbortController();
+  const stop = (): void => own.abort();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  signal.addEventListener('abort', stop);
+  try {
+    return await new Promise((resolve, reject) => {
+      timer = setTimeout(reject, milliseconds, OVERRUN);
+      work(own.signal).then(resolve, reject);
+    });
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stop);
+    stop();
+  }
+}
+
+function tooMany({ count }: CheckedItems, { adapter }: GpuSlot): string {
+  return `${count.toLocaleString('en-US')} items are too many for the buffers of ${adapter?.name}`;
 }
 
 function destroyedError(): CurvecutError {

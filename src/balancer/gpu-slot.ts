@@ -1,5 +1,6 @@
 // A balancer's hold on a GPU: opening the device, one call at a time, and starting afresh after a failure.
 
+import type { CheckedItems } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
 import { createGpuBackend, type GpuBackend } from '../gpu/backend.js';
 import { type AdapterDescription, describeDevice, type OpenedDevice } from '../gpu/device.js';
@@ -31,6 +32,11 @@ export class GpuSlot {
     return this.held?.backend;
   }
 
+  /** True also while no device is open, since the next may have room. */
+  fits(items: CheckedItems): boolean {
+    return this.held?.backend.fits(items) ?? true;
+  }
+
   /** Runs after all earlier calls, since they share the backend's buffers. */
   use<T>(work: (backend: GpuBackend) => Promise<T>): Promise<T> {
     return this.turns.take(async () => {
@@ -43,6 +49,11 @@ export class GpuSlot {
         throw error;
       }
     });
+  }
+
+  /** Does nothing while no device is open. */
+  async compile(): Promise<void> {
+    await this.held?.backend.compile();
   }
 
   close(): void {

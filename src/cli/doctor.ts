@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
+import { LEAST_FIRST_CALL_ITEMS } from '../balancer/auto.js';
 import { formatNumber } from '../core/format-number.js';
 import { MAX_ITEMS, MAX_LINE_LENGTH, MAX_PARTS } from '../core/limits.js';
 import { createBalancer } from '../entries/index.node.js';
@@ -28,7 +29,12 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
     const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
     lines.push(
       ['', `largest buffer ${mebibytes(maxBufferSize)}, largest binding ${mebibytes(maxStorageBufferBindingSize)}`],
-      ['', reason ? `--backend auto does not use it: ${reason}` : '--backend auto uses it for large inputs'],
+      [
+        '',
+        reason
+          ? `--backend auto does not use it: ${reason}`
+          : `--backend auto tries it from ${formatNumber(LEAST_FIRST_CALL_ITEMS)} items`,
+      ],
     );
     if (adapter.software)
       lines.push(['', "--backend gpu does; for speed, install your GPU's Vulkan, Metal or Direct3D 12 driver"]);

@@ -117,7 +117,7 @@ export interface CurveView {
   readonly outlineBudget: number;
   outline(request: OutlineRequest): Awaitable<Outline>;
   /** Where the items are in the host's memory, these take the place of outlines, which copy 16 bytes an item. */
-  readonly inPlace?: PrefixLookUps & { request(request: OutlineRequest): void };
+  readonly inPlace?: PrefixLookUps & { request(request: OutlineRequest): Awaitable<void> };
   /** @param curveIndices non-decreasing, each under count */
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
   /** @param keys non-decreasing */

@@ -1,7 +1,7 @@
 import type { CheckedItems } from './backend.js';
 import { checkPeriodic } from './check-periodic.js';
 import { CurvecutError, expected } from './errors.js';
-import { refuseSlips } from './fields.js';
+import { isRecord, refuseSlips } from './fields.js';
 import { checkLimit, MAX_ITEMS } from './limits.js';
 import type { Box, Dimensions, Items, KeyedItems, Loads, PositionedItems, Positions } from './types.js';
 
@@ -10,6 +10,12 @@ const AXIS_NAMES = ['x', 'y', 'z'];
 /** Unlike `instanceof`, this also knows typed arrays from another realm (an iframe, a `vm` context). */
 export function isArrayOf(value: unknown, ...types: string[]): boolean {
   return ArrayBuffer.isView(value) && types.includes((value as Uint8Array)[Symbol.toStringTag]);
+}
+
+/** Whether the caller means the items to be on a GPU: their places are `{ buffer }`, or by mistake a bare GPUBuffer. */
+export function isResident(items: unknown): boolean {
+  const places = isRecord(items) ? (items.positions ?? items.keys) : undefined;
+  return isRecord(places) && !ArrayBuffer.isView(places) && ('buffer' in places || 'mapAsync' in places);
 }
 
 export function checkDimensions(dimensions: unknown): Dimensions {
@@ -47,17 +53,25 @@ export function checkBox(name: string, box: Box, dimensions: Dimensions): Box {
   return { min, max };
 }
 
+/** @param index among the interleaved coordinates */
+export function badPosition(index: number, dimensions: number, value: unknown): CurvecutError {
+  const name = `positions[${index}] (${AXIS_NAMES[index % dimensions]} of item ${Math.floor(index / dimensions)})`;
+  return expected('INVALID_POSITION', name, 'a finite number', value);
+}
+
+export function badLoad(name: string, item: number, value: unknown): CurvecutError {
+  return expected('INVALID_LOAD', `${name}[${item}]`, 'finite and not negative', value);
+}
+
 function findBadPosition(positions: Positions, dimensions: Dimensions): CurvecutError | undefined {
   const index = positions.findIndex((value) => !Number.isFinite(value));
-  if (index < 0) return undefined;
-  const name = `positions[${index}] (${AXIS_NAMES[index % dimensions]} of item ${Math.floor(index / dimensions)})`;
-  return expected('INVALID_POSITION', name, 'a finite number', positions[index]);
+  return index < 0 ? undefined : badPosition(index, dimensions, positions[index]);
 }
 
 function findBadLoad(loads: Loads | undefined, name = 'loads'): CurvecutError | undefined {
   if (loads === undefined || isArrayOf(loads, 'BigUint64Array')) return undefined;
   const index = (loads as readonly number[]).findIndex((load) => !(Number.isFinite(load) && load >= 0));
-  return index < 0 ? undefined : expected('INVALID_LOAD', `${name}[${index}]`, 'finite and not negative', loads[index]);
+  return index < 0 ? undefined : badLoad(name, index, loads[index]);
 }
 
 /** The error for the first bad value. Backends only notice that there is one, in a pass that they make anyway. */
@@ -116,6 +130,11 @@ function checkLoads(name: 'loads' | 'secondLoads', loads: Loads, count: number):
 export function checkItems(items: Items): CheckedItems {
   if (typeof items !== 'object' || items === null || Array.isArray(items) || ArrayBuffer.isView(items)) {
     throw expected('INVALID_ITEMS', 'items', '{ positions, dimensions } or { keys }', items);
+  }
+  if (isResident(items)) {
+    const takers =
+      'the balance and rebalance of createBalancer({ device }), with backend auto or gpu, and by curvecut/gpu';
+    throw new CurvecutError('INVALID_ITEMS', `items in GPUBuffers are taken only by ${takers}`);
   }
   const checked = checkPlaces(items);
   const { loads, secondLoads } = items;

@@ -1,4 +1,4 @@
-import { expected } from './errors.js';
+import { type CurvecutError, expected } from './errors.js';
 
 /** @param allowNew also accept -1, which marks an item that no part has yet */
 export function checkOwners(
@@ -18,8 +18,18 @@ export function checkOwners(
   for (let item = 0; item < count; item++) {
     const owner = owners[item];
     if (!(Number.isInteger(owner) && owner >= least && owner < partCount)) {
-      const expectation = `a part index from 0 to ${partCount - 1}${allowNew ? ', or -1 for a new item' : ''}`;
-      throw expected('INVALID_OWNERS', `${name}[${item}]`, expectation, owner);
+      throw badOwner(name, item, owner, partCount, allowNew);
     }
   }
+}
+
+export function badOwner(
+  name: string,
+  item: number,
+  owner: unknown,
+  partCount: number,
+  allowNew: boolean,
+): CurvecutError {
+  const expectation = `a part index from 0 to ${partCount - 1}${allowNew ? ', or -1 for a new item' : ''}`;
+  return expected('INVALID_OWNERS', `${name}[${item}]`, expectation, owner);
 }

@@ -13,6 +13,13 @@ export type * from '../core/rebalance-types.js';
 export type * from '../core/types.js';
 export { hilbertKeys } from '../cpu/hilbert.js';
 export type { AdapterDescription } from '../gpu/device.js';
+export type {
+  ResidentItems,
+  ResidentMoves,
+  ResidentRebalanceOptions,
+  ResidentRebalanceResult,
+  ResidentResult,
+} from '../gpu/resident/types.js';
 export { createLocator, type Locator, locateBox } from '../space/locator.js';
 
 /** A balancer that keeps its device, threads and buffers between calls. */

@@ -1,116 +1,158 @@
 import type { Backend, CheckedItems, LoadedItems, Survey } from '../core/backend.js';
-import { findBadValue, isArrayOf } from '../core/check-items.js';
+import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
+import { chooseLoadScale } from '../core/loads.js';
 import { sampleArrays } from '../core/sample.js';
-import type { Frame, Loads, Positions } from '../core/types.js';
-import { Call } from './call.js';
+import type { Frame } from '../core/types.js';
+import { frameAround } from '../space/frame.js';
+import { type Arrangement, Call, type Keep } from './call.js';
+import { behindProxy, jobOf } from './columns.js';
 import { GpuCurveView } from './curve-view.js';
-import { FORMAT_BYTES, type Format, SURVEY } from './layouts.js';
-import { type Column, chooseBucketSize, fromOrdered, type Job } from './params.js';
+import { guard } from './guard.js';
+import { compileAll } from './kernels.js';
+import { chooseBucketSize, frameOfBounds } from './params.js';
+import type { Regions } from './plan-tables.js';
 import { TripsPool } from './round-trip.js';
+import { SHADERS } from './shaders.js';
+import { decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
 import { largestBuffer } from './workspace.js';
 
-/** A plan's ranges at ordinal 0: strictly rising keys from 0, and their owners. */
-export interface LocateTable {
-  frame: Frame | null;
-  startKeys: BigUint64Array;
-  owners: Int32Array;
+const CALL_SHADERS = [
+  'survey',
+  'concludeSurvey',
+  'hilbertKeys',
+  'formulaKeys',
+  'leafKeys',
+  'summary',
+  'sample',
+  'radixSort',
+  'guide',
+  'buckets',
+  'scan',
+  'compact',
+  'listLoads',
+  'lookUp',
+  'assign',
+] as const;
+
+export interface LoadOptions {
+  /** The items are likely to be put on a fresh Hilbert curve next, so do that in the same wait as the survey. */
+  expectsFreshCurve?: boolean;
+  keep?: Keep;
 }
 
 export interface GpuBackend extends Backend {
+  /** Workspaces for loaded items, and those for the results of resident ones, whose buffers are of other sizes. */
+  readonly pool: TripsPool;
+  readonly resultPool: TripsPool;
+  /** Compiles what a call on arrays needs, a shader at a time, so that the host's other work goes on. */
+  compile(): Promise<void>;
   /** False if the items are too large for the device's buffers. */
   fits(items: CheckedItems): boolean;
-  locate(items: CheckedItems, table: LocateTable): Promise<Int32Array>;
+  load(items: CheckedItems, options?: LoadOptions): Promise<LoadedItems>;
+  locate(items: CheckedItems, regions: Regions): Promise<Int32Array>;
   /** Frees the buffers, and fails a pending call with DESTROYED. The device is left alone. */
   destroy(): void;
 }
 
-const ARRAY_FORMATS = { Uint32Array: 'u32', BigUint64Array: 'u64', Float32Array: 'f32' } as const;
+const isOnDevice = (items: CheckedItems): boolean => behindProxy(items.positions ?? items.keys) !== undefined;
 
-function columnOf(values: Positions | Loads | undefined, width: number): Column {
-  const typed = Object.entries(ARRAY_FORMATS).find(([type]) => isArrayOf(values, type));
-  const format: Format = values === undefined ? 'none' : (typed?.[1] ?? 'f64');
-  return { format, offset: 0, stride: width * FORMAT_BYTES[format] };
+/** Throws the error for the first bad value, which is fetched if only the device has it. */
+async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer): Promise<Survey> {
+  const { job } = call;
+  const item = firstBadItem(bytes);
+  if (item === undefined) return decodeSurvey(bytes, job);
+  if (!isOnDevice(items)) throw findBadValue(items);
+  const { positions, loads } = decodeGathered(await call.gather(Uint32Array.of(item)), job);
+  const axis = positions.findIndex((value) => !Number.isFinite(value));
+  throw axis < 0
+    ? badLoad(items.loadsName ?? 'loads', item, loads[0])
+    : badPosition(item * job.dimensions + axis, job.dimensions, positions[axis]);
 }
 
-function jobOf(items: CheckedItems, bucketSize: number): Job {
-  const dimensions = items.positions ? items.dimensions : 0;
-  return {
-    count: items.count,
-    dimensions,
-    places: columnOf(items.positions ?? items.keys, dimensions || 1),
-    loads: columnOf(items.loads, 1),
-    owners: { offset: 0, stride: 4 },
-    storeKeys: dimensions !== 0,
-    bucketSize,
-  };
+/** Whether `surveyAndArrange` used this frame and scale. */
+function isFresh(items: CheckedItems, survey: Survey, frame: Frame | null, loadScale: number | null): boolean {
+  const fresh = items.positions ? (frameOfBounds(items) ?? frameAround(survey.extent, items.dimensions)) : null;
+  return JSON.stringify(frame) === JSON.stringify(fresh) && loadScale === chooseLoadScale(survey, false);
 }
 
-/** Null if there is a bad value. */
-function decodeSurvey(bytes: ArrayBuffer, { count, dimensions, loads }: Job): Survey | null {
-  const { at } = SURVEY;
-  const words = new Uint32Array(bytes);
-  const wide = new BigUint64Array(bytes);
-  if (words[at.notBadPosition] !== 0 || words[at.notBadLoad] !== 0) return null;
-  const corner = (field: number): bigint[] => [...wide.subarray(field / 2, field / 2 + dimensions)];
-  const min = corner(at.notLeast).map((bits) => fromOrdered(BigInt.asUintN(64, ~bits)));
-  const largest = loads.format.startsWith('f') ? new Float64Array(bytes) : wide;
+async function load(
+  call: Call,
+  items: CheckedItems,
+  { expectsFreshCurve }: LoadOptions,
+): Promise<Omit<LoadedItems, 'release'>> {
+  const first = expectsFreshCurve
+    ? await call.surveyAndArrange(frameOfBounds(items))
+    : { survey: await call.survey(), arrangement: undefined };
+  const survey = await checkSurvey(call, items, first.survey);
+  let ready: Arrangement | undefined = first.arrangement;
   return {
-    count,
-    extent: count > 0 && dimensions > 0 ? { min, max: corner(at.greatest).map(fromOrdered) } : null,
-    largestLoad: Number(largest[at.largestLoad / 2]),
-    wholeTotal: words[at.inexact] === 0 ? wide[at.total / 2] : null,
+    survey,
+    sample: async (chosen) =>
+      isOnDevice(items)
+        ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.job)
+        : sampleArrays(items, chosen),
+    async arrange(frame, loadScale, formula) {
+      const arrangement = !formula && ready && isFresh(items, survey, frame, loadScale) ? ready : undefined;
+      ready = undefined;
+      return new GpuCurveView(call, arrangement ?? (await call.arrange(frame, loadScale, formula)));
+    },
   };
 }
 
 /**
- * Each set of loaded items has a workspace to itself, which the next set takes over on release. After GPU_FAILED the backend works again, unless the device is lost.
+ * Each set of loaded items has a workspace to itself, which the next set takes over on release. After GPU_FAILED the
+ * backend works again, unless the device is lost.
  * @param bucketSizeOf lets tests put small inputs into buckets
  */
 export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketSize): GpuBackend {
-  const pool = new TripsPool(device);
-  // The places are the widest column, at 8 bytes an item or more.
-  const mostItems = (items: CheckedItems): number => Math.floor(largestBuffer(device) / jobOf(items, 0).places.stride);
+  const [pool, resultPool] = [new TripsPool(device), new TripsPool(device)];
 
-  async function begin(
-    items: CheckedItems,
-    bucketSize: number,
-  ): Promise<{ call: Call; survey: Survey; release(): void }> {
+  /** The widest buffer holds the keys, or the places if they come from the host. */
+  function mostItems(items: CheckedItems): number {
+    return Math.floor(largestBuffer(device) / (isOnDevice(items) ? 8 : jobOf(items, 0).job.places.stride));
+  }
+
+  function begin(items: CheckedItems, bucketSize: number, keep?: Keep): { call: Call; release(): void } {
     if (items.count > mostItems(items)) {
       const [got, most] = [items.count, mostItems(items)].map((count) => count.toLocaleString('en-US'));
       const message = `too many items for this GPU's buffers: got ${got}, and they hold ${most}; use the CPU backend`;
       throw new CurvecutError('LIMIT_EXCEEDED', message);
     }
     const { trips, release } = pool.take();
-    try {
-      const call = new Call(trips, jobOf(items, bucketSize));
-      const survey = decodeSurvey(await call.survey(items), call.job);
-      if (!survey) throw findBadValue(items);
-      return { call, survey, release };
-    } catch (error) {
-      release();
-      throw error;
-    }
+    return { call: new Call(trips, items, bucketSize, keep), release };
   }
 
   return {
     name: 'gpu',
+    pool,
+    resultPool,
+    async compile() {
+      for (const name of CALL_SHADERS) await guard(device, () => compileAll(device, [SHADERS[name]]));
+    },
     fits: (items) => items.count <= mostItems(items),
-    async load(items): Promise<LoadedItems> {
-      const { call, survey, release } = await begin(items, bucketSizeOf(items.count));
-      return {
-        survey,
-        sample: (chosen) => sampleArrays(items, chosen),
-        arrange: async (frame, loadScale, formula?: BigUint64Array) =>
-          new GpuCurveView(call, await call.arrange(frame, loadScale, formula)),
-        release,
-      };
+    async load(items, options = {}) {
+      const { call, release } = begin(items, bucketSizeOf(items.count), options.keep);
+      try {
+        return { ...(await load(call, items, options)), release };
+      } catch (error) {
+        release();
+        throw error;
+      }
     },
-    async locate(items, { frame, startKeys, owners }) {
-      const { call, release } = await begin(items, 0);
-      const keys = startKeys.subarray(1);
-      return call.locate(frame, { keys, items: new Uint32Array(keys.length) }, owners).finally(release);
+    async locate(items, regions) {
+      const { call, release } = begin(items, 0);
+      try {
+        const { survey, owners } = await call.locate(regions);
+        await checkSurvey(call, items, survey);
+        return owners;
+      } finally {
+        release();
+      }
     },
-    destroy: () => pool.destroy(),
+    destroy() {
+      pool.destroy();
+      resultPool.destroy();
+    },
   };
 }

@@ -12,6 +12,7 @@ export const BUFFER_NAMES = [
   'status',
   // Keys and buckets.
   'formulas',
+  'planes',
   'keys',
   'guide',
   'bucketOf',
@@ -30,11 +31,20 @@ export const BUFFER_NAMES = [
   'bandDigits',
   // Cuts and parts.
   'candidates',
+  'cutSlots',
+  'runSlots',
   'cutKeys',
   'cutItems',
   'rangeOwners',
   'partLoads',
   'partStarts',
+  // Items that the host fetches.
+  'wantedItems',
+  'gathered',
+  // Rebalancing.
+  'boxes',
+  'successors',
+  'answers',
   // Constants.
   'curve2',
   'curve3',
@@ -45,4 +55,4 @@ export const BUFFER_NAMES = [
   'unwritten',
 ] as const;
 
-export type BufferName = (typeof BUFFER_NAMES)[number] | `read-back ${number}`;
+export type BufferName = (typeof BUFFER_NAMES)[number] | `${'read-back' | 'kept'} ${number}`;

@@ -1,11 +1,16 @@
-// The round trips of one call of the backend. Each is one submission and one wait.
+// The submissions for one set of loaded items. Each that reads something back is one wait for the device.
 import type { CheckedItems } from '../core/backend.js';
 import type { Frame, Loads, Positions } from '../core/types.js';
-import { SUMMARY, SURVEY } from './layouts.js';
-import { encodeParams, type Job, sampleLength } from './params.js';
+import { behindProxy, jobOf, packedColumn, proxyFor } from './columns.js';
+import { SUMMARY, SURVEY, THREADS } from './layouts.js';
+import type { Listing } from './listing.js';
+import { encodeParams, encodeRequest, groupsFor, type Job, sampleLength } from './params.js';
+import { type Regions, recordLocate, tablesOf } from './plan-tables.js';
 import type { Bindings, Recorder } from './recorder.js';
 import type { RoundTrips } from './round-trip.js';
+import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
+import { GATHERED_BYTES } from './survey.js';
 
 export interface Arrangement {
   total: bigint;
@@ -19,157 +24,253 @@ export interface Arrangement {
   prefixes: BigUint64Array;
 }
 
-/** Some buckets' items in curve order, each with the prefix just after it. */
-export interface SortedList {
-  keys: BigUint64Array;
-  items: Uint32Array;
-  ends: BigUint64Array;
+/** Cuts just before the items at some slots of a list. */
+export interface SlotCuts {
+  listing: Listing;
+  slots: Uint32Array;
 }
 
-/** Range r + 1 starts at (keys[r], items[r]) in curve order. */
-export interface Cuts {
-  keys: BigUint64Array;
-  items: Uint32Array;
-}
+/** Gives a buffer, of four bytes an item, for a result that stays on the device after the items are released. */
+export type Keep = () => GPUBuffer;
 
-const NO_CUTS: Cuts = { keys: new BigUint64Array(0), items: new Uint32Array(0) };
+type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
 
 const typed = (values: Positions | Loads): ArrayBufferView =>
   ArrayBuffer.isView(values) ? values : Float64Array.from(values);
 
 export class Call {
+  readonly job: Job;
+  /** What the device's list now holds, sorted. */
+  listed: Listing | undefined;
   private readonly bindings: Bindings;
 
+  /** @param keep with it, owners and orders are proxies */
   constructor(
     private readonly trips: RoundTrips,
-    readonly job: Job,
+    private readonly items: CheckedItems,
+    bucketSize: number,
+    private readonly keep?: Keep,
   ) {
-    this.bindings = {
-      keys: job.storeKeys ? 'keys' : 'places',
-      loads: job.loads.format === 'none' ? 'unread' : 'loads',
-    };
+    const { job, bindings } = jobOf(items, bucketSize);
+    this.job = job;
+    // A bad value stops the call on the host, so the status that `assign` heeds is all zeros.
+    this.bindings = { ...bindings, status: 'unread' };
   }
 
-  async survey(items: CheckedItems): Promise<ArrayBuffer> {
-    const { workspace } = this.trips;
+  async survey(): Promise<ArrayBuffer> {
     const { survey } = await this.trips.run(this.bindings, (recorder) => {
-      stages.reserveFixed(workspace);
-      workspace.upload('places', typed(items.positions ?? items.keys));
-      if (items.loads) workspace.upload('loads', typed(items.loads));
-      workspace.upload('params', encodeParams(this.job, null, null));
-      stages.recordSurvey(recorder, this.job);
+      this.recordSurvey(recorder, null);
       return { survey: SURVEY.bytes };
     });
     return survey;
   }
 
-  /** @param formula in place of the Hilbert key */
-  arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): Promise<Arrangement> {
-    return this.fillBuckets((recorder) => {
-      this.uploadParams(frame, loadScale);
-      if (!formula) return stages.recordKeys(recorder, this.job);
-      recorder.workspace.upload('formulas', formula);
-      stages.recordFormulaKeys(recorder, this.job, this.uploadCuts(NO_CUTS));
+  /**
+   * Surveys the items and arranges them in one wait. The device finds the loads' scale as the host would.
+   * @param frame null for the one around the items
+   */
+  async surveyAndArrange(frame: Frame | null): Promise<{ survey: ArrayBuffer; arrangement: Arrangement }> {
+    const read = await this.trips.run(this.bindings, (recorder) => {
+      this.recordSurvey(recorder, frame);
+      recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(frame === null) }));
+      stages.recordConclusion(recorder, { status: 'unwritten' });
+      stages.recordKeys(recorder, this.job);
+      return { survey: SURVEY.bytes, ...this.recordBuckets(recorder) };
     });
+    return { survey: read.survey, arrangement: this.decodeBuckets(read) };
+  }
+
+  /** @param formula in place of the Hilbert key */
+  async arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): Promise<Arrangement> {
+    const read = await this.trips.run(this.bindings, (recorder) => {
+      recorder.workspace.upload('params', encodeParams(this.job, frame, loadScale));
+      if (formula) this.recordFormulas(recorder, undefined, formula);
+      else stages.recordKeys(recorder, this.job);
+      return this.recordBuckets(recorder);
+    });
+    return this.decodeBuckets(read);
   }
 
   /** @param formulas four numbers a range */
-  rekey(cuts: Cuts, formulas: BigUint64Array): Promise<Arrangement> {
-    return this.fillBuckets((recorder) => {
-      recorder.workspace.upload('formulas', formulas);
-      stages.recordFormulaKeys(recorder, this.job, this.uploadCuts(cuts));
+  async rekey(cuts: SlotCuts, formulas: BigUint64Array): Promise<Arrangement> {
+    const read = await this.trips.run(this.bindings, (recorder) => {
+      this.recordFormulas(recorder, cuts, formulas);
+      return this.recordBuckets(recorder);
     });
+    return this.decodeBuckets(read);
   }
 
-  private async fillBuckets(recordKeys: (recorder: Recorder) => void): Promise<Arrangement> {
+  /** The listed items' loads, as list-loads.wgsl packs them. */
+  async readLoads(listing: Listing, piecesALoad: number): Promise<Uint16Array> {
+    if (listing.length * piecesALoad === 0) return new Uint16Array(0);
+    const { spareKeys } = await this.trips.run(this.bindings, (recorder) => {
+      this.recordList(recorder, listing);
+      return { spareKeys: stages.recordPackedLoads(recorder, listing.length * piecesALoad) };
+    });
+    return new Uint16Array(spareKeys);
+  }
+
+  /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
+  async keysAt(cuts: SlotCuts): Promise<{ keys: BigUint64Array; runSlots: Uint32Array }> {
+    const bytes = cuts.slots.length * 8;
+    const { cutKeys, runSlots } = await this.trips.run(this.bindings, (recorder) => {
+      stages.recordLookUp(recorder, 'findRuns', this.recordCuts(recorder, cuts));
+      return { cutKeys: bytes, runSlots: bytes };
+    });
+    return { keys: new BigUint64Array(cutKeys), runSlots: new Uint32Array(runSlots) };
+  }
+
+  /** The slots of the keys' runs, and the listed items' loads. */
+  async findKeys(
+    listing: Listing,
+    keys: BigUint64Array,
+    piecesALoad: number,
+  ): Promise<{ runSlots: Uint32Array; pieces: Uint16Array }> {
+    const { runSlots, spareKeys } = await this.trips.run(this.bindings, (recorder) => {
+      this.recordList(recorder, listing);
+      stages.reserveCuts(recorder.workspace, keys.length);
+      recorder.workspace.upload('cutKeys', keys);
+      stages.recordLookUp(recorder, 'findRuns', keys.length);
+      return { runSlots: keys.length * 8, spareKeys: stages.recordPackedLoads(recorder, listing.length * piecesALoad) };
+    });
+    return { runSlots: new Uint32Array(runSlots), pieces: new Uint16Array(spareKeys) };
+  }
+
+  async order(everything: Listing): Promise<Uint32Array> {
+    const bytes = this.job.count * 4;
+    let kept: GPUBuffer | undefined;
+    const { listItems } = await this.trips.run(this.bindings, (recorder) => {
+      this.recordList(recorder, everything);
+      kept = this.keep?.();
+      if (kept) recorder.encoder.copyBufferToBuffer(recorder.workspace.buffer('listItems'), 0, kept, 0, bytes);
+      return { listItems: kept ? 0 : bytes };
+    });
+    return kept ? proxyFor(packedColumn({ buffer: kept }), Uint32Array) : new Uint32Array(listItems);
+  }
+
+  async assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<Int32Array> {
+    const bytes = this.job.count * 4;
+    let kept: GPUBuffer | undefined;
+    const { owners } = await this.trips.run(this.bindings, (recorder) => {
+      kept = this.keep?.();
+      const buffer = kept ?? recorder.workspace.reserve('owners', bytes);
+      recorder.workspace.upload('rangeOwners', rangeOwners);
+      stages.recordAssign(recorder, this.job, this.recordCuts(recorder, cuts), { owners: { buffer } });
+      return { owners: kept ? 0 : bytes };
+    });
+    return kept ? proxyFor(packedColumn({ buffer: kept }), Int32Array) : new Int32Array(owners);
+  }
+
+  /** With the survey, which says whether the owners are good. */
+  async locate(regions: Regions): Promise<{ survey: ArrayBuffer; owners: Int32Array }> {
+    const { survey, owners } = await this.trips.run(this.bindings, (recorder) => {
+      const tables = tablesOf(regions);
+      recorder.workspace.uploadAll(tables);
+      recorder.workspace.reserve('owners', this.job.count * 4);
+      this.recordSurvey(recorder, regions.frame);
+      recordLocate(recorder, this.job, tables);
+      return { survey: SURVEY.bytes, owners: this.job.count * 4 };
+    });
+    return { survey, owners: new Int32Array(owners) };
+  }
+
+  async gather(items: Uint32Array): Promise<ArrayBuffer> {
+    const { gathered } = await this.trips.run(this.bindings, (recorder) => {
+      recorder.workspace.upload('wantedItems', items);
+      recorder.workspace.reserve('gathered', items.length * GATHERED_BYTES);
+      if (items.length > 0) {
+        const wantedItems = recorder.head('wantedItems', items.byteLength);
+        const groups = groupsFor(items.length, THREADS);
+        recorder.stage('gather', (dispatch) => dispatch(SHADERS.gatherItems, 'gatherItems', groups, { wantedItems }));
+      }
+      return { gathered: items.length * GATHERED_BYTES };
+    });
+    return gathered;
+  }
+
+  private recordSurvey(recorder: Recorder, frame: Frame | null): void {
+    const { workspace } = recorder;
+    const { items, job } = this;
+    stages.reserveFixed(workspace);
+    if (job.storeKeys) workspace.reserve('keys', job.count * 8);
+    const places = items.positions ?? items.keys;
+    if (!behindProxy(places)) workspace.upload('places', typed(places));
+    if (items.loads && !behindProxy(items.loads)) workspace.upload('loads', typed(items.loads));
+    workspace.upload('params', encodeParams(job, frame, null));
+    stages.recordSurvey(recorder, job);
+  }
+
+  private recordFormulas(recorder: Recorder, cuts: SlotCuts | undefined, formulas: BigUint64Array): void {
+    // The sample's list follows in the same submission, and a buffer that grew then would void what is recorded.
+    this.reserveList(recorder, cuts?.listing);
+    recorder.workspace.upload('formulas', formulas);
+    stages.recordFormulaKeys(recorder, this.job, this.recordCuts(recorder, cuts));
+  }
+
+  private recordBuckets(recorder: Recorder): BucketReads {
     const { job } = this;
     const length = sampleLength(job);
     const entries = length && length + 2;
-    const read = await this.trips.run(this.bindings, (recorder) => {
-      stages.reserveBucketed(recorder.workspace, length && job.count);
-      stages.reserveList(recorder.workspace, length);
-      recordKeys(recorder);
-      stages.recordSummary(recorder, job);
-      if (length > 0) stages.recordBuckets(recorder, job);
-      return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
-    });
+    this.listed = undefined;
+    this.reserveList(recorder);
+    stages.reserveBucketed(recorder.workspace, length && job.count);
+    stages.recordSummary(recorder, job);
+    if (length > 0) stages.recordBuckets(recorder, job);
+    return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
+  }
+
+  private decodeBuckets(read: Record<keyof BucketReads, ArrayBuffer>): Arrangement {
+    const { count } = this.job;
     const field = (name: keyof typeof SUMMARY.at): bigint => new BigUint64Array(read.summary)[SUMMARY.at[name] / 2];
+    const isOneBucket = read.listKeys.byteLength === 0;
     return {
       total: field('total'),
-      lightest: job.count === 0 ? 0n : BigInt.asUintN(64, ~field('notLightest')),
+      lightest: count === 0 ? 0n : BigInt.asUintN(64, ~field('notLightest')),
       heaviest: field('heaviest'),
       lastLoad: field('lastLoad'),
       splitters: new BigUint64Array(read.listKeys),
-      starts: length > 0 ? new Uint32Array(read.bucketCounts) : Uint32Array.of(0, job.count),
-      prefixes: length > 0 ? new BigUint64Array(read.bucketLoads) : BigUint64Array.of(0n, field('total')),
+      starts: isOneBucket ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts),
+      prefixes: isOneBucket ? BigUint64Array.of(0n, field('total')) : new BigUint64Array(read.bucketLoads),
     };
   }
 
-  /** @param marks a bit for each bucket, whose items number `length`; null for all items */
-  async sort(marks: Uint32Array | null, length: number): Promise<SortedList> {
-    const { scanLoads } = stages.PREFIX_BUFFERS;
-    const read = await this.trips.run(this.bindings, (recorder) => {
-      this.recordSort(recorder, marks, length);
-      stages.recordPrefixes(recorder, this.job, length);
-      return { listKeys: length * 8, listItems: length * 4, [scanLoads]: length * 8 };
-    });
-    return {
-      keys: new BigUint64Array(read.listKeys),
-      items: new Uint32Array(read.listItems),
-      ends: new BigUint64Array(read[scanLoads]),
-    };
+  private reserveList({ workspace }: Recorder, listing?: Listing): void {
+    stages.reserveList(workspace, Math.max(sampleLength(this.job), listing?.length ?? 0));
   }
 
-  async order(): Promise<Uint32Array> {
-    const { listItems } = await this.trips.run(this.bindings, (recorder) => {
-      this.recordSort(recorder, null, this.job.count);
-      return { listItems: this.job.count * 4 };
-    });
-    return new Uint32Array(listItems);
-  }
-
-  /** @param before records what the assignment depends on, in the same submission */
-  async assign(cuts: Cuts, rangeOwners: Int32Array, before?: (recorder: Recorder) => void): Promise<Int32Array> {
-    const { workspace } = this.trips;
-    const { owners } = await this.trips.run(this.bindings, (recorder) => {
-      workspace.reserve('owners', this.job.count * 4);
-      workspace.upload('rangeOwners', rangeOwners);
-      before?.(recorder);
-      stages.recordAssign(recorder, this.job, this.uploadCuts(cuts));
-      return { owners: this.job.count * 4 };
-    });
-    return new Int32Array(owners);
-  }
-
-  locate(frame: Frame | null, cuts: Cuts, rangeOwners: Int32Array): Promise<Int32Array> {
-    return this.assign(cuts, rangeOwners, (recorder) => {
-      this.uploadParams(frame, null);
-      stages.recordKeys(recorder, this.job);
-    });
-  }
-
-  private uploadParams(frame: Frame | null, loadScale: number | null): void {
-    const { workspace } = this.trips;
-    if (this.job.storeKeys) workspace.reserve('keys', this.job.count * 8);
-    workspace.upload('params', encodeParams(this.job, frame, loadScale));
-  }
-
-  /** Gives the number of cuts on the device, which is never 0. */
-  private uploadCuts({ keys, items }: Cuts): number {
-    const { workspace } = this.trips;
-    workspace.upload('cutKeys', keys.length > 0 ? keys : BigUint64Array.of(stages.NEVER.key));
-    workspace.upload('cutItems', keys.length > 0 ? items : Uint32Array.of(stages.NEVER.item));
-    return Math.max(1, keys.length);
-  }
-
-  private recordSort(recorder: Recorder, marks: Uint32Array | null, length: number): void {
-    stages.reserveList(recorder.workspace, length);
-    if (marks) {
-      recorder.workspace.upload('marks', marks);
+  private recordList(recorder: Recorder, listing: Listing): void {
+    const { listed } = this;
+    if (listing === listed || (listed?.marks === null && listing.marks === null)) return;
+    this.listed = listing;
+    this.reserveList(recorder, listing);
+    if (listing.length === 0) {
+      recorder.clear('listLength');
+      return;
+    }
+    if (listing.marks) {
+      recorder.workspace.upload('marks', listing.marks);
       stages.recordListMarked(recorder, this.job);
     } else {
       stages.recordListAll(recorder, this.job);
     }
-    stages.recordSort(recorder, length);
+    stages.recordSort(recorder, listing.length);
+  }
+
+  /** Fills `cutKeys` and `cutItems`, and gives the number of cuts there, which is never 0. */
+  private recordCuts(recorder: Recorder, cuts: SlotCuts | undefined): number {
+    const { workspace } = recorder;
+    if (!cuts?.slots.length) {
+      stages.reserveCuts(workspace, 1);
+      workspace.uploadAll({
+        cutKeys: BigUint64Array.of(stages.NEVER.key),
+        cutItems: Uint32Array.of(stages.NEVER.item),
+      });
+      return 1;
+    }
+    this.recordList(recorder, cuts.listing);
+    stages.reserveCuts(workspace, cuts.slots.length);
+    workspace.upload('cutSlots', cuts.slots);
+    stages.recordLookUp(recorder, 'cutsAtSlots', cuts.slots.length);
+    return cuts.slots.length;
   }
 }

@@ -1,13 +1,14 @@
-// The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort a bucket the
-// first time that a question reaches into it.
+// The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
+// that a question reaches into. Only their loads are read back; keys are looked up on the device.
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
-import { firstWhere, lastAtMost } from '../core/search.js';
-import type { Arrangement, Call, Cuts, SortedList } from './call.js';
-import { NEVER } from './stages.js';
+import { firstWhere } from '../core/search.js';
+import { doubleAt, wordsOf } from '../core/words.js';
+import type { Arrangement, Call, SlotCuts } from './call.js';
+import { firstOver, KnownPrefixes } from './known-prefixes.js';
+import { flagSpans, Listing, type Spans } from './listing.js';
 
-/** Closed intervals as flat [from, to, ...], since there may be millions. */
-type Spans = number[];
+const PAST_THE_LIST = 2 ** 32 - 1;
 
 /** Merges the spans, then replaces each by what `change` adds to the result. */
 function mapSpans(spans: ArrayLike<number>, change: (from: number, to: number, result: Spans) => void): Spans {
@@ -24,10 +25,11 @@ export class GpuCurveView implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly outlineBudget = Number.POSITIVE_INFINITY;
+  readonly inPlace: NonNullable<CurveView['inPlace']>;
   private readonly lastBucket: number;
-  /** For each bucket that is sorted: its list, and what to add to a curve index to get its slot there. */
-  private readonly lists: SortedList[];
-  private readonly shifts: Int32Array;
+  private readonly known: KnownPrefixes;
+  private readonly splitterWords: Uint32Array;
+  private readonly prefixWords: Uint32Array;
 
   constructor(
     private readonly call: Call,
@@ -36,109 +38,147 @@ export class GpuCurveView implements CurveView {
     this.count = call.job.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest, lastLoad: this.lastLoad } = buckets);
     this.lastBucket = buckets.splitters.length;
-    this.lists = new Array(this.lastBucket + 1);
-    this.shifts = new Int32Array(this.lastBucket + 1);
+    this.splitterWords = wordsOf(buckets.splitters);
+    this.prefixWords = wordsOf(buckets.prefixes);
+    const known = new KnownPrefixes(buckets);
+    this.known = known;
+    this.inPlace = {
+      request: (request) => this.request(request),
+      itemCovering: (offset) => known.itemCovering(offset),
+      prefixAt: (curveIndex) => known.prefixAt(curveIndex),
+    };
   }
 
   async outline(request: OutlineRequest): Promise<Outline> {
-    const { starts, prefixes } = this.buckets;
-    const curveIndices = mapSpans(request.curveIndices, (from, to, inside) =>
-      inside.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), this.count)),
-    );
-    const firstBucketTo = (load: number): number =>
-      firstWhere(0, this.lastBucket, (bucket) => Number(prefixes[bucket + 1]) >= load);
-    const lastBucketFrom = (load: number): number =>
-      firstWhere(0, this.lastBucket, (bucket) => Number(prefixes[bucket + 1]) > load);
-    // The keys at the cuts and at the start are asked for next. A cut may lie at the very end of its bucket, and one
-    // more bucket costs less than another round trip.
-    const byLoad = mapSpans(request.loads, (from, to, buckets) =>
-      buckets.push(firstBucketTo(from), lastBucketFrom(to) + 1),
-    );
-    await this.sortBuckets(byLoad.concat(this.bucketsAround([0, 0].concat(curveIndices))));
-
-    const loadCurveIndices = mapSpans(request.loads, (from, to, spans) => {
-      const end = starts[lastBucketFrom(to) + 1];
-      const first = firstWhere(starts[firstBucketTo(from)], end, (item) => Number(this.read('ends', item)) >= from);
+    await this.request(request);
+    const { starts } = this.buckets;
+    const loadAt = (curveIndex: number): number => Number(this.known.prefixAt(curveIndex));
+    const byLoad = mapSpans(request.loads, (from, to, spans) => {
+      const end = starts[this.lastBucketFrom(to) + 1];
+      const first = firstWhere(starts[this.firstBucketTo(from)], end, (item) => loadAt(item + 1) >= from);
       spans.push(
         first,
-        firstWhere(first, end, (item) => Number(this.prefixAt(item)) > to),
+        firstWhere(first, end, (item) => loadAt(item) > to),
       );
     });
     // Spans that merely adjoin stay apart, as they must: the item between them may not be sorted.
-    return this.outlineOf(mergeIntervals([0, 0].concat(curveIndices, loadCurveIndices, [this.count, this.count])));
+    return this.outlineOf(mergeIntervals([0, 0].concat(this.onTheCurve(request), byLoad, [this.count, this.count])));
   }
 
   async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
-    await this.sortAround(curveIndices);
-    const keys = this.keysOf(curveIndices);
-    const { runStarts, runEnds } = await this.findKeys(keys);
-    return { keys, runStarts, runEnds };
+    const { splitters } = this.buckets;
+    const spans: Spans = [];
+    // A run of equal keys can leave a bucket only if it has the key of a splitter on either side.
+    for (let index = 0, last = -1; index < curveIndices.length; index++) {
+      const bucket = this.known.bucketAt(curveIndices[index]);
+      if (bucket === last) continue;
+      const before = bucket > 0 ? this.bucketOfRunStart(splitters[bucket - 1]) : bucket;
+      const after = bucket < this.lastBucket ? this.bucketOfRunEnd(splitters[bucket]) : bucket;
+      spans.push(before, before, bucket, bucket, after, after);
+      last = bucket;
+    }
+    const cuts = this.cutsAt(curveIndices, spans);
+    const { keys, runSlots } = await this.call.keysAt(cuts);
+    return { keys, ...this.runsOf(keys, runSlots, cuts.listing) };
   }
 
   async findKeys(keys: BigUint64Array): Promise<FoundKeys> {
-    const { splitters, starts } = this.buckets;
     // A run of equal keys may fill many buckets, but only the two at its ends need sorting.
-    const bucketOf = (key: bigint): number => firstWhere(0, this.lastBucket, (index) => splitters[index] >= key);
-    const buckets: Spans = [];
+    const spans: Spans = [];
     for (const key of keys) {
-      const [first, last] = [bucketOf(key), bucketOf(key + 1n)];
-      buckets.push(first, first, last, last);
+      const [first, last] = [this.bucketOfRunStart(key), this.bucketOfRunEnd(key)];
+      spans.push(first, first, last, last);
     }
-    await this.sortBuckets(buckets);
-    const firstAtLeast = (key: bigint, bucket: number): number => {
-      const [list, shift] = [this.lists[bucket], this.shifts[bucket]];
-      return firstWhere(starts[bucket], starts[bucket + 1], (curveIndex) => list.keys[curveIndex + shift] >= key);
-    };
-    const runStarts = new Float64Array(keys.length).map((_, index) => firstAtLeast(keys[index], buckets[4 * index]));
-    return {
-      runStarts,
-      runEnds: runStarts.map((_, index) => firstAtLeast(keys[index] + 1n, buckets[4 * index + 2])),
-      prefixes: keys.map((_, index) => this.prefixAt(runStarts[index])),
-    };
+    const listing = this.listingOf(spans);
+    const { runSlots, pieces } = await this.call.findKeys(listing, keys, this.known.piecesALoad);
+    this.known.add(listing, pieces);
+    const runs = this.runsOf(keys, runSlots, listing);
+    return { ...runs, prefixes: keys.map((_, index) => this.known.prefixAt(runs.runStarts[index]) as bigint) };
   }
 
-  async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
-    return this.call.assign(await this.cutsAt(starts.subarray(1)), owners);
+  assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
+    return this.call.assign(this.cutsAt(starts.subarray(1)), owners);
   }
 
   async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
-    return new GpuCurveView(this.call, await this.call.rekey(await this.cutsAt(starts.subarray(1)), formulas));
+    return new GpuCurveView(this.call, await this.call.rekey(this.cutsAt(starts.subarray(1)), formulas));
   }
 
-  async order(): Promise<Uint32Array> {
-    const list = this.lists[this.lastBucket];
-    return list?.items.length === this.count ? list.items.slice() : this.call.order();
+  order(): Promise<Uint32Array> {
+    return this.call.order(this.listingOf([0, this.lastBucket]));
   }
 
-  private async cutsAt(curveIndices: Float64Array): Promise<Cuts> {
-    await this.sortAround(curveIndices.filter((curveIndex) => curveIndex < this.count));
-    const items = new Uint32Array(curveIndices).map((at) => (at < this.count ? this.read('items', at) : NEVER.item));
-    return { keys: this.keysOf(curveIndices), items };
+  private async request(request: OutlineRequest): Promise<void> {
+    const { known } = this;
+    // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
+    // serves for them too.
+    const byLoad = mapSpans(request.loads, (from, to, buckets) =>
+      buckets.push(this.firstBucketTo(from) - 1, this.lastBucketFrom(to) + 1),
+    );
+    const byCurveIndex = mapSpans([0, 0].concat(this.onTheCurve(request)), (first, last, buckets) =>
+      buckets.push(known.bucketAt(first) - 1, known.bucketAt(last) + 1),
+    );
+    const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
+    for (let bucket = isWanted.indexOf(1); bucket >= 0; bucket = isWanted.indexOf(1, bucket + 1)) {
+      if (known.has(bucket)) isWanted[bucket] = 0;
+    }
+    const listing = new Listing(this.buckets.starts, isWanted);
+    if (listing.buckets.length > 0) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
   }
 
-  private bucketAt(curveIndex: number): number {
-    return lastAtMost(this.buckets.starts, curveIndex, 0, this.lastBucket);
-  }
-
-  private read<Column extends keyof SortedList>(column: Column, curveIndex: number): SortedList[Column][number] {
-    const bucket = this.bucketAt(curveIndex);
-    return this.lists[bucket][column][curveIndex + this.shifts[bucket]];
-  }
-
-  private keysOf(curveIndices: Float64Array): BigUint64Array {
-    return new BigUint64Array(curveIndices.length).map((_, index) =>
-      curveIndices[index] < this.count ? this.read('keys', curveIndices[index]) : NEVER.key,
+  private onTheCurve({ curveIndices }: OutlineRequest): Spans {
+    return mapSpans(curveIndices, (from, to, inside) =>
+      inside.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), this.count)),
     );
   }
 
-  private prefixAt(curveIndex: number): bigint {
-    const bucket = lastAtMost(this.buckets.starts, curveIndex);
-    return curveIndex === this.buckets.starts[bucket]
-      ? this.buckets.prefixes[bucket]
-      : this.read('ends', curveIndex - 1);
+  private firstBucketTo(load: number): number {
+    return firstWhere(0, this.lastBucket, (bucket) => doubleAt(this.prefixWords, bucket + 1) >= load);
+  }
+
+  private lastBucketFrom(load: number): number {
+    return firstWhere(0, this.lastBucket, (bucket) => doubleAt(this.prefixWords, bucket + 1) > load);
+  }
+
+  /** The buckets in which the run of items with this key starts and ends, even if it is empty. */
+  private bucketOfRunStart(key: bigint): number {
+    return key === 0n ? 0 : this.bucketOfRunEnd(key - 1n);
+  }
+
+  private bucketOfRunEnd(key: bigint): number {
+    return firstOver(this.splitterWords, key, 0, this.lastBucket);
+  }
+
+  private listingOf(buckets: Spans): Listing {
+    return new Listing(this.buckets.starts, flagSpans(buckets, this.lastBucket + 1));
+  }
+
+  /** @param buckets others to list than those of the curve indices */
+  private cutsAt(curveIndices: Float64Array, buckets: Spans = []): SlotCuts {
+    const bucketOf = new Uint32Array(curveIndices.length);
+    for (let cut = 0; cut < curveIndices.length && curveIndices[cut] < this.count; cut++) {
+      bucketOf[cut] = this.known.bucketAt(curveIndices[cut]);
+      if (cut === 0 || bucketOf[cut] !== bucketOf[cut - 1]) buckets.push(bucketOf[cut], bucketOf[cut]);
+    }
+    const needed = this.listingOf(buckets);
+    const listing = this.call.listed?.covers(needed) ? this.call.listed : needed;
+    const slots = bucketOf.map((bucket, cut) =>
+      curveIndices[cut] < this.count ? curveIndices[cut] + listing.shifts[bucket] : PAST_THE_LIST,
+    );
+    return { listing, slots };
+  }
+
+  private runsOf(keys: BigUint64Array, runSlots: Uint32Array, { shifts }: Listing): Omit<KeyRuns, 'keys'> {
+    const [runStarts, runEnds] = [new Float64Array(keys.length), new Float64Array(keys.length)];
+    for (let index = 0; index < keys.length; index++) {
+      runStarts[index] = runSlots[2 * index] - shifts[this.bucketOfRunStart(keys[index])];
+      runEnds[index] = runSlots[2 * index + 1] - shifts[this.bucketOfRunEnd(keys[index])];
+    }
+    return { runStarts, runEnds };
   }
 
   private outlineOf(spans: Spans): Outline {
+    const { known } = this;
     const length = spans.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge + 1), 0);
     const outline = { curveIndices: new Float64Array(length), prefixes: new BigUint64Array(length) };
     let filled = 0;
@@ -146,55 +186,15 @@ export class GpuCurveView implements CurveView {
       const [first, last] = [spans[at], spans[at + 1]];
       for (let curveIndex = first; curveIndex <= last; curveIndex++)
         outline.curveIndices[filled + curveIndex - first] = curveIndex;
-      outline.prefixes[filled++] = this.prefixAt(first);
+      outline.prefixes[filled++] = known.prefixAt(first) as bigint;
       for (let curveIndex = first; curveIndex < last; ) {
-        const bucket = this.bucketAt(curveIndex);
+        const bucket = known.bucketAt(curveIndex);
         const end = Math.min(last, this.buckets.starts[bucket + 1]);
-        const shift = this.shifts[bucket];
-        outline.prefixes.set(this.lists[bucket].ends.subarray(curveIndex + shift, end + shift), filled);
+        outline.prefixes.set(known.endsOf(bucket, curveIndex, end), filled);
         filled += end - curveIndex;
         curveIndex = end;
       }
     }
     return outline;
-  }
-
-  /** With the item before each span, which gives its first prefix and tells if a run of equal keys starts there. */
-  private bucketsAround(spans: Spans): Spans {
-    return mapSpans(spans, (first, last, buckets) => buckets.push(this.bucketAt(first - 1), this.bucketAt(last)));
-  }
-
-  private sortAround(curveIndices: Float64Array): Promise<void> {
-    const spans: Spans = [];
-    for (const curveIndex of curveIndices) spans.push(curveIndex, curveIndex);
-    return this.sortBuckets(this.bucketsAround(spans));
-  }
-
-  private async sortBuckets(spans: Spans): Promise<void> {
-    const { starts } = this.buckets;
-    const sizeOf = (bucket: number): number => starts[bucket + 1] - starts[bucket];
-    const isAsked = new Uint8Array(this.lastBucket + 1);
-    for (let at = 0; at < spans.length; at += 2) isAsked.fill(1, spans[at], spans[at + 1] + 1);
-    let wanted: number[] = [];
-    for (let bucket = isAsked.indexOf(1); bucket >= 0; bucket = isAsked.indexOf(1, bucket + 1)) {
-      if (!this.lists[bucket] && sizeOf(bucket) > 0) wanted.push(bucket);
-    }
-    const length = wanted.reduce((sum, bucket) => sum + sizeOf(bucket), 0);
-    if (length === 0) return;
-    let list: SortedList;
-    if (length > this.count / 2) {
-      wanted = [...this.shifts.keys()];
-      list = await this.call.sort(null, this.count);
-    } else {
-      const marks = new Uint32Array((this.lastBucket >> 5) + 1);
-      for (const bucket of wanted) marks[bucket >> 5] |= 1 << (bucket & 31);
-      list = await this.call.sort(marks, length);
-    }
-    let slot = 0;
-    for (const bucket of wanted) {
-      this.lists[bucket] = list;
-      this.shifts[bucket] = slot - starts[bucket];
-      slot += sizeOf(bucket);
-    }
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.js';
+import type { Awaitable } from '../core/task.js';
 
 /** An adapter in plain data. */
 export interface AdapterDescription {
@@ -26,7 +27,8 @@ const NO_ADAPTER =
   'LD_LIBRARY_PATH=/usr/lib/chromium';
 
 function describeAdapter(info: GPUAdapterInfo | undefined, limits: GPUSupportedLimits): AdapterDescription {
-  const names = [info?.description, info?.device, info?.architecture, info?.vendor];
+  // On Metal, Direct3D and RADV the description names the driver. Some browsers give a PCI number as the device.
+  const names = [info?.device?.replace(/^0x\w+$/, ''), info?.description, info?.architecture, info?.vendor];
   return {
     name: names.find(Boolean) ?? 'unnamed adapter',
     vendor: info?.vendor ?? '',
@@ -41,7 +43,16 @@ export function describeDevice(device: GPUDevice): AdapterDescription {
 }
 
 /** A new device with the adapter's largest buffers, or the reason why there is none. Never rejects. */
-export async function openDevice(gpu: GPU | undefined, options: { allowSoftware: boolean }): Promise<OpenedDevice> {
+export async function openDevice(
+  source: Awaitable<GPU | undefined>,
+  options: { allowSoftware: boolean },
+): Promise<OpenedDevice> {
+  let gpu: GPU | undefined;
+  try {
+    gpu = await source;
+  } catch (error) {
+    return { reason: messageOf(error) };
+  }
   if (!gpu) return { reason: NO_WEBGPU };
   try {
     const found = await gpu.requestAdapter({ powerPreference: 'high-performance' });

@@ -17,6 +17,8 @@ export interface CompiledShader {
   bindings: { binding: number; name: string }[];
   layout: GPUBindGroupLayout;
   pipeline(entryPoint: string): GPUComputePipeline;
+  /** Compiles the pipeline off the caller's thread. */
+  prepare(entryPoint: string): Promise<void>;
 }
 
 const BINDING = /@binding\((\d+)\) var<([\w, ]+)> (\w+)/g;
@@ -45,16 +47,22 @@ function compileAnew(device: GPUDevice, { source }: Shader): CompiledShader {
   });
   const pipelineLayout = device.createPipelineLayout({ bindGroupLayouts: [layout] });
   const pipelines: Record<string, GPUComputePipeline> = {};
+  const describe = (entryPoint: string): GPUComputePipelineDescriptor => ({
+    label: entryPoint,
+    layout: pipelineLayout,
+    compute: { module, entryPoint },
+  });
   return {
     bindings: declared,
     layout,
     pipeline(entryPoint) {
-      pipelines[entryPoint] ??= device.createComputePipeline({
-        label: entryPoint,
-        layout: pipelineLayout,
-        compute: { module, entryPoint },
-      });
+      pipelines[entryPoint] ??= device.createComputePipeline(describe(entryPoint));
       return pipelines[entryPoint];
+    },
+    async prepare(entryPoint) {
+      if (entryPoint in pipelines) return;
+      const pipeline = await device.createComputePipelineAsync(describe(entryPoint));
+      pipelines[entryPoint] ??= pipeline;
     },
   };
 }
@@ -73,6 +81,9 @@ export function forgetCompiled(device: GPUDevice): void {
   compiled.delete(device);
 }
 
-export function entryPointsOf({ source }: Shader): string[] {
-  return [...source.matchAll(/@compute .*\s+fn (\w+)/g)].map(([, name]) => name);
+export async function compileAll(device: GPUDevice, shaders: Shader[]): Promise<void> {
+  const entryPoints = shaders.flatMap((shader) =>
+    Array.from(shader.source.matchAll(/@compute .*\s+fn (\w+)/g), ([, name]) => compile(device, shader).prepare(name)),
+  );
+  await Promise.all(entryPoints);
 }

@@ -60,6 +60,8 @@ export const PARAMS = defineStruct('Params', {
   exponent: 'i32',
   loadScale: 'i32',
   count: 'u32',
+  // The count in the caller's buffer was more than `count`.
+  isCountTooLarge: 'u32',
   itemGroups: 'u32',
   sampleLength: 'u32',
   // 0 with keys.
@@ -103,12 +105,17 @@ export const SUMMARY = defineStruct('Summary', {
 });
 
 /** A status holds an index into each of these, and users' shaders may rely on the numbers. */
-export const ERRORS = [null, 'INVALID_POSITION', 'INVALID_LOAD', 'LOAD_OVERFLOW'] as const;
+export const ERRORS = [null, 'INVALID_POSITION', 'INVALID_LOAD', 'LOAD_OVERFLOW', 'LIMIT_EXCEEDED'] as const;
 export const STRATEGIES = ['optimal', 'sweep', 'round-robin', 'shamrock'] as const;
 
 export const STATUS = defineStruct('Status', { error: 'u32', index: 'u32', strategy: 'u32', loadScale: 'i32' });
 
-export const REQUEST = defineStruct('Request', { parts: 'u32', strategy: 'u32', inferFrame: 'u32' });
+export const REQUEST = defineStruct('Request', {
+  parts: 'u32',
+  strategy: 'u32',
+  inferFrame: 'u32',
+  counterOffset: 'u32',
+});
 
 export const CANDIDATE = defineStruct('Candidate', {
   // The prefix or the curve index to reach.
@@ -120,6 +127,17 @@ export const CANDIDATE = defineStruct('Candidate', {
   curveIndex: 'u32',
 });
 
+/** A plane of a tree of boxes. Its cell is given in the order in which the axes are compared. */
+export const PLANE = defineStruct('Plane', {
+  axis: 'u32',
+  first: 'u32',
+  second: 'u32',
+  third: 'u32',
+  // A plane's index, or the complement of a leaf's.
+  lower: 'i32',
+  upper: 'i32',
+});
+
 const numbered = (names: readonly (string | null)[]): Record<string, number> =>
   Object.fromEntries(names.map((name, index) => [(name ?? 'none').replace('-', '_'), index]));
 
@@ -129,4 +147,4 @@ export const SHARED_WGSL =
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
-  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE].map(({ wgsl }) => wgsl).join('');
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, PLANE].map(({ wgsl }) => wgsl).join('');

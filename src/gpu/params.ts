@@ -1,9 +1,10 @@
 // Describes one call to the shaders.
 
+import type { CheckedItems } from '../core/backend.js';
 import type { Dimensions, Frame } from '../core/types.js';
-import { AXIS_BITS, cellOf } from '../space/frame.js';
-import { periodicAxes } from '../space/periodic.js';
-import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, TILE } from './layouts.js';
+import { AXIS_BITS, cellOf, frameAround } from '../space/frame.js';
+import { periodicAxes, withPeriodic } from '../space/periodic.js';
+import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, REQUEST, TILE } from './layouts.js';
 
 /** Where one value an item lies in its binding, in bytes. */
 export interface Column {
@@ -91,6 +92,7 @@ export function encodeParams(job: Job, frame: Frame | null, loadScale: number | 
     exponent: frame?.exponent ?? 0,
     loadScale: loadScale ?? 0,
     count,
+    isCountTooLarge: 0,
     itemGroups: groupsFor(count),
     sampleLength: sampleLength(job),
     dimensions,
@@ -110,5 +112,20 @@ export function encodeParams(job: Job, frame: Frame | null, loadScale: number | 
   const edges = frame?.min.flatMap((min, axis) => [toOrdered(min), lastCellEdge(frame, axis)]);
   new BigUint64Array(words.buffer).set(edges ?? [], PARAMS.at.edges / 2);
   if (frame?.periodic) encodePeriods(new BigUint64Array(words.buffer), frame);
+  return words;
+}
+
+/** The frame of a fresh balance, if the host knows it before the survey. */
+export function frameOfBounds(items: CheckedItems): Frame | null {
+  return items.positions && items.bounds
+    ? withPeriodic(frameAround(items.bounds, items.dimensions), items.periodic)
+    : null;
+}
+
+export type RequestFields = Partial<Record<keyof typeof REQUEST.at, number>>;
+
+export function encodeRequest(fields: RequestFields): Uint32Array {
+  const words = new Uint32Array(REQUEST.bytes / 4);
+  for (const [field, value] of Object.entries(fields)) words[REQUEST.at[field as keyof RequestFields]] = value;
   return words;
 }

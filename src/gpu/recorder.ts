@@ -31,10 +31,7 @@ export class Recorder {
     record((shader, entryPoint, groups, ...[own]) => {
       const bindings: Record<string, Source | undefined> = { ...this.common, ...own };
       const compiled = compile(workspace.device, shader);
-      const find = (name: string): GPUBufferBinding => {
-        const found = bindings[name] ?? (name as BufferName);
-        return typeof found === 'string' ? { buffer: workspace.buffer(found) } : found;
-      };
+      const find = (name: string): GPUBufferBinding => this.resolve(bindings[name] ?? (name as BufferName));
       pass.setPipeline(compiled.pipeline(entryPoint));
       pass.setBindGroup(0, workspace.bindGroup(compiled, find));
       pass.dispatchWorkgroups(groups);
@@ -46,8 +43,12 @@ export class Recorder {
     this.encoder.clearBuffer(this.workspace.buffer(name), 0, bytes);
   }
 
-  /** The start of a workspace buffer, for a shader that takes the length of a list from its binding. */
+  /** The start of a buffer, for a shader that takes the length of a list from its binding. */
   head(name: BufferName, bytes: number): GPUBufferBinding {
-    return { buffer: this.workspace.buffer(name), size: bytes };
+    return { ...this.resolve(this.common[name] ?? name), size: bytes };
+  }
+
+  private resolve(source: Source): GPUBufferBinding {
+    return typeof source === 'string' ? { buffer: this.workspace.buffer(source) } : source;
   }
 }

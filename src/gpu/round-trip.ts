@@ -7,7 +7,7 @@ import { USAGE, Workspace } from './workspace.js';
 /** GPUMapMode.READ, which is no global in Node. */
 const MAP_MODE_READ = 1;
 
-/** How many bytes to read from the start of each named buffer. */
+/** How many bytes to read from the start of each named buffer. With none at all, the device is not waited for. */
 type Reads<Name extends BufferName> = Record<Name, number>;
 
 const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the balancer was destroyed');
@@ -48,8 +48,10 @@ export class RoundTrips {
     encoder: GPUCommandEncoder,
     reads: Reads<Name>,
   ): Promise<Record<Name, ArrayBuffer>> {
+    const contents = Object.fromEntries(Object.keys(reads).map((name) => [name, new ArrayBuffer(0)]));
+    const wanted = Object.entries<number>(reads).filter(([, bytes]) => bytes > 0);
     // A buffer for each read, since together they may be larger than any buffer can be.
-    const copies = Object.entries<number>(reads).map(([name, bytes], index) => {
+    const copies = wanted.map(([name, bytes], index) => {
       const copy = this.workspace.reserve(`read-back ${index}`, bytes, USAGE.MAP_READ | USAGE.COPY_DST);
       encoder.copyBufferToBuffer(this.workspace.buffer(name as Name), 0, copy, 0, bytes);
       return { name, bytes, copy };
@@ -57,11 +59,11 @@ export class RoundTrips {
     this.device.queue.submit([encoder.finish()]);
     const read = copies.map(async ({ name, bytes, copy }) => {
       await copy.mapAsync(MAP_MODE_READ, 0, bytes);
-      const contents = copy.getMappedRange(0, bytes).slice(0);
+      contents[name] = copy.getMappedRange(0, bytes).slice(0);
       copy.unmap();
-      return [name, contents];
     });
-    return Object.fromEntries(await Promise.all(read));
+    await Promise.all(read);
+    return contents as Record<Name, ArrayBuffer>;
   }
 }
 

@@ -50,6 +50,15 @@ export function reserveList(workspace: Workspace, length: number): void {
   workspace.reserveAll({ listKeys: length * 8, spareKeys: length * 8, listItems: length * 4, spareItems: length * 4 });
 }
 
+export function reserveCuts(workspace: Workspace, cutCount: number): void {
+  workspace.reserveAll({
+    cutSlots: cutCount * 4,
+    cutKeys: cutCount * 8,
+    cutItems: cutCount * 4,
+    runSlots: cutCount * 8,
+  });
+}
+
 /** Leaves a Survey at the start of `survey`. */
 export function recordSurvey(recorder: Recorder, job: Job): void {
   recorder.stage('survey', (dispatch) => {
@@ -57,6 +66,11 @@ export function recordSurvey(recorder: Recorder, job: Job): void {
     dispatch(SHADERS.survey, 'surveyItems', groups);
     if (groups > 1) dispatch(SHADERS.survey, 'mergeSurveys', 1);
   });
+}
+
+/** Completes `params` from the survey, and sets `status`. */
+export function recordConclusion(recorder: Recorder, bindings?: Bindings): void {
+  recorder.stage('conclude survey', (dispatch) => dispatch(SHADERS.concludeSurvey, 'concludeSurvey', 1, bindings));
 }
 
 /** Fills `keys` with Hilbert keys or with the caller's own, unless those are used as they lie. */
@@ -183,9 +197,30 @@ export function recordPrefixes(recorder: Recorder, job: Job, capacity: number): 
   });
 }
 
+/** Packs the sorted list's loads into `spareKeys`, and gives the bytes that they take. */
+export function recordPackedLoads(recorder: Recorder, pieceCount: number): number {
+  const words = Math.ceil(pieceCount / 2);
+  if (words > 0) {
+    recorder.stage('loads', (dispatch) =>
+      dispatch(SHADERS.listLoads, 'packLoads', groupsFor(words), { packedLoads: 'spareKeys' }),
+    );
+  }
+  return words * 4;
+}
+
+/** `cutsAtSlots` fills `cutKeys` and `cutItems` from `cutSlots`; `findRuns` fills `runSlots` from `cutKeys`. */
+export function recordLookUp(recorder: Recorder, entryPoint: 'cutsAtSlots' | 'findRuns', cutCount: number): void {
+  if (cutCount === 0) return;
+  const cutKeys = recorder.head('cutKeys', cutCount * 8);
+  recorder.stage('look up', (dispatch) =>
+    dispatch(SHADERS.lookUp, entryPoint, groupsFor(cutCount, THREADS), { cutKeys }),
+  );
+}
+
 /** Fills `owners` from `cutKeys`, `cutItems` and `rangeOwners`. There is at least one cut, if only NEVER. */
-export function recordAssign(recorder: Recorder, job: Job, cutCount: number): void {
+export function recordAssign(recorder: Recorder, job: Job, cutCount: number, bindings?: Bindings): void {
   recorder.stage('assign', (dispatch) => {
-    dispatch(SHADERS.assign, 'assign', groupsFor(job.count), dispatchGuide(recorder, dispatch, 'cut', cutCount));
+    const search = dispatchGuide(recorder, dispatch, 'cut', cutCount);
+    dispatch(SHADERS.assign, 'assign', groupsFor(job.count), { ...search, ...bindings });
   });
 }

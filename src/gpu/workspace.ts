@@ -54,6 +54,10 @@ export class Workspace {
     return { buffer };
   }
 
+  uploadAll(tables: Partial<Record<BufferName, ArrayBufferView>>): void {
+    for (const [name, table] of Object.entries(tables)) this.upload(name as BufferName, table as ArrayBufferView);
+  }
+
   buffer(name: BufferName): GPUBuffer {
     const buffer = this.buffers.get(name);
     if (!buffer) throw new Error(`the buffer ${name} was not reserved`);

@@ -1,7 +1,8 @@
 import { getEventListeners } from 'node:events';
-import { describe, expect, test } from 'vitest';
-import { createBalancerOn, runOn } from '../../src/balancer/balancer.ts';
-import { GPU_CROSSOVER_ITEMS } from '../../src/balancer/dispatcher.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test, vi } from 'vitest';
+import { LEAST_GPU_ITEMS } from '../../src/balancer/auto.ts';
+import { createBalancerOn, runOn, traitsOf } from '../../src/balancer/balancer.ts';
 import { checkItems } from '../../src/core/check-items.ts';
 import { balance, createBalancer, locate, rebalance } from '../../src/entries/index.node.ts';
 import { nodePlatform } from '../../src/node/platform.ts';
@@ -9,7 +10,7 @@ import { makeItems } from '../support/arbitraries.js';
 import { adapter, describeGpu, device, gpu, newDevice } from '../support/gpu.js';
 
 const small = makeItems({ count: 2000, places: 'a cube', loads: 'words', seed: 1 });
-const large = { keys: new BigUint64Array(GPU_CROSSOVER_ITEMS).map((_, index) => BigInt((index * 7919) % 1000003)) };
+const large = { keys: new BigUint64Array(LEAST_GPU_ITEMS).map((_, index) => BigInt((index * 7919) % 1000003)) };
 const withoutGpu = { ...nodePlatform, findGpu: async () => undefined };
 const codeOf = (promise) => promise.then(() => 'no error').catch((error) => error.code);
 
@@ -17,6 +18,17 @@ const codeOf = (promise) => promise.then(() => 'no error').catch((error) => erro
 const labelledHardware = (real) =>
   Object.defineProperty(real, 'adapterInfo', { value: { description: 'a card', isFallbackAdapter: false } });
 const backendFor = (balancer, items) => runOn(balancer, checkItems(items), undefined, async ({ name }) => name);
+
+/** Makes calls that take the CPU a long time and the GPU none, until `auto` has compiled and turns to the GPU. */
+async function untilOnGpu(balancer, traits) {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  const attempt = async ({ name }) => {
+    if (name === 'cpu') vi.advanceTimersByTime(1e6);
+    return name;
+  };
+  while ((await runOn(balancer, checkItems(large), undefined, attempt, traits)) === 'cpu') await sleep(10);
+  vi.useRealTimers();
+}
 
 describe('without WebGPU', () => {
   test('auto runs on the CPU and says why', async () => {
@@ -103,9 +115,10 @@ for (const [backend, suite] of Object.entries({ cpu: describe, gpu: describeGpu 
 }
 
 describeGpu('choosing a backend', () => {
-  test('auto takes a hardware GPU for large inputs only, and never a software one', async () => {
+  test('auto takes a hardware GPU for large inputs only, after the first calls, and never a software one', async () => {
     for (const options of [{}, { device }]) {
       const balancer = await createBalancer(options);
+      if (!adapter.software) await untilOnGpu(balancer);
       expect(await backendFor(balancer, large)).toBe(adapter.software ? 'cpu' : 'gpu');
       expect(balancer.info.adapter.name).toBe(adapter.name);
       expect(balancer.info.reason).toEqual(adapter.software ? expect.stringContaining('software') : null);
@@ -113,6 +126,8 @@ describeGpu('choosing a backend', () => {
     }
     const card = labelledHardware(await newDevice());
     const balancer = await createBalancer({ device: card });
+    expect(await backendFor(balancer, large)).toBe('cpu');
+    await untilOnGpu(balancer);
     expect(await backendFor(balancer, large)).toBe('gpu');
     expect(await balancer.balance(small, { parts: 2 })).toMatchObject({
       backend: 'cpu',
@@ -135,12 +150,36 @@ describeGpu('choosing a backend', () => {
   test('under auto, a call whose device is lost finishes on the CPU and says why', async () => {
     const card = labelledHardware(await newDevice());
     const balancer = await createBalancer({ device: card });
+    await untilOnGpu(balancer, traitsOf('balance', { parts: 9 }));
     const call = balancer.balance(large, { parts: 9 });
     card.destroy();
     const { owners, backend, backendReason } = await call;
     expect([backend, backendReason]).toEqual(['cpu', expect.stringContaining('the GPU failed')]);
     expect(owners.join()).toBe(balance(large, { parts: 9 }).owners.join());
     balancer.destroy();
+  });
+
+  test('under auto, a GPU call that overruns the time of the CPU is stopped and made again there', async () => {
+    const card = labelledHardware(await newDevice());
+    const balancer = await createBalancer({ device: card });
+    const traits = traitsOf('balance', { parts: 9 });
+    await untilOnGpu(balancer, traits);
+    vi.useFakeTimers({ toFake: ['setTimeout'] });
+    const tried = [];
+    const stallOnGpu = ({ name }, signal, reason) => {
+      tried.push(name);
+      if (name === 'cpu') return Promise.resolve(reason);
+      return new Promise((_, reject) => signal.addEventListener('abort', () => reject(tried.push('stopped'))));
+    };
+    const call = runOn(balancer, checkItems(large), undefined, stallOnGpu, traits);
+    await vi.advanceTimersByTimeAsync(0.99e6);
+    expect(tried).toEqual(['gpu']);
+    await vi.advanceTimersByTimeAsync(0.02e6);
+    vi.useRealTimers();
+    expect([await call, tried]).toEqual([expect.stringContaining('taking longer'), ['gpu', 'stopped', 'cpu']]);
+    expect((await balancer.balance(large, { parts: 9 })).backendReason).toContain('did not beat');
+    balancer.destroy();
+    card.destroy();
   });
 
   test('under gpu, a lost device fails the call, and the next call opens another', async () => {

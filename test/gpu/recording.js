@@ -7,7 +7,7 @@ import { prepare } from '../../src/gpu/resident/prepare.ts';
 const FORMATS = { Uint32Array: 'u32', BigUint64Array: 'u64', Float32Array: 'f32', Float64Array: 'f64' };
 
 /** The options of `record` for the items of `balance`, with a buffer for every result. */
-export function recordingOf(device, { positions, keys, loads, dimensions, bounds }, { parts, order }) {
+export function recordingOf(device, { positions, keys, loads, dimensions, bounds, periodic }, { parts, order }) {
   const count = keys?.length ?? positions.length / dimensions;
   const column = (values) => {
     const typed = Array.isArray(values) ? Float64Array.from(values) : values;
@@ -18,6 +18,7 @@ export function recordingOf(device, { positions, keys, loads, dimensions, bounds
     count,
     dimensions,
     bounds,
+    periodic,
     positions: column(positions),
     keys: column(keys),
     loads: column(loads),

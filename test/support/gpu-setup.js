@@ -3,7 +3,7 @@ import { openDevice } from '../../src/gpu/device.ts';
 import { loadDawn } from '../../src/node/dawn.ts';
 
 export async function setup() {
-  const { device, adapter, reason } = await openDevice(await loadDawn(), { allowSoftware: true });
+  const { device, adapter, reason } = await openDevice(loadDawn(), { allowSoftware: true });
   device?.destroy();
   if (device) console.error(`GPU tests run on ${adapter.name}`);
   else if (process.env.CI === 'true') throw new Error(`GPU tests cannot be skipped with CI=true: ${reason}`);

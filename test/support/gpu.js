@@ -4,7 +4,7 @@ import { afterAll, describe, test } from 'vitest';
 import { openDevice } from '../../src/gpu/device.ts';
 import { loadDawn } from '../../src/node/dawn.ts';
 
-export const gpu = await loadDawn();
+export const gpu = await loadDawn().catch(() => undefined);
 
 /** One device for a whole test file, since compiling shaders is slow on a software adapter. Do not destroy it. */
 export const { device, adapter } = await openDevice(gpu, { allowSoftware: true });

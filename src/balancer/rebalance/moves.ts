@@ -1,5 +1,6 @@
 // All that rebalancing does item by item, for this process's items. Elsewhere, arrays of items are only passed along.
 import type { CheckedItems } from '../../core/backend.js';
+import { checkOwners } from '../../core/check-owners.js';
 import { powerOfTwoFactors } from '../../core/exact.js';
 import type { Moves } from '../../core/rebalance-types.js';
 import type { Awaitable } from '../../core/task.js';
@@ -16,6 +17,8 @@ export interface OwnerChange {
 }
 
 export interface ItemPasses {
+  /** Throws unless every item has a previous part, or -1. */
+  checkPrevious(before: ArrayLike<number>, partCount: number): Awaitable<void>;
   /** For each box, how many items have a coordinate under its min, or at or over its max. */
   countOutside(boxes: Box[]): Awaitable<Float64Array>;
   /**
@@ -114,6 +117,7 @@ export function hostPasses(items: CheckedItems): ItemPasses {
     return found.moved;
   };
   return {
+    checkPrevious: (before, partCount) => checkOwners('previous.owners', before, items.count, partCount, true),
     countOutside: (boxes) => countOutside(items.positions ?? [], boxes),
     ownersOfMarked,
     weighMoves(change, loadScale) {

@@ -1,5 +1,4 @@
 import type { CheckedItems } from '../../core/backend.js';
-import { checkOwners } from '../../core/check-owners.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { refuseMisplaced } from '../../core/fields.js';
 import { checkParts } from '../../core/parts.js';
@@ -41,8 +40,6 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   }
   // The periodic box may change between steps, as under a barostat, while the grid stays.
   if (plan.frame && items.positions && items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
-  if (previous.owners !== undefined)
-    checkOwners('previous.owners', previous.owners, items.count, plan.parts.length, true);
   if (typeof tolerance !== 'number' || !(tolerance >= 1)) {
     throw expected('INVALID_OPTION', 'tolerance', 'a number from 1 up, such as 1.05 for 5%', tolerance);
   }

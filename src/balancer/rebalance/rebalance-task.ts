@@ -36,7 +36,7 @@ function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult
  * The whole of `rebalance`, on any backend. `items` come from `checkItems`.
  * @param sum for items that are shared among processes, each of which makes the same calls in the same order
  */
-export function rebalanceTask(
+export function* rebalanceTask(
   backend: Backend,
   items: CheckedItems,
   given: RebalanceOptions,
@@ -45,5 +45,9 @@ export function rebalanceTask(
 ): Task<RebalanceResult> {
   const options = checkRebalanceOptions(items, given);
   checkSecondLoadsFit(items, given, options.plan.tree ? 'a plan of boxes' : undefined);
-  return withLoaded(backend, items, (loaded) => rebalanceJob({ items, loaded, options, passes, sum }, backend.name));
+  if (options.previousOwners !== undefined)
+    yield passes.checkPrevious(options.previousOwners, options.plan.parts.length);
+  return yield* withLoaded(backend, items, (loaded) =>
+    rebalanceJob({ items, loaded, options, passes, sum }, backend.name),
+  );
 }

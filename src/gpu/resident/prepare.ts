@@ -1,33 +1,46 @@
 import { CurvecutError, expected } from '../../core/errors.js';
-import { checkLimit, MAX_ITEMS, MAX_PARTS } from '../../core/limits.js';
-import { guard } from '../guard.js';
-import { compile, entryPointsOf } from '../kernels.js';
-import { CANDIDATE, STRATEGIES } from '../layouts.js';
-import { chooseBucketSize } from '../params.js';
-import { Recorder } from '../recorder.js';
-import { SHADERS } from '../shaders.js';
-import { largestBuffer, Workspace } from '../workspace.js';
-import { checkRecording, checkWhole } from './check-recording.js';
-import { candidateCount, recordBalance, reserveResident, type Settings, SettingsCarrier } from './record.js';
-import type { PreparedBalance, PrepareOptions } from './types.js';
+import { refuseSlips } from '../../core/fields.js';
+import { checkLimit, MAX_PARTS } from '../../core/limits.js';
+import { CANDIDATE, STATUS, STRATEGIES } from '../layouts.js';
+import { chooseBucketSize, frameOfBounds } from '../params.js';
+import { largestBuffer } from '../workspace.js';
+import { checkWhole } from './check-columns.js';
+import { checkMaxCount, checkRecording } from './check-recording.js';
+import { Prepared } from './prepared.js';
+import { BALANCE_SHADERS, candidateCount, recordBalance, reserveBalance, type Settings } from './record.js';
+import type { PreparedBalance, PrepareOptions, RecordOptions } from './types.js';
 
 function checkSettings(device: GPUDevice, options: PrepareOptions): Settings {
-  if (typeof device?.createComputePipeline !== 'function')
-    throw expected('INVALID_OPTION', 'device', 'a GPUDevice', device);
-  const maxCount = checkWhole('INVALID_OPTION', 'maxCount', options?.maxCount, 0);
+  const maxCount = checkMaxCount(device, options);
+  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'prepareLocate');
   const parts = checkWhole('INVALID_PARTS', 'parts', options.parts, 1);
   const { strategy = 'optimal' } = options;
-  if (!STRATEGIES.includes(strategy))
-    throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
-  const { ties = 'split' } = options as { ties?: unknown };
-  if (ties !== 'split')
-    throw expected('INVALID_OPTION', 'ties', 'split in a recorded balance (createBalancer has together)', ties);
-  checkLimit('items', maxCount, MAX_ITEMS);
+  if (!STRATEGIES.some((known) => known === strategy)) {
+    const known = `one of ${STRATEGIES.join(', ')} (for boxes, balance with createBalancer({ device }), and apply its plan with prepareLocate)`;
+    throw expected('INVALID_OPTION', 'strategy', known, strategy);
+  }
   checkLimit('parts', parts, MAX_PARTS);
-  checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);
   const candidatesAPart = candidateCount({ maxCount, parts: 0, strategy });
   checkLimit("parts for this device's buffers", parts, largestBuffer(device) / CANDIDATE.bytes / candidatesAPart - 1);
   return { maxCount, parts, strategy };
+}
+
+function checkAgainstSettings(options: RecordOptions & Partial<Settings>, settings: Settings): void {
+  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'prepareLocate');
+  for (const name of ['parts', 'strategy'] as const) {
+    if ((options[name] ?? settings[name]) === settings[name]) continue;
+    throw expected(
+      'INVALID_OPTION',
+      name,
+      `left out, or as given to prepareBalance (${settings[name]})`,
+      options[name],
+    );
+  }
+  if (options.loads !== undefined && settings.strategy === 'optimal') {
+    const message =
+      "strategy optimal takes no loads in a recorded balance; prepare with 'shamrock' or 'sweep', or use createBalancer";
+    throw new CurvecutError('INVALID_OPTION', message);
+  }
 }
 
 /** @param bucketSizeOf lets tests put small inputs into buckets */
@@ -37,45 +50,28 @@ export async function prepare(
   bucketSizeOf = chooseBucketSize,
 ): Promise<PreparedBalance> {
   const settings = checkSettings(device, options);
-  const workspace = new Workspace(device);
-  const carrier = new SettingsCarrier();
-  let destroyed = false;
-  const destroy = (): void => {
-    destroyed = true;
-    workspace.clear();
-    carrier.destroy();
-  };
-  try {
-    await guard(device, async () => {
-      reserveResident(workspace, settings);
-      for (const shader of Object.values(SHADERS)) {
-        for (const entryPoint of entryPointsOf(shader)) compile(device, shader).pipeline(entryPoint);
-      }
-    });
-  } catch (error) {
-    destroy();
-    throw error;
-  }
-
+  const { maxCount, parts, strategy } = settings;
+  const prepared = new Prepared(device, 'balance');
+  await prepared.prepare(maxCount, BALANCE_SHADERS, () => reserveBalance(prepared.workspace, settings));
+  const bytesOf = (count: number) => ({
+    partLoads: parts * 8,
+    partStarts: (parts + 1) * 4,
+    order: count * 4,
+    status: STATUS.bytes,
+  });
   return {
     record(encoder, recordOptions) {
-      if (destroyed) throw new CurvecutError('DESTROYED', 'the prepared balance was destroyed');
-      if (typeof encoder?.beginComputePass !== 'function') {
-        throw expected('INVALID_OPTION', 'encoder', 'a GPUCommandEncoder', encoder);
-      }
-      const { job: checked, frame, bindings, copies } = checkRecording(device, settings, recordOptions);
-      const job = {
-        ...checked,
-        bucketSize: recordOptions.order ? 0 : bucketSizeOf(checked.count, candidateCount(settings)),
+      prepared.checkEncoder(encoder);
+      const recording = checkRecording(device, maxCount, recordOptions, bytesOf);
+      checkAgainstSettings(recordOptions, settings);
+      const setup = {
+        frame: frameOfBounds(recording.items),
+        bucketSize: recordOptions.order ? 0 : bucketSizeOf(recording.items.count, candidateCount(settings)),
+        request: { parts, strategy: STRATEGIES.indexOf(strategy as (typeof STRATEGIES)[number]) },
       };
-      const recorder = new Recorder(workspace, encoder, bindings);
-      carrier.record(recorder, settings, job, frame);
-      recordBalance(recorder, settings, job);
-      for (const { source, buffer, offset, bytes } of copies) {
-        encoder.copyBufferToBuffer(workspace.buffer(source), 0, buffer, offset, bytes);
-      }
+      prepared.record(encoder, recording, setup, (recorder, job) => recordBalance(recorder, settings, job));
     },
-    destroy,
+    destroy: () => prepared.destroy(),
   };
 }
 

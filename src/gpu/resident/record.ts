@@ -1,12 +1,15 @@
 // One whole balance as commands, with nothing left for the host to decide.
-import type { Frame } from '../../core/types.js';
-import { CANDIDATE, PARAMS, REQUEST, STATUS, STRATEGIES, SURVEY, THREADS } from '../layouts.js';
-import { encodeParams, groupsFor, type Job } from '../params.js';
+import { CANDIDATE, THREADS } from '../layouts.js';
+import { groupsFor, type Job } from '../params.js';
 import type { Recorder } from '../recorder.js';
 import { SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
-import { USAGE, type Workspace } from '../workspace.js';
+import type { Workspace } from '../workspace.js';
 import type { PrepareOptions } from './types.js';
+
+export const BALANCE_SHADERS = (
+  ['summary', 'sample', 'radixSort', 'buckets', 'scan', 'aim', 'compact', 'weigh', 'placeCandidates', 'choose'] as const
+).map((name) => SHADERS[name]);
 
 export type Settings = Required<PrepareOptions>;
 
@@ -14,16 +17,12 @@ export type Settings = Required<PrepareOptions>;
 export const candidateCount = ({ parts, strategy }: Settings): number =>
   (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
 
-export function reserveResident(workspace: Workspace, settings: Settings): void {
+export function reserveBalance(workspace: Workspace, settings: Settings): void {
   const { maxCount, parts } = settings;
-  stages.reserveFixed(workspace);
   stages.reserveBucketed(workspace, maxCount);
   // The host never learns how many items the marked buckets hold.
   stages.reserveList(workspace, maxCount);
   workspace.reserveAll({
-    keys: maxCount * 8,
-    request: REQUEST.bytes,
-    status: STATUS.bytes,
     candidates: candidateCount(settings) * CANDIDATE.bytes,
     cutKeys: parts * 8,
     cutItems: parts * 4,
@@ -33,41 +32,9 @@ export function reserveResident(workspace: Workspace, settings: Settings): void 
   });
 }
 
-/**
- * Gets a recording's settings to the device by a command, since `writeBuffer` would overtake the recordings that are
- * not yet submitted. Their carrier is left to the garbage collector, as only the caller knows when it is submitted.
- */
-export class SettingsCarrier {
-  private last: { words: Uint32Array; buffer: GPUBuffer } | undefined;
-
-  record({ workspace, encoder }: Recorder, settings: Settings, job: Job, frame: Frame | null): void {
-    const words = new Uint32Array((PARAMS.bytes + REQUEST.bytes) / 4);
-    words.set(encodeParams(job, frame, null));
-    const request = words.subarray(PARAMS.bytes / 4);
-    request[REQUEST.at.parts] = settings.parts;
-    request[REQUEST.at.strategy] = STRATEGIES.indexOf(settings.strategy);
-    request[REQUEST.at.inferFrame] = Number(frame === null);
-    if (!this.last?.words.every((word, index) => word === words[index])) {
-      const usage = USAGE.COPY_SRC | USAGE.COPY_DST;
-      const buffer = workspace.device.createBuffer({ label: 'curvecut settings', size: words.byteLength, usage });
-      workspace.device.queue.writeBuffer(buffer, 0, words);
-      this.last = { words, buffer };
-    }
-    encoder.copyBufferToBuffer(this.last.buffer, 0, workspace.buffer('params'), 0, PARAMS.bytes);
-    encoder.copyBufferToBuffer(this.last.buffer, PARAMS.bytes, workspace.buffer('request'), 0, REQUEST.bytes);
-  }
-
-  destroy(): void {
-    this.last?.buffer.destroy();
-  }
-}
-
+/** It follows the conclusion of the survey. */
 export function recordBalance(recorder: Recorder, settings: Settings, job: Job): void {
   const candidateGroups = groupsFor(candidateCount(settings), THREADS);
-  // Keys cannot be invalid, and 32-bit integers cannot overflow the total.
-  if (job.dimensions === 0 && ['none', 'u32'].includes(job.loads.format)) recorder.clear('survey', SURVEY.bytes);
-  else stages.recordSurvey(recorder, job);
-  recorder.stage('conclude survey', (dispatch) => dispatch(SHADERS.concludeSurvey, 'concludeSurvey', 1));
   stages.recordKeys(recorder, job);
   stages.recordSummary(recorder, job);
   if (job.bucketSize !== 0) {

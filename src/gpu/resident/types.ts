@@ -1,4 +1,5 @@
-import type { Box, Dimensions, Strategy } from '../../core/types.js';
+import type { Moves, RebalanceOptions, RebalanceResult } from '../../core/rebalance-types.js';
+import type { Box, Dimensions, Plan, Result, Strategy } from '../../core/types.js';
 
 export interface PrepareOptions {
   /** The most items that a recording may have. Working buffers for this many are allocated at once. */
@@ -22,11 +23,31 @@ export interface BufferColumn extends BufferTarget {
   stride?: number;
 }
 
-export type RecordOptions = {
-  count: number;
-  loads?: BufferColumn & { format: 'u32' | 'u64' | 'f32' | 'f64' };
-  /** An i32 an item. */
+export type LoadColumn = BufferColumn & { format: 'u32' | 'u64' | 'f32' | 'f64' };
+
+type PositionColumn = BufferColumn & { format?: 'f32' | 'f64' };
+
+/** The items of `balance`, in buffers. */
+export type ItemColumns = {
+  loads?: LoadColumn;
+  /** Receives an i32 an item. */
   owners: BufferColumn;
+} & (
+  | {
+      positions: PositionColumn;
+      dimensions: Dimensions;
+      bounds?: Box;
+      periodic?: boolean | readonly boolean[];
+      keys?: undefined;
+    }
+  | { keys: BufferColumn; positions?: undefined; dimensions?: undefined; bounds?: undefined; periodic?: undefined }
+);
+
+/** A number, or a u32 in a buffer with STORAGE usage. With a buffer, every column must have room for `maxCount`. */
+export type RecordedCount = number | BufferTarget;
+
+export type RecordOptions = ItemColumns & {
+  count: RecordedCount;
   /** A u64 a part: its load times 2^loadScale. */
   partLoads?: BufferTarget;
   /** parts + 1 u32s: part p has the items order[partStarts[p]] to order[partStarts[p + 1] - 1]. */
@@ -35,10 +56,7 @@ export type RecordOptions = {
   order?: BufferTarget;
   /** STATUS_BYTES bytes, which `readStatus` decodes. */
   status?: BufferTarget;
-} & (
-  | { positions: BufferColumn & { format?: 'f32' | 'f64' }; dimensions: Dimensions; bounds?: Box; keys?: undefined }
-  | { keys: BufferColumn; positions?: undefined; dimensions?: undefined; bounds?: undefined }
-);
+};
 
 export interface PreparedBalance {
   /** Adds one balance to the encoder, which must have no open pass. If it throws, it has added nothing. */
@@ -47,13 +65,75 @@ export interface PreparedBalance {
   destroy(): void;
 }
 
+export interface PrepareLocateOptions {
+  /** The most items that a recording may have. */
+  maxCount: number;
+  plan: Plan;
+}
+
+export type LocateOptions = {
+  count: RecordedCount;
+  /** Receives an i32 an item. */
+  owners: BufferColumn;
+  /** STATUS_BYTES bytes, which `readStatus` decodes. Only its `error` and `index` apply. */
+  status?: BufferTarget;
+} & (
+  | { positions: PositionColumn; dimensions: Dimensions; keys?: undefined }
+  | { keys: BufferColumn; positions?: undefined; dimensions?: undefined }
+);
+
+export interface PreparedLocate {
+  /** Adds commands that give each item the owner that `locate` would. If it throws, it has added nothing. */
+  record(encoder: GPUCommandEncoder, options: LocateOptions): void;
+  /** The plan of later recordings. Those already made keep theirs, and nothing is compiled. */
+  setPlan(plan: Plan): void;
+  /** Frees the working buffers, so submit what is recorded first. The device is left alone. */
+  destroy(): void;
+}
+
 export interface BalanceStatus {
   /** After an error every owner is -1. */
-  error: 'INVALID_POSITION' | 'INVALID_LOAD' | 'LOAD_OVERFLOW' | null;
+  error: 'INVALID_POSITION' | 'INVALID_LOAD' | 'LOAD_OVERFLOW' | 'LIMIT_EXCEEDED' | null;
   /** The first item with an invalid position, or else with an invalid load; otherwise null. */
   index: number | null;
   /** The one applied: 'shamrock' resolves to 'sweep' or 'round-robin'. */
-  strategy: Exclude<Strategy, 'shamrock'>;
+  strategy: 'optimal' | 'sweep' | 'round-robin';
   /** Loads were multiplied by 2^loadScale and rounded; whole loads have 0. */
   loadScale: number;
+}
+
+/** Each has room for `count` 32-bit values, and receives one for each moved item, in input order. */
+export interface MoveTargets {
+  item?: BufferTarget;
+  /** An index into the previous plan's parts. */
+  from?: BufferTarget;
+  /** An index into the new plan's parts. */
+  to?: BufferTarget;
+}
+
+/** Items on the device of `createBalancer({ device })`. Leave their values unchanged until the call settles. */
+export type ResidentItems = ItemColumns & {
+  count: number;
+  secondLoads?: LoadColumn | 'count';
+  /** A u32 an item: the items' indices in curve order. It costs a full sort. */
+  order?: BufferTarget;
+};
+
+export type ResidentResult = Omit<Result, 'owners'>;
+
+export interface ResidentRebalanceOptions extends Omit<RebalanceOptions, 'previous'> {
+  /** The owners are an i32 an item, and may be the very column that receives the new ones. */
+  previous: { plan: Plan; owners?: BufferColumn };
+  moves?: MoveTargets;
+}
+
+export interface ResidentMoves extends Pick<Moves, 'share' | 'itemShare'> {
+  /** How many items moved. */
+  count: number;
+  /** How many went from each previous part to each new one: the pairs that have any, rising by `from` and then `to`. */
+  pairs: { from: Int32Array; to: Int32Array; count: Uint32Array };
+}
+
+export interface ResidentRebalanceResult extends Omit<RebalanceResult, 'owners' | 'moves'> {
+  moves: ResidentMoves;
 }

@@ -1,0 +1,46 @@
+// Answers the host's questions about the sorted list, so that its keys and items need not be read back.
+
+#import threads
+#import u64
+
+@group(0) @binding(10) var<storage, read> listLength: u32;
+@group(0) @binding(11) var<storage, read> listKeys: array<vec2u>;
+@group(0) @binding(12) var<storage, read> listItems: array<u32>;
+@group(0) @binding(13) var<storage, read> cutSlots: array<u32>;
+// The length of this binding is the number of questions.
+@group(0) @binding(14) var<storage, read_write> cutKeys: array<vec2u>;
+@group(0) @binding(15) var<storage, read_write> cutItems: array<u32>;
+@group(0) @binding(16) var<storage, read_write> runSlots: array<vec2u>;
+
+// A slot past the list's end gives a cut after every item.
+@compute @workgroup_size(THREADS)
+fn cutsAtSlots(thread: Thread) {
+  for (var cut = firstIndex(thread); cut < arrayLength(&cutKeys); cut += indexStep(thread)) {
+    let slot = cutSlots[cut];
+    let listed = min(slot, arrayLength(&listItems) - 1);
+    cutKeys[cut] = select(~vec2u(), listKeys[listed], slot < listLength);
+    cutItems[cut] = select(~0u, listItems[listed], slot < listLength);
+  }
+}
+
+fn slotsBefore(key: vec2u, item: u32) -> u32 {
+  var low = 0u;
+  var high = listLength;
+  while (low < high) {
+    let middle = (low + high) / 2;
+    if (precedes(listKeys[middle], 0, key, item)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+// For each key, the slots at which the run of items that have it starts and ends.
+@compute @workgroup_size(THREADS)
+fn findRuns(thread: Thread) {
+  for (var cut = firstIndex(thread); cut < arrayLength(&cutKeys); cut += indexStep(thread)) {
+    runSlots[cut] = vec2u(slotsBefore(cutKeys[cut], 0), slotsBefore(cutKeys[cut], ~0u));
+  }
+}

@@ -1,0 +1,136 @@
+// The prefixes that the host knows: at the start of every bucket, and within the buckets whose loads were read back.
+// A bucket's loads are summed only when a look-up first lands in it.
+import type { CoveringItem, PrefixLookUps } from '../core/backend.js';
+import { CurvecutError } from '../core/errors.js';
+import { bitLength } from '../core/exact.js';
+import { wordsOf } from '../core/words.js';
+import type { Arrangement } from './call.js';
+import type { Listing } from './listing.js';
+
+/** The loads of a list as list-loads.wgsl packs them, and room for the prefix just after each. */
+interface ReadList {
+  pieces: Uint16Array;
+  shifts: Int32Array;
+  ends: BigUint64Array;
+  endWords: Uint32Array;
+}
+
+const target = new BigUint64Array(1);
+const targetWords = wordsOf(target);
+
+/** The first index from `low` whose 64-bit value is over `value`, in a rising array; `end` if none before it is. */
+export function firstOver(words: Uint32Array, value: bigint, low: number, end: number): number {
+  target[0] = value;
+  const lowWord = targetWords[0];
+  const highWord = targetWords[1];
+  while (low < end) {
+    const middle = (low + end) >>> 1;
+    const high = words[2 * middle + 1];
+    if (high > highWord || (high === highWord && words[2 * middle] > lowWord)) end = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export class KnownPrefixes implements PrefixLookUps {
+  /** 0 if all loads are equal, so that there is nothing to read back. */
+  readonly piecesALoad: number;
+  private readonly prefixWords: Uint32Array;
+  private readonly lightestWords: Uint32Array;
+  private readonly lists: ReadList[] = [];
+  /** By bucket: 0 until it is read, and then its list's index plus 1. */
+  private readonly listOf: Uint32Array;
+  private readonly isSummed: Uint8Array;
+
+  constructor(private readonly buckets: Arrangement) {
+    this.piecesALoad = Math.ceil(bitLength(buckets.heaviest - buckets.lightest) / 16);
+    this.prefixWords = wordsOf(buckets.prefixes);
+    this.lightestWords = wordsOf(BigUint64Array.of(buckets.lightest));
+    this.listOf = new Uint32Array(buckets.starts.length - 1);
+    this.isSummed = new Uint8Array(this.listOf.length);
+  }
+
+  has(bucket: number): boolean {
+    return this.listOf[bucket] !== 0;
+  }
+
+  add({ buckets, shifts, length }: Listing, pieces: Uint16Array): void {
+    const ends = new BigUint64Array(length);
+    const number = this.lists.push({ pieces, shifts, ends, endWords: wordsOf(ends) });
+    for (const bucket of buckets) this.listOf[bucket] ||= number;
+  }
+
+  /** The last bucket that starts at or before the curve index. */
+  bucketAt(curveIndex: number): number {
+    const { starts } = this.buckets;
+    let bucket = 0;
+    for (let size = starts.length - 1; size > 1; ) {
+      const half = size >>> 1;
+      if (starts[bucket + half] <= curveIndex) bucket += half;
+      size -= half;
+    }
+    return bucket;
+  }
+
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    const { starts, prefixes } = this.buckets;
+    const bucket = firstOver(this.prefixWords, offset, 1, this.listOf.length) - 1;
+    if (!this.has(bucket)) return undefined;
+    const { ends, endWords, shifts } = this.summed(bucket);
+    const firstSlot = starts[bucket] + shifts[bucket];
+    const slot = firstOver(endWords, offset, firstSlot, starts[bucket + 1] + shifts[bucket]);
+    return {
+      curveIndex: slot - shifts[bucket],
+      start: slot > firstSlot ? ends[slot - 1] : prefixes[bucket],
+      end: ends[slot],
+    };
+  }
+
+  prefixAt(curveIndex: number): bigint | undefined {
+    const { starts, prefixes, total } = this.buckets;
+    if (curveIndex === starts[starts.length - 1]) return total;
+    const bucket = this.bucketAt(curveIndex);
+    if (curveIndex === starts[bucket]) return prefixes[bucket];
+    if (!this.has(bucket)) return undefined;
+    const { ends, shifts } = this.summed(bucket);
+    return ends[curveIndex - 1 + shifts[bucket]];
+  }
+
+  /** The prefixes just after the items from `first` up to `end`, which lie in one bucket that was read. */
+  endsOf(bucket: number, first: number, end: number): BigUint64Array {
+    const { ends, shifts } = this.summed(bucket);
+    return ends.subarray(first + shifts[bucket], end + shifts[bucket]);
+  }
+
+  private summed(bucket: number): ReadList {
+    const list = this.lists[this.listOf[bucket] - 1];
+    if (this.isSummed[bucket] === 0) this.sum(bucket, list);
+    return list;
+  }
+
+  private sum(bucket: number, { pieces, shifts, endWords }: ReadList): void {
+    const { piecesALoad, prefixWords, lightestWords } = this;
+    const { starts } = this.buckets;
+    let low = prefixWords[2 * bucket];
+    let high = prefixWords[2 * bucket + 1];
+    for (let slot = starts[bucket] + shifts[bucket], end = starts[bucket + 1] + shifts[bucket]; slot < end; slot++) {
+      const at = slot * piecesALoad;
+      low += lightestWords[0];
+      high += lightestWords[1];
+      if (piecesALoad > 0) low += pieces[at];
+      if (piecesALoad > 1) low += pieces[at + 1] * 2 ** 16;
+      if (piecesALoad > 2) high += pieces[at + 2];
+      if (piecesALoad > 3) high += pieces[at + 3] * 2 ** 16;
+      const carry = Math.floor(low / 2 ** 32);
+      low -= carry * 2 ** 32;
+      high += carry;
+      endWords[2 * slot] = low;
+      endWords[2 * slot + 1] = high;
+    }
+    // The device summed the same loads earlier. A search on sums that disagree might never end.
+    if (low !== prefixWords[2 * bucket + 2] || high !== prefixWords[2 * bucket + 3]) {
+      throw new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
+    }
+    this.isSummed[bucket] = 1;
+  }
+}

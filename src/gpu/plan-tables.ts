@@ -1,0 +1,61 @@
+// A plan as the tables from which the device finds any item's owner.
+import type { Frame } from '../core/types.js';
+import { AXIS_ORDER, type BoxTree } from '../space/box-tree.js';
+import { PLANE } from './layouts.js';
+import { groupsFor, type Job } from './params.js';
+import type { Recorder } from './recorder.js';
+import { SHADERS } from './shaders.js';
+import * as stages from './stages.js';
+
+/** Who owns each place at ordinal 0: by strictly rising start keys from 0, or by the leaves of a tree. */
+export type Regions = { frame: Frame | null; owners: Int32Array } & (
+  | { startKeys: BigUint64Array; tree?: undefined }
+  | { tree: BoxTree }
+);
+
+export type PlanTables = {
+  cutKeys: BigUint64Array;
+  cutItems: Uint32Array;
+  rangeOwners: Int32Array;
+  /** Empty in a plan of the curve. */
+  planes: Uint32Array;
+};
+
+/** As leaf-keys.wgsl reads them: each plane one place on, after one that leads to the root. */
+function encodePlanes({ root, lower, upper, axes, cells, ordinals }: BoxTree): Uint32Array {
+  const { at } = PLANE;
+  const size = PLANE.bytes / 4;
+  const words = new Uint32Array((axes.length + 1) * size);
+  const moved = (node: number): number => (node < 0 ? node : node + 1);
+  words[at.upper] = moved(root);
+  for (let plane = 0, start = size; plane < axes.length; plane++, start += size) {
+    const [first, second, third] = AXIS_ORDER[axes[plane]];
+    words[start + at.axis] = axes[plane];
+    words[start + at.first] = cells[3 * plane + first];
+    words[start + at.second] = cells[3 * plane + second];
+    // Where the plane passes among the items of its cell, the first of them is below it.
+    words[start + at.third] = cells[3 * plane + third] + Number(ordinals[plane] > 0);
+    words[start + at.lower] = moved(lower[plane]);
+    words[start + at.upper] = moved(upper[plane]);
+  }
+  return words;
+}
+
+export function tablesOf(regions: Regions): PlanTables {
+  const { tree, owners } = regions;
+  const startKeys = regions.tree ? new BigUint64Array(owners.length).map((_, leaf) => BigInt(leaf)) : regions.startKeys;
+  const isWhole = owners.length === 1;
+  return {
+    cutKeys: isWhole ? BigUint64Array.of(stages.NEVER.key) : startKeys.subarray(1),
+    cutItems: isWhole ? Uint32Array.of(stages.NEVER.item) : new Uint32Array(owners.length - 1),
+    rangeOwners: owners,
+    planes: tree ? encodePlanes(tree) : new Uint32Array(0),
+  };
+}
+
+/** Fills `owners`. The tables are in the buffers of their names. */
+export function recordLocate(recorder: Recorder, job: Job, { cutKeys, planes }: PlanTables): void {
+  if (planes.length === 0) stages.recordKeys(recorder, job);
+  else recorder.stage('keys', (dispatch) => dispatch(SHADERS.leafKeys, 'leafKeys', groupsFor(job.count)));
+  stages.recordAssign(recorder, job, cutKeys.length);
+}

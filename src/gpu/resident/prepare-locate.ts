@@ -1,0 +1,81 @@
+// Applying a plan as commands: `locate`, for items that stay on the device.
+import { CurvecutError } from '../../core/errors.js';
+import { refuseSlips } from '../../core/fields.js';
+import { checkLimit } from '../../core/limits.js';
+import type { Frame, Plan } from '../../core/types.js';
+import { compilePlan } from '../../space/compile-plan.js';
+import { locateTable } from '../../space/plan.js';
+import { STATUS } from '../layouts.js';
+import { type PlanTables, recordLocate, tablesOf } from '../plan-tables.js';
+import { SHADERS } from '../shaders.js';
+import { largestBuffer, USAGE } from '../workspace.js';
+import { checkMaxCount, checkRecording } from './check-recording.js';
+import { Prepared } from './prepared.js';
+import type { LocateOptions, PreparedLocate, PrepareLocateOptions } from './types.js';
+
+interface PlanOnDevice {
+  frame: Frame | null;
+  tables: PlanTables;
+  bindings: Record<string, GPUBufferBinding>;
+}
+
+/** In buffers of its own, since recordings of an earlier plan may not be submitted yet. */
+function uploadPlan(device: GPUDevice, plan: Plan): PlanOnDevice {
+  const compiled = compilePlan(plan);
+  const tables = tablesOf(compiled.tree ? compiled : { frame: compiled.frame, ...locateTable(compiled) });
+  const uploads = Object.entries(tables).filter(([, table]) => table.length > 0);
+  for (const [, table] of uploads)
+    checkLimit("bytes of a plan for this device's buffers", table.byteLength, largestBuffer(device));
+  const bindings = uploads.map(([name, table]) => {
+    const usage = USAGE.STORAGE | USAGE.COPY_DST;
+    const buffer = device.createBuffer({ label: `curvecut ${name}`, size: table.byteLength, usage });
+    device.queue.writeBuffer(buffer, 0, table);
+    return [name, { buffer }];
+  });
+  return { frame: compiled.frame, tables, bindings: Object.fromEntries(bindings) };
+}
+
+function checkAgainstPlan(options: LocateOptions, frame: Frame | null): void {
+  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'setPlan');
+  const forCutting = ['loads', 'bounds', 'periodic', 'parts', 'strategy', 'partLoads', 'partStarts', 'order'];
+  refuseSlips('INVALID_OPTION', 'options', options, forCutting, 'prepareBalance, which makes new cuts');
+  const [planned, given] = [frame, options.positions && options].map((source) =>
+    source ? `${source.dimensions}D positions` : 'keys',
+  );
+  if (planned !== given)
+    throw new CurvecutError('INVALID_ITEMS', `the plan was made from ${planned}, but the items are ${given}`);
+}
+
+/** Allocates and compiles all that it takes to apply this plan and any later one. The device is only borrowed. */
+export async function prepareLocate(device: GPUDevice, options: PrepareLocateOptions): Promise<PreparedLocate> {
+  const maxCount = checkMaxCount(device, options);
+  refuseSlips('INVALID_OPTION', 'options', options, ['parts', 'strategy'], 'prepareBalance, which makes new cuts');
+  const prepared = new Prepared(device, 'locate');
+  let current = uploadPlan(device, options.plan);
+  const destroy = (): void => {
+    prepared.destroy();
+    for (const { buffer } of Object.values(current.bindings)) buffer.destroy();
+  };
+  try {
+    await prepared.prepare(maxCount, [SHADERS.leafKeys], () => {});
+  } catch (error) {
+    destroy();
+    throw error;
+  }
+  return {
+    setPlan(plan) {
+      prepared.checkAlive();
+      current = uploadPlan(device, plan);
+    },
+    record(encoder, recordOptions) {
+      prepared.checkEncoder(encoder);
+      const { frame, tables, bindings } = current;
+      const recording = checkRecording(device, maxCount, recordOptions, () => ({ status: STATUS.bytes }));
+      checkAgainstPlan(recordOptions, frame);
+      prepared.record(encoder, recording, { frame, bucketSize: 0, bindings }, (recorder, job) =>
+        recordLocate(recorder, job, tables),
+      );
+    },
+    destroy,
+  };
+}
