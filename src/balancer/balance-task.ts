@@ -14,11 +14,11 @@ import { hasTwoCosts } from './two-costs/cost.js';
 import { balanceBoth } from './two-costs/cut.js';
 import { checkSecondLoadsFit, checkSecondTolerance, limitOf } from './two-costs/second-loads.js';
 
-const STRATEGIES: readonly (Strategy | 'boxes')[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
+const STRATEGIES: readonly Strategy[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
 
 interface CheckedOptions {
   parts: PlanPart[];
-  strategy: Strategy | 'boxes';
+  strategy: Strategy;
   ties: Ties;
   order: boolean;
   secondTolerance: number;

@@ -102,7 +102,7 @@ async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> 
       compute: (balancer, data) => balancer.balance(itemsWithin(data, flags), options),
       describe: async (result, data, balancer) => [
         resultSection(result, data),
-        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, flags), options.parts)] : []),
+        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, flags), options)] : []),
       ],
     },
     flags,
@@ -123,9 +123,13 @@ export function addBalanceCommand(program: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(balanceFile);
   addPartOptions(command)
-    .addOption(new Option('--strategy <name>', 'how to cut the curve').choices(STRATEGIES).default('optimal'))
+    .addOption(
+      new Option('--strategy <name>', 'how to cut: along the curve, or into one box a part')
+        .choices(STRATEGIES)
+        .default('optimal'),
+    )
     .addOption(tiesOption('split'))
-    .option('--compare', 'also set the four strategies side by side')
+    .option('--compare', 'also set the strategies side by side')
     .addOption(mpiOption().conflicts('compare'))
     .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox)
     .option('--periodic <axes>', 'the axes on which --bounds is a periodic box, such as xyz or xy', parseAxes);

@@ -1,21 +1,30 @@
 import { formatNumber } from '../core/format-number.js';
-import type { Balancer, Items, Parts, Strategy } from '../entries/index.js';
+import type { BalanceOptions, Balancer, Items, Strategy } from '../entries/index.js';
 import { formatTime, type Section } from './report.js';
 
-export const STRATEGIES: (Strategy | 'boxes')[] = ['optimal', 'shamrock', 'sweep', 'round-robin', 'boxes'];
+export const STRATEGIES: Strategy[] = ['optimal', 'shamrock', 'sweep', 'round-robin', 'boxes'];
 
-/** The strategies side by side. Shamrock's three take equal shares only. */
-export async function compareStrategies(balancer: Balancer, items: Items, parts: Parts): Promise<Section> {
+/** Why a strategy cannot do what is asked, in a few words. */
+function obstacleTo(strategy: Strategy, items: Items, { parts, ties }: BalanceOptions): string | undefined {
+  if (strategy === 'optimal') return undefined;
+  if (items.secondLoads !== undefined) return 'takes one cost only';
+  if (strategy === 'boxes') return undefined;
+  if (ties === 'together') return 'cannot keep ties together';
   const isEqual = typeof parts === 'number' || parts.every(({ share = 1 }) => share === (parts[0].share ?? 1));
+  return isEqual ? undefined : 'takes equal shares only';
+}
+
+export async function compareStrategies(balancer: Balancer, items: Items, options: BalanceOptions): Promise<Section> {
   const comparison = [];
   const table = [['strategy', 'imbalance', 'min load', 'max load', 'stddev', 'empty parts', 'time']];
   for (const strategy of STRATEGIES) {
-    if (strategy !== 'optimal' && strategy !== 'boxes' && !isEqual) {
-      table.push([strategy, 'takes equal shares only']);
+    const obstacle = obstacleTo(strategy, items, options);
+    if (obstacle) {
+      table.push([strategy, obstacle]);
       continue;
     }
     const started = performance.now();
-    const { metrics, strategy: applied } = await balancer.balance(items, { parts, strategy });
+    const { metrics, strategy: applied } = await balancer.balance(items, { ...options, strategy, order: false });
     const milliseconds = performance.now() - started;
     comparison.push({ strategy, applied, metrics, milliseconds });
     const figures = [metrics.min, metrics.max, metrics.stddev, metrics.emptyParts].map(formatNumber);

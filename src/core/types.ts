@@ -44,7 +44,7 @@ export type Items = PositionedItems | KeyedItems;
 /** Parts in curve order. A number n gives the ids '0' to 'n-1' with equal shares. */
 export type Parts = number | readonly { id: string; share?: number; group?: string }[];
 
-export type Strategy = 'optimal' | 'shamrock' | 'sweep' | 'round-robin';
+export type Strategy = 'optimal' | 'boxes' | 'shamrock' | 'sweep' | 'round-robin';
 
 /** Whether items that share a key may have different owners. */
 export type Ties = 'split' | 'together';
@@ -52,7 +52,7 @@ export type Ties = 'split' | 'together';
 export interface BalanceOptions {
   parts: Parts;
   /** Default 'optimal'. */
-  strategy?: Strategy | 'boxes';
+  strategy?: Strategy;
   /** Default 'split', which divides such items in input order. The plan remembers 'together'. */
   ties?: Ties;
   /** The imbalance to accept in `items.secondLoads`, at least 1. Default 1.05. */

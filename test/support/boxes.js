@@ -64,19 +64,3 @@ export const boxParts = (most) =>
       .array(part, { minLength: 1, maxLength: most, size: 'max' })
       .map((parts) => parts.map((each, index) => ({ id: `${index}`, ...each }))),
   );
-
-/** The points of a lattice with this spacing, and the pairs of neighbours among them. */
-export function lattice(sides, unit = 1) {
-  const count = sides.reduce((product, side) => product * side);
-  const positions = new Float64Array(count * sides.length);
-  const edges = [];
-  for (let item = 0; item < count; item++) {
-    for (let axis = 0, stride = 1; axis < sides.length; stride *= sides[axis++]) {
-      const step = Math.floor(item / stride) % sides[axis];
-      positions[item * sides.length + axis] = step * unit;
-      if (step > 0) edges.push(item, item - stride);
-    }
-  }
-  const edgeCut = (owners) => edges.filter((item, at) => at % 2 && owners[item] !== owners[edges[at - 1]]).length;
-  return { items: { positions, dimensions: sides.length }, edgeCut };
-}

@@ -11,8 +11,9 @@ import { withVersion } from '../../space/plan.js';
 import { cellsAround } from '../../space/planes.js';
 import { freshFrame, loadScaleOf } from '../arrange.js';
 import { type Descent, descend, type Ground } from './descend.js';
+import { drawSample } from './draw.js';
 import { countTies } from './planes.js';
-import { type BoxSample, drawSample } from './sample.js';
+import type { BoxSample } from './sample.js';
 import { Shares } from './shares.js';
 import { toBoxTree } from './tree.js';
 

@@ -56,7 +56,7 @@ function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number)
     candidates.forEach(({ fraction, units: below }, trial) => {
       const edges = profile.edges(trial) + forecast(0, fraction, below) + forecast(fraction, 1, units - below);
       // A heavy item in the sample is where the plane will fall only as far as the sample is complete.
-      const price = edges * (1 + TUNING.imbalancePrice * sample.items.coverage * profile.excesses[trial]);
+      const price = edges * (1 + TUNING.imbalancePrice * sample.items.heavyCoverage * profile.excesses[trial]);
       if (price < leastPrice) [bestAxis, best, leastPrice] = [axis, trial, price];
     });
   });

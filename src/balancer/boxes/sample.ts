@@ -1,24 +1,19 @@
-// The sample on which axes and splits are chosen. It is taken by item index, so it is the same on every backend and
-// however the items are sharded. It shapes the tree, while the planes are placed on all the items.
-import type { LoadedItems, Sample } from '../../core/backend.js';
+// The sample on which axes and splits are chosen. It shapes the tree, while the planes are placed on all the items.
 import { firstWhere } from '../../core/search.js';
-import { type Task, wait } from '../../core/task.js';
-import type { Frame } from '../../core/types.js';
+import type { Dimensions } from '../../core/types.js';
 import { wholeGrid } from '../../space/box-tree.js';
-import { cellFinder } from '../../space/cells.js';
 import { isAbovePlane, type Plane } from '../../space/planes.js';
-import { measureSpacings } from './spacing.js';
-import { TUNING } from './tuning.js';
 
 /** What is known of each sampled item. */
-interface SampledItems {
+export interface SampledItems {
   /** Three numbers an item. */
   cells: Int32Array;
-  /** Relative to the largest; undefined if they are all equal. */
+  /** In any unit; undefined if they are all equal. */
   loads: Float64Array | undefined;
   spacings: Float32Array;
-  /** The share of all items that were sampled. */
+  /** The share of all items that were sampled, and that of the heavy ones. */
   coverage: number;
+  heavyCoverage: number;
 }
 
 const DIGIT_BITS = 11;
@@ -107,68 +102,8 @@ export class BoxSample {
   }
 }
 
-/** One item from each of `size` even stretches of the input. The jitter keeps it from following a period there. */
-function spreadIndices(count: number, size: number): Float64Array {
-  const indices = new Float64Array(size);
-  for (let at = 0, first = 0; at < size; at++) {
-    const end = at + 1 === size ? count : Math.floor((at + 1) * (count / size));
-    let hash = Math.imul(at ^ (at >>> 15), 0x2c1b3c6d);
-    hash = Math.imul(hash ^ (hash >>> 12), 0x297a2d39);
-    indices[at] = first + ((hash >>> 4) % (end - first));
-    first = end;
-  }
-  return indices;
-}
-
-function scaleLoads(loads: Float64Array): void {
-  let largest = 0;
-  for (let at = 0; at < loads.length; at++) largest = Math.max(largest, loads[at]);
-  for (let at = 0; at < loads.length; at++) loads[at] = largest > 0 ? loads[at] / largest : 1;
-}
-
-/** How many equal loads would tell as much about where the load lies as these do (Kish's effective sample size). */
-function effectiveSize(loads: Float64Array): number {
-  let [sum, squares] = [0, 0];
-  for (let at = 0; at < loads.length; at++) {
-    sum += loads[at];
-    squares += loads[at] * loads[at];
-  }
-  return (sum * sum) / squares;
-}
-
-function cellsOf(frame: Frame, positions: Float64Array): Int32Array {
-  const { dimensions } = frame;
-  const cellOf = cellFinder(frame);
-  const cells = new Int32Array((positions.length / dimensions) * 3);
-  for (let from = 0, to = 0; from < positions.length; from += dimensions, to += 3) {
-    for (let axis = 0; axis < dimensions; axis++) cells[to + axis] = cellOf(axis, positions[from + axis]);
-  }
-  return cells;
-}
-
-export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number): Task<BoxSample> {
-  const { count } = loaded.survey;
-  function* draw(size: number): Task<Sample> {
-    const sample = yield* wait(loaded.sample(spreadIndices(count, Math.min(size, count, TUNING.mostSampled))));
-    scaleLoads(sample.loads);
-    return sample;
-  }
-  const size = Math.max(TUNING.leastSampled, TUNING.sampledAPart * partCount);
-  let sample = yield* draw(size);
-  const isHeavyTailed = effectiveSize(sample.loads) * TUNING.heavyTailFactor < size;
-  if (isHeavyTailed && size < count) sample = yield* draw(size * TUNING.heavyTailFactor);
-
-  const { loads } = sample;
-  const cells = cellsOf(frame, sample.positions);
-  const items = {
-    cells,
-    loads: loads.every((load) => load === 1) ? undefined : loads,
-    spacings: measureSpacings(cells),
-    coverage: loads.length / count,
-  };
-  yield;
-  const sorted = Array.from({ length: frame.dimensions }, (_, axis) =>
-    sortAlong(cells, axis, wholeGrid(frame.dimensions).high[axis]),
-  );
-  return new BoxSample(items, sorted, 0, loads.length);
+export function sortSample(items: SampledItems, dimensions: Dimensions): BoxSample {
+  const { high } = wholeGrid(dimensions);
+  const sorted = Array.from({ length: dimensions }, (_, axis) => sortAlong(items.cells, axis, high[axis]));
+  return new BoxSample(items, sorted, 0, items.spacings.length);
 }

@@ -1,20 +1,24 @@
 // The constants of the `boxes` strategy, each with what it trades. `npm run bench -- boxes` shows their effect.
 export const TUNING = {
-  /** A larger sample finds the gaps between clusters more surely, and takes the host longer at every level. */
-  leastSampled: 16_384,
-  sampledAPart: 48,
+  /**
+   * A larger sample finds the gaps between clusters more surely, and takes the host longer at every level. By dimensions,
+   * since a plane passes near fewer of the same number of items in 2D.
+   */
+  leastSampled: { 2: 49_152, 3: 8192 },
+  /** The sample grows with the parts beyond this many, so that the smallest boxes keep as many items each. */
+  partsSampled: 256,
   /** Bounds the host's memory, at about 50 bytes a sampled item. */
   mostSampled: 2 ** 19,
-  /** If a few items carry most of the load, a sample misjudges where planes will fall, so it is made this much larger. */
+  /** If a few items carry most of the load, a sample misjudges where planes fall. So this many times more are searched for them. */
   heavyTailFactor: 16,
   /** A plane's count is trusted beyond this many standard deviations. Less follows noise; more misses real gaps. */
-  noise: 1.2,
+  noise: 0.9,
   /** How far around a plane, as a share of the box's load, its count is compared with others. */
   smoothing: 0.2,
   /** Levels beyond the fewest possible. Uneven splits cut fewer edges, and each level costs a pass over the items. */
   spareLevels: 1,
   /** How many percent more edges are worth 1% less imbalance, where a heavy item lies on a plane. */
-  imbalancePrice: 10,
+  imbalancePrice: 4,
 
   /** A branch is divided afresh once it cuts this many times the edges of a fresh one. Less moves more load. */
   wornEdges: 1.18,

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { lattice } from '../../../bench/support/lattice.ts';
 import { balance, evaluate } from '../../../src/entries/index.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
-import { boxParts, brokenGroups, lattice, nestTree, ownersByTree, positionRecipes } from '../../support/boxes.js';
+import { boxParts, brokenGroups, nestTree, ownersByTree, positionRecipes } from '../../support/boxes.js';
 
 const boxes = (items, parts, more) => balance(items, { parts, strategy: 'boxes', ...more });
 const cloud = (count, dimensions = 3) => ({
@@ -53,14 +54,14 @@ test('keyed items are refused by name', () => {
 
 describe('shapes', () => {
   test.each([1, 65 / 48, 3e-7])('a lattice of spacing %f is cut into nearly perfect blocks', (unit) => {
-    const { items, edgeCut } = lattice([48, 48, 48], unit);
-    expect(edgeCut(boxes(items, 8).owners)).toBeLessThanOrEqual(1.05 * 3 * 48 * 48);
-    expect(edgeCut(boxes(items, 64).owners)).toBeLessThanOrEqual(1.05 * 9 * 48 * 48);
+    const { items, countCut } = lattice([48, 48, 48], unit);
+    expect(countCut(boxes(items, 8).owners)).toBeLessThanOrEqual(1.05 * 3 * 48 * 48);
+    expect(countCut(boxes(items, 64).owners)).toBeLessThanOrEqual(1.05 * 9 * 48 * 48);
   });
 
   test('a slab is cut into slices', () => {
-    const { items, edgeCut } = lattice([1000, 12, 5], 0.7);
-    expect(edgeCut(boxes(items, 24).owners)).toBeLessThanOrEqual(1700);
+    const { items, countCut } = lattice([1000, 12, 5], 0.7);
+    expect(countCut(boxes(items, 24).owners)).toBeLessThanOrEqual(1700);
   });
 
   test('a plane goes through a gap between clusters rather than through the middle of one', () => {

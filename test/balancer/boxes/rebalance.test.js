@@ -1,17 +1,10 @@
 // The guarantees that both kinds of plan share are in rebalance/properties.test.js.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { lattice } from '../../../bench/support/lattice.ts';
 import { balance, locate, rebalance } from '../../../src/entries/index.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
-import {
-  boxParts,
-  brokenGroups,
-  lattice,
-  nestTree,
-  ownersByTree,
-  positionRecipes,
-  subtreesOf,
-} from '../../support/boxes.js';
+import { boxParts, brokenGroups, nestTree, ownersByTree, positionRecipes, subtreesOf } from '../../support/boxes.js';
 import { cloud, weighedBy } from '../../support/rebalance-scenes.js';
 
 const boxes = (items, parts, more) => balance(items, { parts, strategy: 'boxes', ...more });
@@ -66,17 +59,17 @@ test('a newcomer takes the box of a part that leaves, and nothing else moves', (
 });
 
 test('through many joins and leaves the boxes stay compact and the tree low', () => {
-  const { items, edgeCut } = lattice([64, 64]);
+  const { items, countCut } = lattice([64, 64]);
   const random = seededRandom(5);
   let previous = boxes(items, 24);
-  const fresh = edgeCut(previous.owners);
+  const fresh = countCut(previous.owners);
   for (let step = 1; step <= 160; step++) {
     const { parts } = previous.plan;
     const changed =
       step % 2 ? [...parts, { id: `new ${step}` }] : parts.toSpliced(Math.floor(random() * parts.length), 1);
     previous = rebalance(items, { previous, parts: changed });
     expect(previous.metrics.imbalance).toBeLessThanOrEqual(1.05);
-    if (step % 20 === 0) expect(edgeCut(previous.owners)).toBeLessThanOrEqual(1.25 * fresh);
+    if (step % 20 === 0) expect(countCut(previous.owners)).toBeLessThanOrEqual(1.25 * fresh);
   }
   const few = rebalance(items, { previous, parts: previous.plan.parts.slice(0, 4) });
   expect(depthOf(nestTree(few.plan))).toBeLessThanOrEqual(3);

@@ -2,8 +2,9 @@
 import type { Task } from '../../../core/task.js';
 import { cutAfresh } from '../../boxes/balance.js';
 import { type Descent, descend, type Ground } from '../../boxes/descend.js';
+import { drawSample } from '../../boxes/draw.js';
 import type { Aim } from '../../boxes/place.js';
-import { type BoxSample, drawSample } from '../../boxes/sample.js';
+import type { BoxSample } from '../../boxes/sample.js';
 import type { Branch } from '../../boxes/tree.js';
 import { TUNING } from '../../boxes/tuning.js';
 import type { Goals } from '../goals.js';

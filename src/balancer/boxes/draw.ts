@@ -1,0 +1,105 @@
+// Draws the sample. It is taken by item index, so it is the same on every backend and however the items are sharded.
+import type { LoadedItems, Sample } from '../../core/backend.js';
+import { type Task, wait } from '../../core/task.js';
+import type { Frame } from '../../core/types.js';
+import { pointCellFinder } from '../../space/cells.js';
+import { type BoxSample, sortSample } from './sample.js';
+import { measureSpacings } from './spacing.js';
+import { TUNING } from './tuning.js';
+
+/** One item from each of `size` even stretches of the input. The jitter keeps it from following a period there. */
+function spreadIndices(count: number, size: number): Float64Array {
+  const indices = new Float64Array(size);
+  for (let at = 0, first = 0; at < size; at++) {
+    const end = at + 1 === size ? count : Math.floor((at + 1) * (count / size));
+    let hash = Math.imul(at ^ (at >>> 15), 0x2c1b3c6d);
+    hash = Math.imul(hash ^ (hash >>> 12), 0x297a2d39);
+    indices[at] = first + ((hash >>> 4) % (end - first));
+    first = end;
+  }
+  return indices;
+}
+
+/** Divides the loads by the largest, so that their sums and squares stay finite. False if they are all equal. */
+function scaleLoads(loads: Float64Array): boolean {
+  let [least, largest] = [Infinity, 0];
+  for (let at = 0; at < loads.length; at++) {
+    least = Math.min(least, loads[at]);
+    largest = Math.max(largest, loads[at]);
+  }
+  for (let at = 0; least < largest && at < loads.length; at++) loads[at] /= largest;
+  return least < largest;
+}
+
+/** Whether a few items have most of the load: Kish's effective sample size is a small part of the real one. */
+function isHeavyTailed(loads: Float64Array): boolean {
+  let [sum, squares] = [0, 0];
+  for (let at = 0; at < loads.length; at++) {
+    sum += loads[at];
+    squares += loads[at] * loads[at];
+  }
+  return sum * sum * TUNING.heavyTailFactor < squares * loads.length;
+}
+
+/**
+ * About `size` of a larger sample's items, followed by all its heavy ones. Those among the first lose their load, so that
+ * it counts once, and the others stand for the light items that were left out.
+ */
+function thinOut({ positions, loads }: Sample, size: number, dimensions: number): Sample {
+  let total = 0;
+  for (let at = 0; at < loads.length; at++) total += loads[at];
+  // At most `size` items can be heavier than this.
+  const heavy = total / size;
+  const kept = Array.from(spreadIndices(loads.length, size));
+  const keptLoads = kept.map((item) => (loads[item] > heavy ? 0 : (loads[item] * loads.length) / size));
+  for (let item = 0; item < loads.length; item++) {
+    if (loads[item] <= heavy) continue;
+    kept.push(item);
+    keptLoads.push(loads[item]);
+  }
+  const keptPositions = new Float64Array(kept.length * dimensions);
+  for (let at = 0; at < keptPositions.length; at++) {
+    keptPositions[at] = positions[kept[Math.floor(at / dimensions)] * dimensions + (at % dimensions)];
+  }
+  return { positions: keptPositions, loads: Float64Array.from(keptLoads) };
+}
+
+function cellsOf(frame: Frame, positions: Float64Array): Int32Array {
+  const { dimensions } = frame;
+  const cellOf = pointCellFinder(frame);
+  const point = new Float64Array(3);
+  const cells = new Int32Array((positions.length / dimensions) * 3);
+  for (let from = 0, to = 0; from < positions.length; from += dimensions, to += 3) {
+    for (let axis = 0; axis < dimensions; axis++) {
+      point[axis] = positions[from + axis];
+      cells[to + axis] = cellOf(axis, point);
+    }
+  }
+  return cells;
+}
+
+export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number): Task<BoxSample> {
+  const { count } = loaded.survey;
+  const { dimensions } = frame;
+  const most = Math.min(count, TUNING.mostSampled);
+  const size = Math.min(
+    most,
+    Math.floor(TUNING.leastSampled[dimensions] * Math.max(1, partCount / TUNING.partsSampled)),
+  );
+  let sample = yield* wait(loaded.sample(spreadIndices(count, size)));
+  let searched = size;
+  const isWeighted = scaleLoads(sample.loads);
+  if (isWeighted && size < most && isHeavyTailed(sample.loads)) {
+    searched = Math.min(most, size * TUNING.heavyTailFactor);
+    const larger = yield* wait(loaded.sample(spreadIndices(count, searched)));
+    scaleLoads(larger.loads);
+    sample = thinOut(larger, size, dimensions);
+  }
+  const cells = cellsOf(frame, sample.positions);
+  // Heavy items that were added are not spread as the items are, so they keep a spacing of 0, and cut no edges.
+  const spacings = new Float32Array(sample.loads.length);
+  spacings.set(measureSpacings(cells.subarray(0, 3 * size)));
+  yield;
+  const loads = isWeighted ? sample.loads : undefined;
+  return sortSample({ cells, loads, spacings, coverage: size / count, heavyCoverage: searched / count }, dimensions);
+}
