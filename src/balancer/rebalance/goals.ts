@@ -47,7 +47,9 @@ export class Goals {
   readonly floors: Float64Array;
   /** How far a planned cut may be from an item's edge. */
   readonly grain: number;
-  private readonly shares: Float64Array;
+  readonly ceilingLevel: number;
+  /** Scaled so that the largest is 1. */
+  readonly shares: Float64Array;
   private readonly shareSum: number;
 
   constructor(view: LoadSizes, parts: readonly PlanPart[], tolerance: number) {
@@ -61,7 +63,8 @@ export class Goals {
     this.grain = view.lightest === view.heaviest ? 0 : heaviest;
     const holdsAll = (caps: Float64Array): boolean => sumOf(caps) >= this.total;
     this.limit = this.leastLevel(Math.max(tolerance, (heaviest * this.shareSum) / this.total), holdsAll);
-    this.ceilings = this.capsAt(this.leastLevel(1 + RECEIVER_FILL * (tolerance - 1), holdsAll));
+    this.ceilingLevel = this.leastLevel(1 + RECEIVER_FILL * (tolerance - 1), holdsAll);
+    this.ceilings = this.capsAt(this.ceilingLevel);
     const caps = this.capsAt(this.limit);
     this.floors = this.targets.map((target, part) => Math.min(Math.ceil(target / tolerance), caps[part]));
   }

@@ -20,31 +20,50 @@ export const FAR_TOUCH = 0.01;
 export const TILES = 16;
 /** How many tiles' worth of keys the cube around a sample may hold. More reaches parts that are near but do not touch. */
 export const CUBE_TILES = 4;
+/** How many places in a newcomer's range are tried for others that it would touch. More finds more, slower. */
+export const LUMP_SAMPLES = 8;
 
 // Repair
 
-/** How much repair may move: for one island in parts' targets, and in all in multiples of what had to move. */
+/**
+ * What may be moved beyond need. A *price* is the most for one island, in its part's targets. An *allowance* is the most
+ * in all, in multiples of what had to move. More of either keeps the parts more whole, and moves more.
+ */
 export interface RepairEffort {
-  /** The effort in a plan of FEW_RANGES a part, or fewer. */
+  /** In a plan of FEW_RANGES a part. */
   least: { price: number; allowance: number };
-  /** What each further range a part adds. More keeps the parts more whole, and moves more. */
+  /** What each further range a part adds, up to MANY_RANGES. */
   rise: { price: number; allowance: number };
+  /** What each range that the flow has just opened counts for in this. */
+  newRange: number;
+  /** The most that a part may move to be rid of a piece when it adopts a range, in multiples of the piece's load. */
+  adoption: number;
 }
-/** The ranges a part at which the effort starts to rise, and at which it stops. */
 export const FEW_RANGES = 1.2;
 export const MANY_RANGES = 2;
+const NOTHING = { price: 0, allowance: 0 };
+export const NO_REPAIR: RepairEffort = { least: NOTHING, rise: NOTHING, newRange: 0, adoption: 0 };
 /** A change of load is often brief, and its islands go back cheaply once it has passed. */
 export const REPAIR_FOR_LOAD: RepairEffort = {
   least: { price: 0.02, allowance: 0.3 },
   rise: { price: 1, allowance: 3 },
+  newRange: 0,
+  adoption: 0,
 };
 /** A change of parts lasts, and so do its islands. */
 export const REPAIR_FOR_PARTS: RepairEffort = {
-  least: { price: 0, allowance: 0 },
+  least: NOTHING,
   rise: { price: 5, allowance: 12 },
+  newRange: 1,
+  adoption: 2,
 };
-/** The most that adopting may move for an island, in multiples of its load. */
-export const ADOPTION_PRICE = 2;
+/** An edge between groups costs more than one inside a group, so a group has an island only if it saves much. */
+export const REPAIR_OF_GROUPS: RepairEffort = {
+  least: { price: 4, allowance: 12 },
+  rise: NOTHING,
+  newRange: 0,
+  adoption: 2,
+};
 /** The limits of the search for one relay, and of the relays for one island. More dissolves more islands, slower. */
 export const MOST_HOPS = 12;
 export const MOST_SEARCHED = 96;

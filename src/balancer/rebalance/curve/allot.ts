@@ -3,7 +3,7 @@ import { type Goals, sumOf } from '../goals.js';
 import { Growth } from '../match-parts.js';
 
 export interface Allotment {
-  /** What each part is to get of the load that others give up anyway. */
+  /** The load that each part is to reach from what others give up anyway. */
   fromFreed: Float64Array;
   /** The load that each claimant is to reach, from any donor if need be; 0 for other parts. */
   promised: Float64Array;
@@ -39,8 +39,9 @@ export function allot(
   const ofInherited = coverage(freed - sumOf(claimed), sumOf(inherited));
   const ofToTarget = coverage(freed - sumOf(claimed) - sumOf(inherited), sumOf(toTarget));
   return {
-    fromFreed: loads.map((_, part) =>
-      Math.ceil(ofClaimed * claimed[part] + ofInherited * inherited[part] + ofToTarget * toTarget[part]),
+    fromFreed: loads.map(
+      (load, part) =>
+        load + Math.ceil(ofClaimed * claimed[part] + ofInherited * inherited[part] + ofToTarget * toTarget[part]),
     ),
     promised: loads.map((load, part) => (claimed[part] ? load + Math.ceil(ofClaimed * claimed[part]) : 0)),
   };

@@ -14,6 +14,8 @@ export const NEW_CUT = -1;
 /** A range of the draft, in a list that follows the curve. */
 export interface Piece {
   owner: number;
+  /** Its owner's group, or the group that is to get what a departed part holds; -1 for none. */
+  group: number;
   /** The loads before its two ends. */
   from: number;
   to: number;
@@ -24,6 +26,16 @@ export interface Piece {
 }
 
 export const sizeOf = (piece: Piece): number => piece.to - piece.from;
+
+export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
+  const lists = new Map<number, Piece[]>();
+  for (const piece of pieces) {
+    const list = lists.get(piece.group);
+    if (list) list.push(piece);
+    else lists.set(piece.group, [piece]);
+  }
+  return lists;
+}
 
 export class Draft {
   readonly loads: Float64Array;
@@ -41,6 +53,8 @@ export class Draft {
     partCount: number,
     /** The most that `moved` may become. The steps see to that. */
     readonly budget: number,
+    readonly groupOf: ArrayLike<number> = [],
+    rangeGroups: ArrayLike<number> = [],
   ) {
     this.loads = loadsOf(layout, partCount);
     this.piecesOf = Array.from(this.loads, () => []);
@@ -48,6 +62,7 @@ export class Draft {
     let last: Piece | undefined;
     layout.owners.forEach((owner, range) => {
       last = this.insert(last, owner, this.prefixes[range], this.prefixes[range + 1], range);
+      last.group = rangeGroups[range] ?? last.group;
     });
   }
 
@@ -88,7 +103,7 @@ export class Draft {
     const isListed = (before ?? this.head).after === piece;
     if (!isListed || sizeOf(piece) > 0) return;
     this.remove(piece);
-    if (before && before.owner === after?.owner) {
+    if (before && before.owner === after?.owner && before.group === after.group) {
       this.set(before, 'to', after.to);
       this.set(after, 'from', after.to);
       this.remove(after);
@@ -135,7 +150,7 @@ export class Draft {
 
   private insert(before: Piece | undefined, owner: number, from: number, to: number, range: number): Piece {
     const { after } = before ?? this.head;
-    const piece: Piece = { owner, from, to, range, before, after };
+    const piece: Piece = { owner, group: this.groupOf[owner] ?? -1, from, to, range, before, after };
     this.set(before ?? this.head, 'after', piece);
     if (after) this.set(after, 'before', piece);
     if (owner !== DEPARTED) this.set(this.piecesOf, owner, [...this.piecesOf[owner], piece]);

@@ -2,13 +2,25 @@
 import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
 import { type Goals, sumOf } from '../goals.js';
-import { REPAIR_FOR_LOAD, REPAIR_FOR_PARTS } from '../tuning.js';
+import { REPAIR_OF_GROUPS, type RepairEffort } from '../tuning.js';
 import { allot } from './allot.js';
 import { Draft } from './draft.js';
-import type { Problem } from './problem.js';
+import { betweenGroups, growthOfGroups, territoriesOf, withinTerritories } from './groups.js';
+import { movedLoad } from './layout.js';
+import type { Groups, Problem } from './problem.js';
 import { adopt, repair } from './repair.js';
 import { snap } from './snap.js';
 import { transfer } from './transfer.js';
+
+export interface FlowOrder {
+  /** The level that parts are to come down to. */
+  level: number;
+  /** Which parts are to be filled. */
+  growth: Uint8Array;
+  effort: RepairEffort;
+  /** The most load to move. */
+  budget: number;
+}
 
 /** What each part must shed to come down to `level`. */
 function excessAt(goals: Goals, level: number, loads: Float64Array): Float64Array {
@@ -21,50 +33,62 @@ function excessAt(goals: Goals, level: number, loads: Float64Array): Float64Arra
   });
 }
 
-const roomUpTo = (bounds: Float64Array, { loads }: Draft): Float64Array =>
-  bounds.map((bound, part) => bound - loads[part]);
-
-/** Sheds the load over `level`, moving at most `budget`. */
-export function* flowForLoad(problem: Problem, layout: Ranges, level: number, budget: number): Task<Ranges> {
-  const { goals } = problem;
-  const draft = new Draft(layout, goals.partCount, budget);
-  yield* transfer(problem, draft, excessAt(goals, level, draft.loads), roomUpTo(goals.ceilings, draft));
-  yield* repair(draft, goals, REPAIR_FOR_LOAD, layout.owners.length, draft.moved);
-  return yield* snap(problem.view, draft, goals);
+/** Makes the moves that are needed, each of them once. */
+function* shedAndFill(problem: Problem, draft: Draft, { level, growth }: FlowOrder): Task<void> {
+  const { goals, groups } = problem;
+  const { loads } = draft;
+  const roomUpTo = (bounds: Float64Array): Float64Array => bounds.map((bound, part) => bound - loads[part]);
+  const excess = excessAt(goals, level, loads);
+  const [orphaned, left] = [goals.total - sumOf(loads), draft.budget - draft.moved];
+  const { fromFreed, promised } = allot(
+    goals,
+    loads,
+    growth,
+    orphaned + Math.min(sumOf(excess), left),
+    orphaned + left,
+  );
+  // Only what no part of its group can take, or give, crosses to another.
+  for (const within of groups ? [groups, undefined] : [undefined]) {
+    // The load that is freed anyway goes to the parts that grow, and the rest of it to any with room.
+    const allotted = roomUpTo(goals.capsAt(level)).map((room, part) => Math.min(room, fromFreed[part] - loads[part]));
+    yield* transfer(problem, draft, excess, allotted, within);
+    yield* transfer(problem, draft, excess, roomUpTo(goals.ceilings), within);
+    // Claimants that are still short draw on any part that is over its floor.
+    const spare = loads.map((load, part) => load - Math.max(goals.floors[part], promised[part]));
+    yield* transfer(problem, draft, spare, roomUpTo(promised), within);
+  }
 }
 
-/** Also shares out what departed parts hold, and fills the parts that join or grow. */
-export function* flowForParts(
-  problem: Problem,
-  layout: Ranges,
-  growth: Uint8Array,
-  level: number,
-  budget: number,
-): Task<Ranges> {
-  const { goals } = problem;
-  const draft = new Draft(layout, goals.partCount, budget);
-  const { loads } = draft;
-  const orphaned = (): number => goals.total - sumOf(loads);
-  const orphanedAtFirst = orphaned();
-  // When a part leaves a plan that has no islands, nothing but its own load moves.
-  const mayRepair = !problem.isTraced && (orphanedAtFirst === 0 || draft.piecesOf.some((pieces) => pieces.length > 1));
-  if (mayRepair) yield* adopt(draft, goals, Math.min(orphanedAtFirst, budget - sumOf(excessAt(goals, level, loads))));
+function* flowOn(problem: Problem, draft: Draft, order: FlowOrder): Task<Ranges> {
+  const { view, goals } = problem;
+  const { level, effort, budget } = order;
+  const orphaned = goals.total - sumOf(draft.loads);
+  yield* adopt(draft, goals, effort, Math.min(orphaned, budget - sumOf(excessAt(goals, level, draft.loads))));
+  yield* shedAndFill(problem, draft, order);
+  yield* repair(draft, goals, effort, orphaned + draft.moved);
+  return yield* snap(view, draft, goals);
+}
 
-  // The load that is freed anyway goes to the parts that grow, and the rest of it to any with room.
-  const excess = excessAt(goals, level, loads);
-  const left = budget - draft.moved;
-  const freed = orphaned() + Math.min(sumOf(excess), left);
-  const { fromFreed, promised } = allot(goals, loads, growth, freed, orphaned() + left);
-  const allotted = roomUpTo(goals.capsAt(level), draft).map((room, part) => Math.min(room, fromFreed[part]));
-  yield* transfer(problem, draft, excess, allotted);
-  yield* transfer(problem, draft, excess, roomUpTo(goals.ceilings, draft));
+/** Between the groups, and then within each. It may move any amount. */
+function* flowByGroups(problem: Problem, layout: Ranges, order: FlowOrder, groups: Groups): Task<Ranges> {
+  const outer = betweenGroups(problem, groups);
+  const territories = yield* flow(outer, territoriesOf(problem, layout, groups), {
+    level: outer.goals.limit,
+    growth: growthOfGroups(order.growth, groups),
+    effort: problem.isTraced ? order.effort : REPAIR_OF_GROUPS,
+    budget: Infinity,
+  });
+  const { ranges, rangeGroups } = withinTerritories(layout, territories, groups);
+  const draft = new Draft(ranges, problem.parts.length, Infinity, groups.groupOf, rangeGroups);
+  return yield* flowOn(problem, draft, { ...order, budget: Infinity });
+}
 
-  // Claimants that are still short draw on any part that is over its floor.
-  const spare = loads.map((load, part) => load - Math.max(goals.floors[part], promised[part]));
-  yield* transfer(problem, draft, spare, roomUpTo(promised, draft));
-
-  if (mayRepair) {
-    yield* repair(draft, goals, REPAIR_FOR_PARTS, draft.pieces().length, orphanedAtFirst + draft.moved);
+/** Sheds the load over a level and all that departed parts hold, and fills the parts that grow. */
+export function* flow(problem: Problem, layout: Ranges, order: FlowOrder): Task<Ranges> {
+  const { parts, groups, goals } = problem;
+  if (groups && order.level === goals.limit) {
+    const flowed = yield* flowByGroups(problem, layout, order, groups);
+    if (movedLoad(layout, flowed) <= order.budget) return flowed;
   }
-  return yield* snap(problem.view, draft, goals);
+  return yield* flowOn(problem, new Draft(layout, parts.length, order.budget, groups?.groupOf), order);
 }

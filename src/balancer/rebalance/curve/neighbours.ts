@@ -1,15 +1,14 @@
 // Which parts touch a stretch of the curve in space, judged from the keys of a few of its items.
-import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import { type Task, wait } from '../../../core/task.js';
-import type { Dimensions } from '../../../core/types.js';
 import { Surroundings } from '../../../space/beside.js';
 import { itemsCovering } from '../../look-ups.js';
 import { CUBE_TILES, TILES } from '../tuning.js';
+import type { Problem } from './problem.js';
 
 /** The loads before its two ends. */
-interface Stretch {
+export interface Stretch {
   from: number;
   to: number;
 }
@@ -20,14 +19,14 @@ export interface Tile extends Stretch {
 }
 
 /** @param stretches in curve order, none of them empty */
-export function* tilesOf(
-  view: CurveView,
+export function* tilesOf<S extends Stretch>(
+  { view, dimensions }: Problem,
   layout: Ranges,
-  dimensions: Dimensions | undefined,
-  stretches: Stretch[],
-): Task<Tile[][]> {
+  stretches: S[],
+): Task<Map<S, Tile[]>> {
+  const tiles = new Map<S, Tile[]>();
   // Ranges of a few items have no shape to speak of.
-  if (!dimensions || view.count < TILES * layout.owners.length) return [];
+  if (!dimensions || view.count < TILES * layout.owners.length) return tiles;
   const edgeOf = ({ from, to }: Stretch, tile: number): number => from + Math.floor(((to - from) * tile) / TILES);
   const middles = stretches.flatMap((stretch) =>
     Array.from({ length: TILES }, (_, tile) => edgeOf(stretch, tile + 0.5)),
@@ -46,8 +45,8 @@ export function* tilesOf(
     if (!(startKeys[range] <= key && key < startKeys[range + 1])) range = lastAtMost(startKeys, key);
     return layout.owners[range];
   };
-  return stretches.map((stretch, index) =>
-    Array.from({ length: TILES }, (_, tile) => {
+  for (const [index, stretch] of stretches.entries()) {
+    const own = Array.from({ length: TILES }, (_, tile) => {
       const at = index * TILES + tile;
       // The nearer of the samples beside this one tells how dense the items are here.
       const span = Math.min(
@@ -59,6 +58,9 @@ export function* tilesOf(
         to: edgeOf(stretch, tile + 1),
         across: surroundings.keysBeside(keys[at], CUBE_TILES * span).map(ownerOf),
       };
-    }),
-  );
+    });
+    tiles.set(stretch, own);
+    yield;
+  }
+  return tiles;
 }

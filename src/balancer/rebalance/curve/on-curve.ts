@@ -14,6 +14,7 @@ import { DEPARTED, Growth } from '../match-parts.js';
 import type { CheckedOptions } from '../options.js';
 import type { Outside } from '../outside.js';
 import { layoutAt, loadsOf, placeRanges } from './layout.js';
+import { findGroups } from './problem.js';
 import { bestFrame, type NewFrame, proposeFrames } from './reframe.js';
 import { type Improved, takeSteps } from './steps.js';
 
@@ -31,6 +32,7 @@ function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, bu
     keepsTies: tied !== undefined,
     parts,
     goals,
+    groups: findGroups(parts),
     dimensions: frame?.dimensions,
     isTraced: frame !== options.plan.frame,
   };

@@ -68,8 +68,8 @@ export class Packing {
     const { rooms } = this;
     // New ranges go to each part in turn, and to the roomiest again only if they fit nowhere else.
     const served = new Uint8Array(rooms.length);
-    const inTurn = new RoomQueue(rooms.length, (part) => (served[part] ? 0 : rooms[part]));
-    const byRoom = new RoomQueue(rooms.length, (part) => rooms[part]);
+    const inTurn = new RoomQueue(rooms.keys(), (part) => (served[part] ? 0 : rooms[part]));
+    const byRoom = new RoomQueue(rooms.keys(), (part) => rooms[part]);
     const receiverOf = (blocks: readonly number[]): number | undefined => {
       const part = [inTurn.roomiest(), byRoom.roomiest()].find((to) => blocks.some((block) => this.fits(block, to)));
       if (part !== undefined) served[part] = 1;

@@ -1,30 +1,33 @@
-/** The parts by room, as a binary heap. A part's room may fall at any time; a rise goes unnoticed. */
+interface Entry {
+  part: number;
+  /** The room that the part had when it was last put in its place. */
+  room: number;
+}
+
+/** Some parts by room, as a binary heap. A part's room may fall at any time; a rise goes unnoticed. */
 export class RoomQueue {
-  private readonly heap: number[];
-  /** The room that each part had when it was last put in its place. */
-  private readonly placedBy: Float64Array;
+  private readonly heap: Entry[] = [];
 
   constructor(
-    partCount: number,
+    parts: Iterable<number>,
     private readonly roomOf: (part: number) => number,
   ) {
-    const placedBy = new Float64Array(partCount).map((_, part) => roomOf(part));
-    this.placedBy = placedBy;
-    this.heap = [...placedBy.keys()].filter((part) => placedBy[part] > 0).sort((a, b) => placedBy[b] - placedBy[a]);
+    for (const part of parts) if (roomOf(part) > 0) this.heap.push({ part, room: roomOf(part) });
+    this.heap.sort((a, b) => b.room - a.room);
   }
 
   /** Undefined once no part has room. */
   roomiest(): number | undefined {
-    const { heap, placedBy, roomOf } = this;
-    for (let top = heap[0]; top !== undefined && roomOf(top) < placedBy[top]; top = heap[0]) {
-      placedBy[top] = roomOf(top);
+    const { heap, roomOf } = this;
+    for (let top = heap[0]; top !== undefined && roomOf(top.part) < top.room; top = heap[0]) {
+      top.room = roomOf(top.part);
       for (let at = 0, child = 1; child < heap.length; at = child, child = 2 * at + 1) {
-        if (placedBy[heap[child + 1]] > placedBy[heap[child]]) child++;
-        if (placedBy[heap[child]] <= placedBy[top]) break;
+        if (heap[child + 1]?.room > heap[child].room) child++;
+        if (heap[child].room <= top.room) break;
         heap[at] = heap[child];
         heap[child] = top;
       }
     }
-    return placedBy[heap[0]] > 0 ? heap[0] : undefined;
+    return heap[0]?.room > 0 ? heap[0].part : undefined;
   }
 }

@@ -1,5 +1,5 @@
 // A relay shifts a chain of existing boundaries by one amount. The parts in the middle keep their loads and no range
-// is added, at the price of moving that amount once a hop.
+// is added, at the price of moving that amount once a hop. It stays within one group.
 
 import { DEPARTED } from '../match-parts.js';
 import { MOST_HOPS, MOST_SEARCHED } from '../tuning.js';
@@ -44,7 +44,7 @@ export function relay(
       if (queue.length > MOST_SEARCHED) return;
       for (const towards of SIDES) {
         const far = near[towards];
-        if (!far || far.owner === DEPARTED || starts.includes(far)) continue;
+        if (!far || far.owner === DEPARTED || far.group !== near.group || starts.includes(far)) continue;
         const { giver, side } = direction(near, towards);
         const amount = Math.min(previous?.amount ?? most, sizeOf(giver));
         if (amount > 0)

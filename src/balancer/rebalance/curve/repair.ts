@@ -2,8 +2,8 @@
 import type { Task } from '../../../core/task.js';
 import type { Goals } from '../goals.js';
 import { DEPARTED } from '../match-parts.js';
-import { ADOPTION_PRICE, FEW_RANGES, MANY_RANGES, MOST_RELAYS, type RepairEffort } from '../tuning.js';
-import { type Draft, type Piece, sizeOf } from './draft.js';
+import { FEW_RANGES, MANY_RANGES, MOST_RELAYS, type RepairEffort } from '../tuning.js';
+import { byGroup, type Draft, type Piece, sizeOf } from './draft.js';
 import { INWARD, OUTWARD, relay } from './relay.js';
 
 const bySize = (a: Piece, b: Piece): number => sizeOf(a) - sizeOf(b);
@@ -33,22 +33,23 @@ function dissolve(draft: Draft, goals: Goals, piece: Piece, least: number, mostM
 
 /**
  * Dissolves islands, the smallest first, since they cost the fewest moves and have the most surface for their load.
- * @param rangeCount the more ranges, the more it may move
+ * The more ranges there are, the more it may move.
  * @param needed the load that had to move anyway
  */
 export function* repair(
   draft: Draft,
   goals: Goals,
-  { least, rise }: RepairEffort,
-  rangeCount: number,
+  { least, rise, newRange }: RepairEffort,
   needed: number,
 ): Task<void> {
-  const surplus = Math.max(0, Math.min(rangeCount / goals.partCount, MANY_RANGES) - FEW_RANGES);
+  const atFirst = draft.layout.owners.length;
+  const ranges = atFirst + newRange * (draft.pieces().length - atFirst);
+  const surplus = Math.max(0, Math.min(ranges / goals.partCount, MANY_RANGES) - FEW_RANGES);
   const price = least.price + surplus * rise.price;
   if (price === 0) return;
   const mostMoved = Math.min(draft.budget, draft.moved + (least.allowance + surplus * rise.allowance) * needed);
   const islands = draft.piecesOf.flatMap((pieces) => (pieces.length > 1 ? pieces.toSorted(bySize).slice(0, -1) : []));
-  for (const island of islands.sort(bySize)) {
+  for (const island of islands.reverse().sort(bySize)) {
     const { owner } = island;
     if (sizeOf(island) === 0 || draft.piecesOf[owner].length < 2) continue;
     const leastLeft = Math.min(draft.loads[owner], goals.floors[owner] + goals.grain);
@@ -58,19 +59,24 @@ export function* repair(
 }
 
 /** The most scattered parts each give up their small pieces, and take a range of a departed part in their place. */
-export function* adopt(draft: Draft, goals: Goals, mostMoved: number): Task<void> {
+export function* adopt(draft: Draft, goals: Goals, { adoption }: RepairEffort, mostMoved: number): Task<void> {
+  if (adoption === 0) return;
   const { loads, piecesOf } = draft;
-  const orphans = draft.pieces().filter((piece) => piece.owner === DEPARTED);
-  orphans.sort(bySize);
+  const orphans = byGroup(
+    draft
+      .pieces()
+      .filter((piece) => piece.owner === DEPARTED)
+      .sort(bySize),
+  );
   const scattered = [...piecesOf.keys()].filter((part) => piecesOf[part].length > 1);
   for (const part of scattered.sort((a, b) => piecesOf[b].length - piecesOf[a].length)) {
-    const orphan = orphans.pop();
-    if (!orphan) return;
+    const orphan = orphans.get(piecesOf[part][0]?.group)?.pop();
+    if (!orphan || sizeOf(orphan) === 0) continue;
     const load = loads[part];
     const leastKept = Math.min(load, goals.floors[part]) - sizeOf(orphan);
     for (const piece of piecesOf[part].toSorted(bySize)) {
       if (loads[part] - sizeOf(piece) < leastKept) break;
-      dissolve(draft, goals, piece, 0, Math.min(mostMoved, draft.moved + ADOPTION_PRICE * sizeOf(piece)));
+      dissolve(draft, goals, piece, 0, Math.min(mostMoved, draft.moved + adoption * sizeOf(piece)));
       yield;
     }
     if (loads[part] === load) continue;

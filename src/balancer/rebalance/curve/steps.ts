@@ -3,9 +3,16 @@ import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
 import { tieStarts } from '../../ties.js';
 import { excessOver } from '../goals.js';
-import { DEPARTED } from '../match-parts.js';
-import { LEAST_FLOW_GAIN, MOST_TOP_UPS } from '../tuning.js';
-import { flowForLoad, flowForParts } from './flow.js';
+import { DEPARTED, Growth } from '../match-parts.js';
+import {
+  LEAST_FLOW_GAIN,
+  MOST_TOP_UPS,
+  NO_REPAIR,
+  REPAIR_FOR_LOAD,
+  REPAIR_FOR_PARTS,
+  type RepairEffort,
+} from '../tuning.js';
+import { flow } from './flow.js';
 import { layoutAt, loadsOf, movedLoad } from './layout.js';
 import { pack, topUp } from './pack.js';
 import type { Problem } from './problem.js';
@@ -40,7 +47,8 @@ class Rounds {
     const isUnder = (ranges: Ranges, bar: number): boolean =>
       goals.imbalanceOf(loadsIn(ranges)) < Math.min(bar, imbalance) && leftAfter(ranges) >= 0;
 
-    const flowed = yield* flowForLoad(problem, layout, level, leftAfter(layout));
+    const growth = new Uint8Array(parts.length).fill(Growth.None);
+    const flowed = yield* flow(problem, layout, { level, growth, effort: REPAIR_FOR_LOAD, budget: leftAfter(layout) });
     if (isUnder(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
 
     // Packing builds on a flow that shed most of the excess and only left a few parts behind.
@@ -55,6 +63,13 @@ class Rounds {
     const cutAfresh = recut(this.fresh, layout, parts);
     return isUnder(cutAfresh, imbalance) ? cutAfresh : undefined;
   }
+}
+
+/** A traced layout has just had its ranges weighed. And if parts leave a plan with no islands, only their load moves. */
+function effortForParts({ isTraced }: Problem, { owners }: Ranges): RepairEffort {
+  const stayers = owners.filter((owner) => owner !== DEPARTED);
+  const isFirstDeparture = stayers.length < owners.length && new Set(stayers).size === stayers.length;
+  return isTraced || isFirstDeparture ? NO_REPAIR : REPAIR_FOR_PARTS;
 }
 
 /** The layout as a plan would give it back, which is with no cut inside a tie that stays together. */
@@ -74,7 +89,8 @@ export function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, 
   let layout = start;
   if (start.owners.includes(DEPARTED) || goals.claimants(loads, growth).length > 0) {
     const level = goals.affordableLevel(loads, budget);
-    layout = yield* asPlanned(problem, yield* flowForParts(problem, start, growth, level, budget));
+    const effort = effortForParts(problem, start);
+    layout = yield* asPlanned(problem, yield* flow(problem, start, { level, growth, effort, budget }));
   }
   const rounds = new Rounds(problem, start);
   for (let topUps = 0; ; ) {
