@@ -66,6 +66,12 @@ export class Draft {
     });
   }
 
+  /** What may still move; 0 if that is so little beside the total that it could not shift a cut. */
+  get budgetLeft(): number {
+    const left = this.budget - this.moved;
+    return left < this.prefixes[this.prefixes.length - 1] * Number.EPSILON ? 0 : left;
+  }
+
   pieces(): Piece[] {
     const pieces: Piece[] = [];
     for (let piece = this.head.after; piece; piece = piece.after) pieces.push(piece);

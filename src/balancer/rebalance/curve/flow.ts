@@ -6,7 +6,7 @@ import { REPAIR_OF_GROUPS, type RepairEffort } from '../tuning.js';
 import { allot } from './allot.js';
 import { Draft } from './draft.js';
 import { betweenGroups, growthOfGroups, territoriesOf, withinTerritories } from './groups.js';
-import { movedLoad } from './layout.js';
+import { loadsOf, movedLoad } from './layout.js';
 import type { Groups, Problem } from './problem.js';
 import { adopt, repair } from './repair.js';
 import { snap } from './snap.js';
@@ -20,6 +20,8 @@ export interface FlowOrder {
   effort: RepairEffort;
   /** The most load to move. */
   budget: number;
+  /** Loads that parts are to be brought back to, having lost some to another group's territory. */
+  restored?: Float64Array;
 }
 
 /** What each part must shed to come down to `level`. */
@@ -34,12 +36,12 @@ function excessAt(goals: Goals, level: number, loads: Float64Array): Float64Arra
 }
 
 /** Makes the moves that are needed, each of them once. */
-function* shedAndFill(problem: Problem, draft: Draft, { level, growth }: FlowOrder): Task<void> {
+function* shedAndFill(problem: Problem, draft: Draft, { level, growth, restored }: FlowOrder): Task<void> {
   const { goals, groups } = problem;
   const { loads } = draft;
   const roomUpTo = (bounds: Float64Array): Float64Array => bounds.map((bound, part) => bound - loads[part]);
   const excess = excessAt(goals, level, loads);
-  const [orphaned, left] = [goals.total - sumOf(loads), draft.budget - draft.moved];
+  const [orphaned, left] = [goals.total - sumOf(loads), draft.budgetLeft];
   const { fromFreed, promised } = allot(
     goals,
     loads,
@@ -47,6 +49,10 @@ function* shedAndFill(problem: Problem, draft: Draft, { level, growth }: FlowOrd
     orphaned + Math.min(sumOf(excess), left),
     orphaned + left,
   );
+  restored?.forEach((load, part) => {
+    fromFreed[part] = Math.max(fromFreed[part], load);
+    promised[part] = Math.max(promised[part], load);
+  });
   // Only what no part of its group can take, or give, crosses to another.
   for (const within of groups ? [groups, undefined] : [undefined]) {
     // The load that is freed anyway goes to the parts that grow, and the rest of it to any with room.
@@ -80,7 +86,9 @@ function* flowByGroups(problem: Problem, layout: Ranges, order: FlowOrder, group
   });
   const { ranges, rangeGroups } = withinTerritories(layout, territories, groups);
   const draft = new Draft(ranges, problem.parts.length, Infinity, groups.groupOf, rangeGroups);
-  return yield* flowOn(problem, draft, { ...order, budget: Infinity });
+  const { floors, partCount } = problem.goals;
+  const restored = loadsOf(layout, partCount).map((load, part) => Math.min(load, floors[part]));
+  return yield* flowOn(problem, draft, { ...order, restored, budget: Infinity });
 }
 
 /** Sheds the load over a level and all that departed parts hold, and fills the parts that grow. */

@@ -32,7 +32,7 @@ export class Offers {
   offerOf(piece: Piece | undefined): number {
     if (!piece || !this.isIn(piece.group)) return 0;
     if (piece.owner === DEPARTED) return sizeOf(piece);
-    return Math.max(0, Math.min(sizeOf(piece), this.give[piece.owner], this.draft.budget - this.draft.moved));
+    return Math.max(0, Math.min(sizeOf(piece), this.give[piece.owner], this.draft.budgetLeft));
   }
 
   /** Moves as much as can go from a piece to its neighbour on one side. */

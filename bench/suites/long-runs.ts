@@ -1,0 +1,114 @@
+// How whole `rebalance` keeps the parts over many calls; what `target`, groups and ties cost; and coarse items.
+import { balance, createBalancer, rebalance } from 'curvecut';
+import { lattice } from '../rebalance/lattice.js';
+import { changeParts, drift, onNodes, PART_CHANGES } from '../rebalance/long-runs.js';
+import { changedShare } from '../rebalance/scenarios.js';
+import { lognormalLoads, uniform } from '../support/inputs.js';
+import { against, percent, printTable } from '../support/report.js';
+import type { Suite } from '../support/suite.js';
+import { checkSame, timeWarm } from '../support/timing.js';
+
+const LATTICES = { '128^2': lattice(128, 2), '32^3': lattice(32, 3) };
+
+function partRows(steps: number) {
+  return Object.entries(PART_CHANGES).flatMap(([change, next]) =>
+    [32, 256].flatMap((parts) =>
+      Object.entries(LATTICES).map(([name, points]) => {
+        const seen = changeParts(points, parts, next, steps);
+        return {
+          change,
+          parts,
+          lattice: name,
+          imbalance: against(seen.imbalance, 'at most', 1.05),
+          'moved / least': against(seen.movedRatio, 'at most', 3),
+          'ranges a part': against(seen.ranges, 'at most', 3),
+          'most in one part': seen.mostRanges,
+          'edge cut / fresh': against(seen.cutRatio, 'at most', 1.5),
+        };
+      }),
+    ),
+  );
+}
+
+function targetRow(target: number) {
+  const { imbalance, movingCalls, moved } = drift(LATTICES['128^2'], target);
+  return { target, imbalance, 'calls that move': movingCalls, 'moved in all': percent(moved) };
+}
+
+function nodeRows() {
+  return Object.entries(LATTICES).flatMap(([name, points]) =>
+    [false, true].map((areNamed) => {
+      const { imbalance, moved, cutRatio, meanCutRatio } = onNodes(points, areNamed);
+      return {
+        lattice: name,
+        groups: areNamed ? 'named' : 'not named',
+        imbalance,
+        'moved a step': percent(moved),
+        'cut between nodes / fresh': areNamed ? against(cutRatio, 'at most', 1.15) : cutRatio,
+        'mean of all steps': meanCutRatio,
+      };
+    }),
+  );
+}
+
+/** Columns of about 16 items on one spot each. */
+async function tieRow(count: number, ties: 'split' | 'together') {
+  const side = Math.ceil(Math.sqrt(count / 16));
+  const positions = uniform(count, 2).positions.map((value) => Math.floor(value * side));
+  const call = (given: Float64Array) => balance({ positions: given, dimensions: 2 }, { parts: 256, ties });
+  const { owners, metrics } = call(positions);
+  const reversed = positions.map((_, at) => positions[positions.length - 2 - at + 2 * (at % 2)]);
+  return {
+    ties,
+    imbalance: metrics.imbalance,
+    'moved by reversing the input': percent(changedShare(owners, call(reversed).owners.reverse())),
+    ms: await timeWarm(
+      () => call(positions),
+      (result) => checkSame('owners', result.owners, owners),
+    ),
+  };
+}
+
+function coarseRow() {
+  const boxes = { ...uniform(512), loads: lognormalLoads(512).map(Math.sqrt) };
+  const previous = balance(boxes, { parts: 128 });
+  const { metrics, plan } = rebalance(boxes, { previous, tolerance: 1 });
+  return {
+    optimal: previous.metrics.imbalance,
+    rebalanced: metrics.imbalance,
+    'ranges a part': plan.ranges.length / 128,
+  };
+}
+
+/** The longest that a timer waits while `balancer.rebalance` packs three items a part. */
+async function pauseRow(count: number) {
+  const points = uniform(count);
+  const previous = balance(points, { parts: Math.ceil(count / 3) });
+  const loads = lognormalLoads(count).map((load) => load ** 0.25);
+  const balancer = await createBalancer({ backend: 'cpu' });
+  const started = performance.now();
+  let [last, longest] = [started, 0];
+  const tick = (): void => {
+    longest = Math.max(longest, performance.now() - last);
+    last = performance.now();
+  };
+  const timer = setInterval(tick);
+  const { metrics } = await balancer.rebalance({ ...points, loads }, { previous });
+  tick();
+  clearInterval(timer);
+  balancer.destroy();
+  return { items: count, imbalance: metrics.imbalance, ms: last - started, 'longest hold, ms': longest };
+}
+
+const suite: Suite = async ({ maxItems = Infinity }) => {
+  const steps = maxItems < 1e6 ? 100 : 1000;
+  const count = Math.min(1e6, maxItems);
+  printTable(`${steps} changes of parts, worst of every hundredth step`, partRows(steps));
+  printTable('100 calls under a drifting hot spot, tolerance 1.05', [1.05, 1.03, 1.01].map(targetRow));
+  printTable('20 calls on 8 nodes of 4 parts', nodeRows());
+  printTable(`${count} items in columns, 256 parts`, [await tieRow(count, 'split'), await tieRow(count, 'together')]);
+  printTable('Imbalance of 512 lognormal boxes on 128 parts, and after tolerance 1', [coarseRow()]);
+  printTable('The event loop during an asynchronous call', [await pauseRow(Math.min(150_000, count))]);
+};
+
+export default suite;
