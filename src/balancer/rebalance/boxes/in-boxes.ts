@@ -64,7 +64,7 @@ class Rebalancing {
       const floors = floorsFor(start, goals, growth);
       return yield* steps.relieve(floors ? yield* steps.shift(start, goals.limit, floors) : start);
     }
-    const gathered = isSameParts ? seated.root : undivideScattered(seated.root, parts);
+    const gathered = undivideScattered(seated.root, parts);
     const placed = yield* fillAndRelieve(
       gathered === seated.root ? seated : yield* this.trials.rebuild(seated, gathered),
     );

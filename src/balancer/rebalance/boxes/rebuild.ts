@@ -1,5 +1,6 @@
 // Which branches to divide afresh. Each function gives the tree with those branches undivided.
 import { groupsOf } from '../../../core/parts.js';
+import type { Task } from '../../../core/task.js';
 import type { PlanPart } from '../../../core/types.js';
 import type { CellBox } from '../../../space/box-tree.js';
 import { type Plane, sidesOfPlane } from '../../../space/planes.js';
@@ -11,6 +12,9 @@ import type { BoxSample } from '../../boxes/sample.js';
 import type { Shares } from '../../boxes/shares.js';
 import { type Branch, depthOf, join, type Split } from '../../boxes/tree.js';
 import { TUNING } from '../../boxes/tuning.js';
+
+/** Work on a branch with fewer parts is too short to hold up an abort. */
+const PARTS_BETWEEN_PAUSES = 64;
 
 /** The branch's parts with nothing decided but their order, which keeps each group together. */
 function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
@@ -54,12 +58,13 @@ export function undivideAround(
 }
 
 /** The edges that dividing a branch afresh would cut, tried out on the sample, which is used up. */
-function edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: Shares): number {
+function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: Shares): Task<number> {
   if (branch.parts.length === 1) return 0;
+  if (branch.parts.length > PARTS_BETWEEN_PAUSES) yield;
   const { split, plane, edges } = chooseSplit(branch, box, sample, shares);
   const [boxes, samples] = [sidesOfPlane(plane, box), sample.part(plane)];
-  const lower = edgesAfresh(split.lower, boxes[0], samples[0], shares);
-  return edges + lower + edgesAfresh(split.upper, boxes[1], samples[1], shares);
+  const lower = yield* edgesAfresh(split.lower, boxes[0], samples[0], shares);
+  return edges + lower + (yield* edgesAfresh(split.upper, boxes[1], samples[1], shares));
 }
 
 /** The edges that a branch's own plane cuts, and a forecast of all that a fresh branch would. */
@@ -77,14 +82,15 @@ function measureSplit(parts: number[], { lower, plane }: Split, sample: BoxSampl
  * judged first, since they move least, and mending them may be enough for the larger ones around them.
  * @param sample is used up
  */
-export function undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSample, shares: Shares): Branch {
-  const judge = (branch: Branch, box: CellBox, sample: BoxSample): { branch: Branch; edges: number } => {
+export function* undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSample, shares: Shares): Task<Branch> {
+  function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<{ branch: Branch; edges: number }> {
     const { split, parts } = branch;
     if (!split) return { branch, edges: 0 };
+    if (parts.length > PARTS_BETWEEN_PAUSES) yield;
     const plane = split.plane as Plane;
     const { own, forecast } = measureSplit(parts, split, sample, shares);
     const [boxes, samples] = [sidesOfPlane(plane, box), sample.copy().part(plane)];
-    const sides = [split.lower, split.upper].map((side, index) => judge(side, boxes[index], samples[index]));
+    const sides = [yield* judge(split.lower, boxes[0], samples[0]), yield* judge(split.upper, boxes[1], samples[1])];
     const kept = withSides(
       branch,
       split,
@@ -97,8 +103,8 @@ export function undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSamp
     // The forecast is cheap but rough, so it only says when a trial is worth its time.
     if (!isDeep && !isWorse(TUNING.forecastDoubt * forecast)) return { branch: kept, edges };
     const fresh = undivided(branch, shares.parts);
-    const freshEdges = edgesAfresh(fresh, box, sample, shares);
+    const freshEdges = yield* edgesAfresh(fresh, box, sample, shares);
     return isDeep || isWorse(freshEdges) ? { branch: fresh, edges: freshEdges } : { branch: kept, edges };
-  };
-  return judge(root, rootBox, rootSample).branch;
+  }
+  return (yield* judge(root, rootBox, rootSample)).branch;
 }

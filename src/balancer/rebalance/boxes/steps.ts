@@ -121,7 +121,7 @@ export class Steps {
   *renew(placed: Placed): Task<Placed> {
     const { trials, goals } = this;
     const { box, shares } = trials.ground;
-    const root = undivideWorn(placed.root, box, yield* trials.copyOfSample(), shares);
+    const root = yield* undivideWorn(placed.root, box, yield* trials.copyOfSample(), shares);
     if (root === placed.root) return placed;
     const renewed = yield* trials.rebuild(placed, root);
     const isBalanced = this.imbalanceOf(renewed) <= Math.max(goals.limit, this.imbalanceOf(placed));
