@@ -128,8 +128,10 @@ export function* descend(ground: Ground, root: Branch, sample: BoxSample | undef
       const starts = Float64Array.from(regions.map(({ from }) => from.curveIndex));
       sorted = yield* wait(sorted.rekey(starts, renumber(regions)));
     }
+    yield;
     const view = weigh();
     const cuts = yield* placeCuts(view, due, ground, aim);
+    yield;
     const planes = yield* placePlanes(view, due, cuts, ground, parted);
     const next: Region[] = [];
     for (let at = 0, index = 0; at < regions.length; at++) {

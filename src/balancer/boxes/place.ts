@@ -159,6 +159,7 @@ export function* placeCuts(view: CurveView, regions: Division[], { shares, ties 
   const placer = new Placer(view, shares);
   const present = yield* findPresentCuts(view, regions, ties);
   const aims = regions.map((region, index) => aim(region, present[index]));
+  yield;
   const fractionOf = ({ split, branch }: Division): number => shares.of(split.lower.parts) / shares.of(branch.parts);
   const hasLoad = ({ from, to }: Division): boolean => to.prefix > from.prefix;
   const offsets = regions.flatMap((region, index) => {
@@ -184,6 +185,7 @@ export function* placeCuts(view: CurveView, regions: Division[], { shares, ties 
     const cut = placer.betterEdge(region, before, after, aimed === 'by shares' ? undefined : aimed);
     return placer.sparingItems(region, cut);
   });
+  yield;
   const placed = yield* ties === 'together' ? outsideTies(view, cuts) : withPrefixes(view, cuts);
   return placed.map(({ curveIndex, prefix }, index) => {
     const { plane } = regions[index].split;

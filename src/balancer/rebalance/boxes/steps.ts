@@ -64,7 +64,7 @@ export class Trials {
     const sample = yield* this.copyOfSample();
     const aim: Aim = ({ split }) => (split.plane ? 'stay' : 'by shares');
     const descent = yield* root ? descend(ground, root, sample, aim) : cutAfresh(ground, sample);
-    return this.rename(descent, matchBoxes(before.root, descent.root, sample, ground.shares.parts));
+    return this.rename(descent, yield* matchBoxes(before.root, descent.root, sample, ground.shares.parts));
   }
 }
 
