@@ -53,10 +53,14 @@ type ValueKind =
   | { kind: 'list' | 'map'; item: Field }
   | { kind: 'struct'; fields: Field[] };
 
-/** What the file called a type, which says more than its values do and is written again where it can be. */
+/**
+ * What the file called a type, which says more than its values do and is written again where it can be. The libraries'
+ * types are left out of the published ones, since not all of them compile in a strict project.
+ */
 interface StoredType {
+  /** @internal */
   parquet?: SchemaElement;
-  /** Only of a whole column. */
+  /** @internal Only of a whole column. */
   arrow?: ArrowField;
   /** The values that a dictionary of text offers, in its order. */
   categories?: string[];
@@ -119,7 +123,7 @@ export interface Rows {
   count?: number;
   /** Parquet's and Arrow's key-value pairs. */
   metadata?: Map<string, string>;
-  /** How a Parquet or Arrow file is compressed. */
+  /** @internal How a Parquet or Arrow file is compressed. */
   codec?: CompressionCodec;
   /** A FeatureCollection's members other than its features. */
   members?: Record<string, unknown>;
