@@ -44,7 +44,7 @@ async function locateFile(
       name: 'locate',
       async read() {
         // A place has an owner whatever its load, so a bad load is no reason to refuse it.
-        const data = await readInput(files, { load: false, ...flags, reading: plan.reading });
+        const data = await readInput(files, { load: false, secondLoad: false, ...flags, reading: plan.reading });
         checkDimensions(data, plan);
         return data;
       },

@@ -59,6 +59,12 @@ export function parseBox(text: string): Box {
   return { min: values.slice(0, values.length / 2), max: values.slice(values.length / 2) };
 }
 
+function parseLoad(text: string, earlier: string | false | undefined): string {
+  if (earlier && earlier !== text)
+    throw new InvalidArgumentError('--load is given twice; name the other cost with --second-load.');
+  return text;
+}
+
 function parseDecimalMark(text: string): string {
   if (['.', 'point', 'dot'].includes(text)) return '.';
   if ([',', 'comma'].includes(text)) return ',';
@@ -103,7 +109,7 @@ export function addInputOptions(command: Command): Command {
     .option('--y <column>', '(default: y, lat or latitude)')
     .option('--z <column>', '(default: z, beside x and y)')
     .option('--no-z', 'leave z out')
-    .option('--load <column>', '(default: load or weight, or else 1 for each row)')
+    .option('--load <column>', '(default: load or weight, or else 1 for each row)', parseLoad)
     .option('--no-load', 'count each row as 1')
     .option('--sphere', 'x and y are longitude and latitude, on a globe with no edges')
     .option('--skip-invalid', 'keep rows with a bad coordinate or load, with no owner')
@@ -137,8 +143,11 @@ export function addOutputOptions(command: Command): Command {
     .option('--json', 'print the report as JSON');
 }
 
-/** For the commands that make a plan. */
+/** For the commands that make a plan. It follows `addInputOptions`, whose group its first options join. */
 export function addResultOptions(command: Command): Command {
+  command
+    .option('--second-load <column>', 'a second cost to keep level, or count for 1 a row')
+    .option('--no-second-load', 'leave out the one that the plan had');
   return addOutputOptions(command)
     .option('--split <folder>', 'one file a part, with its rows in curve order')
     .option('--plan <file>', 'save the plan as JSON, for rebalance and locate', parseTarget)

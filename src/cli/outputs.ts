@@ -70,9 +70,10 @@ async function* partFiles(
   }
 }
 
-export function describeColumns({ used: { x, y, z, load }, reading }: Dataset): string {
+export function describeColumns({ used: { x, y, z, load, secondLoad }, reading }: Dataset): string {
   const axes = Object.entries(x === y ? { position: x, z } : { x, y, z }).filter(([, name]) => name !== undefined);
-  return `${axes.map(([axis, name]) => `${axis} = ${name}`).join(', ')}${reading.sphere ? ' (on a sphere)' : ''}, load = ${load ?? '1 each'}`;
+  const place = axes.map(([axis, name]) => `${axis} = ${name}`).join(', ') + (reading.sphere ? ' (on a sphere)' : '');
+  return `${place}, load = ${load ?? '1 each'}${secondLoad === undefined ? '' : `, second load = ${secondLoad}`}`;
 }
 
 /** Writes every output under a temporary name. Only --out takes a bare assignment, as `locate` gives. */

@@ -71,6 +71,7 @@ export function resultSection(result: Result, data?: Dataset): Section {
   const { metrics, strategy, backend, backendReason, plan, partLoads } = result;
   const { notes, warnings } = data ? explainResult(data, result) : { notes: [], warnings: [] };
   const [min, mean, max, stddev] = [metrics.min, metrics.mean, metrics.max, metrics.stddev].map(formatNumber);
+  const second = metrics.secondImbalance;
   const tied = `${formatNumber(metrics.tied)} items share a cell with an item of another part`;
   return {
     json: { parts: plan.parts.length, strategy, backend, backendReason, metrics, partLoads: [...partLoads], notes },
@@ -80,6 +81,7 @@ export function resultSection(result: Result, data?: Dataset): Section {
       ['parts', `${formatNumber(plan.parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
       ['imbalance', `${metrics.imbalance.toFixed(3)} (lower bound ${metrics.lowerBound.toFixed(3)})`],
       ...notes.map((note): Lines[0] => ['', note]),
+      ...(second === undefined ? [] : ([['second load', `imbalance ${second.toFixed(3)}`]] as Lines)),
       ['part loads', `min ${min}, mean ${mean}, max ${max}, stddev ${stddev}`],
       ...(metrics.tied > 0 ? ([['tied', tied]] as Lines) : []),
     ],

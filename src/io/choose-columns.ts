@@ -11,6 +11,8 @@ export interface ColumnOptions {
   z?: string | false;
   /** False gives every item a load of 1. */
   load?: string | false;
+  /** A second cost. 'count' is 1 an item, so a column of that name is chosen by its number. */
+  secondLoad?: string | false;
 }
 
 /** A column, or a member of one. */
@@ -26,6 +28,7 @@ export interface Chosen {
 export interface Choice {
   axes: Chosen[];
   load: Chosen | undefined;
+  secondLoad: Chosen | undefined;
 }
 
 /** In order of preference: `long` may well be something else. */
@@ -34,6 +37,7 @@ const Y_NAMES = ['y', 'lat', 'latitude'];
 const LOAD_NAMES = ['load', 'weight'];
 /** LAMMPS marks coordinates that are unwrapped, scaled to its box, or both. */
 const DUMP_SUFFIXES = ['u', 's', 'su'];
+export const COUNT = 'count';
 const LISTED_COLUMNS = 40;
 
 export const foldName = (name: string): string => name.normalize().trim().toLowerCase();
@@ -185,30 +189,36 @@ function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[
 }
 
 /** The indices of the columns that the items come from. */
-export function chosenIndices({ axes, load }: Choice): number[] {
-  return [...axes, ...(load ? [load] : [])].map(({ index }) => index);
+export function chosenIndices({ axes, load, secondLoad }: Choice): number[] {
+  return [...axes, load, secondLoad].flatMap((chosen) => chosen?.index ?? []);
 }
 
 export function chooseColumns(table: Table, file: string, options: ColumnOptions): Choice {
   const optional = (flag: string, given: string | false | undefined): Chosen | undefined =>
     given === undefined || given === false ? undefined : findGiven(table, file, flag, given);
   const z = optional('--z', options.z);
-  const load =
-    options.load === undefined ? findUsual(table, file, '--load', LOAD_NAMES) : optional('--load', options.load);
+  const secondLoad = options.secondLoad === COUNT ? undefined : optional('--second-load', options.secondLoad);
+  const usualLoad = options.load === undefined ? findUsual(table, file, '--load', LOAD_NAMES) : undefined;
+  const load = optional('--load', options.load) ?? (usualLoad?.index === secondLoad?.index ? undefined : usualLoad);
+  const counts = options.secondLoad === COUNT ? findUsual(table, file, '--second-load', [COUNT]) : undefined;
+  if (counts && counts.index !== load?.index) {
+    const fix = `pass --second-load ${counts.index + 1} for the column ${describe(counts.column.name)}`;
+    table.notices.push(`--second-load count is 1 for each row; ${fix}`);
+  }
   const axes =
     table.named || options.x !== undefined || options.y !== undefined
       ? axesByName(table, file, options)
-      : axesByPosition(table, file, [z?.index, load?.index], options.z !== undefined);
+      : axesByPosition(table, file, [z?.index, load?.index, secondLoad?.index], options.z !== undefined);
 
   if (z !== undefined) axes.push(z);
   const xName = bareName(axes[0].column.name);
   const suffix = (table.format === 'lammpstrj' && DUMP_SUFFIXES.find((one) => xName === `x${one}`)) || '';
   const usualZ = options.z === undefined ? findUsual(table, file, '--z', [`z${suffix}`]) : undefined;
-  if (usualZ !== undefined && ![...axes, load].some((chosen) => chosen?.index === usualZ.index)) {
+  if (usualZ !== undefined && ![...axes, load, secondLoad].some((chosen) => chosen?.index === usualZ.index)) {
     // A height in metres beside degrees would be the only axis that the curve sees.
     const isCartesian = xName === `x${suffix}`;
     if (isCartesian && (options.x === undefined || options.y === undefined)) axes.push(usualZ);
     else table.notices.push(`column ${describe(usualZ.column.name)} was not used; --z makes it a coordinate`);
   }
-  return { axes, load };
+  return { axes, load, secondLoad };
 }

@@ -12,13 +12,18 @@ export interface Dataset {
   readonly format: InputFormat;
   readonly columns: readonly string[];
   /** The columns that the items came from. A geometry column is named for each axis that it gave. */
-  readonly used: { x: string; y: string; z?: string; load?: string };
+  readonly used: { x: string; y: string; z?: string; load?: string; secondLoad?: string };
   /** To read a later file the same way, pass this as the option `reading`. */
   readonly reading: Reading;
   /** The items' coordinates as the file has them. They differ from `items` only under `sphere`. */
   readonly coordinates: { positions: Float64Array; dimensions: Dimensions };
   /** Ready for `balance`. */
-  readonly items: { positions: Float64Array; dimensions: Dimensions; loads?: Float64Array };
+  readonly items: {
+    positions: Float64Array;
+    dimensions: Dimensions;
+    loads?: Float64Array;
+    secondLoads?: Float64Array | 'count';
+  };
   /** How many rows the file has, skipped ones included. */
   readonly rows: number;
   /** The rows, counted from 0, that `skipInvalid` left out of the items. */

@@ -17,6 +17,7 @@ import { decimalText, toText } from './values.js';
 export interface Gathered {
   positions: Float64Array;
   loads: Float64Array | undefined;
+  secondLoads: Float64Array | undefined;
   rows: number;
   skippedRows: number[];
   firstProblem: string | undefined;
@@ -53,14 +54,14 @@ function valuesAt(values: ArrayLike<unknown>, { path }: Chosen): ArrayLike<unkno
 
 /** Why a value gave no coordinate or load. */
 function explain(column: Column, value: unknown, number: number, role: string): string {
-  if (role !== 'load' && Number.isFinite(number)) {
+  if (!role.endsWith('load') && Number.isFinite(number)) {
     const range = role === 'longitude' ? '-360 to 360' : '-90 to 90';
     return `--sphere needs a ${role} in degrees, from ${range}, got ${number}`;
   }
   if (column.geometry) return `the geometry is missing or empty, or its ${role} is not a number`;
   const text = toText(column, value).trim();
   if (text === '') return `the ${role} is blank`;
-  if (number < 0 && Number.isFinite(number)) return `the load must not be negative, got ${text}`;
+  if (number < 0 && Number.isFinite(number)) return `the ${role} must not be negative, got ${text}`;
   return `the ${role} must be a finite number, got ${describe(text)}`;
 }
 
@@ -83,20 +84,21 @@ function noteSrids(table: Table, { name, geometry }: Column, srids: number[]): v
 export async function gatherItems(
   table: Table,
   name: string,
-  { axes, load }: Choice,
+  { axes, load, secondLoad }: Choice,
   numbers: NumberReader,
   { skipInvalid, sphere, types, onProgress }: GatherOptions,
 ): Promise<Gathered> {
   const dimensions = axes.length;
-  const sources = load === undefined ? axes : [...axes, load];
+  const sources = [...axes, load, secondLoad].filter((chosen) => chosen !== undefined);
   const axisNames = sphere ? ['longitude', 'latitude'] : ['x', 'y', 'z'].map((axis) => `${axis} coordinate`);
-  const roles = [...axisNames.slice(0, dimensions), 'load'];
+  const roles = [...axisNames.slice(0, dimensions), ...(load ? ['load'] : []), 'second load'];
   const limits = sources.map((_, role) => (sphere && DEGREE_LIMITS[role]) || Number.MAX_VALUE);
   const indices = sources.map(({ index }) => index);
   // A spreadsheet's row of totals has its label in the first column.
   const wanted = [...new Set([...(types?.columns ?? []), ...indices, ...(table.dialect ? [0] : [])])];
   let positions: Float64Array = new Float64Array(0);
-  let loads: Float64Array = new Float64Array(0);
+  /** The loads, the second loads or both. */
+  let costs: Float64Array[] = sources.slice(dimensions).map(() => new Float64Array(0));
   let [rows, count, fileStart] = [0, 0, 0];
   const skippedRows: number[] = [];
   let firstProblem: string | undefined;
@@ -139,9 +141,9 @@ export async function gatherItems(
       let role = 0;
       for (; role < sources.length; role++) {
         const value = converted[role][at];
-        if (!(Math.abs(value) <= limits[role]) || (role === dimensions && value < 0)) break;
+        if (!(Math.abs(value) <= limits[role]) || (role >= dimensions && value < 0)) break;
         if (role < dimensions) positions[count * dimensions + role] = value;
-        else loads[count] = value;
+        else costs[role - dimensions][count] = value;
       }
       const fault = faults?.get(at);
       if (fault) reject(rows + at, () => ['', `the row ${fault}`]);
@@ -159,7 +161,8 @@ export async function gatherItems(
     const mayBeTotals = TOTAL_LABEL.test(lastLabel) && skippedRows.at(-1) !== rows - 1;
     if (
       mayBeTotals &&
-      (endsWithSum(positions, fileStart, count, dimensions) || endsWithSum(loads, fileStart, count, 1))
+      (endsWithSum(positions, fileStart, count, dimensions) ||
+        costs.some((values) => endsWithSum(values, fileStart, count, 1)))
     ) {
       reject(rows - 1, () => ['', `the row ${describe(lastLabel)} holds the totals of the rows above it`]);
       count--;
@@ -170,7 +173,7 @@ export async function gatherItems(
   for await (const batch of table.batches(wanted, onProgress)) {
     checkLimit('items', count + batch.length, MAX_ITEMS);
     positions = withRoom(positions, (count + batch.length) * dimensions);
-    if (load !== undefined) loads = withRoom(loads, count + batch.length);
+    costs = costs.map((values) => withRoom(values, count + batch.length));
     const skippedBefore = skippedRows.length;
     keepValid(batch, convert(batch));
     types?.add(batch, skippedRows.length === skippedBefore);
@@ -183,7 +186,8 @@ export async function gatherItems(
 
   return {
     positions: positions.subarray(0, count * dimensions),
-    loads: load === undefined ? undefined : loads.subarray(0, count),
+    loads: load && costs[0].subarray(0, count),
+    secondLoads: secondLoad && costs[costs.length - 1].subarray(0, count),
     rows,
     skippedRows,
     firstProblem,

@@ -1,7 +1,7 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
-import { type Choice, chooseColumns } from './choose-columns.js';
+import { type Choice, COUNT, chooseColumns } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { detectFormat, INPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
@@ -137,15 +137,19 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
   const coordinates = { positions, dimensions: choice.axes.length as Dimensions };
+  const counted = columnOptions.secondLoad === COUNT ? COUNT : undefined;
+  const secondLoad = choice.secondLoad?.column.name.trim() ?? counted;
+  const secondLoads = gathered.secondLoads ?? counted;
+  const placed = sphere ? { positions: onSphere(positions), dimensions: 3 as const } : coordinates;
   const ofFiles = isSingle ? [] : files.flatMap((file) => file.table.notices.map((text) => `${file.name}: ${text}`));
   const dataset: Dataset = {
     name,
     format: table.format,
     columns: visibleColumns(table).map((index) => table.columns[index].name),
-    used: { x, y, z, load: choice.load?.column.name.trim() },
+    used: { x, y, z, load: choice.load?.column.name.trim(), secondLoad },
     reading: readingOf(table, choice, columnOptions),
     coordinates,
-    items: sphere ? { positions: onSphere(positions), dimensions: 3, loads } : { ...coordinates, loads },
+    items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,
     skippedRows,
     notices: [...ofFiles, ...table.notices, ...skippedNotice(gathered)],

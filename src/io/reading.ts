@@ -1,6 +1,6 @@
 // How a file was read, so that a later one can be read the same way.
 import { describe, expected } from '../core/errors.js';
-import { type Choice, type ColumnOptions, hasColumn, referenceTo } from './choose-columns.js';
+import { type Choice, COUNT, type ColumnOptions, hasColumn, referenceTo } from './choose-columns.js';
 import { isObject } from './json.js';
 import type { Table } from './table.js';
 
@@ -10,7 +10,8 @@ export interface Reading extends ColumnOptions {
   sphere?: boolean;
 }
 
-const ROLES = ['x', 'y', 'z', 'load'] as const;
+const ROLES = ['x', 'y', 'z', 'load', 'secondLoad'] as const;
+const flagOf = (role: string): string => (role === 'secondLoad' ? '--second-load' : `--${role}`);
 
 export function checkReading(reading: unknown): void {
   if (reading === undefined) return;
@@ -25,10 +26,19 @@ export function checkReading(reading: unknown): void {
 }
 
 /** A load is recorded as absent only if it was turned off, so that a file which gains a `load` column has it used. */
-export function readingOf(table: Table, { axes, load }: Choice, options: Reading): Reading {
+export function readingOf(table: Table, { axes, load, secondLoad }: Choice, options: Reading): Reading {
   const [x, y, z = false] = axes.map((chosen) => referenceTo(table, chosen));
   const loadName = load ? referenceTo(table, load) : options.load === false ? false : undefined;
-  return { x, y, z, load: loadName, sphere: options.sphere || undefined };
+  const secondName = secondLoad ? referenceTo(table, secondLoad) : options.secondLoad || undefined;
+  const isMistakable = secondLoad && secondName === COUNT;
+  return {
+    x,
+    y,
+    z,
+    load: loadName,
+    secondLoad: isMistakable ? String(secondLoad.index + 1) : secondName,
+    sphere: options.sphere || undefined,
+  };
 }
 
 /**
@@ -37,16 +47,20 @@ export function readingOf(table: Table, { axes, load }: Choice, options: Reading
  */
 export function withEarlierColumns(table: Table, file: string, options: Reading, earlier: Reading = {}): Reading {
   const merged = { ...options };
-  const groups = [['x', 'y'], ['z'], ['load']] as const;
+  const groups = [['x', 'y'], ['z'], ['load'], ['secondLoad']] as const;
   for (const group of groups) {
     const roles = group.filter((role) => options[role] === undefined && earlier[role] !== undefined);
-    const lacking = roles.filter((role) => earlier[role] && !hasColumn(table, file, `--${role}`, earlier[role]));
+    const isColumn = (role: (typeof ROLES)[number]) =>
+      earlier[role] && !(role === 'secondLoad' && earlier[role] === COUNT);
+    const lacking = roles.filter(
+      (role) => isColumn(role) && !hasColumn(table, file, flagOf(role), String(earlier[role])),
+    );
     if (lacking.length === 0) Object.assign(merged, ...roles.map((role) => ({ [role]: earlier[role] })));
     // Places that are typed in have no names to miss.
-    else if (table.named || lacking[0] === 'load') {
+    else if (table.named || /load/i.test(lacking[0])) {
       const [role] = lacking;
       table.notices.push(
-        `the plan took its ${role} from column ${describe(earlier[role])}, which this file lacks; --${role} names another`,
+        `the plan took its ${role === 'secondLoad' ? 'second load' : role} from column ${describe(earlier[role])}, which this file lacks; ${flagOf(role)} names another`,
       );
     }
   }

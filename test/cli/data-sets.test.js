@@ -20,6 +20,24 @@ describe('a saved plan', () => {
     ]);
   });
 
+  test('remembers a second load, which locate does without', () => {
+    const { json, run } = scratch({
+      'in.csv': 'x,y,load,count\n0,0,1,3\n1,0,1,3\n2,0,1,1\n3,0,1,1\n',
+      'b.csv': 'x,y\n0,0\n',
+    });
+    const { metrics } = json('balance in.csv -p 2 --second-load 4 --plan p.json --out o.csv');
+    expect(metrics).toMatchObject({ imbalance: 1, secondImbalance: 1 });
+    expect(json('rebalance o.csv --previous p.json')).toMatchObject({ notices: [], metrics: { secondImbalance: 1 } });
+    expect(json('rebalance o.csv --previous p.json --no-second-load').metrics.secondImbalance).toBeUndefined();
+    expect(json('locate b.csv --plan p.json').notices).toEqual([]);
+    expect(json('balance in.csv -p 2 --second-load count').notices).toEqual([
+      expect.stringContaining('--second-load 4'),
+    ]);
+    expect(run('balance in.csv -p 2 --load load --load count').stderr).toContain('--second-load');
+    const input = 'x,y,m\n0,0,-1\n';
+    expect(run('balance - -p 2 --second-load m', { input }).stderr).toContain('the second load must not be negative');
+  });
+
   test('remembers the sphere, on which 180° is no edge', () => {
     const { json, run, read } = scratch({ 'in.csv': 'e,n\n179,10\n5,10\n-179,10\n6,10\n' });
     json('balance in.csv -p 2 --x e --y n --sphere --out a.part --plan p.json');
