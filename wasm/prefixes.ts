@@ -52,12 +52,23 @@ function prefixAfter(bucket: u32, pairs: u32): u64 {
   return (u64(load<u32>(pair, 12)) << 32) | load<u32>(pair, 4);
 }
 
-/** The curve index of the item that covers a load under the total, or -1 if it is not at hand. See FOUND_START. */
-export function findItem(offset: u64): i32 {
-  let bucket: u32 = 0;
+/** With few items a part, one look-up after another lands in the same bucket. */
+let recentBucket: u32 = 0;
+
+function bucketCovering(offset: u64): u32 {
+  let bucket = recentBucket;
+  if (bucket < plan.bucketCount && prefixOf(bucket) <= offset && offset < prefixOf(bucket + 1)) return bucket;
+  bucket = 0;
   for (let size = plan.bucketCount; size > 1; size -= size >> 1) {
     bucket += (size >> 1) & -u32(prefixOf(bucket + (size >> 1)) <= offset);
   }
+  recentBucket = bucket;
+  return bucket;
+}
+
+/** The curve index of the item that covers a load under the total, or -1 if it is not at hand. See FOUND_START. */
+export function findItem(offset: u64): i32 {
+  const bucket = bucketCovering(offset);
   if (!weigh(bucket, 0)) return -1;
   let pairs: u32 = 0;
   for (let size = ((startOf(bucket + 1) - startOf(bucket)) >> 1) + 1; size > 1; size -= size >> 1) {

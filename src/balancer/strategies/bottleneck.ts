@@ -1,84 +1,150 @@
 // The least possible load / share of the busiest part, over all contiguous cuts: exact bisection with a greedy probe,
 // after Pinar and Aykanat, "Fast optimal load balancing algorithms for 1D partitioning", JPDC 64 (2004).
-// Each probe moves a bound onto a value that some cut really has, so the search ends without any tolerance.
-import { isPauseDue, type Task } from '../../core/task.js';
+//
+// Each probe moves a bound onto a value that some cut really has, so the search ends without any tolerance. Those
+// bounds hold whatever caps the probe used. So with many sizes of part, where exact caps would cost more than the walk,
+// caps come from doubles until the bounds are too close for doubles to part them.
+import type { Task } from '../../core/task.js';
 import type { Chain, Walk } from './chain.js';
+import { capacityAt, capsAt, isLess, type Ratio, ROUNDING, type Shares, shareBetween } from './shares.js';
 
-interface Ratio {
-  load: bigint;
-  share: bigint;
-}
+/** Up to so many sizes, exact caps cost next to nothing. */
+const FEW_SIZES = 16;
+/** More than the relative error of a sum of all parts' fractions. */
+const SUM_ROUNDING = 2 ** -30;
 
-const isLess = (a: Ratio, b: Ratio): boolean => a.load * b.share < b.load * a.share;
 const lesser = (a: Ratio, b: Ratio): Ratio => (isLess(b, a) ? b : a);
 const greater = (a: Ratio, b: Ratio): Ratio => (isLess(a, b) ? b : a);
 const plus = (a: Ratio, b: Ratio): Ratio => ({ load: a.load * b.share + b.load * a.share, share: a.share * b.share });
 
-function capsAt(bottleneck: Ratio, sizes: bigint[]): bigint[] {
-  return sizes.map((size) => (bottleneck.load * size) / bottleneck.share);
+/** The greatest load / share of those offered or, with `sign` -1, the least. */
+class Extreme {
+  ratio: Ratio | undefined;
+  /** An offer under this, as a signed double, is sure to lose. */
+  private bar = -Infinity;
+
+  constructor(
+    private readonly shares: Shares,
+    private readonly sign: 1 | -1,
+  ) {}
+
+  offer(load: bigint, roundedLoad: number, size: number): void {
+    const { shares, sign, ratio } = this;
+    const rounded = roundedLoad / shares.fractions[size];
+    if (sign * rounded < this.bar) return;
+    const offered = { load, share: shares.sizes[size] };
+    if (ratio && !(sign > 0 ? isLess(ratio, offered) : isLess(offered, ratio))) return;
+    this.ratio = offered;
+    if (shares.arePrecise) this.bar = sign * rounded - rounded * ROUNDING;
+  }
 }
 
-/** Fills each part in turn. If all fits, the bottleneck reached; if not, a greater one below which nothing can fit. */
-function* probe(chain: Chain, bottleneck: Ratio): Task<{ fits: boolean; bound: Ratio }> {
-  const { index, partCount } = chain;
-  const { sizes, sizeOfPart } = chain.shares;
-  const caps = capsAt(bottleneck, sizes);
-  const walk: Walk = { caps, part: 0, direction: 1, fill: 1 };
-  const mostTaken = sizes.map(() => 0n);
-  const leastRefused: (bigint | undefined)[] = sizes.map(() => undefined);
-  let spare = sizeOfPart.reduce((sum, size) => sum + caps[size], -index.total);
-  let done = 0n;
+/** Fills each part in turn, until all items are placed or the rest cannot fit. */
+class Probe implements Walk {
+  readonly capacity: number;
+  readonly direction = 1;
+  part = 0;
+  fits = false;
+  private readonly exactCaps: bigint[] | undefined;
+  private readonly mostTaken: Extreme;
+  private readonly leastRefused: Extreme;
+  /** The load placed so far, and the rest as a double. */
+  private placed = 0n;
+  private rest: number;
+  /** The load of the next item that has any; 0 at first. */
+  private nextLoad = 0n;
+  private roundedNextLoad = 0;
 
-  for (; spare >= 0n; walk.part++) {
-    if (isPauseDue(walk.part)) yield;
-    const size = sizeOfPart[walk.part];
-    const reach = done + caps[size];
-    const item =
-      reach >= index.total ? undefined : (index.itemCovering(reach) ?? (yield* chain.fetchItemCovering(reach, walk)));
-    const taken = (item ? item.start : index.total) - done;
-    if (taken > mostTaken[size]) mostTaken[size] = taken;
-    if (!item) return { fits: true, bound: mostTaken.map((load, at) => ({ load, share: sizes[at] })).reduce(greater) };
-    const refused = item.end - done;
-    if (!(refused >= (leastRefused[size] ?? refused + 1n))) leastRefused[size] = refused;
-    spare -= reach - item.start;
-    done = item.start;
+  constructor(
+    private readonly chain: Chain,
+    bottleneck: Ratio,
+    isExact: boolean,
+  ) {
+    const { shares } = chain;
+    this.capacity = capacityAt(shares, bottleneck);
+    this.exactCaps = isExact ? capsAt(shares, bottleneck) : undefined;
+    this.mostTaken = new Extreme(shares, 1);
+    this.leastRefused = new Extreme(shares, -1);
+    this.rest = Number(chain.total);
   }
 
-  // Either a part so far takes one more item, or the remaining parts grow enough to hold what is left.
-  const bounds = leastRefused.flatMap((load, at) => (load === undefined ? [] : [{ load, share: sizes[at] }]));
-  if (walk.part < partCount) {
-    const remainingShare = sizeOfPart.subarray(walk.part).reduce((sum, size) => sum + sizes[size], 0n);
-    const nextCap = caps.map((cap, at) => ({ load: cap + 1n, share: sizes[at] })).reduce(lesser);
-    bounds.push(greater(nextCap, { load: index.total - done, share: remainingShare }));
+  fill(): number {
+    return 1;
   }
-  return { fits: false, bound: bounds.reduce(lesser) };
+
+  step(): boolean {
+    const { chain, placed, capacity } = this;
+    const { sizeOfPart, fractions, fractionFrom, arePrecise } = chain.shares;
+    if (this.part === chain.partCount) return false;
+    if (arePrecise && this.rest > capacity * fractionFrom[this.part] * (1 + SUM_ROUNDING)) return false;
+    const size = sizeOfPart[this.part];
+    // Never under the exact cap, so that a probe that fails has failed at its bottleneck too.
+    const roughCap = capacity * fractions[size] * (1 + ROUNDING);
+    if (arePrecise && roughCap < this.roundedNextLoad) {
+      this.leastRefused.offer(this.nextLoad, this.roundedNextLoad, size);
+      this.part++;
+      return true;
+    }
+
+    const reach = placed + (this.exactCaps?.[size] ?? BigInt(Math.floor(roughCap)));
+    const item = reach < chain.total ? chain.itemCovering(reach) : undefined;
+    const taken = (item?.start ?? chain.total) - placed;
+    this.mostTaken.offer(taken, Number(taken), size);
+    if (!item) {
+      this.fits = true;
+      return false;
+    }
+    const refused = item.end - placed;
+    this.leastRefused.offer(refused, Number(refused), size);
+    this.placed = item.start;
+    this.rest = Number(chain.total - item.start);
+    this.nextLoad = item.end - item.start;
+    this.roundedNextLoad = Number(this.nextLoad);
+    this.part++;
+    return true;
+  }
+
+  /** If all fitted, the bottleneck reached. If not, a greater one than was tried, below which nothing can fit. */
+  bound(): Ratio {
+    if (this.fits) return this.mostTaken.ratio as Ratio;
+    // Either a part so far takes one more item, or the later parts grow enough to hold what is left.
+    const { shares, total, partCount } = this.chain;
+    const refused = this.leastRefused.ratio;
+    if (this.part === partCount) return refused as Ratio;
+    const grown = { load: total - this.placed, share: shares.total - shareBetween(shares, 0, this.part) };
+    return refused ? lesser(refused, grown) : grown;
+  }
 }
 
-/** The most load that a part of each size may take in an optimal cut. The total is positive. */
-export function* optimalCaps(chain: Chain): Task<bigint[]> {
-  const { index, shares } = chain;
+/** The chain's total is positive. */
+export function* leastBottleneck(chain: Chain): Task<Ratio> {
+  const { view, shares } = chain;
   const { sizes } = shares;
   const parts = BigInt(chain.partCount);
-  const count = BigInt(index.count);
-  // Among equal shares some part takes this many items, and none need take more. The two bounds may meet at once.
+  const count = BigInt(view.count);
+  // Among equal shares some part takes this many items, and none need take more.
   const mostItems = (count + parts - 1n) / parts;
-  const [least, most] = [mostItems * index.view.lightest, mostItems * index.view.heaviest];
-  if (sizes.length === 1 && least === most) return [most];
+  if (sizes.length === 1 && view.lightest === view.heaviest)
+    return { load: mostItems * view.heaviest, share: sizes[0] };
 
-  const heaviest = { load: index.view.heaviest, share: sizes.reduce((a, b) => (b > a ? b : a)) };
-  let low = greater({ load: index.total, share: shares.total }, heaviest);
+  const heaviest = { load: view.heaviest, share: sizes.reduce((a, b) => (b > a ? b : a)) };
+  let low = greater({ load: view.total, share: shares.total }, heaviest);
   let high: Ratio | undefined;
   // The optimum is usually within two mean items of the lower bound, and probes near it need the least sorting, so
   // the stride grows only after that.
-  const stride = { load: index.total * parts, share: count * shares.total };
+  const stride = { load: view.total * parts, share: count * shares.total };
   let misses = 0;
+  let isExact = sizes.length <= FEW_SIZES || !shares.arePrecise;
   for (let candidate = low; high === undefined || isLess(low, high); ) {
-    const { fits, bound } = yield* probe(chain, candidate);
-    if (fits) high = bound;
-    else low = bound;
+    const probe = new Probe(chain, candidate, isExact);
+    yield* chain.follow(probe);
+    const bound = probe.bound();
+    if (!probe.fits) low = bound;
+    else if (high === undefined || isLess(bound, high)) high = bound;
+    else isExact = true;
     candidate = plus(low, high ?? stride);
     if (high) candidate.share *= 2n;
     else if (++misses > 1) stride.load *= 2n;
   }
-  return capsAt(high, sizes);
+  return high;
 }
