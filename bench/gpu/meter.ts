@@ -25,7 +25,11 @@ const MAX_PASSES = 2048;
 const QUERY_RESOLVE = 512;
 
 /** Replaces a method of one object, and gives the way to put it back. */
-function around<T extends object, Name extends keyof T>(object: T, name: Name, wrap: (inner: T[Name]) => T[Name]) {
+export function around<T extends object, Name extends keyof T>(
+  object: T,
+  name: Name,
+  wrap: (inner: T[Name]) => T[Name],
+) {
   const own = Object.getOwnPropertyDescriptor(object, name);
   object[name] = wrap((object[name] as () => unknown).bind(object) as T[Name]);
   return (): unknown => (own ? Object.defineProperty(object, name, own) : delete object[name]);

@@ -24,8 +24,8 @@ const STAGES = {
   buckets: ['buckets'],
   list: ['list', 'compact'],
   sort: ['sort'],
-  scan: ['scan'],
-  cuts: ['aim', 'cuts'],
+  scan: ['scan', 'loads'],
+  cuts: ['aim', 'cuts', 'look up'],
   assign: ['assign'],
 };
 

@@ -26,6 +26,7 @@ export function bytesMoved({ passes }: Reading, count: number, { position, load 
     compact: [4 + 2 / 8, 8 + 12],
     sort: [0, SORT_BYTES],
     scan: [0, 4 + load + 4 + 4 * 12],
+    loads: [0, 4 + load + 8],
     assign: [8 + 4, 0],
   };
   const bytes = passes.map(({ label, listLength }) => {

@@ -3,6 +3,7 @@ import { createBalancer } from 'curvecut';
 import { openDevice } from '../../src/gpu/device.js';
 import { loadDawn } from '../../src/node/dawn.js';
 import { benchCalls } from '../gpu/calls.js';
+import { benchHostShare } from '../gpu/host-share.js';
 import { Meter } from '../gpu/meter.js';
 import { benchRecordings, benchSort } from '../gpu/recordings.js';
 import { sizesUpTo } from '../support/inputs.js';
@@ -13,7 +14,8 @@ const suite: Suite = async ({ maxItems }) => {
   const { device, adapter, reason } = await openDevice(gpu, { allowSoftware: true });
   if (!gpu || !device) return console.log(`\nMissing: ${reason}`);
   const { name, software } = adapter;
-  if (software && maxItems === undefined) console.log('\nA software adapter stops at 10^6 items without --max-items.');
+  if (software && maxItems === undefined)
+    console.log("\nA software adapter stops at 10^6 items without --max-items, bar the table of the host's share.");
   const rig = {
     gpu,
     device,
@@ -24,6 +26,7 @@ const suite: Suite = async ({ maxItems }) => {
     caption: software ? `SOFTWARE ADAPTER, no guide to a real GPU: ${name}` : `On ${name}`,
   };
   await benchCalls(rig);
+  await benchHostShare(rig, maxItems);
   await benchRecordings(rig);
   await benchSort(rig);
   rig.cpu.destroy();

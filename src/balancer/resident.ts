@@ -32,7 +32,7 @@ export const loadingWith = (gpu: GpuBackend, options: LoadOptions): Backend => (
   load: (items) => gpu.load(items, options),
 });
 
-export const expectsFreshCurve = (options: BalanceOptions): boolean => (options?.strategy as string) !== 'boxes';
+export const expectsFreshCurve = (options: BalanceOptions): boolean => options?.strategy !== 'boxes';
 
 /** A target for the order asks the task for it. */
 function askingForOrder<Options>(options: Options, { order }: Outputs): Options {

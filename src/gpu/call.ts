@@ -30,6 +30,12 @@ export interface SlotCuts {
   slots: Uint32Array;
 }
 
+/** The loads of a list as list-loads.wgsl packs them, and room for the prefix just after each. Both end with the view. */
+export interface ListedLoads {
+  pieces: Uint16Array<ArrayBuffer>;
+  ends: BigUint64Array;
+}
+
 /** Gives a buffer, of four bytes an item, for a result that stays on the device after the items are released. */
 export type Keep = () => GPUBuffer;
 
@@ -100,14 +106,15 @@ export class Call {
     return this.decodeBuckets(read);
   }
 
-  /** The listed items' loads, as list-loads.wgsl packs them. */
-  async readLoads(listing: Listing, piecesALoad: number): Promise<Uint16Array> {
-    if (listing.length * piecesALoad === 0) return new Uint16Array(0);
-    const { spareKeys } = await this.trips.run(this.bindings, (recorder) => {
+  async readLoads(listing: Listing, piecesALoad: number): Promise<ListedLoads> {
+    const loads = this.roomForLoads(listing, piecesALoad);
+    if (loads.pieces.length === 0) return loads;
+    const record = (recorder: Recorder): { spareKeys: number } => {
       this.recordList(recorder, listing);
-      return { spareKeys: stages.recordPackedLoads(recorder, listing.length * piecesALoad) };
-    });
-    return new Uint16Array(spareKeys);
+      return { spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
+    };
+    await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
+    return loads;
   }
 
   /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
@@ -125,15 +132,17 @@ export class Call {
     listing: Listing,
     keys: BigUint64Array,
     piecesALoad: number,
-  ): Promise<{ runSlots: Uint32Array; pieces: Uint16Array }> {
-    const { runSlots, spareKeys } = await this.trips.run(this.bindings, (recorder) => {
+  ): Promise<{ runSlots: Uint32Array; loads: ListedLoads }> {
+    const loads = this.roomForLoads(listing, piecesALoad);
+    const record = (recorder: Recorder): { runSlots: number; spareKeys: number } => {
       this.recordList(recorder, listing);
       stages.reserveCuts(recorder.workspace, keys.length);
       recorder.workspace.upload('cutKeys', keys);
       stages.recordLookUp(recorder, 'findRuns', keys.length);
-      return { runSlots: keys.length * 8, spareKeys: stages.recordPackedLoads(recorder, listing.length * piecesALoad) };
-    });
-    return { runSlots: new Uint32Array(runSlots), pieces: new Uint16Array(spareKeys) };
+      return { runSlots: keys.length * 8, spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
+    };
+    const { runSlots } = await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
+    return { runSlots: new Uint32Array(runSlots), loads };
   }
 
   async order(everything: Listing): Promise<Uint32Array> {
@@ -212,6 +221,7 @@ export class Call {
     const length = sampleLength(job);
     const entries = length && length + 2;
     this.listed = undefined;
+    this.trips.hostMemory.recycle();
     this.reserveList(recorder);
     stages.reserveBucketed(recorder.workspace, length && job.count);
     stages.recordSummary(recorder, job);
@@ -231,6 +241,14 @@ export class Call {
       splitters: new BigUint64Array(read.listKeys),
       starts: isOneBucket ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts),
       prefixes: isOneBucket ? BigUint64Array.of(0n, field('total')) : new BigUint64Array(read.bucketLoads),
+    };
+  }
+
+  private roomForLoads({ length }: Listing, piecesALoad: number): ListedLoads {
+    const { hostMemory } = this.trips;
+    return {
+      pieces: new Uint16Array(hostMemory.take(2 * length * piecesALoad), 0, length * piecesALoad),
+      ends: new BigUint64Array(hostMemory.take(8 * length), 0, length),
     };
   }
 

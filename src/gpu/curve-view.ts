@@ -90,8 +90,8 @@ export class GpuCurveView implements CurveView {
       spans.push(first, first, last, last);
     }
     const listing = this.listingOf(spans);
-    const { runSlots, pieces } = await this.call.findKeys(listing, keys, this.known.piecesALoad);
-    this.known.add(listing, pieces);
+    const { runSlots, loads } = await this.call.findKeys(listing, keys, this.known.piecesALoad);
+    this.known.add(listing, loads);
     const runs = this.runsOf(keys, runSlots, listing);
     return { ...runs, prefixes: keys.map((_, index) => this.known.prefixAt(runs.runStarts[index]) as bigint) };
   }
@@ -119,11 +119,9 @@ export class GpuCurveView implements CurveView {
       buckets.push(known.bucketAt(first) - 1, known.bucketAt(last) + 1),
     );
     const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
-    for (let bucket = isWanted.indexOf(1); bucket >= 0; bucket = isWanted.indexOf(1, bucket + 1)) {
-      if (known.has(bucket)) isWanted[bucket] = 0;
-    }
+    for (let bucket = 0; bucket < isWanted.length; bucket++) if (known.has(bucket)) isWanted[bucket] = 0;
     const listing = new Listing(this.buckets.starts, isWanted);
-    if (listing.buckets.length > 0) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
+    if (isWanted.includes(1)) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
   }
 
   private onTheCurve({ curveIndices }: OutlineRequest): Spans {
@@ -160,8 +158,8 @@ export class GpuCurveView implements CurveView {
       bucketOf[cut] = this.known.bucketAt(curveIndices[cut]);
       if (cut === 0 || bucketOf[cut] !== bucketOf[cut - 1]) buckets.push(bucketOf[cut], bucketOf[cut]);
     }
-    const needed = this.listingOf(buckets);
-    const listing = this.call.listed?.covers(needed) ? this.call.listed : needed;
+    const { listed } = this.call;
+    const listing = listed?.holds(buckets) ? listed : this.listingOf(buckets);
     const slots = bucketOf.map((bucket, cut) =>
       curveIndices[cut] < this.count ? curveIndices[cut] + listing.shifts[bucket] : PAST_THE_LIST,
     );

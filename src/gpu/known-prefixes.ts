@@ -4,14 +4,11 @@ import type { CoveringItem, PrefixLookUps } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
 import { bitLength } from '../core/exact.js';
 import { wordsOf } from '../core/words.js';
-import type { Arrangement } from './call.js';
+import type { Arrangement, ListedLoads } from './call.js';
 import type { Listing } from './listing.js';
 
-/** The loads of a list as list-loads.wgsl packs them, and room for the prefix just after each. */
-interface ReadList {
-  pieces: Uint16Array;
+interface ReadList extends ListedLoads {
   shifts: Int32Array;
-  ends: BigUint64Array;
   endWords: Uint32Array;
 }
 
@@ -54,10 +51,12 @@ export class KnownPrefixes implements PrefixLookUps {
     return this.listOf[bucket] !== 0;
   }
 
-  add({ buckets, shifts, length }: Listing, pieces: Uint16Array): void {
-    const ends = new BigUint64Array(length);
+  add({ isListed, shifts }: Listing, { pieces, ends }: ListedLoads): void {
+    const { listOf } = this;
     const number = this.lists.push({ pieces, shifts, ends, endWords: wordsOf(ends) });
-    for (const bucket of buckets) this.listOf[bucket] ||= number;
+    for (let bucket = 0; bucket < listOf.length; bucket++) {
+      if (isListed[bucket] === 1 && listOf[bucket] === 0) listOf[bucket] = number;
+    }
   }
 
   /** The last bucket that starts at or before the curve index. */
@@ -111,24 +110,24 @@ export class KnownPrefixes implements PrefixLookUps {
   private sum(bucket: number, { pieces, shifts, endWords }: ReadList): void {
     const { piecesALoad, prefixWords, lightestWords } = this;
     const { starts } = this.buckets;
-    let low = prefixWords[2 * bucket];
-    let high = prefixWords[2 * bucket + 1];
-    for (let slot = starts[bucket] + shifts[bucket], end = starts[bucket + 1] + shifts[bucket]; slot < end; slot++) {
-      const at = slot * piecesALoad;
-      low += lightestWords[0];
-      high += lightestWords[1];
-      if (piecesALoad > 0) low += pieces[at];
-      if (piecesALoad > 1) low += pieces[at + 1] * 2 ** 16;
-      if (piecesALoad > 2) high += pieces[at + 2];
-      if (piecesALoad > 3) high += pieces[at + 3] * 2 ** 16;
-      const carry = Math.floor(low / 2 ** 32);
-      low -= carry * 2 ** 32;
-      high += carry;
-      endWords[2 * slot] = low;
+    const end = starts[bucket + 1] + shifts[bucket];
+    const [lightestLow, lightestHigh] = [lightestWords[0], lightestWords[1] | 0];
+    // The low word is summed in two halves, so that every step stays in 32-bit integers.
+    let lowest = prefixWords[2 * bucket] & 0xffff;
+    let second = prefixWords[2 * bucket] >>> 16;
+    let high = prefixWords[2 * bucket + 1] | 0;
+    for (let slot = starts[bucket] + shifts[bucket], at = slot * piecesALoad; slot < end; slot++, at += piecesALoad) {
+      lowest += (lightestLow & 0xffff) + (piecesALoad > 0 ? pieces[at] : 0);
+      second += (lightestLow >>> 16) + (piecesALoad > 1 ? pieces[at + 1] : 0) + (lowest >> 16);
+      const upperPieces = (piecesALoad > 2 ? pieces[at + 2] : 0) | (piecesALoad > 3 ? pieces[at + 3] << 16 : 0);
+      high = (high + lightestHigh + upperPieces + (second >> 16)) | 0;
+      lowest &= 0xffff;
+      second &= 0xffff;
+      endWords[2 * slot] = lowest | (second << 16);
       endWords[2 * slot + 1] = high;
     }
     // The device summed the same loads earlier. A search on sums that disagree might never end.
-    if (low !== prefixWords[2 * bucket + 2] || high !== prefixWords[2 * bucket + 3]) {
+    if ((lowest | (second << 16)) >>> 0 !== prefixWords[2 * bucket + 2] || high >>> 0 !== prefixWords[2 * bucket + 3]) {
       throw new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
     }
     this.isSummed[bucket] = 1;

@@ -8,37 +8,39 @@ export class Listing {
   /** A bit for each bucket; null if all are listed. */
   readonly marks: Uint32Array | null;
   readonly length: number;
-  /** The listed buckets, in rising order, and by bucket what to add to a curve index to get its slot. */
-  readonly buckets: number[] = [];
+  /** By bucket: what to add to a curve index to get its slot. */
   readonly shifts: Int32Array;
 
   /**
    * @param starts the curve index at the start of each bucket, and at the end
-   * @param isWanted for each bucket, 1 or 0. If they hold most of the items, all are listed, which needs no compaction.
+   * @param isListed for each bucket, 1 or 0. If they hold most of the items it becomes all 1, which needs no compaction.
    */
-  constructor(starts: Uint32Array, isWanted: Uint8Array) {
-    const count = starts[isWanted.length];
-    const marks = new Uint32Array((isWanted.length >> 5) + 1);
-    this.shifts = new Int32Array(isWanted.length);
+  constructor(
+    starts: Uint32Array,
+    readonly isListed: Uint8Array,
+  ) {
+    const count = starts[isListed.length];
+    const marks = new Uint32Array((isListed.length >> 5) + 1);
+    const shifts = new Int32Array(isListed.length);
     let slot = 0;
-    for (let bucket = isWanted.indexOf(1); bucket >= 0; bucket = isWanted.indexOf(1, bucket + 1)) {
+    for (let bucket = 0; bucket < isListed.length; bucket++) {
+      if (isListed[bucket] === 0) continue;
       marks[bucket >> 5] |= 1 << (bucket & 31);
-      this.buckets.push(bucket);
-      this.shifts[bucket] = slot - starts[bucket];
+      shifts[bucket] = slot - starts[bucket];
       slot += starts[bucket + 1] - starts[bucket];
     }
     const isWhole = slot > count / 2;
     this.marks = isWhole ? null : marks;
     this.length = isWhole ? count : slot;
-    if (isWhole) {
-      this.buckets = Array.from(isWanted.keys());
-      this.shifts.fill(0);
-    }
+    this.shifts = isWhole ? shifts.fill(0) : shifts;
+    if (isWhole) isListed.fill(1);
   }
 
-  covers(other: Listing): boolean {
-    const { marks } = this;
-    return marks === null || (other.marks?.every((word, index) => (word & ~marks[index]) === 0) ?? false);
+  holds(buckets: Spans): boolean {
+    for (let at = 0; at < buckets.length; at += 2) {
+      for (let bucket = buckets[at]; bucket <= buckets[at + 1]; bucket++) if (this.isListed[bucket] === 0) return false;
+    }
+    return true;
   }
 }
 

@@ -1,6 +1,7 @@
 import { CurvecutError } from '../core/errors.js';
 import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
+import { HostMemory } from './host-memory.js';
 import { type Bindings, Recorder } from './recorder.js';
 import { USAGE, Workspace } from './workspace.js';
 
@@ -15,22 +16,27 @@ const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the 
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {
   readonly workspace: Workspace;
+  readonly hostMemory = new HostMemory();
   private destroyed = false;
 
   constructor(private readonly device: GPUDevice) {
     this.workspace = new Workspace(device);
   }
 
-  /** `record` reserves and uploads what it needs before it records anything. */
+  /**
+   * @param record reserves and uploads each buffer before it records a command that uses it
+   * @param into for some of the reads, memory to fill from its start in place of a new buffer
+   */
   async run<Name extends BufferName>(
     bindings: Bindings,
     record: (recorder: Recorder) => Reads<Name>,
+    into: Partial<Record<BufferName, ArrayBuffer>> = {},
   ): Promise<Record<Name, ArrayBuffer>> {
     try {
       if (this.destroyed) throw new Error('destroyed');
       return await guard(this.device, () => {
         const recorder = new Recorder(this.workspace, this.device.createCommandEncoder(), bindings);
-        return this.submit(recorder.encoder, record(recorder));
+        return this.submit(recorder.encoder, record(recorder), into);
       });
     } catch (error) {
       // One of the buffers may be invalid, and would fail every later call.
@@ -42,11 +48,13 @@ export class RoundTrips {
   destroy(): void {
     this.destroyed = true;
     this.workspace.clear();
+    this.hostMemory.clear();
   }
 
   private async submit<Name extends BufferName>(
     encoder: GPUCommandEncoder,
     reads: Reads<Name>,
+    into: Partial<Record<string, ArrayBuffer>>,
   ): Promise<Record<Name, ArrayBuffer>> {
     const contents = Object.fromEntries(Object.keys(reads).map((name) => [name, new ArrayBuffer(0)]));
     const wanted = Object.entries<number>(reads).filter(([, bytes]) => bytes > 0);
@@ -59,7 +67,8 @@ export class RoundTrips {
     this.device.queue.submit([encoder.finish()]);
     const read = copies.map(async ({ name, bytes, copy }) => {
       await copy.mapAsync(MAP_MODE_READ, 0, bytes);
-      contents[name] = copy.getMappedRange(0, bytes).slice(0);
+      contents[name] = into[name] ?? new ArrayBuffer(bytes);
+      new Uint8Array(contents[name]).set(new Uint8Array(copy.getMappedRange(0, bytes)));
       copy.unmap();
     });
     await Promise.all(read);
