@@ -2,6 +2,10 @@ import { balance, type Plan, type RebalanceResult, type Result, rebalance } from
 import { edgeCut, neighbourEdges } from '../support/edge-cut.js';
 import { type Points, seededRandom } from '../support/inputs.js';
 
+/** The strategies whose plans differ under `rebalance`: the curve's, and the tree of boxes. */
+export const STRATEGIES = ['optimal', 'boxes'] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
 export const PARTS = 256;
 export const STEPS = 200;
 /** Drifting particles have new neighbours at every step, and finding them is slow. */
@@ -61,28 +65,31 @@ export function changedShare(before: Int32Array, after: Int32Array): number {
   return changed / after.length;
 }
 
-export function mostRanges({ parts, ranges }: Plan): number {
+/** The mean and the greatest number of ranges, or boxes, that a part owns. */
+export function countPieces({ parts, ranges, tree }: Plan): { mean: number; most: number } {
   const counts = new Uint32Array(parts.length);
-  for (const { owner } of ranges) counts[owner]++;
-  return counts.reduce((most, count) => Math.max(most, count));
+  for (const piece of tree ?? ranges) if ('owner' in piece) counts[piece.owner]++;
+  const all = counts.reduce((sum, count) => sum + count);
+  return { mean: all / parts.length, most: counts.reduce((most, count) => Math.max(most, count)) };
 }
 
 /** Follows a travelling hot spot with `rebalance` and with fresh cuts. Moves are means; the rest, the worst step's. */
-export function travel(start: Points, extent: Extent, width: number, drifts: boolean) {
+export function travel(strategy: Strategy, start: Points, extent: Extent, width: number, drifts: boolean) {
   const advance = drifts ? drifter(start, extent) : () => start;
   const fixedEdges = drifts ? undefined : neighbourEdges(start);
-  const seen = { imbalance: 1, moved: 0, freshMoved: 0, ranges: 0, mostRanges: 0, cutRatio: 0, reframes: 0 };
-  let fresh = balance(heated(start, extent, width, 0), { parts: PARTS });
+  const seen = { imbalance: 1, moved: 0, freshMoved: 0, pieces: 0, mostPieces: 0, cutRatio: 0, reframes: 0 };
+  let fresh = balance(heated(start, extent, width, 0), { parts: PARTS, strategy });
   let previous: Result = fresh;
   for (let step = 1; step <= STEPS; step++) {
     const items = heated(advance(), extent, width, step);
     const result: RebalanceResult = rebalance(items, { previous });
-    const cut = balance(items, { parts: PARTS });
+    const cut = balance(items, { parts: PARTS, strategy });
     seen.imbalance = Math.max(seen.imbalance, result.metrics.imbalance);
     seen.moved += changedShare(previous.owners, result.owners) / STEPS;
     seen.freshMoved += changedShare(fresh.owners, cut.owners) / STEPS;
-    seen.ranges = Math.max(seen.ranges, result.plan.ranges.length / PARTS);
-    seen.mostRanges = Math.max(seen.mostRanges, mostRanges(result.plan));
+    const pieces = countPieces(result.plan);
+    seen.pieces = Math.max(seen.pieces, pieces.mean);
+    seen.mostPieces = Math.max(seen.mostPieces, pieces.most);
     if (result.reframed) seen.reframes++;
     if (fixedEdges || step % STEPS_BETWEEN_SEARCHES === 0) {
       const edges = fixedEdges ?? neighbourEdges(items);

@@ -1,44 +1,47 @@
 // How whole `rebalance` keeps the parts over many calls; what `target`, groups and ties cost; and coarse items.
 import { balance, createBalancer, rebalance } from 'curvecut';
-import { lattice } from '../rebalance/lattice.js';
 import { changeParts, drift, onNodes, PART_CHANGES } from '../rebalance/long-runs.js';
-import { changedShare } from '../rebalance/scenarios.js';
+import { changedShare, STRATEGIES, type Strategy } from '../rebalance/scenarios.js';
 import { lognormalLoads, uniform } from '../support/inputs.js';
-import { against, percent, printTable } from '../support/report.js';
+import { lattice } from '../support/lattice.js';
+import { against, atMost, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame, timeWarm } from '../support/timing.js';
 
-const LATTICES = { '128^2': lattice(128, 2), '32^3': lattice(32, 3) };
+const LATTICES = { '128^2': lattice([128, 128]), '32^3': lattice([32, 32, 32]) };
+/** The most that each figure may be as parts change. A plane moves every box along it, so boxes move more. */
+const TARGETS = { optimal: { moved: 3, pieces: 3, cut: 1.5 }, boxes: { moved: undefined, pieces: 1, cut: 1.25 } };
 
-function partRows(steps: number) {
+function partRows(strategy: Strategy, steps: number) {
+  const targets = TARGETS[strategy];
   return Object.entries(PART_CHANGES).flatMap(([change, next]) =>
     [32, 256].flatMap((parts) =>
       Object.entries(LATTICES).map(([name, points]) => {
-        const seen = changeParts(points, parts, next, steps);
+        const seen = changeParts(strategy, points, parts, next, steps);
         return {
           change,
           parts,
           lattice: name,
           imbalance: against(seen.imbalance, 'at most', 1.05),
-          'moved / least': against(seen.movedRatio, 'at most', 3),
-          'ranges a part': against(seen.ranges, 'at most', 3),
-          'most in one part': seen.mostRanges,
-          'edge cut / fresh': against(seen.cutRatio, 'at most', 1.5),
+          'moved / least': atMost(seen.movedRatio, targets.moved),
+          'pieces a part': atMost(seen.pieces, targets.pieces),
+          'most in one part': seen.mostPieces,
+          'edge cut / fresh': atMost(seen.cutRatio, targets.cut),
         };
       }),
     ),
   );
 }
 
-function targetRow(target: number) {
-  const { imbalance, movingCalls, moved } = drift(LATTICES['128^2'], target);
+function targetRow(strategy: Strategy, target: number) {
+  const { imbalance, movingCalls, moved } = drift(strategy, LATTICES['128^2'], target);
   return { target, imbalance, 'calls that move': movingCalls, 'moved in all': percent(moved) };
 }
 
-function nodeRows() {
+function nodeRows(strategy: Strategy) {
   return Object.entries(LATTICES).flatMap(([name, points]) =>
     [false, true].map((areNamed) => {
-      const { imbalance, moved, cutRatio, meanCutRatio } = onNodes(points, areNamed);
+      const { imbalance, moved, cutRatio, meanCutRatio } = onNodes(strategy, points, areNamed);
       return {
         lattice: name,
         groups: areNamed ? 'named' : 'not named',
@@ -103,9 +106,14 @@ async function pauseRow(count: number) {
 const suite: Suite = async ({ maxItems = Infinity }) => {
   const steps = maxItems < 1e6 ? 100 : 1000;
   const count = Math.min(1e6, maxItems);
-  printTable(`${steps} changes of parts, worst of every hundredth step`, partRows(steps));
-  printTable('100 calls under a drifting hot spot, tolerance 1.05', [1.05, 1.03, 1.01].map(targetRow));
-  printTable('20 calls on 8 nodes of 4 parts', nodeRows());
+  for (const strategy of STRATEGIES) {
+    printTable(`${strategy}: ${steps} changes of parts, worst of every hundredth step`, partRows(strategy, steps));
+    printTable(
+      `${strategy}: 100 calls under a drifting hot spot, tolerance 1.05`,
+      [1.05, 1.03, 1.01].map((target) => targetRow(strategy, target)),
+    );
+    printTable(`${strategy}: 20 calls on 8 nodes of 4 parts`, nodeRows(strategy));
+  }
   printTable(`${count} items in columns, 256 parts`, [await tieRow(count, 'split'), await tieRow(count, 'together')]);
   printTable('Imbalance of 512 lognormal boxes on 128 parts, and after tolerance 1', [coarseRow()]);
   printTable('The event loop during an asynchronous call', [await pauseRow(Math.min(150_000, count))]);

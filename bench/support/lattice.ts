@@ -1,19 +1,28 @@
+import { edgeCut } from './edge-cut.js';
 import type { Points } from './inputs.js';
 
-/** The points of a lattice with this spacing, and how many of its edges an assignment cuts. */
-export function lattice(sides: number[], unit = 1): { items: Points; countCut(owners: Int32Array): number } {
+export interface Lattice {
+  items: Points;
+  /** Pairs of items that are one step apart. */
+  edges: Uint32Array;
+  /** How many of the edges join two owners. */
+  countCut(owners: Int32Array): number;
+}
+
+/** @param sides how many points lie along each axis, `unit` apart */
+export function lattice(sides: number[], unit = 1): Lattice {
   const dimensions = sides.length as Points['dimensions'];
   const count = sides.reduce((product, side) => product * side);
   const positions = new Float64Array(count * dimensions);
-  const edges: number[] = [];
+  const pairs: number[] = [];
   for (let item = 0; item < count; item++) {
     for (let axis = 0, stride = 1; axis < dimensions; stride *= sides[axis++]) {
       const step = Math.floor(item / stride) % sides[axis];
       positions[item * dimensions + axis] = step * unit;
-      if (step > 0) edges.push(item, item - stride);
+      if (step > 0) pairs.push(item, item - stride);
     }
   }
-  const countCut = (owners: Int32Array): number =>
-    edges.reduce((cut, item, at) => (at % 2 === 1 && owners[item] !== owners[edges[at - 1]] ? cut + 1 : cut), 0);
-  return { items: { positions, dimensions }, countCut };
+  const edges = Uint32Array.from(pairs);
+  const countCut = (owners: Int32Array): number => Math.round(edgeCut(edges, owners) * (edges.length / 2));
+  return { items: { positions, dimensions }, edges, countCut };
 }

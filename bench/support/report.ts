@@ -16,6 +16,10 @@ export function against(value: number | undefined, side: 'at least' | 'at most',
   return `${figure(value)} (${side} ${target}: ${isMet ? 'met' : 'MISSED'})`;
 }
 
+/** A result beside its upper limit, where it has one. */
+export const atMost = (value: number, target: number | undefined): Cell =>
+  target === undefined ? value : against(value, 'at most', target);
+
 /** A Markdown table whose columns are the first row's keys. An undefined cell is a peer that is missing. */
 export function printTable(title: string, rows: Record<string, Cell>[]): void {
   if (rows.length === 0) return;

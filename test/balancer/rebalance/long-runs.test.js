@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { lattice, withHotSpot } from '../../../bench/rebalance/lattice.ts';
-import { changeParts, drift, onNodes, PART_CHANGES } from '../../../bench/rebalance/long-runs.ts';
+import { changeParts, drift, onNodes, PART_CHANGES, withHotSpot } from '../../../bench/rebalance/long-runs.ts';
+import { STRATEGIES } from '../../../bench/rebalance/scenarios.ts';
+import { lattice } from '../../../bench/support/lattice.ts';
 import { shardedRebalance } from '../../../src/entries/group.js';
 import { balance, createBalancer, rebalance } from '../../../src/entries/index.js';
 import { seededRandom } from '../../support/arbitraries.js';
@@ -8,12 +9,12 @@ import { device, testGpu } from '../../support/gpu.js';
 import { onRanks } from '../../support/group.js';
 import { shardsOf } from '../../support/shards.js';
 
-const square = lattice(128, 2);
+const square = lattice([128, 128]);
 
 test.each(Object.keys(PART_CHANGES))('the parts stay whole for 100 steps in which %s', (change) => {
-  const { imbalance, ranges, cutRatio, movedRatio } = changeParts(square, 32, PART_CHANGES[change], 100);
+  const { imbalance, pieces, cutRatio, movedRatio } = changeParts('optimal', square, 32, PART_CHANGES[change], 100);
   expect(imbalance).toBeLessThanOrEqual(1.05);
-  expect(ranges).toBeLessThanOrEqual(3);
+  expect(pieces).toBeLessThanOrEqual(3);
   expect(cutRatio).toBeLessThanOrEqual(1.5);
   expect(movedRatio).toBeLessThanOrEqual(3);
 });
@@ -35,32 +36,32 @@ test.each([
   [16, 2],
   [256, 6],
 ])('a part that joins %i others lies in at most %i lumps', (parts, most) => {
-  const { owners } = rebalance(square, { previous: balance(square, { parts }), parts: parts + 1 });
+  const { owners } = rebalance(square.items, { previous: balance(square.items, { parts }), parts: parts + 1 });
   expect(countLumps(square, owners, parts)).toBeLessThanOrEqual(most);
 });
 
 test('a scattered part trades its islands for the range of one that leaves', () => {
-  const joined = rebalance(square, { previous: balance(square, { parts: 64 }), parts: 65 });
-  const { plan } = rebalance(square, { previous: joined, parts: joined.plan.parts.toSpliced(40, 1) });
+  const joined = rebalance(square.items, { previous: balance(square.items, { parts: 64 }), parts: 65 });
+  const { plan } = rebalance(square.items, { previous: joined, parts: joined.plan.parts.toSpliced(40, 1) });
   const rangesOf = ({ ranges }, part) => ranges.filter(({ owner }) => owner === part).length;
   expect([rangesOf(joined.plan, 64) > 6, rangesOf(plan, 63)]).toEqual([true, 1]);
 });
 
-test('with a target, few calls move anything under a drifting load', () => {
-  const small = lattice(64, 2);
-  const { movingCalls, imbalance } = drift(small, 1.01);
+test.each(STRATEGIES)('%s: with a target, few calls move anything under a drifting load', (strategy) => {
+  const small = lattice([64, 64]);
+  const { movingCalls, imbalance } = drift(strategy, small, 1.01);
   expect(imbalance).toBeLessThanOrEqual(1.05);
-  expect(movingCalls).toBeLessThan(drift(small, 1.05).movingCalls / 3);
+  expect(movingCalls).toBeLessThan(drift(strategy, small, 1.05).movingCalls / 3);
 });
 
-test('the cut between named groups stays near a fresh one', () => {
-  const { imbalance, cutRatio, meanCutRatio } = onNodes(square, true);
+test.each(STRATEGIES)('%s: the cut between named groups stays near a fresh one', (strategy) => {
+  const { imbalance, cutRatio, meanCutRatio } = onNodes(strategy, square, true);
   expect(imbalance).toBeLessThanOrEqual(1.05);
   expect(Math.max(cutRatio, meanCutRatio)).toBeLessThanOrEqual(1.15);
 });
 
 describe('a run of joins, leaves and new shares in groups, with a target', () => {
-  const points = lattice(48, 2);
+  const points = lattice([48, 48]).items;
   const random = seededRandom(3);
   const changes = Object.values(PART_CHANGES);
   const steps = [];
