@@ -16,10 +16,17 @@ const LEVEL_BISECTIONS = 40;
 
 export type LoadSizes = Pick<CurveView, 'total' | 'lightest' | 'heaviest'>;
 
-export const sumOf = (values: Float64Array): number => values.reduce((sum, value) => sum + value, 0);
+export function sumOf(values: Float64Array): number {
+  let sum = 0;
+  for (let at = 0; at < values.length; at++) sum += values[at];
+  return sum;
+}
 
-export const excessOver = (caps: Float64Array, loads: Float64Array): number =>
-  sumOf(caps.map((cap, part) => Math.max(0, loads[part] - cap)));
+export function excessOver(caps: Float64Array, loads: Float64Array): number {
+  let excess = 0;
+  for (let part = 0; part < caps.length; part++) excess += Math.max(0, loads[part] - caps[part]);
+  return excess;
+}
 
 /** The greatest whole load that passes `fits`, given an estimate that is off by rounding alone. */
 function greatestLoad(estimate: number, fits: (load: number) => boolean): number {
@@ -82,11 +89,21 @@ export class Goals {
     return loads.reduce((worst, load, part) => Math.max(worst, this.levelOf(part, load)), 1);
   }
 
+  fullestFirst(loads: Float64Array): number[] {
+    const levels = loads.map((load, part) => this.levelOf(part, load));
+    return [...levels.keys()].sort((a, b) => levels[b] - levels[a]);
+  }
+
   capsAt(level: number): Float64Array {
-    // No part can use more than the total, which also keeps an infinite tolerance finite.
-    return this.targets.map((target, part) =>
-      greatestLoad(Math.min(level * target || 0, 2 * this.total), (load) => this.levelOf(part, load) <= level),
-    );
+    const { targets, shares } = this;
+    const caps = new Float64Array(this.partCount);
+    for (let part = 0; part < caps.length; part++) {
+      // No part can use more than the total, which also keeps an infinite tolerance finite.
+      const estimate = Math.min(level * targets[part] || 0, 2 * this.total);
+      const isAsBefore = part > 0 && shares[part] === shares[part - 1];
+      caps[part] = isAsBefore ? caps[part - 1] : greatestLoad(estimate, (load) => this.levelOf(part, load) <= level);
+    }
+    return caps;
   }
 
   /** The lowest level, down to the limit, to which these loads can be brought by moving at most `budget`. */

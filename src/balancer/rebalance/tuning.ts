@@ -89,7 +89,9 @@ export const LEAST_TRADE = 0.02;
 /** Where the limit is out of reach: how many levels to try, and the least gain, in mean items, that is worth a try. */
 export const PACK_BISECTIONS = 8;
 export const LEAST_PACK_GAIN = 0.03;
-/** Each sees finer blocks than the last. Without an end, parts could trade loads that doubles round away for ever. */
+/** There, no level is tried within this many mean items of perfect, which would take ever more trades and ranges. */
+export const FINEST_PACKING = 0.12;
+/** Each top-up sees finer blocks than the last. With no end, parts could swap loads that doubles round away. */
 export const MOST_TOP_UPS = 6;
 
 // Reframe

@@ -73,9 +73,14 @@ function toBlocks(layout: Ranges, opened: Set<number>, bounds: Float64Array, pre
   return { bounds, prefixes, owners, sizes, weightyOf };
 }
 
-export function* cutIntoBlocks(view: CurveView, layout: Ranges, opened: Set<number>): Task<Blocks> {
+export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[]): Task<Blocks> {
+  const opened = new Set(parts);
+  yield;
   const bounds = blockBounds(layout, opened, yield* itemsCovering(view, sliceOffsets(layout, opened)));
-  return toBlocks(layout, opened, bounds, yield* prefixesAt(view, bounds));
+  yield;
+  const blocks = toBlocks(layout, opened, bounds, yield* prefixesAt(view, bounds));
+  yield;
+  return blocks;
 }
 
 /** The layout in which the blocks have these owners. */

@@ -69,9 +69,11 @@ function* flowOn(problem: Problem, draft: Draft, order: FlowOrder): Task<Ranges>
   const { view, goals } = problem;
   const { level, effort, budget } = order;
   const orphaned = goals.total - sumOf(draft.loads);
+  yield;
   yield* adopt(draft, goals, effort, Math.min(orphaned, budget - sumOf(excessAt(goals, level, draft.loads))));
   yield* shedAndFill(problem, draft, order);
   yield* repair(draft, goals, effort, orphaned + draft.moved);
+  yield;
   return yield* snap(view, draft, goals);
 }
 

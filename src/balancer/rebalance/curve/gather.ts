@@ -22,6 +22,7 @@ export function* gather(problem: Problem, offers: Offers, offering: Piece[], tak
     ...takers.flatMap((part) => piecesOf[part]),
     ...sites.map((site) => stretchAt(offers, site)),
   ].sort((a, b) => a.from - b.from);
+  yield;
   const lumps = (yield* findLumps(problem, layout, stretches)).map((indices) => {
     const members = indices.map((index) => stretches[index]);
     return { members, load: members.reduce((sum, { from, to }) => sum + to - from, 0) };

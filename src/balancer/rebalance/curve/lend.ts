@@ -39,6 +39,7 @@ export function* lend(offers: Offers, offering: Piece[], takers: number[], tiles
     const touch = Math.floor(receiverAt(site, queue.roomiest() as number).touch);
     rated.push({ ...site, touch, offer: offers.offerOf(site.piece) + offers.offerOf(site.piece[site.side]) });
   }
+  yield;
   rated.sort((a, b) => b.touch - a.touch || b.offer - a.offer);
   yield* offers.openRanges(rated, (site) => {
     const roomiest = queue.roomiest();

@@ -34,6 +34,7 @@ export function* snap(view: CurveView, draft: Draft, goals: Goals): Task<Ranges>
     view,
     pieces.filter(startsAtNewCut).map((piece) => piece.from),
   );
+  yield;
   const starts: Start[] = [{ curveIndex: 0, prefix: 0n, owner: pieces[0].owner }];
   for (let at = 0, cut = 0; at < pieces.length; ) {
     if (!startsAtNewCut(pieces[at])) {
@@ -49,5 +50,6 @@ export function* snap(view: CurveView, draft: Draft, goals: Goals): Task<Ranges>
       { curveIndex: item.curveIndex + 1, prefix: item.end, owner: pieces[at - 1].owner },
     );
   }
+  yield;
   return toLayout(starts, view);
 }

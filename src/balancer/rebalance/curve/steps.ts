@@ -14,9 +14,10 @@ import {
 } from '../tuning.js';
 import { flow } from './flow.js';
 import { layoutAt, loadsOf, movedLoad } from './layout.js';
-import { pack, topUp } from './pack.js';
+import { pack } from './pack.js';
 import type { Problem } from './problem.js';
 import { freshLayout, recut } from './recut.js';
+import { topUp } from './top-up.js';
 
 export interface Improved {
   layout: Ranges;
@@ -47,20 +48,25 @@ class Rounds {
     const isUnder = (ranges: Ranges, bar: number): boolean =>
       goals.imbalanceOf(loadsIn(ranges)) < Math.min(bar, imbalance) && leftAfter(ranges) >= 0;
 
+    yield;
     const growth = new Uint8Array(parts.length).fill(Growth.None);
     const flowed = yield* flow(problem, layout, { level, growth, effort: REPAIR_FOR_LOAD, budget: leftAfter(layout) });
     if (isUnder(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
 
+    yield;
     // Packing builds on a flow that shed most of the excess and only left a few parts behind.
     const caps = goals.capsAt(level);
     const isHeadway = excessOver(caps, loadsIn(flowed)) < excessOver(caps, loads) / 2;
     for (const base of isHeadway ? [flowed, layout] : [layout]) {
       const packed = yield* pack(problem, base, level, leftAfter(base));
+      yield;
       if (packed && isUnder(packed, imbalance)) return packed;
     }
 
     this.fresh ??= yield* freshLayout(view, parts);
+    yield;
     const cutAfresh = recut(this.fresh, layout, parts);
+    yield;
     return isUnder(cutAfresh, imbalance) ? cutAfresh : undefined;
   }
 }

@@ -15,6 +15,7 @@ function* acrossBoundaries(offers: Offers, offering: Piece[]): Task<void> {
     side,
     order: sizeOf(piece) / (sizeOf(piece[side] ?? piece) + 1),
   }));
+  yield;
   for (const [turn, { piece, side }] of sites.sort((a, b) => a.order - b.order).entries()) {
     if (isPauseDue(turn)) yield;
     offers.pass(piece, side);
@@ -33,6 +34,7 @@ export function* transfer(
   within: Groups | undefined,
 ): Task<void> {
   if (!take.some((room) => room > 0)) return;
+  yield;
   const allOffers = new Offers(draft, give, take);
   const allOffering = (): Piece[] => draft.pieces().filter((piece) => allOffers.offerOf(piece) > 0);
   /** The sets of parts that deal with each other. */
@@ -48,6 +50,7 @@ export function* transfer(
   for (const { offers, offering } of markets()) yield* acrossBoundaries(offers, offering);
   let tiles: Map<Piece, Tile[]> | undefined;
   for (const { offers, offering, parts } of markets()) {
+    yield;
     const takers = parts.filter((part) => take[part] > 0);
     if (offering.length === 0 || takers.length === 0) continue;
     if (takers.length === 1 || takers.every((part) => draft.piecesOf[part].length === 0)) {
