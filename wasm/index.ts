@@ -42,7 +42,7 @@ export {
   UINT32_LOADS,
 } from './loads';
 export { indexStarts, locateKeys } from './locate';
-export { findKeys, keysAt, markCurveIndices, markKeys } from './look-up';
+export { findKeys, keysAt, listStretch, markCurveIndices, markKeys } from './look-up';
 export { markOutline, writeOutline } from './outline';
 export { describePoints } from './points';
 export { findItem, findPrefix, weighMarked } from './prefixes';

@@ -84,3 +84,11 @@ export function findKeys(
     if (withEnds) store<f64>(runEnds + at, firstAbove(curveIndex, startOf(bucket + 1), key, false));
   }
 }
+
+/** Writes the u64 keys and loads of sorted items. Both lie scattered, and a loop this plain lets the misses overlap. */
+export function listStretch(from: u32, to: u32, keys: usize, loads: usize): void {
+  for (let curveIndex = from; curveIndex < to; curveIndex++, keys += 8, loads += 8) {
+    store<u64>(keys, keyOf(itemAt(curveIndex)));
+    store<u64>(loads, loadOf(itemAt(curveIndex)));
+  }
+}

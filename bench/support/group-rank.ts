@@ -11,7 +11,9 @@ export type Job =
   | { kind: 'ghosts'; count: number; parts: number }
   | { kind: 'balance'; shape: keyof typeof SHAPES; count: number; weighted: boolean; parts: number };
 
-const [WARM_UPS, RUNS] = [3, 7];
+const job: Job = JSON.parse(process.argv[2]);
+// A simulation migrates hundreds of times, and short calls need more of them to be compiled.
+const [WARM_UPS, RUNS] = job.kind === 'migrate' ? [20, 31] : [3, 7];
 const transport = await mpiTransport();
 const group = await joinGroup(transport);
 const barrier = (): Promise<number> => group.allReduce(0, Math.max);
@@ -122,7 +124,6 @@ function timeJob(job: Job): Promise<number | number[]> {
   return job.kind === 'migrate' ? timeMigrate(job) : timeBalance(job);
 }
 
-const job: Job = JSON.parse(process.argv[2]);
 const milliseconds = await timeJob(job);
 if (group.rank === 0) console.log(JSON.stringify(milliseconds));
 await transport.close();

@@ -116,7 +116,7 @@ export interface CurveView {
   /** About how many items one outline should cover at most; Infinity where all items are in one process. */
   readonly outlineBudget: number;
   outline(request: OutlineRequest): Awaitable<Outline>;
-  /** Where the items are in the host's memory, these take the place of outlines, which copy 16 bytes an item. */
+  /** Where what is known stays in the host's memory, these take the place of outlines, which copy 16 bytes an item. */
   readonly inPlace?: PrefixLookUps & { request(request: OutlineRequest): Awaitable<void> };
   /** @param curveIndices non-decreasing, each under count */
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
@@ -124,6 +124,11 @@ export interface CurveView {
   findKeys(keys: BigUint64Array): Awaitable<FoundKeys>;
   /** `findKeys` without the ends, where that spares sorting for keys that are multiples of a large power of two. */
   findKeyStarts?(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'>;
+  /**
+   * The keys and loads of the items in some stretches, where that is quicker than `keysAt` and `outline`.
+   * @param stretches flat [start, end, start, end, ...], rising, each without its end
+   */
+  listItems?(stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array };
   /**
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0

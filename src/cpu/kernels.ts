@@ -71,6 +71,7 @@ export interface Kernels
   markOutline(byLoad: Address, byCurveIndex: Address): number;
   writeOutline(byLoad: Address, byCurveIndex: Address): void;
   markCurveIndices(questions: Address, length: number): void;
+  listStretch(from: number, to: number, keys: Address, loads: Address): void;
   keysAt(questions: Address, length: number, runStarts: Address, runEnds: Address, keys: Address): void;
   markKeys(questions: Address, length: number, withEnds: boolean): void;
   findKeys(

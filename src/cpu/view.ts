@@ -71,6 +71,19 @@ function findKeys(workspace: Workspace, keys: BigUint64Array, withEnds: boolean)
   return { runStarts, runEnds, prefixes: values };
 }
 
+function listItems(workspace: Workspace, stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
+  markRequest(workspace, { loads: [], curveIndices: stretches });
+  workspace.gatherMarked('sortMarked');
+  const count = stretches.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge), 0);
+  const keys = workspace.reserveQueries(16 * count) / 8;
+  const loads = keys + count;
+  for (let at = 0, listed = 0; at < stretches.length; at += 2) {
+    workspace.kernels.listStretch(stretches[at], stretches[at + 1], 8 * (keys + listed), 8 * (loads + listed));
+    listed += stretches[at + 1] - stretches[at];
+  }
+  return { keys: workspace.u64.slice(keys, loads), loads: workspace.u64.slice(loads, loads + count) };
+}
+
 function assignOwners(workspace: Workspace, starts: Float64Array, rangeOwners: Int32Array): Int32Array {
   planOwners(workspace, starts, rangeOwners);
   const owners = workspace.collectShared('lookUpOwners');
@@ -159,6 +172,10 @@ export class CpuView implements CurveView {
   findKeyStarts(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'> {
     const { runStarts, prefixes } = this.lease.ask((workspace) => findKeys(workspace, keys, false));
     return { runStarts, prefixes };
+  }
+
+  listItems(stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
+    return this.lease.ask((workspace) => listItems(workspace, stretches));
   }
 
   assign(starts: Float64Array, owners: Int32Array): Int32Array {

@@ -70,15 +70,27 @@ function copyRuns({ values, width }: Field, runs: Uint32Array, target: Column, f
   }
 }
 
-/** Copies these items' rows into `targets`, from row `firstRow` on. Items that stay on a rank come in long runs. */
-export function copyRows(fields: Field[], items: Uint32Array, targets: Column[], firstRow = 0): Column[] {
+function endOfRise(items: Uint32Array, first: number): number {
+  let end = first + 1;
+  while (end < items.length && items[end] === items[end - 1] + 1) end++;
+  return end;
+}
+
+/** The items as runs of consecutive ones, of which those that stay on a rank have few. */
+function runsOf(items: Uint32Array): Uint32Array {
   const runs = new Uint32Array(2 * items.length);
   let used = 0;
-  for (let first = 0, end = 1; first < items.length; first = end++) {
-    for (let next = items[first] + 1; end < items.length && items[end] === next; next++) end++;
+  for (let first = 0, end = 0; first < items.length; first = end) {
+    end = endOfRise(items, first);
     runs[used++] = items[first];
     runs[used++] = end - first;
   }
-  for (const [index, field] of fields.entries()) copyRuns(field, runs.subarray(0, used), targets[index], firstRow);
+  return runs.subarray(0, used);
+}
+
+/** Copies these items' rows into `targets`, from row `firstRow` on. */
+export function copyRows(fields: Field[], items: Uint32Array, targets: Column[], firstRow = 0): Column[] {
+  const runs = runsOf(items);
+  for (const [index, field] of fields.entries()) copyRuns(field, runs, targets[index], firstRow);
   return targets;
 }

@@ -27,23 +27,33 @@ export function runningSums(counts: ArrayLike<number>): Float64Array {
   return sums;
 }
 
+// Each loop over items has a function to itself, which the engine optimises within the first call.
+function endOfRun(keys: Int32Array, ranks: Int32Array, first: number): number {
+  const rank = ranks[keys[first]];
+  let end = first + 1;
+  while (end < keys.length && ranks[keys[end]] === rank) end++;
+  return end;
+}
+
+function fillRising(order: Uint32Array, at: number, first: number, end: number): void {
+  for (let item = first; item < end; item++) order[at + item - first] = item;
+}
+
 /** Item i goes to rank `ranks[keys[i]]`. Neighbours in the arrays mostly go the same way, so each run is taken at once. */
 export function routesTo(keys: Int32Array, ranks: Int32Array, size: number): Routes {
-  const count = keys.length;
   const counts = new Uint32Array(size);
-  for (let item = 0; item < count; ) {
-    const [first, to] = [item, ranks[keys[item]]];
-    while (item < count && ranks[keys[item]] === to) item++;
-    counts[to] += item - first;
+  const runEnds = new Uint32Array(keys.length);
+  for (let run = 0, first = 0; first < keys.length; first = runEnds[run++]) {
+    runEnds[run] = endOfRun(keys, ranks, first);
+    counts[ranks[keys[first]]] += runEnds[run] - first;
   }
   const starts = runningSums(counts);
   const next = Uint32Array.from(starts);
-  const order = new Uint32Array(count);
-  for (let item = 0; item < count; ) {
-    const to = ranks[keys[item]];
-    let at = next[to];
-    while (item < count && ranks[keys[item]] === to) order[at++] = item++;
-    next[to] = at;
+  const order = new Uint32Array(keys.length);
+  for (let run = 0, first = 0; first < keys.length; first = runEnds[run++]) {
+    const rank = ranks[keys[first]];
+    fillRising(order, next[rank], first, runEnds[run]);
+    next[rank] += runEnds[run] - first;
   }
   return { order, starts };
 }

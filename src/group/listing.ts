@@ -10,8 +10,38 @@ export interface Listing {
   ranks: Uint32Array;
 }
 
-export function partOfListing({ keys, loads, ranks }: Listing, first: number, end: number): Listing {
-  return { keys: keys.subarray(first, end), loads: loads.subarray(first, end), ranks: ranks.subarray(first, end) };
+export const NO_ITEMS: Listing = { keys: new BigUint64Array(), loads: new BigUint64Array(), ranks: new Uint32Array() };
+
+/** Where the items of two sorted lists go in their merge. It has no branch, since every other one would be mispredicted. */
+function interleave(left: Uint32Array, right: Uint32Array, leftTargets: Uint32Array, rightTargets: Uint32Array): void {
+  let inLeft = 0;
+  let inRight = 0;
+  while (inLeft < leftTargets.length && inRight < rightTargets.length) {
+    const leftHigh = left[2 * inLeft + 1];
+    const rightHigh = right[2 * inRight + 1];
+    const takesLeft =
+      Number(leftHigh < rightHigh) | (Number(leftHigh === rightHigh) & Number(left[2 * inLeft] <= right[2 * inRight]));
+    leftTargets[inLeft] = inLeft + inRight;
+    rightTargets[inRight] = inLeft + inRight;
+    inLeft += takesLeft;
+    inRight += 1 - takesLeft;
+  }
+  countOn(leftTargets, inLeft, inRight);
+  countOn(rightTargets, inRight, inLeft);
+}
+
+function countOn(targets: Uint32Array, first: number, othersBefore: number): void {
+  for (let item = first; item < targets.length; item++) targets[item] = item + othersBefore;
+}
+
+function scatter(from: Listing, targets: Uint32Array, to: Listing): void {
+  const hasLoads = from.loads.length > 0;
+  for (let item = 0; item < targets.length; item++) {
+    const target = targets[item];
+    to.keys[target] = from.keys[item];
+    to.ranks[target] = from.ranks[item];
+    if (hasLoads) to.loads[target] = from.loads[item];
+  }
 }
 
 /** Merges by key; of equal keys, `left`'s come first. */
@@ -23,33 +53,47 @@ export function mergeListings(left: Listing, right: Listing): Listing {
     loads: new BigUint64Array(left.loads.length + right.loads.length),
     ranks: new Uint32Array(length),
   };
-  const [leftKeys, rightKeys, keys] = [left, right, merged].map((listing) => wordsOf(listing.keys));
-  const [leftLoads, rightLoads, loads] = [left, right, merged].map((listing) => wordsOf(listing.loads));
-  let inLeft = 0;
-  let inRight = 0;
-  for (let at = 0; at < keys.length; at += 2) {
-    let takesLeft = inRight === rightKeys.length;
-    if (!takesLeft && inLeft < leftKeys.length) {
-      const word = leftKeys[inLeft + 1] === rightKeys[inRight + 1] ? 0 : 1;
-      takesLeft = leftKeys[inLeft + word] <= rightKeys[inRight + word];
-    }
-    const from = takesLeft ? inLeft : inRight;
-    copyWords(takesLeft ? leftKeys : rightKeys, from, keys, at);
-    if (loads.length > 0) copyWords(takesLeft ? leftLoads : rightLoads, from, loads, at);
-    merged.ranks[at >> 1] = (takesLeft ? left : right).ranks[from >> 1];
-    if (takesLeft) inLeft += 2;
-    else inRight += 2;
-  }
+  const [leftTargets, rightTargets] = [new Uint32Array(left.keys.length), new Uint32Array(right.keys.length)];
+  interleave(wordsOf(left.keys), wordsOf(right.keys), leftTargets, rightTargets);
+  scatter(left, leftTargets, merged);
+  scatter(right, rightTargets, merged);
   return merged;
 }
 
-function copyWords(source: Uint32Array, from: number, target: Uint32Array, to: number): void {
-  target[to] = source[from];
-  target[to + 1] = source[from + 1];
+/** A segment's items, once they have arrived: those from `first` on in arrays that a batch of segments shares. */
+export interface ListedItems {
+  first: number;
+  keys: BigUint64Array;
+  /** The prefix after each item; empty where all loads are equal. */
+  ends: BigUint64Array;
+  ranks: Uint32Array;
 }
 
-/** Writes the prefix before each of some consecutive loads to `prefixes`, from `at` on. */
-export function writePrefixes(loads: BigUint64Array, first: bigint, prefixes: BigUint64Array, at: number): void {
-  prefixes[at] = first;
-  for (let item = 1; item < loads.length; item++) prefixes[at + item] = prefixes[at + item - 1] + loads[item - 1];
+/** Takes `count` items of a listing, whose loads it overwrites with prefixes. */
+export function takeListed({ keys, loads, ranks }: Listing, first: number, count: number, prefix: bigint): ListedItems {
+  if (loads.length > 0) {
+    loads[first] += prefix;
+    for (let item = first + 1; item < first + count; item++) loads[item] += loads[item - 1];
+  }
+  return { first, keys, ends: loads, ranks };
+}
+
+const sought = new BigUint64Array(1);
+
+/** The first index from `low` at which rising values pass a limit, or `end`. It makes no BigInt. */
+export function firstAbove(values: BigUint64Array, limit: bigint, low: number, end: number): number {
+  sought[0] = limit;
+  while (low < end) {
+    const middle = (low + end) >>> 1;
+    if (values[middle] > sought[0]) end = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** How many of the first `count` items a rank holds. */
+export function countHeld({ first, ranks }: ListedItems, count: number, rank: number): number {
+  let held = 0;
+  for (let item = first; item < first + count; item++) held += Number(ranks[item] === rank);
+  return held;
 }

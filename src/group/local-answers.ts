@@ -1,7 +1,7 @@
 // This rank's share of the answers in a round, from its own view. Segments come in curve order.
 import type { CurveView, FoundKeys } from '../core/backend.js';
 import { lastAtMost } from '../core/search.js';
-import type { Listing } from './listing.js';
+import { type Listing, NO_ITEMS } from './listing.js';
 import type { Stretch } from './segments.js';
 
 const NO_KEY = 2n ** 64n - 1n;
@@ -38,39 +38,54 @@ export function mergeExtents(left: BigUint64Array, right: BigUint64Array): BigUi
   });
 }
 
-function writeLoads(prefixes: BigUint64Array, from: number, count: number, loads: BigUint64Array, to: number): void {
-  for (let item = 0; item < count; item++) loads[to + item] = prefixes[from + item + 1] - prefixes[from + item];
+/** `listItems` for a view that has none. */
+async function listByQuestions(
+  local: CurveView,
+  stretches: number[],
+  withLoads: boolean,
+): Promise<Omit<Listing, 'ranks'>> {
+  const curveIndices: number[] = [];
+  for (let at = 0; at < stretches.length; at += 2)
+    for (let curveIndex = stretches[at]; curveIndex < stretches[at + 1]; curveIndex++) curveIndices.push(curveIndex);
+  // A view's answers may share a buffer, all of which a port would copy.
+  const keys = (await local.keysAt(Float64Array.from(curveIndices))).keys.slice();
+  const loads = new BigUint64Array(keys.length);
+  if (!withLoads) return { keys, loads };
+  const known = await local.outline({ loads: [], curveIndices: stretches });
+  for (let item = 0, point = 0; item < loads.length; item++) {
+    while (known.curveIndices[point] < curveIndices[item]) point++;
+    loads[item] = known.prefixes[point + 1] - known.prefixes[point];
+  }
+  return { keys, loads };
 }
 
-const countOf = (segments: Stretch[]): number =>
-  segments.reduce((sum, segment) => sum + segment.localEnd - segment.localStart, 0);
+/** This rank's items in some segments, with those that adjoin as one stretch. */
+function stretchesOf(segments: Stretch[]): number[] {
+  const stretches: number[] = [];
+  for (const { localStart, localEnd } of segments.filter(isHeld)) {
+    if (stretches.at(-1) === localStart) stretches[stretches.length - 1] = localEnd;
+    else stretches.push(localStart, localEnd);
+  }
+  return stretches;
+}
 
-/** One listing for each batch of segments, each in buffers of its own. The view is asked once for all. */
+/** One listing for each batch of segments. A batch at a time stays in the cache. */
 export async function localListings(
   local: CurveView,
   batches: Stretch[][],
   rank: number,
   withLoads: boolean,
 ): Promise<Listing[]> {
-  const held = batches.flat().filter(isHeld);
-  const curveIndices = new Float64Array(countOf(held));
-  let next = 0;
-  for (const segment of held) for (let at = segment.localStart; at < segment.localEnd; at++) curveIndices[next++] = at;
-  const keys = next > 0 ? (await local.keysAt(curveIndices)).keys : new BigUint64Array();
-  const request = { loads: [], curveIndices: held.flatMap((segment) => [segment.localStart, segment.localEnd]) };
-  const known = withLoads && next > 0 ? await local.outline(request) : undefined;
-
-  let first = 0;
-  return batches.map((segments) => {
-    const count = countOf(segments);
-    const loads = new BigUint64Array(withLoads ? count : 0);
-    let item = 0;
-    for (const { localStart, localEnd } of segments) {
-      if (known)
-        writeLoads(known.prefixes, lastAtMost(known.curveIndices, localStart), localEnd - localStart, loads, item);
-      item += localEnd - localStart;
-    }
-    first += count;
-    return { keys: keys.slice(first - count, first), loads, ranks: new Uint32Array(count).fill(rank) };
-  });
+  const stretchesOfBatches = batches.map(stretchesOf);
+  // So that a view that sorts lazily makes one pass over its items, and not one a batch.
+  if (batches.length > 1) await local.inPlace?.request({ loads: [], curveIndices: stretchesOfBatches.flat() });
+  const listings: Listing[] = [];
+  for (const stretches of stretchesOfBatches) {
+    const { keys, loads } =
+      stretches.length === 0
+        ? NO_ITEMS
+        : (local.listItems?.(stretches) ?? (await listByQuestions(local, stretches, withLoads)));
+    listings.push({ keys, loads: withLoads ? loads : NO_ITEMS.loads, ranks: new Uint32Array(keys.length).fill(rank) });
+  }
+  return listings;
 }

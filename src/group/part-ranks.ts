@@ -17,6 +17,12 @@ export interface PartRankOptions {
   signal?: AbortSignal;
 }
 
+function firstOutside(owners: Int32Array, parts: number): number {
+  let item = 0;
+  while (item < owners.length && owners[item] >= 0 && owners[item] < parts) item++;
+  return item;
+}
+
 /** Checks a result's owners too. */
 export function checkPartRanks(assignment: Assignment, given: ArrayLike<number> | undefined, size: number): Int32Array {
   if (!isArrayOf(assignment?.owners, 'Int32Array') || !Array.isArray(assignment.plan?.parts)) {
@@ -24,10 +30,9 @@ export function checkPartRanks(assignment: Assignment, given: ArrayLike<number> 
   }
   const { owners } = assignment;
   const parts = assignment.plan.parts.length;
-  for (let item = 0; item < owners.length; item++) {
-    if (owners[item] >>> 0 < parts) continue;
-    throw expected('INVALID_OWNERS', `owners[${item}]`, `a part from 0 to ${parts - 1}`, owners[item]);
-  }
+  const bad = firstOutside(owners, parts);
+  if (bad < owners.length)
+    throw expected('INVALID_OWNERS', `owners[${bad}]`, `a part from 0 to ${parts - 1}`, owners[bad]);
   if (given === undefined) return Int32Array.from({ length: parts }, (_, part) => Math.floor((part * size) / parts));
   if (given?.length !== parts) {
     throw expected('INVALID_OPTION', 'partRanks', `one rank for each of ${parts} parts`, given);

@@ -2,7 +2,7 @@
 // one whose items a question wants anyway, has its keys and loads listed.
 import type { CurveView } from '../core/backend.js';
 import { doubleAt, wordsOf } from '../core/words.js';
-import { type Listing, mergeListings, partOfListing } from './listing.js';
+import { type Listing, mergeListings, NO_ITEMS, takeListed } from './listing.js';
 import { localExtents, localListings, localPrefixes, localStarts, mergeExtents } from './local-answers.js';
 import {
   curveIndexProbes,
@@ -15,7 +15,7 @@ import {
 } from './segments.js';
 import { addInto, type Session, sumChunks } from './session.js';
 
-/** What a question wants of a closed segment: how many separate places in it, and about how many of its items. */
+/** What a question wants of a closed segment: how many separate places in it, and about how many whole items. */
 export interface Demand {
   places: number;
   items: number;
@@ -27,6 +27,8 @@ export type Question = (segment: Segment) => Demand | undefined;
 // Listing an item costs about as many bytes as a bucket, so these keep a round's bytes in proportion to the places.
 const BUCKETS_A_PLACE = 8;
 const LISTED_A_PLACE = 12;
+/** To trim the ends of wide intervals would cost more, in another round, than to list them. */
+const LISTED_A_WANTED_ITEM = 2;
 /** Places that share a segment get only enough buckets to part them: where items cluster, most would be empty. */
 const BUCKETS_TO_PART = 2;
 /** A round's latency is worth this many buckets, so a question about few places takes fewer rounds. */
@@ -48,22 +50,30 @@ interface Round {
   listed: Segment[];
 }
 
+const worthListing = ({ places, items }: Demand): number => LISTED_A_PLACE * places + LISTED_A_WANTED_ITEM * items;
+
 function planRound(wanted: [Segment, Demand][]): Round {
+  const all = { places: 0, items: 0, count: 0, longest: 0 };
+  for (const [{ start, end }, { places, items }] of wanted) {
+    all.places += places;
+    all.items += items;
+    all.count += end - start;
+    all.longest = Math.max(all.longest, end - start);
+  }
+  // Each listing costs a pass over the shard, so all wait for the last round.
+  if (all.longest <= MOST_LISTED && all.count <= worthListing(all)) {
+    return { byKey: [], byCurveIndex: [], listed: wanted.map(([segment]) => segment) };
+  }
   const round: Round = { byKey: [], byCurveIndex: [], listed: [] };
-  const allPlaces = wanted.reduce((sum, [, { places }]) => sum + places, 0);
-  for (const [segment, { places, items }] of wanted) {
+  for (const [segment, demand] of wanted) {
+    const { places, items } = demand;
     const count = segment.end - segment.start;
-    if (count <= Math.min(LISTED_A_PLACE * places + 1.5 * items, MOST_LISTED)) {
-      round.listed.push(segment);
-      continue;
-    }
-    const buckets = Math.max(BUCKETS_A_PLACE + BUCKETS_TO_PART * (places - 1), (BUCKETS_A_ROUND * places) / allPlaces);
+    if (count <= Math.min(worthListing(demand), MOST_LISTED)) continue;
+    const buckets = Math.max(BUCKETS_A_PLACE + BUCKETS_TO_PART * (places - 1), (BUCKETS_A_ROUND * places) / all.places);
     const pieces = Math.max(2, Math.min(buckets + (4 * items) / MOST_LISTED, count / 8));
     if (segment.run) round.byCurveIndex.push({ segment, probes: curveIndexProbes(segment, pieces) });
     else round.byKey.push({ segment, probes: keyProbes(segment, pieces) });
   }
-  // Each listing costs a pass over the shard, so all wait for the last round.
-  if (round.listed.length < wanted.length) round.listed = [];
   return round;
 }
 
@@ -151,7 +161,7 @@ export class SegmentOpener {
     const own = Array.from({ length: Math.max(sums.length, batches.length) }, (_, chunk) => ({
       sums: sums[chunk] ?? NOTHING,
       extents: chunk === 0 ? extents : NOTHING,
-      listing: listings[chunk] ?? { keys: NOTHING, loads: NOTHING, ranks: new Uint32Array() },
+      listing: listings[chunk] ?? NO_ITEMS,
     }));
     const all = await session.stepInChunks(`a histogram of ${histogram.sums.length} sums`, own, mergeAnswers);
 
@@ -159,7 +169,7 @@ export class SegmentOpener {
     batches.forEach((segments, batch) => {
       let first = 0;
       for (const segment of segments) {
-        segment.listing = partOfListing(all[batch].listing, first, first + segment.end - segment.start);
+        segment.listing = takeListed(all[batch].listing, first, segment.end - segment.start, segment.startPrefix);
         first += segment.end - segment.start;
       }
     });

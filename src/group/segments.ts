@@ -1,8 +1,9 @@
 // What the ranks have learnt of the whole curve: a tree of stretches, opened only where a question points.
 // Every rank holds the same tree, apart from the fields called local.
+import type { CoveringItem } from '../core/backend.js';
 import { bitLength } from '../core/exact.js';
 import { firstWhere } from '../core/search.js';
-import type { Listing } from './listing.js';
+import { firstAbove, type ListedItems } from './listing.js';
 
 /** Items from `start` to `end` of the whole curve, which are this rank's from `localStart` to `localEnd`. */
 export interface Stretch {
@@ -33,7 +34,7 @@ export interface Segment extends Stretch {
   /** It took most of its parent's items, so its keys may lie in a small part of its range. */
   isCrowded: boolean;
   children: Segment[] | undefined;
-  listing: Listing | undefined;
+  listing: ListedItems | undefined;
 }
 
 /** A boundary inside a segment, as all ranks' counts give it. */
@@ -116,4 +117,26 @@ export function leafAt(root: Segment, curveIndex: number): Segment {
     segment = siblings[firstWhere(0, siblings.length, (index) => siblings[index].end > curveIndex)];
   }
   return segment;
+}
+
+/** The item with start <= offset < end, if the ranks have learnt of it. */
+export function knownItemCovering(root: Segment, offset: bigint): CoveringItem | undefined {
+  let segment = root;
+  for (let { children } = segment; children; children = segment.children) {
+    const siblings = children;
+    segment = siblings[firstWhere(0, siblings.length, (index) => siblings[index].endPrefix > offset)];
+  }
+  const { start, end, startPrefix, endPrefix, listing } = segment;
+  if (!listing) return end - start === 1 ? { curveIndex: start, start: startPrefix, end: endPrefix } : undefined;
+  const { first, ends } = listing;
+  const at = firstAbove(ends, offset, first, first + end - start);
+  return { curveIndex: start + at - first, start: at > first ? ends[at - 1] : startPrefix, end: ends[at] };
+}
+
+/** The prefix at a curve index, if the ranks have learnt it. */
+export function knownPrefixAt(root: Segment, curveIndex: number): bigint | undefined {
+  if (curveIndex === root.end) return root.endPrefix;
+  const { start, startPrefix, endPrefix, listing } = leafAt(root, curveIndex);
+  if (curveIndex === start || startPrefix === endPrefix) return startPrefix;
+  return listing?.ends[listing.first + curveIndex - start - 1];
 }

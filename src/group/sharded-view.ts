@@ -3,9 +3,16 @@ import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../
 import { equalLoadOf, shortcutEqualLoads } from '../core/equal-loads.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
-import { type Listing, writePrefixes } from './listing.js';
-import { type Demand, SegmentOpener } from './segment-opener.js';
-import { leafAt, localCurveIndexInRun, type Segment, segmentBetween } from './segments.js';
+import { countHeld, type ListedItems } from './listing.js';
+import { type Demand, type Question, SegmentOpener } from './segment-opener.js';
+import {
+  knownItemCovering,
+  knownPrefixAt,
+  leafAt,
+  localCurveIndexInRun,
+  type Segment,
+  segmentBetween,
+} from './segments.js';
 import type { Session } from './session.js';
 
 /**
@@ -49,6 +56,7 @@ function overlap(intervals: number[], from: number, to: number, density: number)
     demand.places++;
     demand.items += density * (Math.min(intervals[at + 1], to) - Math.max(intervals[at], from));
   }
+  demand.items = Math.floor(demand.items);
   return demand;
 }
 
@@ -59,6 +67,43 @@ function demandFor(curveIndices: Float64Array, from: number, to: number): Demand
   return places > 0 ? { places, items: 0 } : undefined;
 }
 
+function questionFor(request: OutlineRequest): Question {
+  const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
+  return ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
+    const count = end - start;
+    if (count < 2) return undefined;
+    const first = overlap(byCurveIndex, start + 1, end - 1, 1);
+    const hasLoad = endLoad > startLoad || endPrefix > startPrefix;
+    const second = hasLoad ? overlap(byLoad, startLoad, endLoad, count / (endLoad - startLoad || 1)) : undefined;
+    if (!first || !second) return first ?? second;
+    return { places: first.places + second.places, items: first.items + second.items };
+  };
+}
+
+/** Answers for the curve indices from `at` on that lie in a run or a listed segment. Returns the first that does not. */
+function writeKeyRuns(segment: Segment, curveIndices: Float64Array, at: number, answer: KeyRuns): number {
+  const { start, end, lowKey, run, listing } = segment;
+  let runStart = run?.start ?? start;
+  let runEnd = run?.end ?? start;
+  for (; at < curveIndices.length && curveIndices[at] < end; at++) {
+    if (run) answer.keys[at] = lowKey;
+    else {
+      const { keys, first } = listing as ListedItems;
+      const item = first + curveIndices[at] - start;
+      answer.keys[at] = keys[item];
+      if (curveIndices[at] >= runEnd) {
+        runStart = curveIndices[at];
+        runEnd = runStart + 1;
+        while (runStart > start && keys[first + runStart - start - 1] === keys[item]) runStart--;
+        while (runEnd < end && keys[first + runEnd - start] === keys[item]) runEnd++;
+      }
+    }
+    answer.runStarts[at] = runStart;
+    answer.runEnds[at] = runEnd;
+  }
+  return at;
+}
+
 export class ShardedView implements CurveView {
   readonly count: number;
   readonly total: bigint;
@@ -66,6 +111,8 @@ export class ShardedView implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly outlineBudget: number;
+  /** Whatever the ranks have learnt stays at hand, so a walk over known ground asks nothing. */
+  readonly inPlace: NonNullable<CurveView['inPlace']>;
   private readonly root: Segment;
   private readonly opener: SegmentOpener;
 
@@ -95,35 +142,31 @@ export class ShardedView implements CurveView {
       all.lastKey,
     );
     this.opener = new SegmentOpener(session, local, equalLoadOf(all));
+    this.inPlace = {
+      request: (request) => this.opener.open(this.root, questionFor(request)),
+      itemCovering: (offset) => knownItemCovering(this.root, offset),
+      prefixAt: (curveIndex) => knownPrefixAt(this.root, curveIndex),
+    };
   }
 
   async outline(request: OutlineRequest): Promise<Outline> {
-    const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
-    const question = ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
-      const count = end - start;
-      if (count < 2) return undefined;
-      const first = overlap(byCurveIndex, start + 1, end - 1, 1);
-      const hasLoad = endLoad > startLoad || endPrefix > startPrefix;
-      const second = hasLoad ? overlap(byLoad, startLoad, endLoad, count / (endLoad - startLoad || 1)) : undefined;
-      if (!first || !second) return first ?? second;
-      return { places: first.places + second.places, items: first.items + second.items };
-    };
+    const question = questionFor(request);
     await this.opener.open(this.root, question);
 
     // Every segment of a wanted parent gives its start, and a wanted one all its items.
-    const stops: [Segment, Listing | undefined][] = [];
+    const stops: [Segment, ListedItems | undefined][] = [];
     const visit = (segment: Segment): void => {
       const isWanted = question(segment) !== undefined;
       if (isWanted && segment.children) segment.children.forEach(visit);
       else stops.push([segment, isWanted ? segment.listing : undefined]);
     };
     visit(this.root);
-    const length = stops.reduce((sum, [, listing]) => sum + (listing?.loads.length ?? 1), 1);
+    const length = stops.reduce((sum, [{ start, end }, listing]) => sum + (listing ? end - start : 1), 1);
     const [curveIndices, prefixes] = [new Float64Array(length), new BigUint64Array(length)];
     let at = 0;
     for (const [{ start, end, startPrefix }, listing] of stops) {
-      if (listing) writePrefixes(listing.loads, startPrefix, prefixes, at);
-      else prefixes[at] = startPrefix;
+      prefixes[at] = startPrefix;
+      if (listing) prefixes.set(listing.ends.subarray(listing.first, listing.first + end - start), at + 1);
       for (let curveIndex = start; curveIndex < (listing ? end : start + 1); curveIndex++)
         curveIndices[at++] = curveIndex;
     }
@@ -142,14 +185,7 @@ export class ShardedView implements CurveView {
       runStarts: new Float64Array(length),
       runEnds: new Float64Array(length),
     };
-    curveIndices.forEach((curveIndex, index) => {
-      const { start, lowKey, run, listing } = leafAt(this.root, curveIndex);
-      const keys = listing?.keys as BigUint64Array;
-      const key = run ? lowKey : keys[curveIndex - start];
-      answer.keys[index] = key;
-      answer.runStarts[index] = run?.start ?? start + keys.indexOf(key);
-      answer.runEnds[index] = run?.end ?? start + keys.lastIndexOf(key) + 1;
-    });
+    for (let at = 0; at < length; ) at = writeKeyRuns(leafAt(this.root, curveIndices[at]), curveIndices, at, answer);
     return answer;
   }
 
@@ -195,10 +231,9 @@ export class ShardedView implements CurveView {
       if (!segment) return local.count;
       const run = inRun(segment, start);
       if (run) return localCurveIndexInRun(run, start);
-      let curveIndex = segment.localStart;
-      for (const rank of segment.listing?.ranks.subarray(0, start - segment.start) ?? [])
-        if (rank === session.rank) curveIndex++;
-      return curveIndex;
+      return (
+        segment.localStart + (segment.listing ? countHeld(segment.listing, start - segment.start, session.rank) : 0)
+      );
     });
   }
 
