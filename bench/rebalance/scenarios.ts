@@ -74,7 +74,7 @@ export function countPieces({ parts, ranges, tree }: Plan): { mean: number; most
 }
 
 /** Follows a travelling hot spot with `rebalance` and with fresh cuts. Moves are means; the rest, the worst step's. */
-export function travel(strategy: Strategy, start: Points, extent: Extent, width: number, drifts: boolean) {
+export function travel(strategy: Strategy, start: Points & { secondLoads?: 'count' }, extent: Extent, width: number, drifts: boolean) {
   const advance = drifts ? drifter(start, extent) : () => start;
   const fixedEdges = drifts ? undefined : neighbourEdges(start);
   const seen = { imbalance: 1, moved: 0, freshMoved: 0, pieces: 0, mostPieces: 0, cutRatio: 0, reframes: 0 };
@@ -84,7 +84,7 @@ export function travel(strategy: Strategy, start: Points, extent: Extent, width:
     const items = heated(advance(), extent, width, step);
     const result: RebalanceResult = rebalance(items, { previous });
     const cut = balance(items, { parts: PARTS, strategy });
-    seen.imbalance = Math.max(seen.imbalance, result.metrics.imbalance);
+    seen.imbalance = Math.max(seen.imbalance, result.metrics.imbalance, result.metrics.secondImbalance ?? 1);
     seen.moved += changedShare(previous.owners, result.owners) / STEPS;
     seen.freshMoved += changedShare(fresh.owners, cut.owners) / STEPS;
     const pieces = countPieces(result.plan);

@@ -33,7 +33,7 @@ export function buildTree({ positions, dimensions }: Points): Uint32Array {
 }
 
 /** Pairs [item, neighbour, item, neighbour, ...]. Find them once for any number of assignments. */
-export function neighbourEdges(points: Points): Uint32Array {
+export function neighbourEdges(points: Points, sample = SAMPLE): Uint32Array {
   const { positions, dimensions } = points;
   const tree = buildTree(points);
   const edges: number[] = [];
@@ -61,7 +61,7 @@ export function neighbourEdges(points: Points): Uint32Array {
     if (gap * gap < distances[NEIGHBOURS - 1])
       search(item, gap < 0 ? middle + 1 : first, gap < 0 ? last : middle - 1, next);
   };
-  for (let item = 0; item < tree.length; item += Math.ceil(tree.length / SAMPLE)) {
+  for (let item = 0; item < tree.length; item += Math.max(1, Math.ceil(tree.length / sample))) {
     distances.fill(Infinity);
     search(item, 0, tree.length - 1, 0);
     for (const neighbour of nearest.subarray(0, tree.length - 1)) edges.push(item, neighbour);
