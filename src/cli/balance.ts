@@ -39,6 +39,7 @@ const EXAMPLES = `
 Examples:
   curvecut balance --plot sample.svg
   curvecut balance cities.csv --parts 16 --load population --out parts.csv
+  curvecut balance stops.csv --parts 12 --load minutes --second-load parcels
   curvecut balance buildings.parquet --parts 64 --split parts/ --plan plan.json
   curvecut balance tracks/ --sphere --parts 32 --split parts/
   curvecut balance particles.npy --x 1 --y 2 --z 3 --load 4 --parts 256 --out owners.npy
@@ -72,7 +73,8 @@ export function itemsWithin({ items, name, reading }: Dataset, { bounds, periodi
 async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? defaultParts;
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
-  return { parts, strategy: flags.strategy, ties: flags.ties, order: flags.split !== undefined };
+  const { strategy, ties, secondTolerance } = flags;
+  return { parts, strategy, ties, secondTolerance, order: flags.split !== undefined };
 }
 
 function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {

@@ -65,6 +65,19 @@ function parseLoad(text: string, earlier: string | false | undefined): string {
   return text;
 }
 
+function parseSecondLoad(text: string, earlier: string | false | undefined): string {
+  if (earlier && earlier !== text)
+    throw new InvalidArgumentError('--second-load is given twice; two costs are the most.');
+  return text;
+}
+
+function parseSecondTolerance(text: string): number {
+  const expectation = 'a number from 1 up, such as 1.05 for 5%';
+  const tolerance = parseNumber(text, expectation);
+  if (tolerance < 1) throw new InvalidArgumentError(`Expected ${expectation}.`);
+  return tolerance;
+}
+
 function parseDecimalMark(text: string): string {
   if (['.', 'point', 'dot'].includes(text)) return '.';
   if ([',', 'comma'].includes(text)) return ',';
@@ -146,8 +159,13 @@ export function addOutputOptions(command: Command): Command {
 /** For the commands that make a plan. It follows `addInputOptions`, whose group its first options join. */
 export function addResultOptions(command: Command): Command {
   command
-    .option('--second-load <column>', 'a second cost to keep level, or count for 1 a row')
-    .option('--no-second-load', 'leave out the one that the plan had');
+    .option('--second-load <column>', 'a second cost to keep even, or count for 1 a row', parseSecondLoad)
+    .option('--no-second-load', 'leave out the one that the plan had')
+    .option(
+      '--second-tolerance <ratio>',
+      "the imbalance to accept in the second cost (default: the plan's, or 1.05)",
+      parseSecondTolerance,
+    );
   return addOutputOptions(command)
     .option('--split <folder>', 'one file a part, with its rows in curve order')
     .option('--plan <file>', 'save the plan as JSON, for rebalance and locate', parseTarget)

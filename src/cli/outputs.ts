@@ -16,6 +16,8 @@ export interface PartReport {
   file: string;
   rows: number;
   load: number;
+  /** With --second-load. */
+  secondLoad?: number;
   /** The box around its items' coordinates; null if it has none. */
   extent: Box | null;
 }
@@ -34,12 +36,14 @@ const asFileName = (id: string): string => [...id.replace(/[^\p{L}\p{M}\p{N}_.-]
 function measureParts(
   { coordinates, items }: Dataset,
   { owners, plan }: Result,
-): Pick<PartReport, 'load' | 'extent'>[] {
+): Pick<PartReport, 'load' | 'secondLoad' | 'extent'>[] {
   const { positions, dimensions } = coordinates;
   const loads = new Float64Array(plan.parts.length);
+  const secondLoads = items.secondLoads && loads.slice();
   const [min, max] = [Infinity, -Infinity].map((far) => new Float64Array(dimensions * loads.length).fill(far));
   for (let item = 0; item < owners.length; item++) {
     loads[owners[item]] += items.loads?.[item] ?? 1;
+    if (secondLoads) secondLoads[owners[item]] += typeof items.secondLoads === 'object' ? items.secondLoads[item] : 1;
     for (let axis = 0; axis < dimensions; axis++) {
       const at = owners[item] * dimensions + axis;
       min[at] = Math.min(min[at], positions[item * dimensions + axis]);
@@ -48,7 +52,7 @@ function measureParts(
   }
   return Array.from(loads, (load, part) => {
     const [low, high] = [min, max].map((corners) => [...corners.subarray(part * dimensions, (part + 1) * dimensions)]);
-    return { load, extent: low[0] <= high[0] ? { min: low, max: high } : null };
+    return { load, secondLoad: secondLoads?.[part], extent: low[0] <= high[0] ? { min: low, max: high } : null };
   });
 }
 

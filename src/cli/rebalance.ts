@@ -34,10 +34,7 @@ interface RebalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, 
   mpi?: boolean;
 }
 
-const LIMITS = {
-  'heavy-items': 'heavy items keep the imbalance over the tolerance',
-  'max-moved': '--max-moved keeps the imbalance over the tolerance',
-};
+const LIMITS = { 'heavy-items': 'heavy items keep', 'max-moved': '--max-moved keeps' };
 
 const EXAMPLES = `
 An owner column in the file says where each row is now, and a blank there marks a new row.
@@ -71,21 +68,13 @@ function addRouteCounts(left: RouteCounts, right: RouteCounts): RouteCounts {
   return left;
 }
 
-/** The mean and the greatest number of ranges that a part owns. In a plan of boxes, each part is one piece. */
-function countRanges({ parts, ranges }: Plan): { mean: number; most: number } {
-  if (ranges.length === 0) return { mean: 1, most: 1 };
-  const counts = new Uint32Array(parts.length);
-  for (const { owner } of ranges) counts[owner]++;
-  return { mean: ranges.length / parts.length, most: counts.reduce((most, count) => Math.max(most, count)) };
-}
-
 function movesSection(
   result: RebalanceResult,
   counts: RouteCounts,
   previous: Plan,
   column: string | undefined,
 ): Section {
-  const { moves, limitedBy, reframed, outside, plan } = result;
+  const { moves, limitedBy, reframed, outside, plan, secondPartLoads } = result;
   const count = [...counts.values()].reduce((sum, items) => sum + items, 0);
   const transfers = [...counts]
     .sort(([a], [b]) => a - b)
@@ -97,10 +86,8 @@ function movesSection(
   const basis = column === undefined ? 'the previous plan' : `column ${describe(column)}`;
   const shares = `${formatPercent(moves.itemShare)} of the items, ${formatPercent(moves.share)} of the load`;
   const lines: Lines = [['moved', `${formatNumber(count)} (${shares}), counted against ${basis}`]];
-  if (limitedBy) lines.push(['', LIMITS[limitedBy]]);
-  const rangesPerPart = countRanges(plan);
-  if (plan.ranges.length > 0)
-    lines.push(['ranges', `${rangesPerPart.mean.toFixed(2)} a part, at most ${formatNumber(rangesPerPart.most)}`]);
+  const excess = secondPartLoads ? 'an imbalance over its tolerance' : 'the imbalance over the tolerance';
+  if (limitedBy) lines.push(['', `${LIMITS[limitedBy]} ${excess}`]);
   if (outside > 0)
     lines.push([
       'frame',
@@ -109,8 +96,6 @@ function movesSection(
   return {
     json: {
       moves: { count, share: moves.share, itemShare: moves.itemShare, transfers },
-      rangesPerPart,
-      limitedBy,
       reframed,
       outside,
     },
@@ -129,10 +114,12 @@ async function prepareSteps(flags: RebalanceFlags) {
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts;
   const plan = await readPlan(flags.previous);
   let owners: Int32Array | undefined;
+  let secondTolerance: number | undefined;
   return {
     async read(paths: string | string[], signal?: AbortSignal): Promise<Dataset> {
       const data = await readInput(paths, { ...flags, reading: plan.reading }, signal);
       checkDimensions(data, plan);
+      ({ secondTolerance } = data.reading);
       owners = await readOwners(data, plan, previousColumn);
       if (!owners && flags.previousColumn !== undefined) {
         throw expected('INVALID_OPTION', '--previous-column', `a column of ${data.name}`, previousColumn);
@@ -143,6 +130,7 @@ async function prepareSteps(flags: RebalanceFlags) {
       previous: { plan, owners },
       parts,
       tolerance,
+      secondTolerance,
       target,
       ties,
       maxMoved,

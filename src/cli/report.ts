@@ -1,7 +1,7 @@
 // The report, in words or as JSON. Notices and warnings go to standard error either way.
 
 import { formatNumber } from '../core/format-number.js';
-import type { Result } from '../entries/index.js';
+import type { Metrics, Plan, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import type { OutputFlags } from './options.js';
 import { describeColumns, type Outputs } from './outputs.js';
@@ -66,27 +66,61 @@ export function alignColumns(rows: string[][]): string {
     .join('\n');
 }
 
+/** The mean and the greatest number of ranges that a part owns. In a plan of boxes, each part is one piece. */
+function countRanges({ parts, ranges }: Plan): { mean: number; most: number } {
+  if (ranges.length === 0) return { mean: 1, most: 1 };
+  const counts = new Uint32Array(parts.length);
+  for (const { owner } of ranges) counts[owner]++;
+  return { mean: ranges.length / parts.length, most: counts.reduce((most, count) => Math.max(most, count)) };
+}
+
+function secondCostLines({ secondImbalance = 1, secondLowerBound = 1 }: Metrics, loads: Float64Array): Lines {
+  const sorted = loads.toSorted();
+  const mean = loads.reduce((sum, load) => sum + load / loads.length, 0);
+  return [
+    ['second load', `imbalance ${secondImbalance.toFixed(3)} (lower bound ${secondLowerBound.toFixed(3)})`],
+    ['', `min ${formatNumber(sorted[0])}, mean ${formatNumber(mean)}, max ${formatNumber(sorted[loads.length - 1])}`],
+  ];
+}
+
+/** JSON would write a typed array as an object, so the second cost's part loads are given beside the metrics. */
+export const metricsAsJson = ({ secondPartLoads, ...metrics }: Metrics): Metrics => metrics;
+
 /** @param data absent if this process holds only some of the items, and so cannot say which row is to blame */
 export function resultSection(result: Result, data?: Dataset): Section {
-  const { metrics, strategy, backend, backendReason, plan, partLoads } = result;
+  const { metrics, strategy, backend, backendReason, plan, partLoads, secondPartLoads, limitedBy } = result;
   const { notes, warnings } = data ? explainResult(data, result) : { notes: [], warnings: [] };
   const [min, mean, max, stddev] = [metrics.min, metrics.mean, metrics.max, metrics.stddev].map(formatNumber);
-  const second = metrics.secondImbalance;
-  const tied = `${formatNumber(metrics.tied)} items share a cell with an item of another part`;
-  return {
-    json: { parts: plan.parts.length, strategy, backend, backendReason, metrics, partLoads: [...partLoads], notes },
-    lines: [
-      ['backend', backendReason ? `${backend} (${backendReason})` : backend],
-      ['strategy', strategy],
-      ['parts', `${formatNumber(plan.parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
-      ['imbalance', `${metrics.imbalance.toFixed(3)} (lower bound ${metrics.lowerBound.toFixed(3)})`],
-      ...notes.map((note): Lines[0] => ['', note]),
-      ...(second === undefined ? [] : ([['second load', `imbalance ${second.toFixed(3)}`]] as Lines)),
-      ['part loads', `min ${min}, mean ${mean}, max ${max}, stddev ${stddev}`],
-      ...(metrics.tied > 0 ? ([['tied', tied]] as Lines) : []),
-    ],
-    warnings,
+  const lines: Lines = [
+    ['backend', backendReason ? `${backend} (${backendReason})` : backend],
+    ['strategy', strategy],
+    ['parts', `${formatNumber(plan.parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
+    ['imbalance', `${metrics.imbalance.toFixed(3)} (lower bound ${metrics.lowerBound.toFixed(3)})`],
+    ...notes.map((note): Lines[0] => ['', note]),
+    ['part loads', `min ${min}, mean ${mean}, max ${max}, stddev ${stddev}`],
+    ...(secondPartLoads ? secondCostLines(metrics, secondPartLoads) : []),
+  ];
+  if (limitedBy && strategy !== 'rebalance')
+    lines.push(['', 'the items are too coarse for both costs to be even; this is the nearest cut that was found']);
+  if (metrics.tied > 0)
+    lines.push(['tied', `${formatNumber(metrics.tied)} items share a cell with an item of another part`]);
+  // Any other cut gives each part one range.
+  const rangesPerPart = strategy === 'rebalance' || secondPartLoads ? countRanges(plan) : undefined;
+  if (rangesPerPart && plan.ranges.length > 0)
+    lines.push(['ranges', `${rangesPerPart.mean.toFixed(2)} a part, at most ${formatNumber(rangesPerPart.most)}`]);
+  const json = {
+    parts: plan.parts.length,
+    strategy,
+    backend,
+    backendReason,
+    metrics: metricsAsJson(metrics),
+    partLoads: [...partLoads],
+    secondPartLoads: secondPartLoads && [...secondPartLoads],
+    rangesPerPart,
+    limitedBy,
+    notes,
   };
+  return { json, lines, warnings };
 }
 
 export function printReport({ data, outputs, milliseconds, sections }: Run, flags: OutputFlags): void {

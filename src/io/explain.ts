@@ -22,13 +22,33 @@ const NOTABLE_COARSENESS = 1.05;
 /** A z that spans this many times as far as x and y decides most of the cuts. */
 const LAYERED_FACTOR = 10;
 
-function explainBound({ items: { loads }, placeOf }: Dataset, { owners, metrics, plan }: Result): string[] {
-  if (metrics.lowerBound < NOTABLE_BOUND) return [];
+/** One of a result's costs. Absent loads are 1 each. */
+interface Cost {
+  /** '' or 'second ', to go before "load" and "imbalance". */
+  which: string;
+  loads: Float64Array | undefined;
+  imbalance: number;
+  lowerBound: number;
+}
+
+function costsOf({ items: { loads, secondLoads } }: Dataset, { metrics }: Result): Cost[] {
+  const { imbalance, lowerBound, secondImbalance = 1, secondLowerBound = 1 } = metrics;
+  const second = { imbalance: secondImbalance, lowerBound: secondLowerBound };
+  return [
+    { which: '', loads, imbalance, lowerBound },
+    { which: 'second ', loads: secondLoads === 'count' ? undefined : secondLoads, ...second },
+  ];
+}
+
+function explainBound({ placeOf }: Dataset, { owners, plan }: Result, cost: Cost): string[] {
+  const { which, loads, imbalance, lowerBound } = cost;
+  if (lowerBound < NOTABLE_BOUND) return [];
   const parts = plan.parts.length;
+  const bound = lowerBound.toFixed(3);
   if (plan.ties === 'together') {
     return [
-      `the items on one spot stay together, and those on the heaviest have ${metrics.lowerBound.toFixed(3)} times a part's ` +
-        'fair share; use fewer parts, or let ties split',
+      `the items on one spot stay together, and those on the heaviest have ${bound} times a part's ` +
+        `fair share${which && ' of the second load'}; use fewer parts, or let ties split`,
     ];
   }
   let [heaviest, total] = [0, 0];
@@ -41,18 +61,19 @@ function explainBound({ items: { loads }, placeOf }: Dataset, { owners, metrics,
       `there are fewer items (${formatNumber(owners.length)}) than parts (${formatNumber(parts)}), so some parts must be empty`,
     ];
   }
-  const bound = metrics.lowerBound.toFixed(3);
   const percent = formatPercent(loads[heaviest] / total);
-  const isCause = metrics.lowerBound - 1 >= (metrics.imbalance - 1) / 2;
+  const isCause = lowerBound - 1 >= (imbalance - 1) / 2;
+  const effect = isCause ? `causes the ${which}imbalance` : `keeps the ${which}imbalance above ${bound}`;
   return [
-    `one heavy item ${isCause ? 'causes the imbalance' : `keeps the imbalance above ${bound}`}: ${placeOf(heaviest)} has a load of ` +
+    `one heavy item ${effect}: ${placeOf(heaviest)} has a ${which}load of ` +
       `${formatNumber(loads[heaviest])}, which is ${percent} of the total and ${bound} times a part's fair share; use fewer parts, or divide that item`,
   ];
 }
 
 /** `optimal` is the best cut into one range a part, so what it leaves over the bound is due to the items' sizes. */
 function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, plan }: Result): string[] {
-  if (strategy !== 'optimal' || metrics.imbalance <= NOTABLE_COARSENESS * metrics.lowerBound) return [];
+  if (strategy !== 'optimal' || metrics.secondImbalance !== undefined) return [];
+  if (metrics.imbalance <= NOTABLE_COARSENESS * metrics.lowerBound) return [];
   // Items of one load pack no better in any order.
   if (plan.ties !== 'together' && (!loads || loads.every((load) => load === loads[0]))) return [];
   return [
@@ -141,8 +162,9 @@ function warnOfLayers({ items: { positions }, used }: Dataset): string[] {
 
 export function explainResult(dataset: Dataset, result: Result): Explanation {
   const layers = originOf(dataset).isZGuessed ? warnOfLayers(dataset) : [];
+  const bounds = costsOf(dataset, result).flatMap((cost) => explainBound(dataset, result, cost));
   return {
-    notes: [...explainBound(dataset, result), ...explainCoarseness(dataset, result)],
+    notes: [...new Set(bounds), ...explainCoarseness(dataset, result)],
     warnings: [...layers, ...warnOfStray(dataset, result)],
   };
 }

@@ -133,6 +133,7 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
 
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
   const choice = chooseColumns(table, name, columnOptions);
+  const reading = readingOf(table, choice, columnOptions);
   const gathered = await gatherUnambiguously(table, name, choice, options);
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
@@ -147,7 +148,7 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
     format: table.format,
     columns: visibleColumns(table).map((index) => table.columns[index].name),
     used: { x, y, z, load: choice.load?.column.name.trim(), secondLoad },
-    reading: readingOf(table, choice, columnOptions),
+    reading,
     coordinates,
     items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,

@@ -1,5 +1,5 @@
 // How a file was read, so that a later one can be read the same way.
-import { describe, expected } from '../core/errors.js';
+import { CurvecutError, describe, expected } from '../core/errors.js';
 import { type Choice, COUNT, type ColumnOptions, hasColumn, referenceTo } from './choose-columns.js';
 import { isObject } from './json.js';
 import type { Table } from './table.js';
@@ -8,6 +8,8 @@ import type { Table } from './table.js';
 export interface Reading extends ColumnOptions {
   /** Takes x and y as longitude and latitude in degrees, and places the items on a globe. */
   sphere?: boolean;
+  /** The option of `balance`. It is kept with the second load that it limits, so that a later step keeps to it. */
+  secondTolerance?: number;
 }
 
 const ROLES = ['x', 'y', 'z', 'load', 'secondLoad'] as const;
@@ -23,6 +25,9 @@ export function checkReading(reading: unknown): void {
   }
   if (reading.sphere !== undefined && typeof reading.sphere !== 'boolean')
     throw expected('INVALID_OPTION', 'reading.sphere', 'true or false', reading.sphere);
+  const { secondTolerance = 1 } = reading;
+  if (!(typeof secondTolerance === 'number' && secondTolerance >= 1))
+    throw expected('INVALID_OPTION', 'reading.secondTolerance', 'a number from 1 up', secondTolerance);
 }
 
 /** A load is recorded as absent only if it was turned off, so that a file which gains a `load` column has it used. */
@@ -30,6 +35,8 @@ export function readingOf(table: Table, { axes, load, secondLoad }: Choice, opti
   const [x, y, z = false] = axes.map((chosen) => referenceTo(table, chosen));
   const loadName = load ? referenceTo(table, load) : options.load === false ? false : undefined;
   const secondName = secondLoad ? referenceTo(table, secondLoad) : options.secondLoad || undefined;
+  if (secondName === undefined && options.secondTolerance !== undefined)
+    throw new CurvecutError('INVALID_OPTION', '--second-tolerance needs --second-load, the cost that it limits');
   const isMistakable = secondLoad && secondName === COUNT;
   return {
     x,
@@ -37,6 +44,7 @@ export function readingOf(table: Table, { axes, load, secondLoad }: Choice, opti
     z,
     load: loadName,
     secondLoad: isMistakable ? String(secondLoad.index + 1) : secondName,
+    secondTolerance: options.secondTolerance,
     sphere: options.sphere || undefined,
   };
 }
@@ -64,5 +72,6 @@ export function withEarlierColumns(table: Table, file: string, options: Reading,
       );
     }
   }
+  if (merged.secondLoad) merged.secondTolerance ??= earlier.secondTolerance;
   return merged;
 }

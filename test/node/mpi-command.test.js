@@ -68,6 +68,20 @@ describeMpi('MPICH', (family) => {
     ]);
   });
 
+  test('balances two costs as one process does, and rebalances by the tolerance in the plan', async () => {
+    const { cwd, read } = folderWith(GOOD);
+    const flags = '--load x --second-load load --second-tolerance 1.2 --json';
+    const alone = [cli, ...`balance ${Object.keys(GOOD).join(' ')} --parts 16 --x x --y y ${flags}`.split(' ')];
+    const { metrics, secondPartLoads } = JSON.parse(execFileSync(process.execPath, alone, { cwd }));
+    const first = await balance(family, 3, cwd, `${USUAL} ${flags}`);
+    expect(JSON.parse(first.stdout)).toMatchObject({ metrics, secondPartLoads, limitedBy: null });
+    expect(metrics.secondImbalance).toBeGreaterThan(1.05);
+    const line = 'rebalance out-{rank}.csv --mpi --previous plan.json --plan plan.json --json';
+    const next = await mpiexec(family, 3, [cli, ...line.split(' ')], { cwd });
+    expect(JSON.parse(next.stdout)).toMatchObject({ secondPartLoads, moves: { count: 0 } });
+    expect(JSON.parse(read('plan.json')).reading.secondTolerance).toBe(1.2);
+  });
+
   test('with no file, speaks of no sample', async () => {
     const { status, stderr } = await mpiexec(family, 1, [cli, 'balance', '--mpi']);
     expect([status, stderr]).toEqual([2, "error: --mpi needs files, such as 'shard-{rank}.csv'\n"]);

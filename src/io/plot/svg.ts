@@ -1,7 +1,7 @@
-// The picture: items coloured by owner, over a bar for each part's load.
+// The picture: items coloured by owner, over a bar for each part's load, and one for its second load if it has any.
 import { expected } from '../../core/errors.js';
 import { formatNumber } from '../../core/format-number.js';
-import type { PositionedItems, Result } from '../../core/types.js';
+import type { Plan, PositionedItems, Result } from '../../core/types.js';
 import { colourParts, PALETTE } from './colours.js';
 import { type Raster, rasterise } from './raster.js';
 
@@ -11,7 +11,7 @@ export interface PlotOptions {
   subtitle?: string;
 }
 
-const [WIDTH, MARGIN, HEADER, MAP_HEIGHT, BARS_HEIGHT] = [1200, 40, 104, 640, 84];
+const [WIDTH, MARGIN, HEADER, MAP_HEIGHT, BARS_HEIGHT, BARS_GAP] = [1200, 40, 104, 640, 84, 56];
 const INNER = WIDTH - 2 * MARGIN;
 /** Pixels from dot to dot. At worst that is 459,000 dots of about 7 bytes each. */
 const PITCH = 1.25;
@@ -85,7 +85,7 @@ function drawLabels({ columns, parts }: Raster, ids: string[], colours: Uint8Arr
 }
 
 /** Each part's load over its target. Where parts outnumber the bars, a bar shows the busiest of its parts. */
-function drawBars({ partLoads, plan }: Result, colours: Uint8Array, top: number): string {
+function drawBars(name: string, partLoads: Float64Array, plan: Plan, colours: Uint8Array, top: number): string {
   const count = partLoads.length;
   const totalLoad = partLoads.reduce((sum, load) => sum + load / count, 0);
   const totalShare = plan.parts.reduce((sum, { share }) => sum + share / count, 0);
@@ -105,7 +105,7 @@ function drawBars({ partLoads, plan }: Result, colours: Uint8Array, top: number)
     if (count <= MOST_LABELS)
       svg += `<text x="${round(x + slot / 2)}" y="${base + 17}" text-anchor="middle">${escapeText(id, Math.floor(slot / 7))}</text>\n`;
   }
-  const caption = `Load of each part against its target (dashed)${count > bars ? `; a bar is the busiest of about ${Math.round(count / bars)}` : ''}`;
+  const caption = `${name} of each part against its target (dashed)${count > bars ? `; a bar is the busiest of about ${Math.round(count / bars)}` : ''}`;
   const target = `<path d="M${MARGIN} ${round(base - scale)}h${INNER}" stroke="${BRIGHT}" stroke-dasharray="4 4"/>`;
   return `<g font-size="12" fill="${MUTED}">\n<text x="${MARGIN}" y="${top - 10}">${caption}</text>\n${svg}${target}\n</g>\n`;
 }
@@ -116,15 +116,21 @@ export function plotSvg(
   result: Result,
   { title = 'curvecut', subtitle }: PlotOptions = {},
 ): string {
-  const { owners, plan, metrics } = result;
+  const { owners, plan, metrics, partLoads, secondPartLoads } = result;
   if (items?.positions?.length !== owners.length * items?.dimensions) {
     throw expected('INVALID_ITEMS', 'items', `the positions of the result's ${owners.length} items`, items);
   }
   const raster = rasterise(items, owners, Math.floor(INNER / PITCH), Math.floor(MAP_HEIGHT / PITCH));
   const colours = colourParts(raster, plan.parts.length);
   const left = round((WIDTH - (raster.columns - 1) * PITCH) / 2);
-  const barsTop = Math.round(HEADER + raster.rows * PITCH + 56);
-  const height = barsTop + BARS_HEIGHT + MARGIN;
+  const barsTop = Math.round(HEADER + raster.rows * PITCH + BARS_GAP);
+  const secondTop = barsTop + BARS_HEIGHT + BARS_GAP;
+  const height = (secondPartLoads ? secondTop : barsTop) + BARS_HEIGHT + MARGIN;
+  let bars = drawBars('Load', partLoads, plan, colours, barsTop);
+  if (secondPartLoads) {
+    bars += drawBars('Second load', secondPartLoads, plan, colours, secondTop);
+    bars += `<text x="${WIDTH - MARGIN}" y="${secondTop - 10}" text-anchor="end" font-size="14" font-weight="600" fill="${BRIGHT}">second imbalance ${metrics.secondImbalance?.toFixed(3)}</text>\n`;
+  }
   // Few items get larger dots.
   const dotWidth = round(
     Math.min(6, Math.max(1.35, Math.sqrt((raster.columns * raster.rows) / (owners.length + 1)) / 3)),
@@ -150,6 +156,6 @@ export function plotSvg(
 </g>
 <g transform="translate(${left} ${HEADER}) scale(${PITCH})" fill="none" stroke-width="${dotWidth}" stroke-linecap="round">
 ${drawDots(raster, colours)}</g>
-${drawLabels(raster, ids, colours, left, HEADER)}${drawBars(result, colours, barsTop)}</svg>
+${drawLabels(raster, ids, colours, left, HEADER)}${bars}</svg>
 `;
 }
