@@ -74,7 +74,13 @@ export function countPieces({ parts, ranges, tree }: Plan): { mean: number; most
 }
 
 /** Follows a travelling hot spot with `rebalance` and with fresh cuts. Moves are means; the rest, the worst step's. */
-export function travel(strategy: Strategy, start: Points & { secondLoads?: 'count' }, extent: Extent, width: number, drifts: boolean) {
+export function travel(
+  strategy: Strategy,
+  start: Points & { secondLoads?: 'count' },
+  extent: Extent,
+  width: number,
+  drifts: boolean,
+) {
   const advance = drifts ? drifter(start, extent) : () => start;
   const fixedEdges = drifts ? undefined : neighbourEdges(start);
   const seen = { imbalance: 1, moved: 0, freshMoved: 0, pieces: 0, mostPieces: 0, cutRatio: 0, reframes: 0 };

@@ -95,14 +95,14 @@ function hotSpot(count: number): void {
     { input: 'Plummer', points: plummer(count), centre: 0, radius: 1.5 },
   ];
   const rows = sets.map(({ input, points, ...extent }) => {
-    const seen = travel(points, extent, 0.3, false, 'count');
+    const seen = travel('optimal', { ...points, secondLoads: 'count' }, extent, 0.3, false);
     return {
       input,
       'greater imbalance': against(seen.imbalance, 'at most', TOLERANCE),
       'moved a step': percent(seen.moved),
       'by fresh cuts': percent(seen.freshMoved),
       'moves / fresh': against(seen.moved / seen.freshMoved, 'at most', 0.5),
-      'ranges a part': seen.ranges,
+      'ranges a part': seen.pieces,
       'edge cut / fresh': seen.cutRatio,
     };
   });
