@@ -5,61 +5,93 @@ import { runZoltan } from '../peers/native.js';
 import { checkerFor } from '../support/check-cuts.js';
 import { edgeCut, neighbourEdges } from '../support/edge-cut.js';
 import { measureAlone } from '../support/first-call.js';
-import { pointSets, uniform } from '../support/inputs.js';
+import { inPrecision, PRECISIONS, type Precision, pointSets, roundedTo, uniform } from '../support/inputs.js';
 import { against, type Cell, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
-import { timeWarm } from '../support/timing.js';
+import { runsFor, timeWarm } from '../support/timing.js';
 
-const CASES: { input: keyof typeof pointSets; parts: number; uneven?: boolean; target?: number }[] = [
-  { input: 'uniform', parts: 256, target: 10 },
-  { input: 'Plummer', parts: 256, target: 10 },
-  { input: 'Plummer with lognormal loads', parts: 256 },
+interface Case {
+  input: keyof typeof pointSets;
+  parts: number;
+  uneven?: boolean;
+  /** How many times faster than HSFC a warm call should be. A case with a target runs in each precision. */
+  target?: number;
+}
+
+const CASES: Case[] = [
+  { input: 'uniform', parts: 256, target: 35 },
+  { input: 'Plummer', parts: 256, target: 35 },
+  { input: 'Plummer with lognormal loads', parts: 256, target: 25 },
   { input: 'duplicates', parts: 256 },
   { input: 'sorted', parts: 256 },
   { input: 'cities', parts: 16 },
-  { input: 'cities', parts: 256 },
+  { input: 'cities', parts: 256, target: 15 },
   { input: 'cities', parts: 256, uneven: true },
   { input: 'postcodes', parts: 1024 },
 ];
+const FIRST_CALL_TARGET = 10;
+
+interface Comparison {
+  speed: Record<string, Cell>;
+  quality?: Record<string, Cell>;
+}
+
+async function compare(
+  balancer: Balancer,
+  { input, parts: partCount, uneven, target }: Case,
+  precision: Precision,
+  count: number,
+): Promise<Comparison> {
+  const points = roundedTo(pointSets[input](count), precision);
+  const items = inPrecision(points, precision);
+  const shares = Array.from({ length: partCount }, (_, part) => (uneven ? 1 + (part % 4) : 1));
+  const parts = uneven ? shares.map((share, part) => ({ id: `${part}`, share })) : partCount;
+  const run = () => balancer.balance(items, { parts });
+  const name = {
+    input,
+    items: points.positions.length / points.dimensions,
+    parts: uneven ? `${partCount} uneven` : partCount,
+  };
+  const milliseconds = await timeWarm(run, checkerFor(points, parts), runsFor(name.items));
+  const firstMs = measureAlone({ input, precision, count, parts: partCount }).milliseconds;
+  const [hsfc, rcb] = [runZoltan('HSFC', points, shares), runZoltan('RCB', points, shares)];
+  const [lead, firstLead] = [milliseconds, firstMs].map((ours) => hsfc && hsfc.milliseconds / ours);
+  const speed = {
+    ...name,
+    arrays: precision,
+    'warm ms': milliseconds,
+    'first call ms': firstMs,
+    'HSFC ms': hsfc?.milliseconds,
+    'RCB ms': rcb?.milliseconds,
+    'times faster than HSFC': target ? against(lead, 'at least', target) : lead,
+    'on a first call': target && name.items >= 1e6 ? against(firstLead, 'at least', FIRST_CALL_TARGET) : firstLead,
+    'than RCB': rcb && rcb.milliseconds / milliseconds,
+  };
+  if (precision !== 'float64') return { speed };
+
+  const edges = neighbourEdges(points);
+  const judge = (owners: Int32Array): string =>
+    `${evaluate(points, owners, parts).imbalance.toFixed(3)} / ${percent(edgeCut(edges, owners))}`;
+  const { owners, metrics } = await run();
+  const quality = {
+    ...name,
+    'lower bound': metrics.lowerBound.toFixed(3),
+    curvecut: judge(owners),
+    HSFC: hsfc && judge(hsfc.owners),
+    RCB: rcb && judge(rcb.owners),
+  };
+  return { speed, quality };
+}
 
 async function besideZoltan(balancer: Balancer, count: number): Promise<void> {
-  const speed: Record<string, Cell>[] = [];
-  const quality: Record<string, Cell>[] = [];
-  for (const { input, parts: partCount, uneven, target } of CASES) {
-    const points = pointSets[input](count);
-    const shares = Array.from({ length: partCount }, (_, part) => (uneven ? 1 + (part % 4) : 1));
-    const parts = uneven ? shares.map((share, part) => ({ id: `${part}`, share })) : partCount;
-    const run = () => balancer.balance(points, { parts });
-    const milliseconds = await timeWarm(run, checkerFor(points, parts), { runs: 15, warmUps: 10 });
-    const [hsfc, rcb] = [runZoltan('HSFC', points, shares), runZoltan('RCB', points, shares)];
-    const lead = hsfc && hsfc.milliseconds / milliseconds;
-    const name = {
-      input,
-      items: points.positions.length / points.dimensions,
-      parts: uneven ? `${partCount} uneven` : partCount,
-    };
-    speed.push({
-      ...name,
-      'warm ms': milliseconds,
-      'first call ms': measureAlone({ input, count, parts: partCount }).milliseconds,
-      'HSFC ms': hsfc?.milliseconds,
-      'RCB ms': rcb?.milliseconds,
-      'times faster than HSFC': target ? against(lead, 'at least', target) : lead,
-      'than RCB': rcb && rcb.milliseconds / milliseconds,
-    });
-    const edges = neighbourEdges(points);
-    const judge = (owners: Int32Array): string =>
-      `${evaluate(points, owners, parts).imbalance.toFixed(3)} / ${percent(edgeCut(edges, owners))}`;
-    const { owners, metrics } = await run();
-    const lowerBound = metrics.lowerBound.toFixed(3);
-    quality.push({
-      ...name,
-      'lower bound': lowerBound,
-      curvecut: judge(owners),
-      HSFC: hsfc && judge(hsfc.owners),
-      RCB: rcb && judge(rcb.owners),
-    });
+  const results: Comparison[] = [];
+  for (const each of CASES) {
+    for (const precision of each.target ? PRECISIONS : (['float64'] as const)) {
+      results.push(await compare(balancer, each, precision, count));
+    }
   }
+  const speed = results.map((result) => result.speed);
+  const quality = results.flatMap((result) => (result.quality ? [result.quality] : []));
   printTable(`Time beside Zoltan on one rank, with curvecut on ${balancer.info.threads} threads`, speed);
   printTable('Imbalance / edge cut', quality);
 }

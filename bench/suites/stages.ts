@@ -1,41 +1,37 @@
-// Where the CPU backend's time goes, on one thread.
+// Where the CPU backend's time goes on one thread, and how much of it more threads cannot share.
 import { balance } from 'curvecut';
-import { checkerFor } from '../support/check-cuts.js';
-import { pointSets, sizesUpTo } from '../support/inputs.js';
 import { instrumentKernels, STAGES, stageTimes } from '../support/kernel-times.js';
-import { type Cell, printTable } from '../support/report.js';
+import { type Cell, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
-import { median, runsFor, timeWarm } from '../support/timing.js';
+import { checkSame, median, runsFor, timeWarm } from '../support/timing.js';
+import { workloads } from '../support/workloads.js';
 
-const PARTS = 256;
-
-const suite: Suite = async ({ maxItems = 1e7 }) => {
+const suite: Suite = async ({ maxItems = 1e6 }) => {
   instrumentKernels();
   const rows: Record<string, Cell>[] = [];
-  for (const input of ['uniform', 'Plummer with lognormal loads'] as const) {
-    for (const count of sizesUpTo(maxItems)) {
-      const points = pointSets[input](count);
-      const check = checkerFor(points, PARTS);
-      const { runs, warmUps } = runsFor(count);
-      const samples: number[][] = [];
-      const timeStages = () => {
-        stageTimes.clear();
-        const result = balance(points, { parts: PARTS });
-        samples.push(STAGES.map((stage) => stageTimes.get(stage) ?? 0));
-        return result;
-      };
-      const whole = await timeWarm(timeStages, check, { runs, warmUps });
-      const times = STAGES.map((_, stage) => median(samples.slice(warmUps).map((sample) => sample[stage])));
-      rows.push({
-        input,
-        items: count,
-        ...Object.fromEntries(STAGES.map((stage, index) => [stage, times[index]])),
-        'copies and cuts': times.reduce((rest, time) => rest - time, whole),
-        'whole call': whole,
-      });
-    }
+  for (const { name, count, items, options } of workloads(maxItems)) {
+    const wanted = balance(items, { ...options, order: true }).owners;
+    const { runs, warmUps } = runsFor(count);
+    const samples: number[][] = [];
+    const timeStages = () => {
+      stageTimes.clear();
+      const result = balance(items, options);
+      samples.push(STAGES.map((stage) => stageTimes.get(stage.name) ?? 0));
+      return result;
+    };
+    const whole = await timeWarm(timeStages, ({ owners }) => checkSame('owners', owners, wanted), { runs, warmUps });
+    const times = STAGES.map((_, stage) => median(samples.slice(warmUps).map((sample) => sample[stage])));
+    const shared = times.reduce((sum, time, stage) => (STAGES[stage].isShared ? sum + time : sum), 0);
+    rows.push({
+      input: name,
+      items: count,
+      ...Object.fromEntries(STAGES.map((stage, index) => [stage.name, times[index]])),
+      'copies and cuts': times.reduce((rest, time) => rest - time, whole),
+      'whole call': whole,
+      'serial share': percent(1 - shared / whole),
+    });
   }
-  printTable(`Milliseconds a stage, optimal on ${PARTS} parts`, rows);
+  printTable('Milliseconds a stage', rows);
 };
 
 export default suite;

@@ -3,10 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { type Balancer, createBalancer, type Items, type Strategy } from 'curvecut';
-import { pointSets, tiles } from './inputs.js';
+import { inPrecision, type Precision, pointSets, tiles } from './inputs.js';
 
 export interface FirstCall {
   input: keyof typeof pointSets | 'tiles';
+  precision?: Precision;
   count: number;
   parts: number;
   strategy?: Strategy;
@@ -30,8 +31,14 @@ function peakBytes(): number {
   return 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]);
 }
 
-async function measureHere({ input, count, parts, strategy }: FirstCall): Promise<FirstCallCost> {
-  const items: Items = input === 'tiles' ? tiles(count) : pointSets[input](count);
+async function measureHere({
+  input,
+  precision = 'float64',
+  count,
+  parts,
+  strategy,
+}: FirstCall): Promise<FirstCallCost> {
+  const items: Items = input === 'tiles' ? tiles(count) : inPrecision(pointSets[input](count), precision);
   // Freed buffers go back to the system a moment after a collection.
   globalThis.gc?.();
   await new Promise((resolve) => setTimeout(resolve, 300));

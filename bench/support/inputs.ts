@@ -1,12 +1,27 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { balance } from 'curvecut';
+import { balance, type Items } from 'curvecut';
 import Papa from 'papaparse';
 
 export interface Points {
   positions: Float64Array;
   dimensions: 2 | 3;
   loads?: Float64Array;
+}
+
+export const PRECISIONS = ['float64', 'float32'] as const;
+export type Precision = (typeof PRECISIONS)[number];
+
+/** The points and their loads in arrays of that type. */
+export function inPrecision({ positions, dimensions, loads }: Points, precision: Precision): Items {
+  const Type = precision === 'float32' ? Float32Array : Float64Array;
+  return { positions: new Type(positions), dimensions, loads: loads && new Type(loads) };
+}
+
+/** The values that `inPrecision` gives, as doubles, which is all that Zoltan takes. */
+export function roundedTo(points: Points, precision: Precision): Points {
+  if (precision === 'float64') return points;
+  return { ...points, positions: points.positions.map(Math.fround), loads: points.loads?.map(Math.fround) };
 }
 
 /** Uniform doubles in [0, 1), from a 32-bit seed. */
@@ -78,6 +93,12 @@ function reordered({ positions, dimensions }: Points, order: Uint32Array): Point
 export function lognormalLoads(count: number, seed = 4): Float64Array {
   const random = seededRandom(seed);
   return filled(count, () => Math.exp(Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())));
+}
+
+/** Loads from 1 up, of which a share x^-index is above x. */
+export function paretoLoads(count: number, index: number, seed = 6): Float64Array {
+  const random = seededRandom(seed);
+  return filled(count, () => (1 - random()) ** (-1 / index));
 }
 
 /** Random 63-bit keys with whole lognormal loads, as Shamrock's scheduler has them. */

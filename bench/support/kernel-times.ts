@@ -1,20 +1,20 @@
 // Times the CPU backend's stages from outside, by wrapping the kernels of each WebAssembly instance.
 
-const STAGE_OF_KERNEL: [RegExp, string][] = [
-  [/Bounds|KeyRange|Loads$/, 'survey'],
-  [/quantise/, 'quantise'],
-  [/hilbert/, 'keys'],
-  [/Buckets$/, 'bucket and scan'],
-  [/Outline|sortMarked|keysAt/, 'sort near cuts'],
-  [/Owners$/, 'assign'],
+/** Any thread may run the kernels of a stage that `isShared`. */
+export const STAGES = [
+  { name: 'bounds', kernels: /^boundChunk$/, isShared: false },
+  { name: 'loads', kernels: /^(survey|sum|round)Loads$/, isShared: true },
+  { name: 'keys and counts', kernels: /^arrange/, isShared: true },
+  { name: 'sort near cuts', kernels: /^(list|sort|weigh)Marked$/, isShared: true },
+  { name: 'owners', kernels: /^lookUpOwners$/, isShared: true },
+  { name: 'buckets', kernels: /Buckets$|^placeListed$|^markOutline$|^planOwners$/, isShared: false },
 ];
 
 /** Milliseconds by stage since the last `clear`. */
 export const stageTimes = new Map<string, number>();
-export const STAGES = STAGE_OF_KERNEL.map(([, stage]) => stage);
 
 function timed(name: string, kernel: WebAssembly.ExportValue): unknown {
-  const stage = STAGE_OF_KERNEL.find(([pattern]) => pattern.test(name))?.[1];
+  const stage = STAGES.find(({ kernels }) => kernels.test(name))?.name;
   if (stage === undefined || typeof kernel !== 'function') return kernel;
   return (...values: unknown[]) => {
     const start = performance.now();
