@@ -55,37 +55,31 @@ export function wholeGrid(dimensions: Dimensions): CellBox {
 
 export const isEmptyBox = ({ low, high }: CellBox): boolean => high[0] < low[0] || high[1] < low[1] || high[2] < low[2];
 
-/** Whether a plane passes through its layer of cells, which both sides then have, and not just before it. */
-export function sharesLayer({ axes, cells, ordinals }: BoxTree, plane: number): boolean {
-  const [, second, third] = AXIS_ORDER[axes[plane]];
-  return cells[3 * plane + second] > 0 || cells[3 * plane + third] > 0 || ordinals[plane] > 0;
+/** Negative, 0 or positive as the cell at `a[atA]` is before, at or after that at `b[atB]`, for a plane across the axis. */
+export function compareCells(
+  axis: number,
+  a: ArrayLike<number>,
+  atA: number,
+  b: ArrayLike<number>,
+  atB: number,
+): number {
+  const order = AXIS_ORDER[axis];
+  let difference = 0;
+  for (let turn = 0; turn < 3 && difference === 0; turn++) difference = a[atA + order[turn]] - b[atB + order[turn]];
+  return difference;
 }
 
-/** The boxes on a plane's lower and upper sides. */
-export function sidesOf(tree: BoxTree, plane: number, { low, high }: CellBox): [CellBox, CellBox] {
-  const axis = tree.axes[plane];
-  const layer = tree.cells[3 * plane + axis];
-  const lastBelow = sharesLayer(tree, plane) ? layer : layer - 1;
-  return [
-    { low, high: high.with(axis, Math.min(high[axis], lastBelow)) },
-    { low: low.with(axis, Math.max(low[axis], layer)), high },
-  ];
-}
-
-/** Whether the first item in the cell at `cells[at]` goes to the plane's upper side. */
-export function isAbove(tree: BoxTree, plane: number, cells: ArrayLike<number>, at = 0): boolean {
-  const order = AXIS_ORDER[tree.axes[plane]];
-  for (let turn = 0; turn < 3; turn++) {
-    const difference = cells[at + order[turn]] - tree.cells[3 * plane + order[turn]];
-    if (difference !== 0) return difference > 0;
-  }
-  return tree.ordinals[plane] === 0;
-}
+/** Whether the first item of a cell goes to a plane's upper side, given how the cell compares with the plane's. */
+export const goesAbove = (comparison: number, ordinal: number): boolean =>
+  comparison > 0 || (comparison === 0 && ordinal === 0);
 
 /** The leaf of the first item in a cell, which has three numbers. */
 export function leafOf(tree: BoxTree, cell: ArrayLike<number>): number {
   let node = tree.root;
-  while (node >= 0) node = isAbove(tree, node, cell) ? tree.upper[node] : tree.lower[node];
+  while (node >= 0) {
+    const comparison = compareCells(tree.axes[node], cell, 0, tree.cells, 3 * node);
+    node = goesAbove(comparison, tree.ordinals[node]) ? tree.upper[node] : tree.lower[node];
+  }
   return ~node;
 }
 

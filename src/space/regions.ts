@@ -2,9 +2,10 @@
 
 import type { Frame } from '../core/types.js';
 import { wordsOf } from '../core/words.js';
-import { type CellBox, isEmptyBox, type Node, sidesOf, wholeGrid } from './box-tree.js';
+import { type CellBox, isEmptyBox, type Node, wholeGrid } from './box-tree.js';
 import { CurveCursor } from './cursor.js';
 import type { BoxPlan, CompiledPlan, CurvePlan } from './plan.js';
+import { planeAt, sidesOfPlane } from './planes.js';
 
 /** A plan made from positions. */
 export type SpatialPlan = CompiledPlan & { frame: Frame };
@@ -57,7 +58,7 @@ function walkCurve({ frame, keys, ordinals }: CurvePlan & { frame: Frame }, visi
 function walkBoxes({ frame, tree, owners }: BoxPlan, visit: VisitRegion): void {
   const enter = (node: Node, box: CellBox, first: number, last: number): void => {
     if (isEmptyBox(box) || !visit(box, first, last, node < 0) || node < 0) return;
-    const [lower, upper] = sidesOf(tree, node, box);
+    const [lower, upper] = sidesOfPlane(planeAt(tree, node), box);
     enter(tree.lower[node], lower, first, node);
     enter(tree.upper[node], upper, node + 1, last);
   };

@@ -1,6 +1,6 @@
 // A tree of boxes while it is being made or changed. Trees are never altered, so they can share branches.
 import { type BoxTree, emptyTree, type Node } from '../../space/box-tree.js';
-import type { Plane } from '../../space/planes.js';
+import { type Plane, planeAt } from '../../space/planes.js';
 
 /** A branch with one part is a leaf. One with more and no `split` is still to be divided. */
 export interface Branch {
@@ -34,9 +34,13 @@ export const leastDepth = (leaves: number): number => 32 - Math.clz32(leaves - 1
 
 export function fromBoxTree(tree: BoxTree, owners: Int32Array, node = tree.root): Branch {
   if (node < 0) return { parts: [owners[~node]] };
-  const axis = tree.axes[node];
-  const plane = { axis, cell: [...tree.cells.subarray(3 * node, 3 * node + 3)], ordinal: tree.ordinals[node] };
-  return join(axis, plane, fromBoxTree(tree, owners, tree.lower[node]), fromBoxTree(tree, owners, tree.upper[node]));
+  const plane = planeAt(tree, node);
+  return join(
+    plane.axis,
+    plane,
+    fromBoxTree(tree, owners, tree.lower[node]),
+    fromBoxTree(tree, owners, tree.upper[node]),
+  );
 }
 
 /** @param root with every plane placed */
