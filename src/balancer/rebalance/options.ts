@@ -3,7 +3,7 @@ import { CurvecutError, expected } from '../../core/errors.js';
 import { refuseMisplaced } from '../../core/fields.js';
 import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
-import type { PlanPart, Ties } from '../../core/types.js';
+import type { BalanceOptions, PlanPart, Strategy, Ties } from '../../core/types.js';
 import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CompiledPlan } from '../../space/plan.js';
@@ -24,6 +24,13 @@ export interface CheckedOptions extends MatchedParts {
   order: boolean;
 }
 
+/** The options of `balance` may be passed again, but `rebalance` cannot turn a curve into boxes, or the reverse. */
+function checkSameKind({ tree }: CompiledPlan, strategy: Strategy | undefined): void {
+  if (strategy === undefined || (strategy === 'boxes') === Boolean(tree)) return;
+  const problem = `previous.plan is ${tree ? 'one of boxes' : 'a cut of the curve'}, which rebalance keeps`;
+  throw new CurvecutError('INVALID_OPTION', `${problem}; call balance to change to strategy ${strategy}`);
+}
+
 export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOptions): CheckedOptions {
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { previous: result }', options);
@@ -38,6 +45,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   if (planned !== given) {
     throw new CurvecutError('INVALID_ITEMS', `previous.plan was made from ${planned}, but the items are ${given}`);
   }
+  checkSameKind(plan, (options as Partial<BalanceOptions>).strategy);
   // The periodic box may change between steps, as under a barostat, while the grid stays.
   if (plan.frame && items.positions && items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
   if (typeof tolerance !== 'number' || !(tolerance >= 1)) {

@@ -155,3 +155,17 @@ describe("ties: 'together'", () => {
     expect(metrics.imbalance).toBeLessThan(3.01);
   });
 });
+
+test('refuses a strategy that the plan is not of, and takes the one that it is', () => {
+  const items = { positions: [0, 0, 1, 5, 2, 3, 4, 4], dimensions: 2 };
+  for (const [made, other] of [
+    ['boxes', 'optimal'],
+    ['optimal', 'boxes'],
+  ]) {
+    const previous = balance(items, { parts: 2, strategy: made });
+    expect(rebalance(items, { previous, strategy: made }).owners).toEqual(previous.owners);
+    expect(() => rebalance(items, { previous, strategy: other })).toThrow(
+      `call balance to change to strategy ${other}`,
+    );
+  }
+});
