@@ -33,7 +33,8 @@ fn corner(@builtin(vertex_index) index: u32) -> Corner {
   let pixel = vec2f(dot(look.toX, position), dot(look.toY, position)) + offset;
 
   let heat = select(look.glow * (point.w - 1), 1, look.flash > 0 && shade >= MOVED);
-  let colour = vec4f(mix(palette[shade & ~MOVED].rgb, vec3f(1), heat * heat), mix(look.opacity, 1, heat));
+  let swatch = palette[shade & ~MOVED];
+  let colour = vec4f(mix(swatch.rgb, vec3f(1), heat * heat), mix(look.opacity, 1, heat) * swatch.a);
   return Corner(vec4f((pixel / look.size * 2 - 1) * vec2f(1, -1), 0, 1), offset, colour);
 }
 

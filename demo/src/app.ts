@@ -8,10 +8,11 @@ import type { Gpu } from './engines/gpu-tools.js';
 import { formatCount, messageOf } from './format.js';
 import { FrameLoop } from './frame-loop.js';
 import { type Job, type Part, planJob } from './job.js';
+import { Stopped } from './remote.js';
 import { galaxies } from './scenes/galaxies.js';
 import { hotSpot } from './scenes/hot-spot.js';
 import type { Scene } from './scenes/scene.js';
-import { COUNTS, type Store } from './settings.js';
+import { COUNTS, type Settings, type Store } from './settings.js';
 import { Simulation } from './simulation.js';
 import { Stopwatch } from './stopwatch.js';
 import { Stage } from './view/stage.js';
@@ -29,8 +30,9 @@ export class App {
   engine!: Engine;
   /** A file, which stands in for the moving scene. */
   file: Scene | undefined;
-  /** The cluster's parts. */
+  /** The cluster's parts. While `hasNoNode`, the last that it had. */
   nodes: Part[] = [];
+  hasNoNode = false;
   /** Called whenever the figures are shown. The particles keep still until all have finished. */
   readonly observers = new Set<Observer>();
   private readonly loop = new FrameLoop(
@@ -41,6 +43,7 @@ export class App {
   private running: { key: string; file: Scene | undefined; simulation: Simulation } | undefined;
   private backend: Job['backend'] | undefined;
   private stepsOwed = 0;
+  private readonly waiting: { run(simulation: Simulation): Promise<void>; fail(error: unknown): void }[] = [];
   private figuresShownAt = 0;
 
   /** @param gpu or why there is none */
@@ -54,11 +57,18 @@ export class App {
       gpu.device.lost.then(({ message }) => this.leaveGpu(`The GPU device was lost (${message || 'no reason given'})`));
       gpu.device.onuncapturederror = ({ error }) => this.leaveGpu(`The GPU failed (${error.message})`);
     }
-    store.watch(this.loop.request);
+    store.watch((settings) => {
+      this.running?.simulation.releaseWorkersUnless(settings);
+      this.loop.request();
+    });
   }
 
   get hasGpu(): boolean {
     return this.engine instanceof GpuEngine;
+  }
+
+  get isClusterDown(): boolean {
+    return this.store.settings.cluster && this.hasNoNode;
   }
 
   step(): void {
@@ -66,14 +76,10 @@ export class App {
     this.store.set({ paused: true });
   }
 
-  /** Runs once at the end of a frame, when the particles and the outcomes belong together. */
+  /** Runs once, at the end of the first frame that shows what the controls ask for. */
   betweenFrames<T>(work: (simulation: Simulation) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const once: Observer = (simulation) => {
-        this.observers.delete(once);
-        return work(simulation).then(resolve, reject);
-      };
-      this.observers.add(once);
+      this.waiting.push({ run: (simulation) => work(simulation).then(resolve, reject), fail: reject });
       this.loop.request();
     });
   }
@@ -83,11 +89,13 @@ export class App {
     try {
       await this.frame();
     } catch (error) {
+      if (error instanceof Stopped) return this.loop.request();
       // The next frame, which any change of a setting asks for, starts the backends afresh.
       this.running?.simulation.release();
       const isGpuFailure = error instanceof DOMException || (error as CurvecutError)?.code === 'GPU_FAILED';
       if (hasGpu && isGpuFailure) this.leaveGpu(`The GPU failed (${messageOf(error)})`);
       if (hasGpu !== this.hasGpu) return;
+      for (const { fail } of this.waiting.splice(0)) fail(error);
       showProgress('');
       setText(find('#failure'), `Stopped: ${messageOf(error)}. Change a setting to try again.`);
     }
@@ -96,18 +104,27 @@ export class App {
   private async frame(): Promise<void> {
     const { settings } = this.store;
     const { stage } = this;
+    const job = planJob(settings, this.nodes);
     const stopwatch = new Stopwatch();
     const simulation = await this.currentSimulation();
     const isPlaying = !settings.paused && simulation.scene.motion !== undefined;
-    const isStepping = this.stepsOwed > 0;
-    if (isStepping) this.stepsOwed--;
-    if (isPlaying || isStepping) await simulation.advance(stopwatch);
+    // A change of a control has a frame to itself, so that its moves are never counted as a step's.
+    const isStep = (isPlaying || this.stepsOwed > 0) && simulation.isBalanced(job);
+    if (isStep) {
+      this.stepsOwed = Math.max(0, this.stepsOwed - 1);
+      await simulation.advance(stopwatch);
+    }
 
-    const job = planJob(settings, simulation.scene, this.nodes);
-    if (job.backend !== this.backend) showProgress(`Starting the ${job.backend} backend…`);
-    this.backend = job.backend;
-    const isNew = await simulation.balance(job, stopwatch);
-    if (isNew) stage.record(simulation);
+    // Workers that were given up while this frame waited are not started, since nothing would stop them again.
+    const { backend, workers } = this.store.settings;
+    if (backend !== job.backend || workers !== job.workers) return;
+    const isNew = !simulation.isBalanced(job);
+    if (isNew) {
+      if (job.backend !== this.backend) showProgress(`Starting the ${job.backend} backend…`);
+      this.backend = job.backend;
+      await simulation.balance(job, stopwatch);
+      stage.record(simulation, job, isStep);
+    }
     await stage.draw(simulation, settings, stopwatch);
 
     if (!isPlaying || performance.now() - this.figuresShownAt > FIGURES_EVERY_MS) {
@@ -118,7 +135,13 @@ export class App {
     }
     setText(find('#failure'), '');
     showProgress('');
+    await this.runWaiting(simulation, settings);
     if (isPlaying || this.stepsOwed > 0) this.loop.request();
+  }
+
+  /** Any change since the frame began has made new settings, and has asked for another frame. */
+  private async runWaiting(simulation: Simulation, settings: Settings): Promise<void> {
+    while (this.waiting.length > 0 && settings === this.store.settings) await this.waiting.shift()?.run(simulation);
   }
 
   private async currentSimulation(): Promise<Simulation> {

@@ -1,5 +1,5 @@
 // Everything is drawn in frame space, where the curve's grid runs from -1 to 1 on each axis.
-import { type Box, type Dimensions, hilbertKeys, locate, type Plan } from 'curvecut';
+import { type Box, type Dimensions, hilbertKeys, type Plan } from 'curvecut';
 
 export const AXIS_BITS = { 2: 31, 3: 21 } as const;
 
@@ -18,6 +18,7 @@ export function keysOf(places: ArrayLike<number>, dimensions: Dimensions): BigUi
   return hilbertKeys(cells, dimensions);
 }
 
-export function ownersOfKeys(plan: Plan, keys: BigUint64Array): Int32Array {
-  return locate({ ...plan, frame: null }, keys);
+/** The same plan, for places in frame space. Ranges and planes count the frame's cells, so they hold in any frame. */
+export function inFrameSpace(plan: Plan, dimensions: Dimensions): Plan {
+  return { ...plan, frame: { dimensions, exponent: 1 - AXIS_BITS[dimensions], min: Array(dimensions).fill(-1) } };
 }

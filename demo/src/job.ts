@@ -1,60 +1,72 @@
-// From the settings to what will really be run, with a note wherever the two differ.
+// From the settings to what will really be run.
 import type { PlanPart, Strategy } from 'curvecut';
-import type { Scene } from './scenes/scene.js';
 import type { Settings } from './settings.js';
 
-export type Method = 'fresh' | 'rebalance';
+/** Each has a picture of its own. All but 'fresh' rebalance. */
+export const METHODS = ['fresh', 'rebalance', 'curve', 'boxes'] as const;
+
+export type Method = (typeof METHODS)[number];
 
 export interface Part extends PlanPart {
   /** An index into the palette. */
   colour: number;
 }
 
+/** For a method that rebalances, the strategy is that of the cut which it starts from. */
+export interface Picture {
+  method: Method;
+  strategy: Strategy;
+}
+
 export interface Job {
-  methods: Method[];
+  pictures: Picture[];
   parts: Part[];
   isCluster: boolean;
-  strategy: Strategy;
   tolerance: number;
   backend: Settings['backend'];
   workers: number;
-  /** Whether the resident backend must also find where its cuts are. */
-  findsCuts: boolean;
-  notes: string[];
 }
+
+const METHODS_IN_VIEW: Record<Settings['view'], Method[]> = {
+  fresh: ['fresh'],
+  rebalance: ['rebalance'],
+  both: ['fresh', 'rebalance'],
+  shapes: ['curve', 'boxes'],
+};
+
+const SHAMROCKS: Strategy[] = ['shamrock', 'sweep', 'round-robin'];
 
 function numberedParts(count: number): Part[] {
   return Array.from({ length: count }, (_, index) => ({ id: String(index), share: 1, colour: index }));
 }
 
-function whatNeedsReadBack({ view, cluster, strategy }: Settings, scene: Scene): string | undefined {
-  if (scene.still) return 'A file';
-  if (view !== 'fresh') return 'Rebalancing';
-  if (cluster) return 'A cluster with unequal shares';
-  return scene.isWeighted && strategy === 'optimal' ? 'The optimal strategy with unequal loads' : undefined;
+/** Why a strategy cannot be chosen under these settings, if it cannot. */
+export function whyNotStrategy(strategy: Strategy, { view, cluster }: Settings): string | undefined {
+  if (view === 'shapes') return 'This view rebalances the optimal cuts beside boxes.';
+  if (!SHAMROCKS.includes(strategy)) return undefined;
+  if (view === 'rebalance') return 'Rebalancing has no strategy: it starts from the optimal cuts or from boxes.';
+  return cluster ? "Shamrock's three strategies take equal shares only, which the cluster's are not." : undefined;
 }
 
-export function planJob(settings: Settings, scene: Scene, nodes: Part[]): Job {
-  let { strategy, backend } = settings;
-  const notes: string[] = [];
-  if (settings.cluster && strategy !== 'optimal') {
-    notes.push(`The ${strategy} strategy takes equal shares only, so the cluster is balanced with optimal.`);
-    strategy = 'optimal';
-  }
-  const cause = backend === 'resident' && whatNeedsReadBack(settings, scene);
-  if (cause) {
-    notes.push(`${cause} needs the CPU between GPU passes, so the GPU backend is standing in for the resident one.`);
-    backend = 'gpu';
-  }
+export function strategyInUse(settings: Settings): Strategy {
+  return whyNotStrategy(settings.strategy, settings) ? 'optimal' : settings.strategy;
+}
+
+export function planJob(settings: Settings, nodes: Part[]): Job {
+  const { view, cluster, backend, workers } = settings;
+  const strategy = strategyInUse(settings);
+  const strategies = {
+    fresh: strategy,
+    rebalance: strategy === 'boxes' ? 'boxes' : 'optimal',
+    curve: 'optimal',
+    boxes: 'boxes',
+  } as const;
   return {
-    methods: settings.view === 'both' ? ['fresh', 'rebalance'] : [settings.view],
-    parts: settings.cluster ? nodes : numberedParts(settings.parts),
-    isCluster: settings.cluster,
-    strategy,
+    pictures: METHODS_IN_VIEW[view].map((method) => ({ method, strategy: strategies[method] })),
+    parts: cluster ? nodes : numberedParts(settings.parts),
+    isCluster: cluster,
     tolerance: (100 + settings.tolerance) / 100,
     backend,
-    workers: settings.workers,
-    findsCuts: backend === 'resident' && (settings.curve || settings.cuts),
-    notes,
+    workers,
   };
 }

@@ -1,3 +1,4 @@
+import { readAddress } from './address.js';
 import { App } from './app.js';
 import { openGpu } from './engines/gpu-tools.js';
 import { messageOf } from './format.js';
@@ -14,13 +15,14 @@ import { defaultSettings, parseSettings, Store } from './settings.js';
 const gpu = await openGpu().catch(messageOf);
 const store = new Store({
   ...defaultSettings(typeof gpu !== 'string' && !gpu.isSoftware),
-  ...parseSettings(new URLSearchParams(location.search)),
+  ...parseSettings(readAddress()),
 });
 const app = new App(store, gpu);
+const files = new FilePanel(app);
 
 connectTabs();
-connectControls(app);
+connectControls(app, files);
 connectStatus(app);
 connectInspector(app, connectCluster(app));
-connectDownloads(app, new FilePanel(app));
+connectDownloads(app, files);
 connectCheck(app);

@@ -23,7 +23,7 @@ export const PALETTE = Array.from({ length: MAX_PARTS }, (_, colour) => {
   return [16, 8, 0].map((shift) => Math.round(mix((swatch >> shift) & 255, grey, weight)));
 });
 
-/** A particle's shade is its owner's colour index, plus this bit if it has just changed owner. */
+/** A particle's shade is its owner's colour index, plus this bit if the balancer has just moved it. */
 export const MOVED = 256;
 
 export function cssColour(colour: number, whiteness = 0): string {

@@ -1,5 +1,8 @@
 import { type Remote, wrap } from 'comlink';
 
+/** The page stopped the worker, which is no fault. */
+export class Stopped extends Error {}
+
 /** A worker's exposed functions. A call rejects, and never hangs, if the worker fails or is stopped. */
 export class RemoteWorker<Api> {
   private readonly api: Remote<Api>;
@@ -8,7 +11,8 @@ export class RemoteWorker<Api> {
 
   constructor(private readonly worker: Worker) {
     this.api = wrap<Api>(worker);
-    worker.onerror = (event) => this.stop(`a worker failed: ${event.message ?? 'its script could not be loaded'}`);
+    worker.onerror = (event) =>
+      this.end(new Error(`a worker failed: ${event.message ?? 'its script could not be loaded'}`));
   }
 
   call<T>(use: (api: Remote<Api>) => Promise<T>): Promise<T> {
@@ -22,8 +26,12 @@ export class RemoteWorker<Api> {
   }
 
   stop(reason = 'stopped'): void {
+    this.end(new Stopped(reason));
+  }
+
+  private end(failure: Error): void {
     this.worker.terminate();
-    this.failure ??= new Error(reason);
+    this.failure ??= failure;
     for (const reject of this.pending) reject(this.failure);
   }
 }

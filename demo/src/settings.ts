@@ -1,4 +1,4 @@
-// What the visitor has chosen. The page's address may preset any of it: ?scene=hot-spot&view=both&parts=8
+// What the visitor has chosen. The page's address holds it too: ?scene=hot-spot&view=both&parts=8
 import type { Strategy } from 'curvecut';
 
 export const MAX_PARTS = 64;
@@ -12,12 +12,14 @@ const CHOICES = {
   dimensions: [2, 3] as const,
   count: [10_000, 30_000, 100_000, 300_000, 1_000_000, 2_000_000, 4_000_000],
   parts: range(2, MAX_PARTS),
-  strategy: ['optimal', 'shamrock', 'sweep', 'round-robin'] satisfies Strategy[],
+  strategy: ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'] satisfies Strategy[],
   backend: ['resident', 'gpu', 'cpu', 'sharded'] as const,
   workers: range(2, 8),
-  view: ['fresh', 'rebalance', 'both'] as const,
+  view: ['fresh', 'rebalance', 'both', 'shapes'] as const,
   /** In percent over a perfect balance. */
-  tolerance: range(1, 30),
+  tolerance: range(0, 30),
+  /** The ghosts' radius, in percent of the scene's longest side. */
+  reach: range(1, 10),
   cluster: SWITCH,
   curve: SWITCH,
   cuts: SWITCH,
@@ -40,23 +42,36 @@ export function parseSettings(texts: Iterable<[name: string, text: string]>): Pa
 
 export const prefersStillness = (): boolean => matchMedia('(prefers-reduced-motion)').matches;
 
+const USUAL = {
+  scene: 'galaxies',
+  dimensions: 2,
+  parts: 12,
+  strategy: 'optimal',
+  workers: 4,
+  view: 'fresh',
+  tolerance: 10,
+  reach: 1,
+  cluster: false,
+  curve: true,
+  cuts: true,
+  flash: false,
+  paused: false,
+} satisfies Partial<Settings>;
+
+/** Where the comparison of fresh cuts and rebalancing opens. The galaxies' own motion is most of what moves there. */
+export const COMPARISON = { scene: 'hot-spot' } satisfies Partial<Settings>;
+
 export function defaultSettings(hasHardwareGpu: boolean): Settings {
-  return {
-    scene: 'galaxies',
-    dimensions: 2,
-    count: hasHardwareGpu ? 300_000 : 100_000,
-    parts: 12,
-    strategy: 'optimal',
-    backend: hasHardwareGpu ? 'resident' : 'cpu',
-    workers: 4,
-    view: 'fresh',
-    tolerance: 10,
-    cluster: false,
-    curve: true,
-    cuts: true,
-    flash: false,
-    paused: prefersStillness(),
-  };
+  const count = hasHardwareGpu ? 300_000 : 100_000;
+  return { ...USUAL, count, backend: hasHardwareGpu ? 'resident' : 'cpu', paused: prefersStillness() };
+}
+
+/** The address leaves out what is the default on every machine. */
+export function addressOf(settings: Settings): Record<string, unknown> {
+  const usual: Record<string, unknown> = USUAL;
+  return Object.fromEntries(
+    Object.entries(settings).map(([name, value]) => [name, value === usual[name] ? undefined : value]),
+  );
 }
 
 export class Store {

@@ -1,24 +1,33 @@
 // One scene on one engine, from its first step to its last: it moves the particles and has them balanced.
-import { createBalancer, type PositionedItems } from 'curvecut';
+import { createBalancer, type PositionedItems, type Strategy } from 'curvecut';
 import type { Engine } from './engines/engine.js';
 import type { GpuEngine } from './engines/gpu-engine.js';
-import type { Job, Method } from './job.js';
+import type { Job, Method, Picture } from './job.js';
 import { POINT, type Scene, toItems } from './scenes/scene.js';
-import { createResident, type Resident } from './solvers/resident.js';
-import { balancerSolver, type Solver } from './solvers/solver.js';
-import { type Outcome, Track } from './solvers/track.js';
+import type { Backend, Outcome } from './solvers/backend.js';
+import { hostBackend } from './solvers/host.js';
+import { residentBackend } from './solvers/resident.js';
+import { balancerSolver } from './solvers/solver.js';
 import { cpuSolver, shardedSolver } from './solvers/worker-solvers.js';
 import type { Stopwatch } from './stopwatch.js';
 
 const SAMPLE_POINTS = 4096;
 
+type BackendChoice = Pick<Job, 'backend' | 'workers'>;
+
+const nameOf = ({ backend, workers }: BackendChoice): string =>
+  backend === 'sharded' ? `${workers} workers` : backend;
+
 export class Simulation {
   step = 0;
+  /** One for each of the job's pictures. */
   outcomes: Outcome[] = [];
-  private balancedFor = '';
-  private tracks = new Map<Method, Track>();
-  private held: { key: string; solver: Solver } | undefined;
-  private resident: Resident | undefined;
+  private balanced: { job: string; step: number } | undefined;
+  /** Each method's last outcome, which is what "moved" is measured against. */
+  private readonly latest = new Map<Method, { outcome: Outcome; strategy: Strategy; step: number }>();
+  private held: { name: string; isInWorkers: boolean; backend: Backend } | undefined;
+  /** What has been read from the engine in this step. */
+  private copies: { points?: Float32Array; items?: PositionedItems } = {};
 
   private constructor(
     readonly engine: Engine,
@@ -34,21 +43,40 @@ export class Simulation {
   async advance(stopwatch: Stopwatch): Promise<void> {
     await stopwatch.time('simulate', () => this.engine.advance());
     this.step++;
+    this.copies = {};
   }
 
-  /** False if neither the particles nor the job have changed, so that the outcomes stand. */
-  async balance(job: Job, stopwatch: Stopwatch): Promise<boolean> {
-    const key = JSON.stringify([this.step, job]);
-    if (key === this.balancedFor) return false;
-    this.outcomes =
-      job.backend === 'resident' ? [await this.inPlace(job, stopwatch)] : await this.bySolver(job, stopwatch);
-    this.balancedFor = key;
-    return true;
+  /** Whether the outcomes are those of this job and of the particles as they are. */
+  isBalanced(job: Job): boolean {
+    return this.balanced?.step === this.step && this.balanced.job === JSON.stringify(job);
+  }
+
+  async balance(job: Job, stopwatch: Stopwatch): Promise<void> {
+    const backend = await this.backendFor(job);
+    if (job.backend !== 'resident') await stopwatch.time('copy out', () => this.readItems());
+    for (const method of this.latest.keys()) {
+      if (!job.pictures.some((picture) => picture.method === method)) this.latest.delete(method);
+    }
+    const outcomes: Outcome[] = [];
+    for (const picture of job.pictures) {
+      const { method, strategy } = picture;
+      const stage = method === 'fresh' ? 'balance' : method;
+      const outcome = await stopwatch.time(stage, () => this.takeTurn(backend, picture, job));
+      this.latest.set(method, { outcome, strategy, step: this.step });
+      outcomes.push(outcome);
+    }
+    this.outcomes = outcomes;
+    this.balanced = { job: JSON.stringify(job), step: this.step };
+  }
+
+  async readPoints(): Promise<Float32Array> {
+    this.copies.points ??= await this.engine.readPoints(0, this.scene.count);
+    return this.copies.points;
   }
 
   async readItems(): Promise<PositionedItems> {
-    const { engine, scene } = this;
-    return scene.still?.items ?? toItems(await engine.readPoints(0, scene.count), scene);
+    this.copies.items ??= this.scene.still?.items ?? toItems(await this.readPoints(), this.scene);
+    return this.copies.items;
   }
 
   /** A few thousand points that stand for all. A moving scene's are in random order, while a file's may be sorted. */
@@ -64,45 +92,47 @@ export class Simulation {
     return sample;
   }
 
-  /** Frees the workers and the buffers of the backends. A later `balance` starts them again. */
+  /** Frees the backend's workers or buffers. A later `balance` starts it again. */
   release(): void {
-    this.held?.solver.close();
-    this.resident?.close();
-    this.held = this.resident = undefined;
-    this.balancedFor = '';
+    this.held?.backend.close();
+    this.held = this.balanced = undefined;
   }
 
-  private async inPlace(job: Job, stopwatch: Stopwatch): Promise<Outcome> {
-    if (this.held) this.release();
-    this.tracks.clear();
-    this.resident ??= await createResident(this.engine as GpuEngine, this.scene);
-    const { resident } = this;
-    return stopwatch.time('balance', () => resident.next(job));
+  /** Stops workers that are no longer wanted, without waiting for an answer that may never come. */
+  releaseWorkersUnless(wanted: BackendChoice): void {
+    if (this.held?.isInWorkers && this.held.name !== nameOf(wanted)) this.release();
   }
 
-  private async bySolver(job: Job, stopwatch: Stopwatch): Promise<Outcome[]> {
-    const solver = await this.solverFor(job);
-    const items = await stopwatch.time('copy out', () => this.readItems());
-    this.tracks = new Map(job.methods.map((method) => [method, this.tracks.get(method) ?? new Track(method)]));
-    const outcomes: Outcome[] = [];
-    for (const [method, track] of this.tracks) {
-      const stage = method === 'fresh' ? 'balance' : method;
-      const [outcome, shades] = await stopwatch.time(stage, () => track.next(solver, items, job));
-      this.engine.setShades(method, shades);
-      outcomes.push(outcome);
-    }
-    return outcomes;
+  private async takeTurn(backend: Backend, { method, strategy }: Picture, { parts, tolerance }: Job): Promise<Outcome> {
+    const last = this.latest.get(method);
+    const turn = { method, parts, hasStepped: last !== undefined && last.step !== this.step };
+    if (method === 'fresh') return backend.take({ ...turn, before: last?.outcome, strategy });
+    if (last?.strategy === strategy) return backend.take({ ...turn, before: last.outcome, tolerance });
+
+    // Rebalancing needs a plan to start from, and the cut that makes one is not among its moves.
+    this.latest.delete(method);
+    const start = { method, parts, hasStepped: false };
+    const before = await backend.take({ ...start, before: undefined, strategy });
+    return { ...(await backend.take({ ...start, before, tolerance })), moved: undefined };
   }
 
-  private async solverFor({ backend, workers }: Job): Promise<Solver> {
-    const key = backend === 'sharded' ? `${workers} workers` : backend;
-    if (this.held?.key === key) return this.held.solver;
+  private async backendFor(choice: BackendChoice): Promise<Backend> {
+    const name = nameOf(choice);
+    if (this.held?.name === name) return this.held.backend;
     this.release();
-    let solver: Solver;
-    if (backend === 'gpu') {
-      solver = balancerSolver(await createBalancer({ backend, device: (this.engine as GpuEngine).device }));
-    } else solver = backend === 'sharded' ? shardedSolver(workers) : cpuSolver();
-    this.held = { key, solver };
-    return solver;
+    const isInWorkers = choice.backend === 'cpu' || choice.backend === 'sharded';
+    const backend = isInWorkers ? this.startWorkers(choice) : await this.startGpu(choice);
+    this.held = { name, isInWorkers, backend };
+    return backend;
+  }
+
+  private startWorkers({ backend, workers }: BackendChoice): Backend {
+    return hostBackend(this, backend === 'sharded' ? shardedSolver(workers) : cpuSolver());
+  }
+
+  private async startGpu({ backend }: BackendChoice): Promise<Backend> {
+    if (backend === 'resident') return residentBackend(this);
+    const { device } = this.engine as GpuEngine;
+    return hostBackend(this, balancerSolver(await createBalancer({ backend: 'gpu', device })));
   }
 }

@@ -5,7 +5,7 @@ import type { OutputFormat, ReadOptions } from '../entries/io.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/formats.js';
 import { STANDARD_STREAM } from './streams.js';
 
-export type InputFlags = Omit<ReadOptions, 'name' | 'findTypes' | 'onProgress'>;
+export type InputFlags = Omit<ReadOptions, 'name' | 'findTypes' | 'onColumns' | 'onProgress'>;
 
 export interface OutputFlags {
   out?: string;

@@ -119,6 +119,14 @@ export function referenceTo(table: Table, { index, column }: Chosen): string {
   return isShared || column.name.trim() === '' ? String(index + 1) : column.name.trim();
 }
 
+/** Every column and member of a struct, each as a reference that chooses it. */
+export function columnChoices(table: Table): string[] {
+  return visibleColumns(table).flatMap((index) => {
+    const { name, type, geometry } = table.columns[index];
+    return type.kind === 'struct' && !geometry ? leafNames(name, type) : referenceTo(table, whole(table, index));
+  });
+}
+
 function findGiven(table: Table, file: string, flag: string, given: string): Chosen {
   const found = lookUp(table, file, flag, String(given));
   if (!found) throw fileError(file, `${flag} ${describe(String(given))} is not a column; ${listColumns(table)}`);

@@ -1,7 +1,7 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
-import { type Choice, COUNT, chooseColumns } from './choose-columns.js';
+import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { detectFormat, INPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
@@ -28,6 +28,8 @@ export interface ReadOptions extends LayoutOptions, Reading {
   skipInvalid?: boolean;
   /** Text will be written in a typed format, so find its types now and spare a pass over the file then. */
   findTypes?: boolean;
+  /** Told what `x`, `y`, `z` and `load` may be, before any is chosen, and so also if the read then fails. */
+  onColumns?: (choices: string[]) => void;
   onProgress?: OnProgress;
 }
 
@@ -130,6 +132,7 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
   const name = options.name ?? (isSingle ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
   const files = isSingle ? [await openFile(sources[0], name, options, true)] : await openFiles(sources, options);
   const table = isSingle ? files[0].table : joinTables(files);
+  options.onColumns?.(columnChoices(table));
 
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
   const choice = chooseColumns(table, name, columnOptions);

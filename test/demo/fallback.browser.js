@@ -1,18 +1,14 @@
 // The demo without WebGPU, on a plain static host.
 import { balance, rebalance } from 'curvecut';
-import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { ringOf } from '../../demo/src/panels/ring.ts';
 import { galaxies } from '../../demo/src/scenes/galaxies.ts';
 import { useChromium } from './chromium.js';
-import { expectSameOwners, NO_OVERLAYS, SMALL, Visitor } from './visitor.js';
+import { expectSameOwners, NO_OVERLAYS, SMALL, Visitor, visitPage } from './visitor.js';
 
 const open = useChromium({ hasWebGpu: false });
 
-async function visit(query, options) {
-  const page = await open(inject('plain') + query, options);
-  onTestFinished(() => page.close());
-  return new Visitor(page).rest();
-}
+const visit = (query, options) => visitPage(open, inject('plain') + query, options);
 
 test('it says why it is on the CPU, and draws the owners that Node gives', async () => {
   const visitor = await visit(`${SMALL}${NO_OVERLAYS}&backend=resident`);
@@ -42,11 +38,11 @@ test('each control changes the result', async () => {
   const seen = new Set();
   const options = { parts: 6, strategy: 'optimal' };
   const changes = [{}, { parts: 13 }, { scene: 'hot-spot' }, { strategy: 'round-robin' }, { strategy: 'sweep' }];
-  for (const change of [...changes, { dimensions: 3 }, { count: 30000 }]) {
+  for (const change of [...changes, { strategy: 'boxes' }, { dimensions: 3 }, { count: 30000 }]) {
     await visitor.set(change);
     seen.add((await visitor.expectBalanced(Object.assign(options, change))).owners.join());
   }
-  expect(seen.size).toBe(7);
+  expect(seen.size).toBe(8);
 });
 
 test('each overlay and each gesture changes the picture', async () => {
@@ -129,7 +125,9 @@ describe('the cluster', () => {
     await visitor.openTab('cluster');
     for (const id of ['atlas', 'birch', 'cedar', 'delta', 'ember']) await visitor.click(`[aria-label="Fail ${id}"]`);
     expect(await visitor.text('#cluster-error')).toContain('No node can take any work');
-    expect(await visitor.text('#notes')).toContain('equal shares only');
+    expect(await visitor.text('#notes')).toContain('the last cluster that could');
+    expect(await visitor.text('#save-summary')).toContain('nothing to save, since no node');
+    for (const what of ['owners', 'plan']) expect(await visitor.page.isDisabled(`#save-${what}`)).toBe(true);
     await visitor.click('[aria-label="Revive birch"]');
     expect(await visitor.text('#cluster-error')).toBe('');
     expect(new Set((await visitor.particles()).owners)).toEqual(new Set(['birch']));
@@ -144,12 +142,12 @@ describe('the cluster', () => {
       const [x, y] = pixels[item];
       await visitor.picture.click({ position: { x, y } });
       await visitor.rest();
-      const picked = Number((await visitor.text('#inspector h2')).replace(/\D/g, ''));
+      const picked = Number((await visitor.text('.inspector h3')).replace(/\D/g, ''));
       expect(Math.hypot(pixels[picked][0] - x, pixels[picked][1] - y)).toBeLessThan(3);
-      expect(await visitor.text('#inspector .owner')).toBe(owners[picked]);
-      expect(await visitor.text('#inspector .keeper')).toBe(ring.find(`item-${picked}`));
-      await visitor.click('#inspector button');
-      expect(await visitor.page.isHidden('#inspector')).toBe(true);
+      expect(await visitor.text('.inspector .owner')).toBe(owners[picked]);
+      expect(await visitor.text('.inspector .keeper')).toBe(ring.find(`item-${picked}`));
+      await visitor.click('.inspector button');
+      expect(await visitor.page.isHidden('.inspector')).toBe(true);
     }
   });
 });
@@ -173,15 +171,16 @@ describe('for every visitor', () => {
     expect(await visitor.page.isVisible('[data-method=rebalance]')).toBe(true);
     await press('Tab', 'Tab', 'Tab', 'Tab', '.', 'Enter');
     expect(await visitor.text('#step-count')).toBe('step 2');
-    expect(await visitor.page.isVisible('#inspector')).toBe(true);
+    expect(await visitor.page.isVisible('[data-method=rebalance] .inspector')).toBe(true);
     await press('Escape', 'Tab', 'ArrowRight');
-    expect(await visitor.page.isVisible('#inspector')).toBe(false);
+    expect(await visitor.page.isVisible('[data-method=rebalance] .inspector')).toBe(false);
     expect(await visitor.page.isVisible('#cluster-panel')).toBe(true);
   });
 
   test('at phone width nothing is wider than the screen', async () => {
     const visitor = await visit(`${SMALL}&view=both`, { viewport: { width: 340, height: 700 }, hasTouch: true });
     expect((await visitor.picture.boundingBox()).width).toBe(340);
+    await visitor.drop('a file with a name that is far too long for the width of any phone.csv', 'a,b\n1,2\n');
     for (const tab of ['balance', 'cluster', 'file', 'check']) {
       await visitor.openTab(tab);
       expect(await visitor.page.evaluate('document.documentElement.scrollWidth'), tab).toBe(340);

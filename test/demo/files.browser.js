@@ -1,13 +1,13 @@
 // A dropped file gives what the command gives.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { createServer } from 'vite';
 import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../demo/src/random.ts';
 import { useChromium } from './chromium.js';
-import { SMALL, Visitor } from './visitor.js';
+import { SMALL, visitPage } from './visitor.js';
 
 const open = useChromium({ hasWebGpu: false });
 const folder = mkdtempSync(join(tmpdir(), 'curvecut-drop-'));
@@ -26,11 +26,7 @@ const GEOJSON = JSON.stringify({
   })),
 });
 
-async function visit(site = inject('plain')) {
-  const page = await open(site + SMALL);
-  onTestFinished(() => page.close());
-  return new Visitor(page).rest();
-}
+const visit = (site = inject('plain'), options = {}) => visitPage(open, site + SMALL, options);
 
 function command(name, contents, ...flags) {
   writeFileSync(join(folder, name), contents);
@@ -52,7 +48,7 @@ test('CSV and GeoJSON come back as the command writes them, and the scene can be
     ['towns.geojson', GEOJSON],
   ]) {
     await visitor.drop(name, contents);
-    expect(await visitor.text('#status')).toContain('500 rows in 6 parts');
+    expect(await visitor.text('#status')).toContain(`500 rows of ${name} in 6 parts`);
     expect(await downloads(visitor)).toEqual(command(name, contents));
   }
   expect((await visitor.download('owners')).name).toBe('towns-owners.geojson');
@@ -87,10 +83,13 @@ test.each([
   await visitor.set({ backend: 'sharded' });
   await visitor.drop('few.csv', contents);
   expect(await downloads(visitor)).toEqual(command('few.csv', contents));
+  await visitor.set({ view: 'shapes' });
+  await visitor.picture.press('Enter');
+  await visitor.rest();
   expect(await visitor.page.innerText('main')).not.toMatch(/NaN|Infinity/);
 });
 
-test("a bad file gets the command's message and changes nothing, and the flags that it names are at hand", async () => {
+test("a bad file gets the command's message, nothing can be saved in its place, and the flags that it names are at hand", async () => {
   const visitor = await visit();
   await visitor.drop('towns.csv', CSV);
   const bad = { 'empty.csv': '', 'columns.csv': 'a,b\n1,2\n', 'cut.geojson': GEOJSON.slice(0, 900) };
@@ -99,13 +98,170 @@ test("a bad file gets the command's message and changes nothing, and the flags t
     await visitor.drop(name, contents);
     expect(`error: ${await visitor.text('#file-error')}`).toBe(command(name, contents).error);
   }
-  expect(await downloads(visitor)).toEqual(command('towns.csv', CSV));
+  expect(await visitor.text('#save-summary')).toBe('There is nothing to save, since word.csv could not be read.');
+  for (const what of ['owners', 'plan']) expect(await visitor.page.isDisabled(`#save-${what}`)).toBe(true);
 
   await visitor.page.getByLabel('--skip-invalid').check();
   await visitor.fileIsRead();
   expect(await visitor.text('#file-error')).toBe('');
   expect(await visitor.text('#file-notes')).toContain('1 invalid row has no owner');
   expect(await downloads(visitor)).toEqual(command('word.csv', bad['word.csv'], '--skip-invalid'));
+});
+
+test('each file starts from its own defaults', async () => {
+  const visitor = await visit();
+  await visitor.drop('quakes.geojson', GEOJSON.replaceAll('weight', 'sig'));
+  await visitor.setFileOptions({ load: 'sig', ownerColumn: 'worker' });
+  expect(await visitor.text('#file-summary')).toContain('weighed by sig');
+  await visitor.drop('comma.csv', 'x,y\n"1,234","2,345"\n"3,456","4,567"\n');
+  expect(await visitor.text('#file-error')).toContain('--decimal comma');
+  await visitor.setFileOptions({ decimal: 'comma' });
+  expect(await visitor.text('#file-error')).toBe('');
+  const points = 'x,y\n-119.472,36.125\n-118.250,34.052\n';
+  await visitor.drop('points.csv', points);
+  expect(await downloads(visitor)).toEqual(command('points.csv', points));
+});
+
+test('the columns are menus, even if none was found, and the parts are set beside them', async () => {
+  const visitor = await visit();
+  const { page } = visitor;
+  const entriesOf = (name) => page.locator(`#file-panel [name=${name}] option`).allTextContents();
+  const odd = CSV.replace('lon,lat', `east,${MARKUP}`);
+  await visitor.drop('odd.csv', odd);
+  expect(await entriesOf('load')).toEqual([
+    'detect',
+    'none: --no-load',
+    'name',
+    'east',
+    MARKUP,
+    'weight',
+    'type a name…',
+  ]);
+  await visitor.setFileOptions({ x: 'east', y: MARKUP });
+  expect((await entriesOf('load'))[0]).toBe('detect: weight');
+  await visitor.setFileOptions({ load: 'none: --no-load' });
+  await page.fill('#file-panel input[name=parts]', '9');
+  const flags = ['--x', 'east', '--y', MARKUP, '--no-load', '--parts', '9'];
+  expect(await downloads(visitor)).toEqual(command('odd.csv', odd, ...flags));
+
+  const nested = towns.map(([, lon, y]) => `${JSON.stringify({ at: { lon }, y })}\n`).join('');
+  await visitor.drop('nested.jsonl', nested);
+  page.once('dialog', (dialog) => dialog.accept('at.lon'));
+  await visitor.setFileOptions({ x: 'type a name…' });
+  expect(await downloads(visitor)).toEqual(command('nested.jsonl', nested, '--x', 'at.lon', '--parts', '9'));
+});
+
+test('every flag that a message can name is in the page', async () => {
+  const visitor = await visit();
+  const sources = readdirSync('src/io', { recursive: true }).filter((file) => file.endsWith('.ts'));
+  const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][a-z-]*/g) ?? [];
+  const named = new Set(sources.flatMap((file) => flagsIn(readFileSync(join('src/io', file), 'utf8'))));
+  const offered = flagsIn(await visitor.page.innerHTML('#file-panel'));
+  // These are named only to those who have passed them.
+  const unreachable = ['--sphere', '--second-load'];
+  expect(named.size).toBeGreaterThan(10);
+  expect([...named].filter((flag) => ![...offered, ...unreachable].includes(flag))).toEqual([]);
+});
+
+test('--no-quotes, tab and --bounds do what they do for the command', async () => {
+  const visitor = await visit();
+  const tabbed = `${CSV.replaceAll(',', '\t')}"5 inch\t1e12\t47\t1\n`;
+  await visitor.drop('tabbed.txt', tabbed);
+  expect(await visitor.text('#file-error')).toContain('--no-quotes');
+  await visitor.setFileOptions({ quotes: true, delimiter: 'tab' });
+  const [, bounds] = /--bounds (\S+)/.exec(await visitor.text('#file-notes'));
+  await visitor.setFileOptions({ bounds: '8,47,9' });
+  expect(await visitor.text('#file-error')).toContain('--bounds must be minX,minY,maxX,maxY');
+  await visitor.setFileOptions({ bounds });
+  expect(await visitor.text('#file-notes')).not.toContain('stray');
+  const flags = ['--no-quotes', '--delimiter', 'tab', '--bounds', bounds, '--out-format', 'csv'];
+  expect((await visitor.download('plan')).text).toBe(command('tabbed.txt', tabbed, ...flags).plan);
+});
+
+test('it says when it escapes cells, and that can be turned off', async () => {
+  const visitor = await visit();
+  const formula = `${CSV}=1+1,8,47,1\n`;
+  await visitor.drop('formula.csv', formula);
+  expect((await visitor.download('owners')).text).toContain("\n'=1+1,");
+  expect(await visitor.text('#download-notes')).toContain('--no-escape-formulas turns this off');
+  await visitor.setFileOptions({ escapeFormulas: true });
+  expect((await visitor.download('owners')).text).toBe(command('formula.csv', formula, '--no-escape-formulas').owners);
+  expect(await visitor.text('#download-notes')).toBe('');
+});
+
+/** Keeps back every message to a worker that is posted while `held` is an array. */
+function holdMessages() {
+  const { postMessage } = Worker.prototype;
+  Worker.prototype.postMessage = function (...message) {
+    if (globalThis.held) globalThis.held.push(() => postMessage.apply(this, message));
+    else postMessage.apply(this, message);
+  };
+  globalThis.release = () => {
+    for (const post of globalThis.held) post();
+    globalThis.held = undefined;
+  };
+}
+
+test('the first click after typing an option counts, waits for the read, and saves what was asked for', async () => {
+  const visitor = await visit(undefined, { prepare: holdMessages });
+  const { page } = visitor;
+  await visitor.drop('towns.csv', CSV);
+  await page.click('#file-details summary');
+  await page.evaluate('held = []');
+  await page.fill('[name=bounds]', '0,0,64,64');
+  const button = page.locator('#save-plan');
+  await button.hover();
+  const place = await button.boundingBox();
+  await page.mouse.down();
+  expect(await visitor.text('#file-progress')).toBe('Reading…');
+  expect(await button.boundingBox()).toEqual(place);
+  const saved = page.waitForEvent('download');
+  await page.mouse.up();
+  await visitor.rest();
+  await page.evaluate('release()');
+  const { plan } = command('towns.csv', CSV, '--bounds', '0,0,64,64');
+  expect(readFileSync(await (await saved).path(), 'utf8')).toBe(plan);
+
+  await page.evaluate('held = []');
+  await page.selectOption('[name=load]', { label: 'name' });
+  await button.click();
+  await page.evaluate('release()');
+  await page.getByText('Nothing was saved: towns.csv could not be read').waitFor();
+});
+
+test('a file can be closed, which takes its options and its errors with it', async () => {
+  const visitor = await visit();
+  const { page } = visitor;
+  for (const close of [() => visitor.click('#close-file'), () => visitor.set({ scene: 'hot-spot' })]) {
+    await visitor.drop('owned.csv', CSV.replace('name', 'owner'));
+    await page.click('#save-owners');
+    await page.locator('#download-error', { hasText: '--overwrite-owner' }).waitFor();
+    await close();
+    await visitor.openTab('file');
+    expect(await page.innerText('#file-panel')).not.toMatch(/owned|--/);
+    expect(await visitor.text('#status')).toContain('10,000 particles');
+  }
+  await visitor.drop('empty.csv', '');
+  await visitor.click('#close-file');
+  expect(await visitor.text('#file-error')).toBe('');
+  await visitor.expectBalanced({ parts: 6 });
+});
+
+test('a file that was edited on disk is named as such, and can be chosen again', async () => {
+  const visitor = await visit();
+  const { page } = visitor;
+  const [path, longer] = [join(folder, 'edited.csv'), `${CSV}new town,8,47,1\n`];
+  const message = 'edited.csv: was changed, moved or deleted after it was chosen; choose it again';
+  const choose = () => page.setInputFiles('#file', path).then(() => visitor.fileIsRead());
+  writeFileSync(path, CSV);
+  await choose();
+  writeFileSync(path, longer);
+  await page.click('#save-owners');
+  await page.locator('#download-error', { hasText: message }).waitFor();
+  await visitor.setFileOptions({ skipInvalid: true });
+  expect(await visitor.text('#file-error')).toBe(message);
+  await choose();
+  expect((await visitor.download('owners')).text).toBe(command('longer.csv', longer).owners);
 });
 
 test("a file's name and cells stay text", async () => {

@@ -1,7 +1,8 @@
 // What a visitor can do to the demo and see of it. Every action waits until the page has come to rest.
 import { text } from 'node:stream/consumers';
-import { balance } from 'curvecut';
-import { expect } from 'vitest';
+import { balance, createLocator, findGhosts, locate } from 'curvecut';
+import { expect, onTestFinished } from 'vitest';
+import { formatCount, formatPercent } from '../../demo/src/format.ts';
 import { frameBounds } from '../../demo/src/frame-space.ts';
 import { PALETTE } from '../../demo/src/palette.ts';
 import { Camera, toPixel } from '../../demo/src/view/camera.ts';
@@ -13,6 +14,18 @@ export const NO_OVERLAYS = '&curve=false&cuts=false';
 export function expectSameOwners(actual, expected) {
   expect(actual.length).toBe(expected.length);
   expect([...actual].filter((owner, item) => String(owner) !== String(expected[item])).length).toBe(0);
+}
+
+/** The shares of the load that changed owner between two calls of `particles`, by their cause. */
+export function movesBetween(before, plan, { items, owners }) {
+  const drifted = locate(plan, items.positions);
+  const total = items.loads.reduce((sum, load) => sum + load);
+  const sums = { byBalancer: 0, byDrift: 0 };
+  for (const [item, owner] of owners.entries()) {
+    const cause = plan.parts[drifted[item]].id === owner ? 'byDrift' : 'byBalancer';
+    if (owner !== before.owners[item]) sums[cause] += items.loads[item];
+  }
+  return { byBalancer: sums.byBalancer / total, byDrift: sums.byDrift / total };
 }
 
 export class Visitor {
@@ -28,6 +41,16 @@ export class Visitor {
 
   text(selector) {
     return this.page.locator(selector).first().textContent();
+  }
+
+  /** The texts of some elements of one picture. */
+  figures(method, ...selectors) {
+    return Promise.all(selectors.map((selector) => this.text(`[data-method=${method}] ${selector}`)));
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.rest();
   }
 
   async click(selector) {
@@ -76,19 +99,33 @@ export class Visitor {
     await this.rest();
   }
 
-  async download(what) {
+  /** Sets options of the open file. A menu's entry is given by its text. */
+  async setFileOptions(options) {
+    await this.page.locator('#file-details').evaluate((details) => details.toggleAttribute('open', true));
+    for (const [name, value] of Object.entries(options)) {
+      const field = this.page.locator(`#file-panel [name=${name}]`);
+      if (typeof value === 'boolean') await field.setChecked(value);
+      else if (await field.evaluate(({ type }) => type === 'text')) await field.fill(value).then(() => field.blur());
+      else await field.selectOption({ label: value });
+      await this.fileIsRead();
+    }
+  }
+
+  /** @param method which of two pictures; by default the one that the page offers */
+  async download(what, method) {
     await this.openTab('file');
+    if (method) await this.page.selectOption('#save-source', method);
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.page.click(`#save-${what}`)]);
     return { name: download.suggestedFilename(), text: await text(await download.createReadStream()) };
   }
 
-  async plan() {
-    return JSON.parse((await this.download('plan')).text);
+  async plan(method) {
+    return JSON.parse((await this.download('plan', method)).text);
   }
 
   /** The particles on the screen, and their owners' ids. */
-  async particles() {
-    const [header, ...rows] = (await this.download('owners')).text
+  async particles(method) {
+    const [header, ...rows] = (await this.download('owners', method)).text
       .trim()
       .split('\n')
       .map((line) => line.split(','));
@@ -114,10 +151,36 @@ export class Visitor {
     return { items, owners, result };
   }
 
-  /** Where each item is drawn, in pixels from the top left of the picture, before the camera is moved. */
-  async pixelsOf({ positions, dimensions }, scene) {
+  /** Takes a step, and checks the moves on the screen against this process's own `locate`. */
+  async expectStepMeasured(method) {
+    const [before, plan] = [await this.particles(), await this.plan()];
+    await this.step();
+    const moves = movesBetween(before, plan, await this.particles());
+    expect(await this.figures(method, '.moved', '.drift')).toEqual(
+      [moves.byBalancer, moves.byDrift].map(formatPercent),
+    );
+    return moves;
+  }
+
+  /** Checks a picture's card against this process's own `findGhosts` and locator. */
+  async expectHalo(method, { items, owners }, plan, radius) {
+    const [title, ...facts] = await this.figures(method, 'h3', '.owner', '.ghosts', '.neighbours');
+    const part = Number(owners[Number(title.replace(/\D/g, ''))]);
+    const found = findGhosts(items, { plan, owners: owners.map(Number) }, { radius });
+    const ghosts = found.items.subarray(found.starts[part], found.starts[part + 1]);
+    expect(ghosts.length).toBeGreaterThan(0);
+    expect(facts).toEqual([
+      `part ${part}`,
+      expect.stringMatching(`^${formatCount(ghosts.length)}, or `),
+      createLocator(plan).neighbours(part, radius).join(', '),
+    ]);
+    return ghosts;
+  }
+
+  /** Where each item is drawn, in pixels from the top left of the picture. */
+  async pixelsOf({ positions, dimensions }, scene, pose) {
     const { width, height } = await this.picture.boundingBox();
-    const projection = new Camera(scene).project(Math.round(width), Math.round(height));
+    const projection = new Camera(scene, pose).project(Math.round(width), Math.round(height));
     return Array.from({ length: positions.length / dimensions }, (_, item) =>
       toPixel(projection, ...positions.subarray(dimensions * item, dimensions * (item + 1))),
     );
@@ -127,11 +190,13 @@ export class Visitor {
     return this.page.locator('.pane:not([hidden]) .picture').first();
   }
 
+  async coloursAt(pixels) {
+    return this.page.evaluate(coloursAt, [(await this.picture.screenshot()).toString('base64'), pixels]);
+  }
+
   /** Checks in a screenshot that at the particles' places are their owners' colours. A few lie under a neighbour. */
   async expectDrawn({ items, owners }, scene) {
-    const pixels = await this.pixelsOf(items, scene);
-    const png = (await this.picture.screenshot()).toString('base64');
-    const colours = await this.page.evaluate(coloursAt, [png, pixels.slice(0, 1000)]);
+    const colours = await this.coloursAt((await this.pixelsOf(items, scene)).slice(0, 1000));
     const parts = [...new Set(owners)];
     const matches = colours.filter((colour, item) => {
       const likeness = parts.map((part) => cosine(colour, PALETTE[part]));
@@ -139,6 +204,13 @@ export class Visitor {
     });
     expect(matches.length).toBeGreaterThan(930);
   }
+}
+
+/** Opens a page for the running test alone. */
+export async function visitPage(open, url, options) {
+  const page = await open(url, options);
+  onTestFinished(() => page.close());
+  return new Visitor(page).rest();
 }
 
 function cosine(a, b) {

@@ -1,6 +1,7 @@
 // The demo on a software adapter. Its shaders take long to compile, so the tests share one page, in order.
-import { rebalance } from 'curvecut';
+import { balance, rebalance } from 'curvecut';
 import { beforeAll, expect, inject, test } from 'vitest';
+import { formatPercent } from '../../demo/src/format.ts';
 import { galaxies } from '../../demo/src/scenes/galaxies.ts';
 import { hotSpot } from '../../demo/src/scenes/hot-spot.ts';
 import { POINT, toItems } from '../../demo/src/scenes/scene.ts';
@@ -41,18 +42,18 @@ beforeAll(async () => {
 test("resident: no position is read back, the owners are Node's, and the canvas shows them", async () => {
   expect(await visitor.text('#engine')).toContain('WebGPU');
   expect(await visitor.text('#status')).toContain('in place on the GPU');
-  const before = await visitor.particles();
+  await visitor.expectStepMeasured('fresh');
   await visitor.page.evaluate('bytesRead = 0');
   await visitor.step();
   expect(await visitor.page.evaluate('bytesRead')).toBeGreaterThan(0);
-  expect(await visitor.page.evaluate('bytesRead')).toBeLessThan(200);
+  // The owners alone would be this many bytes.
+  expect(await visitor.page.evaluate('bytesRead')).toBeLessThan(4 * 10_000);
 
   const after = await visitor.expectBalanced({ parts: 6 });
-  const moved = after.owners.filter((owner, item) => owner !== before.owners[item]).length;
-  expect(await visitor.text('[data-method=fresh] .moved')).toBe(`${(moved / 100).toFixed(2)}%`);
+  expect(await visitor.plan()).toEqual(after.result.plan);
   const scene = await galaxies(10_000, 2);
   await visitor.expectDrawn(after, scene);
-  await expectMovedLike(after.items, scene, 1);
+  await expectMovedLike(after.items, scene, 2);
 });
 
 test("resident: the overlay of the curve and the cuts is the same as the CPU backend's", async () => {
@@ -74,19 +75,51 @@ test('resident: loads, 3D and another strategy', async () => {
   await expectMovedLike(shown.items, scene, 0);
   await visitor.picture.press('Enter');
   await visitor.rest();
-  const picked = Number((await visitor.text('#inspector h2')).replace(/\D/g, ''));
-  expect(await visitor.text('#inspector .owner')).toBe(`part ${shown.owners[picked]}`);
+  await visitor.expectHalo('fresh', shown, shown.result.plan, 0.02);
+  await visitor.click('.inspector button');
 });
 
-test("what the resident backend cannot do goes to the GPU backend, with a note, and the owners are Node's", async () => {
-  await visitor.set({ strategy: 'optimal' });
-  expect(await visitor.text('#notes')).toContain('GPU backend is standing in');
-  expect(await visitor.text('#status')).toContain('balanced on the GPU');
-  const { result: previous } = await visitor.expectBalanced({ parts: 9 });
+test('resident: optimal with loads, boxes and unequal shares', async () => {
+  for (const strategy of ['boxes', 'optimal']) {
+    await visitor.set({ strategy });
+    await visitor.expectStepMeasured('fresh');
+    await visitor.expectBalanced({ parts: 9, strategy });
+  }
+  await visitor.openTab('cluster');
+  await visitor.click('[name=cluster]');
+  await visitor.expectBalanced({ parts: (await visitor.plan()).parts });
+  expect(await visitor.text('#status')).toContain('5 parts, balanced in place on the GPU');
+  await visitor.openTab('cluster');
+  await visitor.click('[name=cluster]');
+});
+
+test("rebalancing gives Node's owners, and carries on from one backend to the next", async () => {
   await visitor.set({ view: 'rebalance' });
-  await visitor.set({ parts: 8 });
+  let parts = 9;
+  for (const [backend, where] of [
+    ['resident', 'in place on the GPU'],
+    ['gpu', 'balanced on the GPU'],
+    ['resident', 'in place on the GPU'],
+  ]) {
+    const previous = { plan: await visitor.plan(), owners: (await visitor.particles()).owners.map(Number) };
+    await visitor.set({ backend, parts: --parts });
+    const { items, owners } = await visitor.particles();
+    const result = rebalance(items, { previous, parts, tolerance: 1.1 });
+    expectSameOwners(owners, result.owners);
+    expect(await visitor.figures('rebalance', '.moved')).toEqual([formatPercent(result.moves.share)]);
+    expect(await visitor.text('#status')).toContain(where);
+  }
+  await visitor.expectStepMeasured('rebalance');
+});
+
+test("resident: a file's doubles are balanced as they are", async () => {
+  const rows = Array.from({ length: 300 }, (_, row) => [1e9 + Math.sin(row) / 1e3, Math.cos(3 * row) / 1e3, 0.1 * row]);
+  await visitor.set({ view: 'fresh', parts: 8 });
+  await visitor.drop('fine.csv', `x,y,load\n${rows.join('\n')}\n`);
+  expect(await visitor.text('#status')).toContain('fine.csv in 8 parts, balanced in place on the GPU');
   const { items, owners } = await visitor.particles();
-  expectSameOwners(owners, rebalance(items, { previous, parts: 8, tolerance: 1.1 }).owners);
+  expectSameOwners(owners, balance({ ...items, bounds: undefined }, { parts: 8 }).owners);
+  await visitor.click('#close-file');
 });
 
 test('the check of the GPU passes, and its report can be copied', async () => {

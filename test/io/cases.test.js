@@ -279,3 +279,10 @@ test('on the sphere, 180° is -180° and a pole is one point', async () => {
   const written = await rewrite(file(text), { format: 'geojson', read: { sphere: true } });
   expect(JSON.parse(written).features[0].geometry.coordinates).toEqual([180, 10]);
 });
+
+test('onColumns is told each choice of column, though the read then fails', async () => {
+  const told = [];
+  const onColumns = (choices) => told.push(choices);
+  expect(await failure(file('a, b ,a\n1,2,3\n', 'twice.csv'), { onColumns })).toContain('found no coordinates');
+  expect(told).toEqual([['1', 'b', '3']]);
+});

@@ -30,11 +30,12 @@ export function paintDots(image: ImageData, points: Float32Array, shades: Uint32
     const y = Math.floor(toY[0] * points[at] + toY[1] * points[at + 1] + toY[2] * points[at + 2] + toY[3]);
     if (x < margin || y < margin || x >= width - margin || y >= height - margin) continue;
     const heat = look.flash && shades[item] >= MOVED ? 1 : look.glow * (points[at + 3] - 1);
-    const colour = PALETTE[shades[item] & ~MOVED];
+    const shade = shades[item] & ~MOVED;
+    const colour = PALETTE[shade];
     const red = mix(colour[0], 255, heat * heat);
     const green = mix(colour[1], 255, heat * heat);
     const blue = mix(colour[2], 255, heat * heat);
-    const opacity = mix(look.opacity, 1, heat);
+    const opacity = mix(look.opacity, 1, heat) * look.strengths[shade];
     for (let spot = 0; spot < offsets.length; spot++) {
       const byte = 4 * (y * width + x) + offsets[spot];
       const weight = opacity * covers[spot];

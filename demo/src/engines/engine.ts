@@ -1,4 +1,4 @@
-import type { Method } from '../job.js';
+import { METHODS, type Method } from '../job.js';
 import type { Scene } from '../scenes/scene.js';
 import type { Projection } from '../view/camera.js';
 
@@ -8,8 +8,10 @@ export interface Look extends Projection {
   opacity: number;
   /** How much each unit of load over 1 heats a dot, which makes it whiter and more opaque. */
   glow: number;
-  /** Whether particles that have just changed owner are white. */
+  /** Whether particles that the balancer has just moved are white. */
   flash: boolean;
+  /** For each colour of the palette, a factor on its dots' opacity. */
+  strengths: number[];
 }
 
 /** Holds a scene's particles, moves them and draws them, on one processor. */
@@ -27,6 +29,6 @@ export interface Engine {
   draw(method: Method, look: Look): Promise<void>;
 }
 
-export function forEachMethod<T>(make: () => T): Record<Method, T> {
-  return { fresh: make(), rebalance: make() };
+export function forEachMethod<T>(make: (method: Method) => T): Record<Method, T> {
+  return Object.fromEntries(METHODS.map((method) => [method, make(method)])) as Record<Method, T>;
 }

@@ -1,6 +1,6 @@
 import drawShader from '../../shaders/draw.wgsl?raw';
 import motionShader from '../../shaders/motion.wgsl?raw';
-import type { Method } from '../job.js';
+import { METHODS, type Method } from '../job.js';
 import { PALETTE } from '../palette.js';
 import { BODY, POINT, type Scene } from '../scenes/scene.js';
 import { type Engine, forEachMethod, type Look } from './engine.js';
@@ -16,9 +16,10 @@ export class GpuEngine implements Engine {
   readonly maxPixelRatio = 2;
   readonly canvases = forEachMethod(() => document.createElement('canvas'));
   readonly device: GPUDevice;
-  /** These two belong to the scene that was loaded last. */
+  /** These belong to the scene that was loaded last. */
   points!: GPUBuffer;
   shades!: Record<Method, GPUBuffer>;
+  owners!: Record<Method, GPUBuffer>;
   private count = 0;
   private recordStep: ((encoder: GPUCommandEncoder) => void) | undefined;
   private readonly sceneBuffers: Buffers;
@@ -33,13 +34,13 @@ export class GpuEngine implements Engine {
     this.sceneBuffers = new Buffers(device);
     const lasting = new Buffers(device);
     this.look = lasting.make(LOOK_BYTES, GPUBufferUsage.UNIFORM);
-    this.palette = lasting.make(Float32Array.from(PALETTE.flatMap((rgb) => [...rgb, 255].map((byte) => byte / 255))));
+    this.palette = lasting.make(16 * PALETTE.length);
 
     const format = navigator.gpu.getPreferredCanvasFormat();
     const module = createShader(device, drawShader);
     const fragment = { module, targets: [{ format, blend: { color: OVER, alpha: OVER } }] };
     this.pipeline = device.createRenderPipeline({ layout: 'auto', vertex: { module }, fragment });
-    for (const method of ['fresh', 'rebalance'] as const) {
+    for (const method of METHODS) {
       this.contextOf(method).configure({ device, format, alphaMode: 'premultiplied' });
     }
   }
@@ -50,6 +51,7 @@ export class GpuEngine implements Engine {
     this.count = count;
     this.points = buffers.make(still?.points ?? POINT_BYTES * count);
     this.shades = forEachMethod(() => buffers.make(4 * count));
+    this.owners = forEachMethod(() => buffers.make(4 * count));
     this.recordStep = undefined;
     if (!motion) return;
     const drive = buffers.make(4 * (2 * BODY + 4), GPUBufferUsage.UNIFORM);
@@ -74,10 +76,13 @@ export class GpuEngine implements Engine {
     this.device.queue.writeBuffer(this.shades[method], 0, shades);
   }
 
-  async draw(method: Method, { toX, toY, width, height, radius, opacity, glow, flash }: Look): Promise<void> {
+  async draw(method: Method, look: Look): Promise<void> {
+    const { toX, toY, width, height, radius, opacity, glow, flash, strengths } = look;
     const { device, pipeline } = this;
-    const look = Float32Array.of(...toX, ...toY, width, height, radius, opacity, glow, Number(flash));
-    device.queue.writeBuffer(this.look, 0, look);
+    const uniforms = Float32Array.of(...toX, ...toY, width, height, radius, opacity, glow, Number(flash));
+    const swatches = PALETTE.flatMap((rgb, colour) => [...rgb.map((byte) => byte / 255), strengths[colour]]);
+    device.queue.writeBuffer(this.look, 0, uniforms);
+    device.queue.writeBuffer(this.palette, 0, Float32Array.from(swatches));
     submit(device, (encoder) => {
       const view = this.contextOf(method).getCurrentTexture().createView();
       const pass = encoder.beginRenderPass({ colorAttachments: [{ view, loadOp: 'clear', storeOp: 'store' }] });

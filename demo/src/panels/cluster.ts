@@ -1,7 +1,8 @@
 // A toy cluster. Its nodes are ranked into parts with unequal shares, and are the members of the ring.
 import { type ClusterNode, type NodeRanking, parseComparators, rankNodes } from 'curvecut/cluster';
+import { readAddress, writeAddress } from '../address.js';
 import type { App } from '../app.js';
-import { find, fromTemplate, setText } from '../dom.js';
+import { create, find, fromTemplate, setText } from '../dom.js';
 import { messageOf } from '../format.js';
 import { cssColour } from '../palette.js';
 import { drawRing, type Ring, ringOf } from './ring.js';
@@ -17,13 +18,10 @@ interface Machine {
 }
 
 const NAMES = 'atlas birch cedar delta ember fjord grove heron iris juno kelp lark'.split(' ');
-const FIRST_MACHINES = [
-  [32, 8],
-  [16, 0],
-  [64, 24],
-  [8, 1],
-  [16, 2],
-];
+/** The cores of each node that the page starts with, and how many of them are busy. Later nodes are idle. */
+const FIRST_CORES = [32, 16, 64, 8, 16];
+const BUSY_CORES = [8, 0, 24, 1, 2];
+const SIZES = [4, 8, 16, 32, 64, 96];
 const USUAL_CORES = 16;
 const MB_A_CORE = 4096;
 
@@ -49,25 +47,34 @@ function showRanking(machines: Machine[], { ranked, excluded }: NodeRanking): vo
   }
 }
 
+/** In the address, `nodes` lists each node's cores, with a minus if it has failed. */
+function coresInAddress(): number[] {
+  const listed = readAddress().get('nodes')?.split(',').map(Number) ?? [];
+  const isValid = listed.length <= NAMES.length && listed.every((cores) => SIZES.includes(Math.abs(cores)));
+  return isValid && listed.length > 0 ? listed : FIRST_CORES;
+}
+
 /** Returns a way to get the cluster's present ring. */
 export function connectCluster(app: App): () => Ring {
   const machines: Machine[] = [];
   let comparators = parseComparators();
   let ring: Ring;
+  const [chain, limit] = [find<HTMLInputElement>('#comparators'), find<HTMLSelectElement>('#max-nodes')];
 
   /** A bad chain leaves the last good one in use, and a cluster with no node left, the last parts. */
   function rank(): void {
     const problems: string[] = [];
     try {
-      comparators = parseComparators(find<HTMLInputElement>('#comparators').value.trim());
+      comparators = parseComparators(chain.value.trim());
     } catch (error) {
       problems.push(messageOf(error));
     }
     const nodes = machines.filter(({ hasFailed }) => !hasFailed).map(toNode);
-    const maxNodes = Number(find<HTMLSelectElement>('#max-nodes').value);
+    const maxNodes = Number(limit.value);
     const { ranked, excluded } = rankNodes(nodes, { demand: resourceOf(1), comparators, maxNodes });
     showRanking(machines, { ranked, excluded });
-    if (ranked.length === 0) problems.push('No node can take any work, so the picture shows the last ones that could.');
+    app.hasNoNode = ranked.length === 0;
+    if (app.hasNoNode) problems.push('No node can take any work, so the picture shows the last ones that could.');
     else app.nodes = ranked.map(({ id, share }) => ({ id, share, colour: NAMES.indexOf(id) }));
     ring = ringOf(app.nodes, USUAL_CORES);
     drawRing(ring, app.nodes);
@@ -76,14 +83,21 @@ export function connectCluster(app: App): () => Ring {
 
   function applyEdit(): void {
     rank();
+    writeAddress({
+      nodes: machines.map(({ cores, hasFailed }) => (hasFailed ? -cores : cores)),
+      comparators: chain.value.trim() || undefined,
+      maxNodes: limit.selectedIndex > 0 ? limit.value : undefined,
+    });
     app.store.set({ cluster: true });
   }
 
-  function add(cores: number, busyCores: number): void {
+  function add(cores: number): Machine {
     const colour = machines.length;
     const [id, row] = [NAMES[colour], fromTemplate('#node-template')];
-    const machine: Machine = { id, colour, cores, busyCores, hasFailed: false, row };
-    const size = Object.assign(find<HTMLSelectElement>('select', row), { value: cores, ariaLabel: `Size of ${id}` });
+    const machine: Machine = { id, colour, cores, busyCores: BUSY_CORES[colour] ?? 0, hasFailed: false, row };
+    const size = find<HTMLSelectElement>('select', row);
+    size.append(...SIZES.map((choice) => create('option', { value: String(choice) }, `${choice} cores`)));
+    Object.assign(size, { value: cores, ariaLabel: `Size of ${id}` });
     row.style.setProperty('--colour', cssColour(colour));
     setText(find('.name', row), id);
     size.addEventListener('input', () => {
@@ -96,15 +110,24 @@ export function connectCluster(app: App): () => Ring {
     });
     machines.push(machine);
     find('#nodes').append(row);
-    find<HTMLButtonElement>('#add-node').disabled = machines.length === NAMES.length;
+    const isFull = machines.length === NAMES.length;
+    if (isFull) Object.assign(find('#add-node'), { disabled: true, textContent: `${NAMES.length} nodes at most` });
+    return machine;
   }
 
-  for (const [cores, busyCores] of FIRST_MACHINES) add(cores, busyCores);
+  for (const cores of coresInAddress()) add(Math.abs(cores)).hasFailed = cores < 0;
+  // A link may have every node failed, and the picture then needs parts to show.
+  app.nodes = machines.map(({ id, colour }) => ({ id, share: 1, colour }));
+  chain.value = readAddress().get('comparators') ?? '';
+  limit.selectedIndex = Math.max(
+    0,
+    [...limit.options].findIndex(({ value }) => value === readAddress().get('maxNodes')),
+  );
   rank();
   find('#add-node').addEventListener('click', () => {
-    add(USUAL_CORES, 0);
+    add(USUAL_CORES);
     applyEdit();
   });
-  for (const selector of ['#comparators', '#max-nodes']) find(selector).addEventListener('change', applyEdit);
+  for (const control of [chain, limit]) control.addEventListener('change', applyEdit);
   return () => ring;
 }

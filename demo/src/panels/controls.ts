@@ -1,8 +1,12 @@
 // Ties each control of the form `settings` to the setting that it is named for.
+import type { Strategy } from 'curvecut';
+import { writeAddress } from '../address.js';
 import type { App } from '../app.js';
 import { create, find, setText } from '../dom.js';
 import { formatCount } from '../format.js';
-import { COUNTS, parseSettings, prefersStillness, type Settings } from '../settings.js';
+import { strategyInUse, whyNotStrategy } from '../job.js';
+import { addressOf, COMPARISON, COUNTS, parseSettings, prefersStillness, type Settings } from '../settings.js';
+import type { FilePanel } from './file.js';
 
 function show(control: HTMLInputElement, value: unknown): void {
   if (control.type === 'checkbox') control.checked = value === true;
@@ -10,22 +14,37 @@ function show(control: HTMLInputElement, value: unknown): void {
   else control.value = String(value);
 }
 
-function showWhatApplies(app: App, { cluster, backend, view, paused }: Settings): void {
-  const disable = (selector: string, isDisabled: boolean): void => {
-    for (const element of document.querySelectorAll(selector)) element.toggleAttribute('disabled', isDisabled);
-  };
-  for (const option of find<HTMLSelectElement>('[name=count]').options) {
-    option.disabled = Number(option.value) > app.engine.maxCount;
-  }
-  disable('[name=backend]:is([value=resident], [value=gpu])', !app.hasGpu);
-  disable('[name=parts]', cluster);
-  disable('[name=count], [name=dimensions], #pause, #step', app.file !== undefined);
-  find('#workers-field').hidden = backend !== 'sharded';
-  find('#tolerance-field').hidden = view === 'fresh';
-  setText(find('#pause'), paused ? 'Play' : 'Pause');
+/** Each rule has the controls that it disables, the place where it says why, and the reason if it now holds. */
+type Rule = [controls: string, place: string, reason: string | false | undefined];
+
+function rulesOf(app: App, settings: Settings): Rule[] {
+  const { maxCount } = app.engine;
+  const strategies = [...find<HTMLSelectElement>('[name=strategy]').options].map(({ value }) => value as Strategy);
+  const tooMany = COUNTS.filter((count) => count > maxCount);
+  const limit = `${app.hasGpu ? 'This GPU holds' : 'Without WebGPU, the page draws'} up to ${formatCount(COUNTS.findLast((count) => count <= maxCount) ?? 0)}.`;
+  return [
+    ['#pause, #step', 'toolbar', app.file && 'A file does not move.'],
+    ['[name=curve]', 'toolbar', strategyInUse(settings) === 'boxes' && 'Boxes follow no curve.'],
+    ['[name=count], [name=dimensions]', 'count', app.file && 'The file has its own rows and axes.'],
+    ...tooMany.map((count): Rule => [`[name=count] [value="${count}"]`, 'count', !app.file && limit]),
+    ['input[name=parts]', 'parts', settings.cluster && 'The nodes of the Cluster panel are the parts.'],
+    ['[name=strategy]', 'strategy', whyNotStrategy('optimal', settings)],
+    ...strategies.map((name): Rule => [`[name=strategy] [value=${name}]`, 'strategy', whyNotStrategy(name, settings)]),
+    ['[name=backend]:is([value=resident], [value=gpu])', 'backend', !app.hasGpu && 'The first two need WebGPU.'],
+  ];
 }
 
-export function connectControls(app: App): void {
+function applyRules(rules: Rule[]): void {
+  for (const [controls, , reason] of rules) {
+    for (const control of document.querySelectorAll(controls)) control.toggleAttribute('disabled', Boolean(reason));
+  }
+  for (const element of document.querySelectorAll<HTMLElement>('[data-why]')) {
+    const reasons = rules.flatMap(([, place, reason]) => (place === element.dataset.why && reason) || []);
+    setText(element, [...new Set(reasons)].join(' '));
+  }
+}
+
+export function connectControls(app: App, files: FilePanel): void {
   const { store } = app;
   find('[name=count]').append(...COUNTS.map((count) => create('option', { value: String(count) }, formatCount(count))));
   const controls = [...find<HTMLFormElement>('#settings').elements] as HTMLInputElement[];
@@ -33,25 +52,32 @@ export function connectControls(app: App): void {
     control.addEventListener('input', () => {
       const text = control.type === 'checkbox' ? String(control.checked) : control.value;
       const changes = parseSettings([[control.name, text]]);
-      if (changes.scene) app.file = undefined;
+      if (changes.scene) files.close();
       // The moves are what the two pictures differ in.
-      if (changes.view === 'both' && !prefersStillness()) changes.flash = true;
+      if (changes.view === 'both') Object.assign(changes, COMPARISON, !prefersStillness() && { flash: true });
       store.set(changes);
     });
   }
   store.watch((settings) => {
-    const shown = { ...settings, ...(app.file && { scene: undefined, dimensions: app.file.dimensions }) };
+    const ofFile = app.file && { scene: undefined, dimensions: app.file.dimensions };
+    const shown = { ...settings, strategy: strategyInUse(settings), ...ofFile };
     for (const control of controls) show(control, shown[control.name as keyof Settings]);
-    showWhatApplies(app, settings);
+    applyRules(rulesOf(app, settings));
+    find('#workers-field').hidden = settings.backend !== 'sharded';
+    find('#tolerance-field').hidden = settings.view === 'fresh';
+    setText(find('#pause'), settings.paused ? 'Play' : 'Pause');
+    writeAddress(addressOf(settings));
   });
 
   const togglePause = (): void => store.set({ paused: !store.settings.paused });
   find('#pause').addEventListener('click', togglePause);
   find('#step').addEventListener('click', () => app.step());
-  find('#panes').addEventListener('keydown', (event) => {
-    if (app.file || ![' ', '.'].includes(event.key)) return;
-    event.preventDefault();
-    if (event.key === ' ') togglePause();
-    else app.step();
-  });
+  for (const { picture } of Object.values(app.stage.panes)) {
+    picture.addEventListener('keydown', (event) => {
+      if (app.file || ![' ', '.'].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === ' ') togglePause();
+      else app.step();
+    });
+  }
 }

@@ -1,40 +1,96 @@
-// Saves what is on the screen. Where there are two pictures, that is the rebalanced one.
+// Saves the owners or the plan of one picture, once it shows what the controls ask for.
 import type { App } from '../app.js';
-import { download, find, setText } from '../dom.js';
+import { create, download, find, setText } from '../dom.js';
 import { type OpenFile, startFileWorker } from '../files/open-file.js';
 import { messageOf } from '../format.js';
+import { planJob } from '../job.js';
 import type { Simulation } from '../simulation.js';
-import type { Outcome } from '../solvers/track.js';
-import { type FilePanel, readFileOptions } from './file.js';
+import type { Outcome } from '../solvers/backend.js';
+import { TITLES } from '../view/pane.js';
+import type { FilePanel } from './file.js';
+import { writeOptions } from './file-options.js';
 
-const shownOutcome = ({ outcomes }: Simulation): Outcome => outcomes[outcomes.length - 1];
+/** Gives what the visitor should know about the saved file. */
+type Save = (simulation: Simulation, outcome: Outcome, file: OpenFile | undefined) => Promise<string[]>;
 
-async function saveOwners(simulation: Simulation, file: OpenFile | undefined): Promise<void> {
-  const { parts, readOwners } = shownOutcome(simulation);
-  const owners = await readOwners(0, simulation.scene.count);
-  if (simulation.scene === file?.scene) {
-    const contents = await file.worker.call((api) => api.write({ owners, plan: { parts } }, readFileOptions()));
-    return download(`${file.name.replace(/\.\w+(\.gz)?$/, '')}-owners.${file.format}`, contents);
+const saveOwners: Save = async (simulation, { parts, readOwners }, file) => {
+  const owners = await readOwners();
+  if (file) {
+    const { contents, notices } = await file.worker.call((api) =>
+      api.write({ owners, plan: { parts } }, writeOptions()),
+    );
+    download(`${file.name.replace(/\.\w+(\.gz)?$/, '')}-owners.${file.format}`, contents);
+    return notices;
   }
   const items = await simulation.readItems();
   const ids = parts.map(({ id }) => id);
   const worker = startFileWorker();
   const contents = await worker.call((api) => api.writeStep(items, owners, ids)).finally(() => worker.stop());
   download(`step-${simulation.step}-owners.csv`, contents);
-}
+  return [];
+};
 
-async function savePlan(simulation: Simulation): Promise<void> {
-  const { solution } = shownOutcome(simulation);
-  if (!solution) throw new Error('The resident backend makes owners but no plan. Choose another backend to save one.');
-  download('plan.json', new Blob([`${JSON.stringify(solution.plan)}\n`], { type: 'application/json' }));
-}
+/** A file's plan keeps its columns, as the command's does, so that the command reads later files the same way. */
+const savePlan: Save = async (_, { result }, file) => {
+  const text = `${JSON.stringify({ ...result.plan, reading: file?.reading })}\n`;
+  download('plan.json', new Blob([text], { type: 'application/json' }));
+  return [];
+};
 
 export function connectDownloads(app: App, files: FilePanel): void {
-  const connect = (selector: string, save: (simulation: Simulation) => Promise<void>): void =>
-    find(selector).addEventListener('click', () => {
-      setText(find('#download-error'), '');
-      app.betweenFrames(save).catch((error) => setText(find('#download-error'), messageOf(error)));
+  const source = find<HTMLSelectElement>('#save-source');
+  const saves = new Map([
+    [find<HTMLButtonElement>('#save-owners'), saveOwners],
+    [find<HTMLButtonElement>('#save-plan'), savePlan],
+  ]);
+
+  function findObstacle(): string | undefined {
+    if (files.chosen && !files.open && !files.reading) return `${files.chosen.name} could not be read`;
+    return app.isClusterDown ? 'no node of the cluster can take any work' : undefined;
+  }
+
+  function showMessages(notices: string[], problem = ''): void {
+    find('#download-notes').replaceChildren(...notices.map((text) => create('li', {}, text)));
+    setText(find('#download-error'), problem);
+  }
+
+  function showWhatIsSaved(): void {
+    const methods = planJob(app.store.settings, app.nodes).pictures.map(({ method }) => method);
+    if (String(methods) !== String([...source.options].map(({ value }) => value))) {
+      source.replaceChildren(...methods.map((value) => create('option', { value }, TITLES[value])));
+      source.selectedIndex = methods.length - 1;
+    }
+    find('#save-source-field').hidden = methods.length < 2;
+    const obstacle = findObstacle();
+    for (const button of saves.keys()) button.disabled = obstacle !== undefined;
+    const what = files.chosen ? `the rows of ${files.chosen.name}` : 'the particles of this step';
+    const saved = `Saves ${what} with their owners in “${source.selectedOptions[0].text}”, or that picture's plan.`;
+    setText(find('#save-summary'), obstacle ? `There is nothing to save, since ${obstacle}.` : saved);
+  }
+
+  /** Undefined if a file is being read, so that the picture is about to change. */
+  async function saveUnlessReading(save: Save, simulation: Simulation): Promise<string[] | undefined> {
+    if (files.reading) return undefined;
+    const obstacle = findObstacle();
+    if (obstacle) throw new Error(obstacle);
+    return save(simulation, simulation.outcomes[source.selectedIndex], files.open);
+  }
+
+  async function saveWhenReady(save: Save): Promise<string[]> {
+    await files.reading;
+    return (await app.betweenFrames((simulation) => saveUnlessReading(save, simulation))) ?? saveWhenReady(save);
+  }
+
+  for (const [button, save] of saves) {
+    button.addEventListener('click', () => {
+      showMessages([]);
+      saveWhenReady(save).then(showMessages, (error) => showMessages([], `Nothing was saved: ${messageOf(error)}`));
     });
-  connect('#save-owners', (simulation) => saveOwners(simulation, files.open));
-  connect('#save-plan', savePlan);
+  }
+  source.addEventListener('change', showWhatIsSaved);
+  app.store.watch(showWhatIsSaved);
+  files.onChange = () => {
+    showMessages([]);
+    showWhatIsSaved();
+  };
 }

@@ -1,19 +1,12 @@
 // Takes a file that is dropped anywhere or chosen, and makes it the scene.
-import type { ReadOptions, WriteOptions } from 'curvecut/io';
+import { proxy } from 'comlink';
 import type { App } from '../app.js';
 import { create, find, setText } from '../dom.js';
 import { type FileWorker, type OpenFile, startFileWorker } from '../files/open-file.js';
 import { formatCount, messageOf } from '../format.js';
-import type { Solution } from '../solvers/solver.js';
+import type { Outcome } from '../solvers/backend.js';
+import { offerColumns, readOptions, resetOptions, showDetected, watchOptions } from './file-options.js';
 import { selectTab } from './tabs.js';
-
-/** The fields are labelled with the command's flags, since those are what the messages name. */
-export function readFileOptions(): ReadOptions & WriteOptions & { format?: undefined } {
-  const fields = [...find<HTMLFormElement>('#file-options').elements] as HTMLInputElement[];
-  return Object.fromEntries(
-    fields.map(({ name, type, checked, value }) => [name, type === 'checkbox' ? checked : value || undefined]),
-  );
-}
 
 function describeFile({ name, used: { x, y, z, load }, scene }: OpenFile): string {
   const axes = [...new Set([x, y, z])].filter(Boolean).join(', ');
@@ -21,25 +14,52 @@ function describeFile({ name, used: { x, y, z, load }, scene }: OpenFile): strin
 }
 
 export class FilePanel {
-  /** The last file that could be read. It may no longer be the scene. */
+  /** The file that the panel's options belong to. */
+  chosen: File | undefined;
+  /** What the last read gave. It is undefined after one that failed, though the picture stays as it was. */
   open: OpenFile | undefined;
-  private chosen: File | undefined;
-  private reading: FileWorker | undefined;
-  private explained: Solution | undefined;
+  /** The read in progress. It never rejects. */
+  reading: Promise<void> | undefined;
+  /** Called when any of those changes, or an option. */
+  onChange = (): void => {};
+  /** Holds the file that is open or being read. */
+  private worker: FileWorker | undefined;
+  private explained: Outcome | undefined;
 
   constructor(private readonly app: App) {
     const input = find<HTMLInputElement>('#file');
     input.addEventListener('change', () => {
-      void this.read(input.files?.[0]);
+      this.choose(input.files?.[0]);
       // Otherwise the same file could not be chosen again after it was mended.
       input.value = '';
     });
-    find('#file-options').addEventListener('change', () => this.read(this.chosen));
-    this.listenForDrops();
-    app.observers.add(({ scene, outcomes }) => {
-      find('#file-report').hidden = scene !== this.open?.scene;
-      if (scene === this.open?.scene) return this.explain(this.open, outcomes[0].solution);
+    find('#close-file').addEventListener('click', () => {
+      this.close();
+      input.focus();
     });
+    watchOptions((affectsReading) => (affectsReading && this.chosen ? this.read(this.chosen) : this.onChange()));
+    this.listenForDrops();
+    app.observers.add(({ scene, outcomes }) =>
+      scene === this.open?.scene ? this.explain(this.open, outcomes[0]) : undefined,
+    );
+  }
+
+  /** Forgets the file, its options and its messages, and goes back to the moving scene. */
+  close(): void {
+    this.dropContents();
+    this.chosen = this.reading = this.app.file = undefined;
+    this.app.store.set({});
+    this.showState();
+    this.showReport();
+  }
+
+  private choose(file: File | undefined): void {
+    if (!file) return;
+    this.chosen = file;
+    resetOptions();
+    selectTab(find('#file-tab'));
+    this.read(file);
+    this.showReport();
   }
 
   private listenForDrops(): void {
@@ -48,42 +68,60 @@ export class FilePanel {
         if (!event.dataTransfer?.types.includes('Files')) return;
         event.preventDefault();
         document.body.classList.toggle('dropping', type === 'dragover');
-        if (type === 'drop') void this.read(event.dataTransfer.files[0]);
+        if (type === 'drop') this.choose(event.dataTransfer.files[0]);
       });
     }
   }
 
-  /** A file that cannot be read leaves the scene as it was, and a later file overtakes an earlier one. */
-  private async read(file: File | undefined): Promise<void> {
-    if (!file) return;
-    this.chosen = file;
-    this.reading?.stop();
-    const worker = startFileWorker();
-    this.reading = worker;
-    selectTab(find('#file-tab'));
-    setText(find('#file-error'), '');
-    setText(find('#file-progress'), `Reading ${file.name}…`);
-    try {
-      const contents = await worker.call((api) => api.read(file, readFileOptions()));
-      const replaced = this.open;
-      this.open = { ...contents, worker };
-      setText(find('#file-summary'), describeFile(this.open));
-      this.app.file = contents.scene;
-      this.app.store.set({});
-      void this.app.betweenFrames(async () => replaced?.worker.stop());
-    } catch (error) {
-      worker.stop();
-      if (this.reading !== worker) return;
-      setText(find('#file-error'), messageOf(error));
-      find<HTMLDetailsElement>('#file-details').open = true;
-    }
-    this.reading = undefined;
-    setText(find('#file-progress'), '');
+  private dropContents(): void {
+    this.worker?.stop('the file was closed or read again');
+    this.worker = this.open = undefined;
   }
 
-  private async explain({ worker, notices }: OpenFile, solution: Solution | undefined): Promise<void> {
-    if (!solution || solution === this.explained) return;
-    this.explained = solution;
+  /** A later read overtakes an earlier one. */
+  private read(file: File): void {
+    this.dropContents();
+    const worker = startFileWorker();
+    this.worker = worker;
+    const settle = (contents: Omit<OpenFile, 'worker'> | undefined, problem = ''): void => {
+      if (this.worker !== worker) return;
+      this.reading = undefined;
+      if (contents) {
+        this.open = { ...contents, worker };
+        this.app.file = contents.scene;
+        this.app.store.set({});
+      } else this.dropContents();
+      this.showState();
+      this.showReport(problem);
+    };
+    const onColumns = proxy((names: string[]) => this.worker === worker && offerColumns(names));
+    this.reading = worker
+      .call((api) => api.read(file, readOptions(), onColumns))
+      .then(settle, (error) => settle(undefined, messageOf(error)));
+    this.showState();
+  }
+
+  /** Changes no element's size, since a read may start between the press and the release of a button. */
+  private showState(): void {
+    find('#file-chosen').hidden = find('#file-details').hidden = !this.chosen;
+    setText(find('#file-name'), this.chosen?.name ?? '');
+    setText(find('#file-progress'), this.reading ? 'Reading…' : '');
+    this.onChange();
+  }
+
+  private showReport(problem = ''): void {
+    const { open } = this;
+    setText(find('#file-error'), problem);
+    setText(find('#file-summary'), open ? describeFile(open) : '');
+    find('#file-notes').replaceChildren();
+    showDetected(open?.used);
+    if (problem) find<HTMLDetailsElement>('#file-details').open = true;
+  }
+
+  private async explain({ worker, notices }: OpenFile, outcome: Outcome): Promise<void> {
+    if (outcome === this.explained) return;
+    this.explained = outcome;
+    const solution = { ...outcome.result, owners: await outcome.readOwners() };
     const { notes, warnings } = await worker.call((api) => api.explain(solution));
     find('#file-notes').replaceChildren(...[...notices, ...warnings, ...notes].map((text) => create('li', {}, text)));
   }

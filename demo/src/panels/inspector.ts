@@ -1,36 +1,54 @@
-// The card for a picked particle: who computes it, and who keeps the record of that.
+// Each picture's card for the picked particle: its part, what that part needs of others, and who keeps its record.
 import type { App } from '../app.js';
-import { find, setText } from '../dom.js';
-import { formatCount } from '../format.js';
-import type { Part } from '../job.js';
+import { create, find, setText } from '../dom.js';
+import { formatCount, formatPercent } from '../format.js';
+import type { Halo } from '../halo.js';
+import type { Job, Part } from '../job.js';
 import { cssColour } from '../palette.js';
 import { markKey, type Ring, ringOf } from './ring.js';
 
-export function connectInspector(app: App, clusterRing: () => Ring): void {
-  const card = find('#inspector');
-  find('button', card).addEventListener('click', () => app.stage.unpick());
-  find('#panes').addEventListener('keydown', ({ key }) => key === 'Escape' && app.stage.unpick());
+function nameInColour({ id, colour }: Part, prefix = ''): HTMLElement {
+  const name = create('b', {}, prefix + id);
+  name.style.color = cssColour(colour);
+  return name;
+}
 
-  app.observers.add(async ({ scene, outcomes }, { parts, isCluster }) => {
-    const { picked } = app.stage;
+function fillCard(card: HTMLElement, halo: Halo, keeper: string | undefined, { parts, isCluster }: Job): void {
+  const { part, neighbours, owned, ghosts } = halo;
+  const prefix = isCluster ? '' : 'part ';
+  const names = neighbours.flatMap((neighbour) => [', ', nameInColour(parts[neighbour])]).slice(1);
+  const keepers = parts.filter(({ id }) => id === keeper).map((found) => nameInColour(found, prefix));
+  find('.owner', card).replaceChildren(nameInColour(parts[part], prefix));
+  setText(
+    find('.ghosts', card),
+    `${formatCount(ghosts.length)}, or ${formatPercent(ghosts.length / owned)} of its own ${formatCount(owned)}`,
+  );
+  find('.neighbours', card).replaceChildren(...(names.length > 0 ? names : ['none']));
+  find('.keeper', card).replaceChildren(...keepers);
+}
+
+export function connectInspector(app: App, clusterRing: () => Ring): void {
+  const { stage } = app;
+  const panes = Object.values(stage.panes);
+  for (const { card } of panes) find('button', card).addEventListener('click', () => stage.unpick());
+  find('#panes').addEventListener('keydown', ({ key }) => key === 'Escape' && stage.unpick());
+
+  let shown: typeof stage.picked;
+  app.observers.add(({ scene }, job) => {
+    const { picked } = stage;
     const key = picked && `item-${picked.item}`;
-    markKey(clusterRing(), isCluster ? key : undefined);
-    card.hidden = !picked;
+    markKey(clusterRing(), job.isCluster ? key : undefined);
+    for (const { card } of panes) card.hidden = !picked;
     if (!picked || !key) return;
 
-    const show = (selector: string, part: Part | undefined): void => {
-      if (!part) return;
-      setText(find(selector, card), isCluster ? part.id : `part ${part.id}`);
-      find(selector, card).style.setProperty('--colour', cssColour(part.colour));
-    };
-    const outcome = outcomes.find(({ method }) => method === picked.method) ?? outcomes[0];
-    const [owner] = await outcome.readOwners(picked.item, 1);
-    const keeper = (isCluster ? clusterRing() : ringOf(parts, 1)).find(key);
-    setText(find('h2', card), `${scene.still ? 'Item' : 'Particle'} ${formatCount(picked.item)}`);
-    show('.owner', parts[owner]);
-    show(
-      '.keeper',
-      parts.find(({ id }) => id === keeper),
-    );
+    const keeper = (job.isCluster ? clusterRing() : ringOf(job.parts, 1)).find(key);
+    for (const { method } of job.pictures) {
+      const { card } = stage.panes[method];
+      setText(find('h3', card), `${scene.still ? 'Item' : 'Particle'} ${formatCount(picked.item)}`);
+      fillCard(card, stage.halos.get(method) as Halo, keeper, job);
+    }
+    // On a phone the picture may be partly scrolled away.
+    if (picked !== shown) stage.panes[picked.method].card.scrollIntoView({ block: 'nearest' });
+    shown = picked;
   });
 }

@@ -1,4 +1,4 @@
-// Says what is really running, which is not always what was asked for.
+// Says what the pictures show, and where it was balanced.
 import type { App } from '../app.js';
 import { find, setText } from '../dom.js';
 import { formatCount } from '../format.js';
@@ -15,10 +15,13 @@ function describeBackend({ backend, workers }: Job): string {
 
 export function connectStatus(app: App): void {
   app.observers.add(({ scene, step }, job) => {
-    const what = `${formatCount(scene.count)} ${scene.still ? 'rows' : 'particles'}`;
+    const what = `${formatCount(scene.count)} ${scene.still ? `rows of ${scene.still.name}` : 'particles'}`;
     const parts = job.parts.length === 1 ? '1 part' : `${job.parts.length} parts`;
     setText(find('#status'), `${what} in ${parts}, balanced ${describeBackend(job)}`);
     setText(find('#step-count'), scene.still ? '' : `step ${formatCount(step)}`);
-    setText(find('#notes'), job.notes.join(' '));
+    setText(
+      find('#notes'),
+      app.isClusterDown ? 'No node can take any work, so this is the last cluster that could.' : '',
+    );
   });
 }

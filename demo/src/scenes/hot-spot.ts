@@ -37,6 +37,8 @@ export async function hotSpot(count: number, dimensions: Dimensions): Promise<Sc
     dimensions,
     isWeighted: true,
     focus: { centre: [0, 0, -0.15 * relief], reach: dimensions === 3 ? [1.4, 0.95] : [1.04, 1.04] },
+    extent: { min: [-1, -1, -0.3], max: [1, 1, 0.15] },
+    halfSide: 1,
     motion: { homes, drive, shader, move: (values, points) => move(homes, values, points) },
   };
 }

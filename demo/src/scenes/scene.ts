@@ -1,4 +1,4 @@
-import type { Dimensions, PositionedItems } from 'curvecut';
+import type { Box, Dimensions, PositionedItems } from 'curvecut';
 import { frameBounds } from '../frame-space.js';
 import { type Random, seededRandom } from '../random.js';
 
@@ -17,15 +17,22 @@ export interface Motion {
   move(drive: Float32Array, points: Float32Array, velocities: Float32Array): void;
 }
 
+/** A file's items, in its own coordinates. */
+export type FileItems = PositionedItems & { positions: Float64Array; loads?: Float64Array };
+
 export type Scene = {
   count: number;
   dimensions: Dimensions;
   isWeighted: boolean;
   /** What the camera starts on: a centre, and half of a width and of a height. */
   focus: { centre: number[]; reach: number[] };
+  /** Where nearly all the items are, in frame space. In 3D, boxes are drawn only this far. */
+  extent: Box;
+  /** Half of the longest side of the scene, in its own coordinates. */
+  halfSide: number;
 } & (
   | { motion: Motion; still?: undefined }
-  | { motion?: undefined; still: { items: PositionedItems; points: Float32Array<ArrayBuffer> } }
+  | { motion?: undefined; still: { name: string; items: FileItems; points: Float32Array<ArrayBuffer> } }
 );
 
 const HOMES_BETWEEN_BREAKS = 100_000;

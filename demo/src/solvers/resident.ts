@@ -1,103 +1,105 @@
-// Balances the engine's own buffer where it lies. Only a few numbers a part are read back.
-import type { Plan } from 'curvecut';
-import { type PreparedBalance, prepareBalance, readStatus, STATUS_BYTES } from 'curvecut/gpu';
-import firstPointsShader from '../../shaders/first-points.wgsl?raw';
+// Balances particles where they lie on the GPU. Their positions, loads and owners stay there.
+import { createBalancer, type Plan, type ResidentItems, type ResidentResult } from 'curvecut';
+import { type PreparedLocate, prepareLocate } from 'curvecut/gpu';
 import shadeShader from '../../shaders/shade.wgsl?raw';
 import { type GpuEngine, POINT_BYTES } from '../engines/gpu-engine.js';
 import { Buffers, createKernel, readBuffer, submit } from '../engines/gpu-tools.js';
-import { frameBounds, keysOf } from '../frame-space.js';
-import type { Job } from '../job.js';
-import { POINT, type Scene, toItems } from '../scenes/scene.js';
+import { frameBounds } from '../frame-space.js';
+import type { Scene } from '../scenes/scene.js';
 import { MAX_PARTS } from '../settings.js';
-import type { Outcome } from './track.js';
+import type { Simulation } from '../simulation.js';
+import { type Backend, type Moved, successorsOf, type Turn } from './backend.js';
+import { shadeOnHost } from './host.js';
 
-export interface Resident {
-  next(job: Job): Promise<Outcome>;
-  close(): void;
-}
+type Columns = Omit<ResidentItems & { positions: object }, 'owners' | 'keys'>;
 
-/** Ranges that start at each part's first point. Points that share a key are too close together to matter in a picture. */
-function planThrough(firstPoints: Float32Array, scene: Scene, { parts }: Job): Plan {
-  const ranges: Plan['ranges'] = [];
-  for (const [owner, key] of keysOf(toItems(firstPoints, scene).positions, scene.dimensions).entries()) {
-    const start = ranges.length === 0 ? '0' : String(key);
-    const isEmpty = firstPoints[POINT * owner + 3] === 0;
-    if (!isEmpty && start !== ranges.at(-1)?.key) ranges.push({ key: start, ordinal: 0, owner });
-  }
-  return { version: 1, frame: null, parts, ranges };
-}
-
-export async function createResident(engine: GpuEngine, scene: Scene): Promise<Resident> {
-  const { device, points } = engine;
-  const { count, dimensions, isWeighted } = scene;
-  const [shade, gather] = await Promise.all([shadeShader, firstPointsShader].map((code) => createKernel(device, code)));
-  const buffers = new Buffers(device);
-  const [owners, previousOwners, order] = [1, 2, 3].map(() => buffers.make(4 * count));
-  const [status, movedLoad] = [buffers.make(STATUS_BYTES), buffers.make(4)];
-  const [partLoads, partStarts] = [buffers.make(8 * MAX_PARTS), buffers.make(4 * (MAX_PARTS + 1))];
-  const firstPoints = buffers.make(POINT_BYTES * MAX_PARTS);
-  let held: { key: string; prepared: PreparedBalance } | undefined;
-  let isFirst = true;
-
-  async function prepareFor({ parts, strategy }: Job): Promise<PreparedBalance> {
-    const key = `${parts.length} ${strategy}`;
-    if (held?.key !== key) {
-      held?.prepared.destroy();
-      held = { key, prepared: await prepareBalance(device, { maxCount: count, parts: parts.length, strategy }) };
-    }
-    return held.prepared;
-  }
-
-  function record(encoder: GPUCommandEncoder, prepared: PreparedBalance, { parts, findsCuts }: Job): void {
-    const keepOwners = (): void => encoder.copyBufferToBuffer(owners, 0, previousOwners, 0, owners.size);
-    prepared.record(encoder, {
+/** A moving scene's columns are in the engine's own buffer. A file's doubles are uploaded, once. */
+function columnsOf({ count, dimensions, isWeighted, still }: Scene, points: GPUBuffer, buffers: Buffers): Columns {
+  if (!still) {
+    return {
       count,
       dimensions,
       bounds: frameBounds(dimensions),
       positions: { buffer: points, stride: POINT_BYTES },
       loads: isWeighted ? { buffer: points, offset: 12, stride: POINT_BYTES, format: 'f32' } : undefined,
-      owners: { buffer: owners },
-      partLoads: { buffer: partLoads },
-      status: { buffer: status },
-      ...(findsCuts && { order: { buffer: order }, partStarts: { buffer: partStarts } }),
+    };
+  }
+  const { positions, loads, bounds } = still.items;
+  const upload = (values: Float64Array) =>
+    ({ buffer: buffers.make(values as Float64Array<ArrayBuffer>), format: 'f64' }) as const;
+  return { count, dimensions, bounds, positions: upload(positions), loads: loads && upload(loads) };
+}
+
+export async function residentBackend(simulation: Simulation): Promise<Backend> {
+  const { scene } = simulation;
+  const { count, dimensions } = scene;
+  const engine = simulation.engine as GpuEngine;
+  const { device, points } = engine;
+  const balancer = await createBalancer({ backend: 'gpu', device });
+  const shade = await createKernel(device, shadeShader);
+  const buffers = new Buffers(device);
+  const columns = columnsOf(scene, points, buffers);
+  const [previous, drifted, partTable, movedLoads] = [4 * count, 4 * count, 8 * MAX_PARTS, 8].map((bytes) =>
+    buffers.make(bytes),
+  );
+  let locating: PreparedLocate | undefined;
+
+  const copy = (from: GPUBuffer, to: GPUBuffer): void =>
+    submit(device, (encoder) => encoder.copyBufferToBuffer(from, 0, to, 0, from.size));
+
+  async function solve({ method, parts, before, strategy, tolerance }: Turn): Promise<ResidentResult> {
+    const items = { ...columns, owners: { buffer: engine.owners[method] } };
+    if (before?.isOnDevice) copy(items.owners.buffer, previous);
+    else if (before) device.queue.writeBuffer(previous, 0, (await before.readOwners()) as Int32Array<ArrayBuffer>);
+    if (tolerance === undefined) return balancer.balance(items, { parts, strategy });
+    const { plan } = before.result;
+    return balancer.rebalance(items, { parts, tolerance, previous: { plan, owners: { buffer: previous } } });
+  }
+
+  /** Applies the previous plan to the particles where they are now, which tells drift from the balancer's moves. */
+  async function findDrift(plan: Plan): Promise<void> {
+    locating ??= await prepareLocate(device, { maxCount: count, plan });
+    locating.setPlan(plan);
+    const { positions } = columns;
+    submit(device, (encoder) =>
+      locating?.record(encoder, { count, dimensions, positions, owners: { buffer: drifted } }),
+    );
+  }
+
+  async function shadeOnDevice(turn: Turn, result: ResidentResult): Promise<Moved | undefined> {
+    const { method, parts, before, hasStepped } = turn;
+    const owners = engine.owners[method];
+    const { plan } = before?.result ?? result;
+    if (!before) copy(owners, previous);
+    if (hasStepped) await findDrift(plan);
+    const successors = successorsOf(plan, parts);
+    const table = Array.from({ length: MAX_PARTS }, (_, part) => [parts[part]?.colour ?? 0, successors[part] ?? -1]);
+    device.queue.writeBuffer(partTable, 0, Int32Array.from(table.flat()));
+    submit(device, (encoder) => {
+      encoder.clearBuffer(movedLoads);
+      const allOwners = [owners, previous, hasStepped ? drifted : previous];
+      shade(encoder, count, [points, partTable, ...allOwners, engine.shades[method], movedLoads]);
     });
-    if (findsCuts) gather(encoder, parts.length, [points, order, partStarts, firstPoints]);
-    if (isFirst) keepOwners();
-    encoder.clearBuffer(movedLoad);
-    shade(encoder, count, [points, owners, previousOwners, engine.shades.fresh, movedLoad]);
-    keepOwners();
+    const [byBalancer, byDrift] = new Uint32Array(await readBuffer(device, movedLoads));
+    const total = result.partLoads.reduce((sum, load) => sum + load);
+    return before && { byBalancer: byBalancer / total, byDrift: byDrift / total };
   }
 
   return {
-    async next(job) {
-      const { parts } = job;
-      const prepared = await prepareFor(job);
-      submit(device, (encoder) => record(encoder, prepared, job));
-      const [statusBytes, loadBytes, movedBytes, firstBytes] = await Promise.all([
-        readBuffer(device, status),
-        readBuffer(device, partLoads, 0, 8 * parts.length),
-        readBuffer(device, movedLoad),
-        job.findsCuts ? readBuffer(device, firstPoints, 0, POINT_BYTES * parts.length) : undefined,
-      ]);
-      const { error, index, strategy, loadScale } = readStatus(statusBytes);
-      if (error) throw new Error(`the GPU reported ${error} at particle ${index}`);
-      const loads = Float64Array.from(new BigUint64Array(loadBytes), (load) => Number(load) / 2 ** loadScale);
-      const total = loads.reduce((sum, load) => sum + load);
-      const moved = isFirst ? undefined : new Uint32Array(movedBytes)[0] / total;
-      isFirst = false;
-      return {
-        method: 'fresh',
-        parts,
-        partLoads: loads,
-        imbalance: (Math.max(...loads) * parts.length) / total,
-        moved,
-        strategy,
-        plan: firstBytes && planThrough(new Float32Array(firstBytes), scene, job),
-        readOwners: async (first, length) => new Int32Array(await readBuffer(device, owners, 4 * first, 4 * length)),
-      };
+    async take(turn) {
+      const { method, parts, before } = turn;
+      const read = async (buffer: GPUBuffer) => new Int32Array(await readBuffer(device, buffer));
+      const readOwners = () => read(engine.owners[method]);
+      const result = await solve(turn);
+      // A file's loads are doubles, which a shader cannot add.
+      const moved = scene.still
+        ? shadeOnHost(simulation, scene.still.items, turn, [before && (await read(previous)), await readOwners()])
+        : await shadeOnDevice(turn, result);
+      return { method, parts, result, moved, isOnDevice: true, readOwners };
     },
     close() {
-      held?.prepared.destroy();
+      balancer.destroy();
+      locating?.destroy();
       buffers.free();
     },
   };

@@ -1,7 +1,7 @@
 import type { BalanceOptions, Balancer, PositionedItems, RebalanceOptions, Result } from 'curvecut';
 
 export type Request = BalanceOptions | RebalanceOptions;
-export type Solution = Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan' | 'strategy' | 'backend'>;
+export type Solution = Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan' | 'strategy'>;
 
 /** One of the places where items that the page can read are balanced. */
 export interface Solver {
@@ -10,8 +10,8 @@ export interface Solver {
 }
 
 /** Leaves out the lists of moves, which would be copied between threads for nothing. */
-export function toSolution({ owners, partLoads, metrics, plan, strategy, backend }: Result): Solution {
-  return { owners, partLoads, metrics, plan, strategy, backend };
+export function toSolution({ owners, partLoads, metrics, plan, strategy }: Result): Solution {
+  return { owners, partLoads, metrics, plan, strategy };
 }
 
 export function balancerSolver(balancer: Balancer): Solver {

@@ -32,6 +32,8 @@ export function shardedSolver(size: number): Solver {
   const joined = Promise.all(
     linkPorts(size).map((links, rank) => workers[rank].call((api) => api.join(transfer(links, links.ports)))),
   );
+  // A failure to join is reported by `solve`, which may never be called.
+  joined.catch(() => {});
   return {
     async solve(items, request) {
       await joined;

@@ -9,6 +9,8 @@ export interface Projection {
 }
 
 const [LEAST_ZOOM, GREATEST_ZOOM] = [0.4, 200];
+/** A little outside the frame, so that zooming out at its edge still keeps to the pointer. */
+const FARTHEST_CENTRE = 1.5;
 const RADIANS_A_PIXEL = 0.007;
 
 const clamp = (value: number, least: number, greatest: number): number => Math.max(least, Math.min(value, greatest));
@@ -16,32 +18,51 @@ const clamp = (value: number, least: number, greatest: number): number => Math.m
 /** An orthographic view, which pans in 2D and orbits in 3D. */
 export class Camera {
   zoom = 1;
-  private readonly centre: number[];
+  /** Where the visitor has put the camera, as text for the address. Undefined until then. */
+  pose: string | undefined;
+  private centre = [0, 0, 0];
   private yaw = 0;
   private pitch = 0;
 
-  constructor(private readonly scene: Scene) {
-    this.centre = [...scene.focus.centre];
-    if (scene.dimensions === 3) [this.yaw, this.pitch] = [-0.35, 0.9];
+  /** @param pose an earlier camera's; nonsense is ignored */
+  constructor(
+    readonly scene: Scene,
+    pose?: string | null,
+  ) {
+    this.reset();
+    const numbers = pose?.split(',').map(Number) ?? [];
+    if (numbers.length !== 6 || !numbers.every(Number.isFinite)) return;
+    [this.zoom, this.yaw, this.pitch, ...this.centre] = numbers;
+    this.settle();
   }
 
-  drag(right: number, down: number, { toX }: Projection): void {
+  reset(): void {
+    this.zoom = 1;
+    this.centre = [...this.scene.focus.centre];
+    [this.yaw, this.pitch] = this.scene.dimensions === 3 ? [-0.35, 0.9] : [0, 0];
+    this.pose = undefined;
+  }
+
+  drag(right: number, down: number, projection: Projection): void {
     if (this.scene.dimensions === 3) {
       this.yaw += right * RADIANS_A_PIXEL;
-      this.pitch = clamp(this.pitch - down * RADIANS_A_PIXEL, 0, Math.PI);
-    } else {
-      this.centre[0] = clamp(this.centre[0] - right / toX[0], -1, 1);
-      this.centre[1] = clamp(this.centre[1] + down / toX[0], -1, 1);
-    }
+      this.pitch -= down * RADIANS_A_PIXEL;
+    } else this.shift(-right, -down, projection);
+    this.settle();
+  }
+
+  /** The place under the pixel stays under it. */
+  zoomAt(factor: number, x: number, y: number, projection: Projection): void {
+    const zoom = clamp(this.zoom * factor, LEAST_ZOOM, GREATEST_ZOOM);
+    const share = 1 - this.zoom / zoom;
+    this.shift(share * (x - projection.width / 2), share * (y - projection.height / 2), projection);
+    this.zoom = zoom;
+    this.settle();
   }
 
   /** A slow turn, which is what makes depth visible. */
   drift(): void {
     if (this.scene.dimensions === 3) this.yaw += 0.0015;
-  }
-
-  zoomBy(factor: number): void {
-    this.zoom = clamp(this.zoom * factor, LEAST_ZOOM, GREATEST_ZOOM);
   }
 
   project(width: number, height: number): Projection {
@@ -54,6 +75,20 @@ export class Camera {
     ];
     const down = [-Math.sin(yaw) * Math.cos(pitch), -Math.cos(yaw) * Math.cos(pitch), -Math.sin(pitch)];
     return { toX: row([Math.cos(yaw), -Math.sin(yaw), 0], width / 2), toY: row(down, height / 2), width, height };
+  }
+
+  /** Moves the centre across the picture, by pixels. */
+  private shift(right: number, down: number, { toX, toY }: Projection): void {
+    const squaredScale = toX[0] ** 2 + toX[1] ** 2;
+    this.centre = this.centre.map((value, axis) => value + (right * toX[axis] + down * toY[axis]) / squaredScale);
+  }
+
+  /** Keeps the camera within its limits, and notes its pose. */
+  private settle(): void {
+    this.zoom = clamp(this.zoom, LEAST_ZOOM, GREATEST_ZOOM);
+    this.centre = this.centre.map((value) => clamp(value, -FARTHEST_CENTRE, FARTHEST_CENTRE));
+    [this.yaw, this.pitch] = this.scene.dimensions === 3 ? [this.yaw, clamp(this.pitch, 0, Math.PI)] : [0, 0];
+    this.pose = [this.zoom, this.yaw, this.pitch, ...this.centre].map((value) => Number(value.toFixed(5))).join();
   }
 }
 

@@ -10,10 +10,7 @@ export interface Stop {
 }
 
 /** In curve order. */
-export interface Curve {
-  stops: Stop[];
-  keys: BigUint64Array;
-}
+export type Curve = Stop[];
 
 /** A cell splits if it holds more than `share` of the load, and always above `leastDepth`. */
 const DETAIL = { 2: { share: 1 / 220, leastDepth: 3 }, 3: { share: 1 / 70, leastDepth: 1 } };
@@ -62,6 +59,6 @@ export class CurveTracer {
       dimensions,
     );
     const order = [...leaves.keys()].sort((a, b) => (keys[a] < keys[b] ? -1 : 1));
-    return { stops: order.map((leaf) => leaves[leaf]), keys: keys.sort() };
+    return order.map((leaf) => leaves[leaf]);
   }
 }

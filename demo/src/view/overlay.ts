@@ -1,24 +1,34 @@
-// The lines over the particles: regions, the curve, its cuts and the ring round a picked particle.
-import type { Dimensions } from 'curvecut';
-import { ownersOfKeys } from '../frame-space.js';
+// What lies over the particles: regions, the curve, its cuts, and the ghosts of a picked particle's part.
+import { type Box, createLocator, locate, type Plan } from 'curvecut';
+import { inFrameSpace } from '../frame-space.js';
+import type { Halo } from '../halo.js';
 import type { Part } from '../job.js';
 import { cssColour } from '../palette.js';
-import type { Outcome } from '../solvers/track.js';
+import { POINT, type Scene } from '../scenes/scene.js';
+import type { Outcome } from '../solvers/backend.js';
 import { type Projection, toPixel } from './camera.js';
 import type { Curve } from './curve.js';
 import { Regions } from './regions.js';
 
+interface Picked {
+  item: number;
+  halo: Halo;
+  /** All of the scene's. */
+  points: Float32Array;
+}
+
 export interface Layers {
-  dimensions: Dimensions;
+  scene: Scene;
   showsCurve: boolean;
   showsCuts: boolean;
   /** Needed for the curve, and in 3D for the cuts. */
   curve: Curve | undefined;
-  picked: Float32Array | undefined;
+  picked: Picked | undefined;
 }
 
 type Pixel = [x: number, y: number];
 
+const GHOST_PIXELS = 1.6;
 const DARK = 'rgb(7 10 19 / 0.3)';
 
 function strokeTwice(context: CanvasRenderingContext2D, path: Path2D, colour: string, width: number): void {
@@ -38,7 +48,7 @@ function circle([x, y]: Pixel, radius: number): Path2D {
 }
 
 /** Each part's stretches of the curve, among particles and through empty space, and where one part gives way to the next. */
-function splitCurve({ stops }: Curve, owners: Int32Array, parts: Part[], projection: Projection) {
+function splitCurve(stops: Curve, owners: Int32Array, parts: Part[], projection: Projection) {
   const pixels = stops.map(({ place: [x, y, z] }) => toPixel(projection, x, y, z));
   const paths = parts.map(() => ({ occupied: new Path2D(), empty: new Path2D() }));
   const cuts: Pixel[] = [];
@@ -54,30 +64,87 @@ function splitCurve({ stops }: Curve, owners: Int32Array, parts: Part[], project
   return { paths, cuts };
 }
 
+/** The twelve edges of the part of a box that is within the extent. */
+function edgesOf(box: Box, extent: Box, projection: Projection): Path2D {
+  const path = new Path2D();
+  const min = box.min.map((value, axis) => Math.max(value, extent.min[axis]));
+  const max = box.max.map((value, axis) => Math.min(value, extent.max[axis]));
+  if (min.some((value, axis) => value > max[axis])) return path;
+  const pixelOf = (corner: number): Pixel => {
+    const [x, y, z] = min.map((value, axis) => ((corner >> axis) & 1 ? max[axis] : value));
+    return toPixel(projection, x, y, z);
+  };
+  for (let corner = 0; corner < 8; corner++) {
+    for (const bit of [1, 2, 4].filter((bit) => !(corner & bit))) {
+      path.moveTo(...pixelOf(corner));
+      path.lineTo(...pixelOf(corner | bit));
+    }
+  }
+  return path;
+}
+
 export class Overlay {
   private readonly regions = new Regions();
+  private readonly context: CanvasRenderingContext2D;
 
-  constructor(readonly canvas: HTMLCanvasElement) {}
+  constructor(readonly canvas: HTMLCanvasElement) {
+    this.context = canvas.getContext('2d') as CanvasRenderingContext2D;
+  }
 
   /** @param projection in CSS pixels */
-  draw(projection: Projection, { plan, parts }: Outcome, layers: Layers): void {
-    const { curve, picked } = layers;
-    const context = this.canvas.getContext('2d') as CanvasRenderingContext2D;
+  draw(projection: Projection, { result, parts }: Outcome, layers: Layers): void {
+    const { context, canvas } = this;
+    const { scene, showsCuts, picked } = layers;
+    const plan = inFrameSpace(result.plan, scene.dimensions);
     context.reset();
-    context.scale(this.canvas.width / projection.width, this.canvas.height / projection.height);
+    context.scale(canvas.width / projection.width, canvas.height / projection.height);
     context.lineJoin = 'round';
-    if (plan && layers.showsCuts && layers.dimensions === 2) this.regions.draw(context, projection, plan, parts);
-    if (plan && curve) {
-      const { paths, cuts } = splitCurve(curve, ownersOfKeys(plan, curve.keys), parts, projection);
-      for (const [part, { occupied, empty }] of layers.showsCurve ? paths.entries() : []) {
-        context.globalAlpha = 0.7;
-        strokeTwice(context, occupied, cssColour(parts[part].colour, 0.65), 1);
-        context.globalAlpha = 0.28;
-        strokeTwice(context, empty, cssColour(parts[part].colour), 1);
+    if (showsCuts && scene.dimensions === 2) this.regions.draw(context, projection, plan, parts, picked?.halo);
+    else if (showsCuts && plan.tree) this.drawBoxes(projection, plan, parts, scene.extent);
+    if (!plan.tree) this.drawCurve(projection, plan, parts, layers);
+    if (picked) this.drawPicked(projection, picked);
+  }
+
+  private drawBoxes(projection: Projection, plan: Plan, parts: Part[], extent: Box): void {
+    const { context } = this;
+    const locator = createLocator(plan);
+    context.globalAlpha = 0.5;
+    for (const [part, { colour }] of parts.entries()) {
+      for (const box of locator.boxes(part)) {
+        strokeTwice(context, edgesOf(box, extent, projection), cssColour(colour, 0.4), 1);
       }
-      context.globalAlpha = 1;
-      for (const cut of layers.showsCuts ? cuts : []) strokeTwice(context, circle(cut, 1.5), 'white', 3.2);
     }
-    if (picked) strokeTwice(context, circle(toPixel(projection, picked[0], picked[1], picked[2]), 9), 'white', 2);
+    context.globalAlpha = 1;
+  }
+
+  private drawCurve(projection: Projection, plan: Plan, parts: Part[], layers: Layers): void {
+    const { context } = this;
+    const { curve, showsCurve, showsCuts, picked } = layers;
+    if (!curve) return;
+    const places = curve.flatMap(({ place }) => place);
+    const { paths, cuts } = splitCurve(curve, locate(plan, places), parts, projection);
+    // The curve's lines and marks would be taken for ghosts.
+    const strength = picked ? 0.3 : 1;
+    for (const [part, { occupied, empty }] of showsCurve ? paths.entries() : []) {
+      context.globalAlpha = 0.7 * strength;
+      strokeTwice(context, occupied, cssColour(parts[part].colour, 0.65), 1);
+      context.globalAlpha = 0.28 * strength;
+      strokeTwice(context, empty, cssColour(parts[part].colour), 1);
+    }
+    context.globalAlpha = strength;
+    for (const cut of showsCuts ? cuts : []) strokeTwice(context, circle(cut, 1.5), 'white', 3.2);
+    context.globalAlpha = 1;
+  }
+
+  private drawPicked(projection: Projection, { item, halo, points }: Picked): void {
+    const { context } = this;
+    const pixelOf = (index: number): Pixel =>
+      toPixel(projection, points[POINT * index], points[POINT * index + 1], points[POINT * index + 2]);
+    context.fillStyle = 'white';
+    for (const ghost of halo.ghosts) {
+      const [x, y] = pixelOf(ghost);
+      context.fillRect(x - GHOST_PIXELS / 2, y - GHOST_PIXELS / 2, GHOST_PIXELS, GHOST_PIXELS);
+    }
+    strokeTwice(context, circle(pixelOf(item), 9), 'white', 2);
   }
 }

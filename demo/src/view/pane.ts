@@ -1,18 +1,51 @@
 // One method's picture and figures.
-import { find, fromTemplate } from '../dom.js';
+import type { Strategy } from 'curvecut';
+import { find, fromTemplate, setText } from '../dom.js';
 import type { Look } from '../engines/engine.js';
-import type { Method } from '../job.js';
+import { type Halo, remoteness } from '../halo.js';
+import type { Method, Part } from '../job.js';
+import { PALETTE } from '../palette.js';
 import type { Simulation } from '../simulation.js';
+import type { Outcome } from '../solvers/backend.js';
 import type { Camera, Projection } from './camera.js';
 import { Overlay } from './overlay.js';
 import { Readout } from './readout.js';
 
-const CAPTIONS = {
-  fresh: ['Fresh cuts', 'balance() from scratch at every step'],
-  rebalance: ['Rebalance', 'rebalance() moves only what it must'],
+export const TITLES: Record<Method, string> = {
+  fresh: 'Fresh cuts',
+  rebalance: 'Rebalance',
+  curve: 'Curve',
+  boxes: 'Boxes',
 };
 
 const GLOW = 0.052;
+/** While a part is picked: for its particles, for its neighbours' and for the rest. */
+const HALO_STRENGTHS = [1, 0.5, 0.1];
+
+/** What stands out among the particles. */
+interface Emphasis {
+  flash: boolean;
+  parts: Part[];
+  halo: Halo | undefined;
+}
+
+function summarise({ method, result, moved }: Outcome, asked: Strategy): string {
+  if (method !== 'fresh') {
+    const start = asked === 'boxes' ? 'boxes' : 'the curve';
+    return moved ? 'rebalance() moves only what it must' : `rebalance() starts anew, from a fresh cut of ${start}`;
+  }
+  if (asked === 'shamrock') return `shamrock chose ${result.strategy}, the better of its two strategies here`;
+  return asked === 'boxes'
+    ? 'balance() from scratch, into one box a part'
+    : `balance() from scratch along the curve: ${asked}`;
+}
+
+function strengthsOf({ parts, halo }: Emphasis): number[] {
+  const strengths = PALETTE.map(() => 1);
+  if (halo)
+    for (const [part, { colour }] of parts.entries()) strengths[colour] = HALO_STRENGTHS[remoteness(halo, part)];
+  return strengths;
+}
 
 function resize(canvas: HTMLCanvasElement, width: number, height: number): void {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -21,12 +54,21 @@ function resize(canvas: HTMLCanvasElement, width: number, height: number): void 
 export class Pane {
   readonly root = fromTemplate('#pane-template');
   readonly picture = find('.picture', this.root);
+  readonly card = find('.inspector', this.root);
+  readonly resetButton = find('.reset-view', this.root);
   readonly overlay = new Overlay(find('.overlay', this.root));
   readonly readout = new Readout(this.root);
 
   constructor(readonly method: Method) {
     this.root.dataset.method = method;
-    [find('h2', this.root).textContent, find('.summary', this.root).textContent] = CAPTIONS[method];
+    setText(find('h2', this.root), TITLES[method]);
+  }
+
+  /** @param asked the job's strategy, which may have chosen another */
+  showCaption(outcome: Outcome, asked: Strategy): void {
+    const summary = find('.summary', this.root);
+    summary.title = summarise(outcome, asked);
+    setText(summary, summary.title);
   }
 
   /** In CSS pixels, or in `ratio` times as many. */
@@ -35,7 +77,7 @@ export class Pane {
     return camera.project(Math.max(1, Math.round(ratio * clientWidth)), Math.max(1, Math.round(ratio * clientHeight)));
   }
 
-  drawParticles({ engine, scene }: Simulation, camera: Camera, flash: boolean): Promise<void> {
+  drawParticles({ engine, scene }: Simulation, camera: Camera, emphasis: Emphasis): Promise<void> {
     const canvas = engine.canvases[this.method];
     if (!canvas.isConnected) find('.particles', this.root).replaceChildren(canvas);
     const ratio = Math.min(devicePixelRatio, engine.maxPixelRatio);
@@ -50,7 +92,14 @@ export class Pane {
     // A still scene must show its loneliest point, and a weighted one needs room to glow.
     const brightness = scene.still ? 0.9 : scene.isWeighted ? 0.55 : 0.6;
     const opacity = brightness * Math.max(scene.still ? 0.6 : 0.07, Math.min((0.55 * spacing) ** 1.6, 1));
-    const look: Look = { ...projection, radius, opacity, glow: GLOW, flash };
+    const look: Look = {
+      ...projection,
+      radius,
+      opacity,
+      glow: GLOW,
+      flash: emphasis.flash,
+      strengths: strengthsOf(emphasis),
+    };
     return engine.draw(this.method, look);
   }
 }

@@ -2,39 +2,57 @@
 import { create, find, setText } from '../dom.js';
 import { formatCount, formatPercent } from '../format.js';
 import { cssColour } from '../palette.js';
-import type { Outcome } from '../solvers/track.js';
+import type { Moved, Outcome } from '../solvers/backend.js';
 
 const HISTORY_STEPS = 120;
 /** Bars are scaled so that the largest target leaves this much room for a part that is over it. */
 const HEADROOM = 1.3;
 
 export class Readout {
-  /** The moved shares of the latest steps. */
-  history: number[] = [];
+  /** What the latest steps moved. A change of a control is not a step. */
+  private history: Moved[] = [];
 
   constructor(private readonly root: HTMLElement) {}
 
-  record({ moved }: Outcome): void {
-    this.history = moved === undefined ? [] : [...this.history, moved].slice(-HISTORY_STEPS);
+  get greatestMoved(): number {
+    return Math.max(0, ...this.history.map(({ byBalancer, byDrift }) => byBalancer + byDrift));
   }
 
-  showFigures({ imbalance, moved, strategy }: Outcome): void {
+  record(moved: Moved): void {
+    this.history = [...this.history, moved].slice(-HISTORY_STEPS);
+  }
+
+  forget(): void {
+    this.history = [];
+  }
+
+  showFigures({ result, moved }: Outcome): void {
     const { root, history } = this;
-    const mean = history.reduce((sum, share) => sum + share, 0) / history.length;
-    setText(find('.imbalance', root), imbalance.toFixed(3));
-    setText(find('.moved', root), moved === undefined ? '–' : formatPercent(moved));
-    setText(find('.mean-moved', root), moved === undefined ? '' : `mean ${formatPercent(mean)} a step`);
-    setText(find('.strategy', root), strategy);
+    const steps = history.length;
+    const meanOf = (cause: keyof Moved): number => history.reduce((sum, step) => sum + step[cause], 0) / steps;
+    const texts = {
+      '.imbalance': result.metrics.imbalance.toFixed(3),
+      '.moved': moved ? formatPercent(moved.byBalancer) : '–',
+      '.drift': moved ? formatPercent(moved.byDrift) : '–',
+      '.mean-steps': steps === 0 ? 'No steps yet' : `Mean of ${steps} ${steps === 1 ? 'step' : 'steps'}`,
+      '.mean-moved': steps > 0 ? formatPercent(meanOf('byBalancer')) : '–',
+      '.mean-drift': steps > 0 ? formatPercent(meanOf('byDrift')) : '–',
+    };
+    for (const [selector, text] of Object.entries(texts)) setText(find(selector, root), text);
   }
 
   /** @param greatest the share at the top of the chart, which is the same for both pictures */
   showHistory(greatest: number): void {
     const first = HISTORY_STEPS - this.history.length;
-    const strokes = this.history.map((share, step) => `M${first + step + 0.5} 1v${-share / greatest || 0}`);
-    find('.history path', this.root).setAttribute('d', strokes.join(''));
+    const draw = (selector: string, heightOf: (moved: Moved) => number): void => {
+      const strokes = this.history.map((moved, step) => `M${first + step + 0.5} 1v${-heightOf(moved) / greatest || 0}`);
+      find(selector, this.root).setAttribute('d', strokes.join(''));
+    };
+    draw('.history .with-drift', ({ byBalancer, byDrift }) => byBalancer + byDrift);
+    draw('.history .by-balancer', ({ byBalancer }) => byBalancer);
   }
 
-  showBars({ parts, partLoads }: Outcome): void {
+  showBars({ parts, result: { partLoads } }: Outcome): void {
     const list = find('.bars', this.root);
     while (list.children.length > parts.length) list.lastElementChild?.remove();
     while (list.children.length < parts.length) list.append(create('li'));

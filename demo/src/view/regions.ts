@@ -1,7 +1,7 @@
 // Who owns each place of a 2D view, found by locating a grid of a few pixels a cell in the plan.
 // A place outside the frame belongs with the nearest one inside, so the regions fill the view.
-import type { Plan } from 'curvecut';
-import { keysOf, ownersOfKeys } from '../frame-space.js';
+import { locate, type Plan } from 'curvecut';
+import { type Halo, remoteness } from '../halo.js';
 import type { Part } from '../job.js';
 import { PALETTE } from '../palette.js';
 import { type Projection, toPixel } from './camera.js';
@@ -9,6 +9,8 @@ import { type Projection, toPixel } from './camera.js';
 /** Cells are from this many CSS pixels wide to twice as many, and line up with the curve's own. */
 const LEAST_CELL_PIXELS = 2;
 const TINT = 20;
+/** While a part is picked: for it, for its neighbours and for the rest. */
+const HALO_TINTS = [64, 22, 0];
 
 /** The cells in view. `left` and `top` count cells from the origin. */
 interface Grid {
@@ -28,13 +30,13 @@ function gridInView({ toX, toY, width, height }: Projection): Grid {
   return { side, left, top, columns: right - left, rows: top - bottom };
 }
 
-function keysOfGrid({ side, left, top, columns, rows }: Grid): BigUint64Array {
+function centresOf({ side, left, top, columns, rows }: Grid): Float64Array {
   const centres = new Float64Array(2 * columns * rows);
   for (let cell = 0; cell < columns * rows; cell++) {
     centres[2 * cell] = (left + (cell % columns) + 0.5) * side;
     centres[2 * cell + 1] = (top - Math.floor(cell / columns) - 0.5) * side;
   }
-  return keysOf(centres, 2);
+  return centres;
 }
 
 /** In cells from the grid's top left. */
@@ -57,19 +59,24 @@ function bordersOf(owners: Int32Array, columns: number): Path2D {
 
 export class Regions {
   private readonly tints = document.createElement('canvas');
-  private cached: { name: string; keys: BigUint64Array; image: ImageData } | undefined;
+  private cached: { name: string; centres: Float64Array; image: ImageData } | undefined;
 
-  draw(context: CanvasRenderingContext2D, projection: Projection, plan: Plan, parts: Part[]): void {
+  /** @param plan in frame space */
+  draw(context: CanvasRenderingContext2D, projection: Projection, plan: Plan, parts: Part[], halo?: Halo): void {
     const grid = gridInView(projection);
     const { side, left, top, columns, rows } = grid;
     const name = JSON.stringify(grid);
     if (this.cached?.name !== name) {
-      this.cached = { name, keys: keysOfGrid(grid), image: new ImageData(columns, rows) };
+      this.cached = { name, centres: centresOf(grid), image: new ImageData(columns, rows) };
       Object.assign(this.tints, { width: columns, height: rows });
     }
-    const { keys, image } = this.cached;
-    const owners = ownersOfKeys(plan, keys);
-    const tints = new Uint32Array(Uint8Array.from(parts.flatMap(({ colour }) => [...PALETTE[colour], TINT])).buffer);
+    const { centres, image } = this.cached;
+    const owners = locate(plan, centres);
+    const bytes = parts.flatMap(({ colour }, part) => [
+      ...PALETTE[colour],
+      halo ? HALO_TINTS[remoteness(halo, part)] : TINT,
+    ]);
+    const tints = new Uint32Array(Uint8Array.from(bytes).buffer);
     const pixels = new Uint32Array(image.data.buffer);
     for (let cell = 0; cell < owners.length; cell++) pixels[cell] = tints[owners[cell]];
     this.tints.getContext('2d')?.putImageData(image, 0, 0);

@@ -1,0 +1,45 @@
+// What the page asks of a backend, and what it gets.
+import type { Plan, Result, Strategy } from 'curvecut';
+import type { Method, Part } from '../job.js';
+
+/** One call of `balance`, with a strategy, or of `rebalance`, with a tolerance. */
+export type Turn = {
+  method: Method;
+  parts: Part[];
+  /** Whether the particles have moved since `before`. */
+  hasStepped: boolean;
+} & (
+  | { before: Outcome | undefined; strategy: Strategy; tolerance?: undefined }
+  | { before: Outcome; tolerance: number; strategy?: undefined }
+);
+
+/** The shares of the load that changed owner. */
+export interface Moved {
+  /** Of particles that the previous plan would have given to another part than the new one does. */
+  byBalancer: number;
+  /** Of those that crossed a border by themselves. */
+  byDrift: number;
+}
+
+/** What the page shows of one turn. */
+export interface Outcome {
+  method: Method;
+  parts: Part[];
+  result: Pick<Result, 'partLoads' | 'metrics' | 'plan' | 'strategy'>;
+  /** Undefined if there was no outcome before. */
+  moved: Moved | undefined;
+  /** Whether the owners are in the engine's buffer, where they last until the method's next turn. */
+  isOnDevice: boolean;
+  readOwners(): Promise<Int32Array>;
+}
+
+export interface Backend {
+  /** Balances the engine's particles, and shades them. */
+  take(turn: Turn): Promise<Outcome>;
+  close(): void;
+}
+
+/** For each part of the plan, its index among the new parts or -1. Parts are matched by id, as in `rebalance`. */
+export function successorsOf(plan: Plan, parts: Part[]): number[] {
+  return plan.parts.map(({ id }) => parts.findIndex((part) => part.id === id));
+}

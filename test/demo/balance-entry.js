@@ -1,0 +1,3 @@
+import { balance } from 'curvecut';
+
+globalThis.balance = balance;
