@@ -4,6 +4,10 @@
 const POINT_BYTES: u32 = 16;
 const BOX_BYTES: u32 = 32;
 const SPLIT_BYTES: u32 = 32;
+const SCOPE_BYTES: u32 = 32;
+const BLOCK_BYTES: u32 = 128;
+/** Added to an (item, block) pair, it gives the next block. */
+const NEXT_BLOCK: u64 = 0x100000000;
 const LATTICE_LIMIT: f64 = 0x10000000;
 /** 1.5 * 2^52: adding it leaves a small whole number in the low word, in two's complement. */
 const TO_INTEGER: f64 = 6755399441055744;
@@ -65,78 +69,131 @@ export function measureClumps(points: usize, clumps: usize, length: u32, boxes: 
   }
 }
 
-/** Moves points to their clumps' children. `splits` begin at clump `first`, and `boxes` at clump `firstChild`. */
+/**
+ * Moves points to their clumps' children, and extends the children's boxes. `splits` begin at clump `first`, with a
+ * blank one before them, and `boxes` begin at clump `firstChild`.
+ */
 export function splitClumps(
   points: usize,
   clumps: usize,
   length: u32,
   splits: usize,
-  first: u32,
+  first: i32,
   boxes: usize,
   firstChild: u32,
 ): void {
-  const end = clumps + (length << 2);
-  for (; clumps < end; clumps += 4, points += POINT_BYTES) {
-    const clump = load<u32>(clumps);
-    if (clump < first) continue;
-    const split = splits + (clump - first) * SPLIT_BYTES;
-    if (load<u32>(split, 28) === 0) continue;
-    const child =
-      load<i32>(split, 12) +
-      (load<i32>(points) >> load<i32>(split)) * load<i32>(split, 16) +
-      (load<i32>(points, 4) >> load<i32>(split, 4)) * load<i32>(split, 20) +
-      (load<i32>(points, 8) >> load<i32>(split, 8)) * load<i32>(split, 24);
-    store<i32>(clumps, child);
-    addToBox(boxes + (child - firstChild) * BOX_BYTES, v128.load(points));
+  for (let run: u32 = 0; run < length; run += 64) {
+    // After the first round few points move, and a branch for each would be mispredicted.
+    let moving: u64 = 0;
+    for (let item = min(run + 64, length); item > run; ) {
+      item--;
+      moving = (moving << 1) | load<u32>(splits + max(load<i32>(clumps + (item << 2)) - first, -1) * SPLIT_BYTES, 28);
+    }
+    for (let rest = moving; rest; rest &= rest - 1) {
+      const item = run + u32(ctz(rest));
+      const point = points + item * POINT_BYTES;
+      const split = splits + (load<i32>(clumps + (item << 2)) - first) * SPLIT_BYTES;
+      const child =
+        load<i32>(split, 12) +
+        (load<i32>(point) >> load<i32>(split)) * load<i32>(split, 16) +
+        (load<i32>(point, 4) >> load<i32>(split, 4)) * load<i32>(split, 20) +
+        (load<i32>(point, 8) >> load<i32>(split, 8)) * load<i32>(split, 24);
+      store<i32>(clumps + (item << 2), child);
+    }
+    for (let rest = moving; rest; rest &= rest - 1) {
+      const item = run + u32(ctz(rest));
+      addToBox(
+        boxes + (load<u32>(clumps + (item << 2)) - firstChild) * BOX_BYTES,
+        v128.load(points + item * POINT_BYTES),
+      );
+    }
   }
-}
-
-/** Whether a point is within the larger of its radius and a zone's. The squares are exact. */
-function isNear(point: v128, zone: usize): bool {
-  const high = v128.load(zone, 16);
-  const gaps = i32x4.max_s(i32x4.max_s(i32x4.sub(v128.load(zone), point), i32x4.sub(point, high)), i32x4.splat(0));
-  // The last lane carries the radius through the same multiplication.
-  const lanes = i32x4.shuffle(gaps, i32x4.max_s(high, point), 0, 1, 2, 7);
-  const xy = i64x2.extmul_low_i32x4_u(lanes, lanes);
-  const zRadius = i64x2.extmul_high_i32x4_u(lanes, lanes);
-  return (
-    i64x2.extract_lane(xy, 0) + i64x2.extract_lane(xy, 1) + i64x2.extract_lane(zRadius, 0) <=
-    i64x2.extract_lane(zRadius, 1)
-  );
 }
 
 /**
- * Writes (item, target) pairs from `output + 8` on, for the items from `first` to `end` or until the pairs pass `full`.
- * It leaves their number at `output`, and gives the item to go on from.
+ * Writes an (item, block) pair for each block of the items from `first` to `end`, or until the pairs pass `full`. It may
+ * write 4 more after them. It leaves their number at `pairs - 8`, and gives the item to go on from.
+ *
+ * Items differ in their number of blocks, so a loop that tested them here would often be mispredicted, with nothing to
+ * do while the next block is fetched. Writing four pairs whatever the number avoids that.
  */
-export function matchPoints(
-  points: usize,
-  clumps: usize,
-  first: u32,
-  end: u32,
-  spans: usize,
-  lists: usize,
-  zones: usize,
-  output: usize,
-  full: usize,
-): u32 {
-  let pair = output + 8;
+export function listBlocks(clumps: usize, first: u32, end: u32, scopes: usize, pairs: usize, full: usize): u32 {
+  let pair = pairs;
   let item = first;
   for (; item < end && pair < full; item++) {
-    const point = v128.load(points + item * POINT_BYTES);
-    const span = spans + (load<u32>(clumps + (item << 2)) << 3);
-    let lastTarget = -1;
-    for (let at = lists + (load<u32>(span) << 2), stop = lists + (load<u32>(span, 4) << 2); at < stop; at += 4) {
-      const zone = zones + load<u32>(at) * BOX_BYTES;
-      const target = load<i32>(zone, 12);
-      // The pair is always written, and kept only if it is new, since a branch here would be a coin toss.
-      const isNew = i32(isNear(point, zone)) & i32(target !== lastTarget);
-      store<u32>(pair, item);
-      store<i32>(pair, target, 4);
-      pair += isNew << 3;
-      lastTarget = select(target, lastTarget, isNew);
+    const scope = scopes + load<u32>(clumps + (item << 2)) * SCOPE_BYTES;
+    let both = u64(item) | (u64(load<u32>(scope, 20)) << 32);
+    let to = pair;
+    pair += load<u32>(scope, 24) << 3;
+    do {
+      store<u64>(to, both);
+      store<u64>(to, both + NEXT_BLOCK, 8);
+      store<u64>(to, both + 2 * NEXT_BLOCK, 16);
+      store<u64>(to, both + 3 * NEXT_BLOCK, 24);
+      both += 4 * NEXT_BLOCK;
+      to += 32;
+    } while (to < pair);
+  }
+  store<u32>(pairs - 8, u32(pair - pairs) >> 3);
+  return item;
+}
+
+/** For four zones: the squared distance from a point, less the square of the larger radius. */
+function excessOver(zones: usize, xy: v128, z: v128, zRadius: v128, zero: v128, signs: v128): v128 {
+  const across = i16x8.max_s(i16x8.max_s(i16x8.sub(v128.load(zones), xy), i16x8.sub(xy, v128.load(zones, 32))), zero);
+  // Beside each gap in z, the same steps give the larger of the two radii.
+  const deep = i16x8.max_s(
+    i16x8.max_s(i16x8.sub(v128.load(zones, 64), z), i16x8.sub(zRadius, v128.load(zones, 96))),
+    zero,
+  );
+  return i32x4.add(i32x4.dot_i16x8_s(across, across), i32x4.dot_i16x8_s(deep, i16x8.mul(deep, signs)));
+}
+
+/** Writes a byte for each (item, block) pair, with a bit for each of the block's zones that the item is near. */
+export function testBlocks(
+  points: usize,
+  clumps: usize,
+  scopes: usize,
+  blocks: usize,
+  pairs: usize,
+  count: u32,
+  answers: usize,
+): void {
+  const zero = i32x4.splat(0);
+  const signs = i16x8(1, -1, 1, -1, 1, -1, 1, -1);
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const item = load<u32>(pairs + (pair << 3));
+    const block = blocks + load<u32>(pairs + (pair << 3), 4) * BLOCK_BYTES;
+    const scope = scopes + load<u32>(clumps + (item << 2)) * SCOPE_BYTES;
+    const shifted = i32x4.shr_s(
+      i32x4.sub(v128.load(points + item * POINT_BYTES), v128.load(scope)),
+      load<i32>(scope, 16),
+    );
+    const point = i16x8.narrow_i32x4_s(i32x4.add(shifted, i32x4(0, 0, 0, 1)), shifted);
+    const xy = i32x4.shuffle(point, point, 0, 0, 0, 0);
+    const zRadius = i32x4.shuffle(point, point, 1, 1, 1, 1);
+    const z = i32x4.shuffle(shifted, shifted, 2, 2, 2, 2);
+    const first = excessOver(block, xy, z, zRadius, zero, signs);
+    const second = excessOver(block + 16, xy, z, zRadius, zero, signs);
+    store<u8>(answers + pair, ~i16x8.bitmask(i16x8.gt_s(i16x8.narrow_i32x4_s(first, second), zero)));
+  }
+}
+
+/** Writes the distinct (item, target) pairs that the answers give, and perhaps one more. Returns their number. */
+export function listCopies(pairs: usize, count: u32, answers: usize, targets: usize, copies: usize): u32 {
+  store<u64>(answers + count, 0);
+  let to = copies;
+  let last: u64 = u64.MAX_VALUE;
+  for (let run: u32 = 0; run < count; run += 8) {
+    for (let near = load<u64>(answers + run); near; near &= near - 1) {
+      const bit = u32(ctz(near));
+      const pair = pairs + ((run + (bit >> 3)) << 3);
+      const target = load<u32>(targets + (load<u32>(pair, 4) << 5) + ((bit & 7) << 2));
+      const copy = u64(load<u32>(pair)) | (u64(target) << 32);
+      store<u64>(to, copy);
+      to += u32(copy !== last) << 3;
+      last = copy;
     }
   }
-  store<u32>(output, ((pair - output) >> 3) - 1);
-  return item;
+  return u32(to - copies) >> 3;
 }

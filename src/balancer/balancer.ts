@@ -1,13 +1,17 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
+import type { GhostInput } from '../core/ghost-kernels.js';
+import type { GhostOptions, Ghosts, Ownership } from '../core/ghost-types.js';
 import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
-import type { BalanceOptions, Items, Plan, Positions, Result } from '../core/types.js';
+import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
+import { openGhostsOnCpu } from '../cpu/ghosts.js';
 import { locateOnCpu } from '../cpu/locate.js';
 import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
 import type { GpuBackend } from '../gpu/backend.js';
 import { type AdapterDescription, openDevice } from '../gpu/device.js';
+import { GpuGhosts } from '../gpu/ghosts.js';
 import type {
   ResidentItems,
   ResidentRebalanceOptions,
@@ -16,6 +20,8 @@ import type {
 } from '../gpu/resident/types.js';
 import { balanceTask } from './balance-task.js';
 import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
+import { ghostsTask } from './ghosts/ghosts-task.js';
+import { checkGhostQuery } from './ghosts/query.js';
 import { GpuSlot } from './gpu-slot.js';
 import { checkLocate } from './locate.js';
 import { rebalanceTask } from './rebalance/rebalance-task.js';
@@ -56,6 +62,7 @@ export interface Balancer {
   rebalance(items: ResidentItems, options: ResidentRebalanceOptions & Abortable): Promise<ResidentRebalanceResult>;
   rebalance(items: Items, options: RebalanceOptions & Abortable): Promise<RebalanceResult>;
   locate(plan: Plan, places: Positions | BigUint64Array, options?: Abortable): Promise<Int32Array>;
+  findGhosts(items: PositionedItems, ownership: Ownership, options: GhostOptions & Abortable): Promise<Ghosts>;
   /** Frees the device and the threads, and rejects pending calls. It may be called twice. */
   destroy(): void;
 }
@@ -131,6 +138,15 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
   const cpuTurns = new Turns();
   abandoned.register(dispatcher, cpu);
 
+  const inTurn = <T>(backend: Backend, start: () => Task<T>, signal: AbortSignal | undefined): Promise<T> => {
+    const work = (): Promise<T> => {
+      throwIfAborted(signal);
+      return runAsync(start(), signal);
+    };
+    // Interleaved on one thread, calls would end no sooner, and each would need its own working memory.
+    return backend === cpu ? cpuTurns.take(work) : work();
+  };
+
   const run = async <Options, T extends Result>(
     name: string,
     task: (backend: Backend, items: CheckedItems, options: Options) => Task<T>,
@@ -151,12 +167,7 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     }
     const checked = checkItems(items as Items);
     const attempt: Attempt<T> = async (backend, signal, reason) => {
-      const work = (): Promise<T> => {
-        throwIfAborted(signal);
-        return runAsync(task(backend, checked, given), signal);
-      };
-      // Interleaved on one thread, calls would end no sooner, and each would need its own working memory.
-      const result = await (backend === cpu ? cpuTurns.take(work) : work());
+      const result = await inTurn(backend, () => task(backend, checked, given), signal);
       result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;
       return result;
     };
@@ -179,6 +190,20 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
         async (backend) => ('locate' in backend ? backend.locate(query.items, query) : locateOnCpu(query, places)),
         { kind: 'locate', parts: 1, canBeGivenUp: true },
       );
+    },
+    async findGhosts(items, ownership, options) {
+      const query = checkGhostQuery(items, ownership, options);
+      const attempt: Attempt<Ghosts> = (backend, signal) => {
+        const open = (input: GhostInput) =>
+          'pool' in backend ? new GpuGhosts(backend.pool, input) : openGhostsOnCpu(input);
+        return inTurn(backend, () => ghostsTask(open, query), signal);
+      };
+      const traits = {
+        kind: `findGhosts ${typeof options.radius}`,
+        parts: query.plan.parts.length,
+        canBeGivenUp: true,
+      };
+      return dispatcher.run(query.items, options.signal, attempt, traits);
     },
     destroy() {
       dispatcher.destroy();

@@ -36,17 +36,24 @@ export interface GhostInput {
   lattice: Lattice;
 }
 
-/** The zones that each clump's items are tested against. */
+/**
+ * The zones that each clump's items are tested against, in coordinates of the clump's own that fit 16 bits, so that
+ * one vector holds several zones. An item is at `(coordinate - corner) >> shift`, with radius `(radius >> shift) + 1`.
+ */
 export interface Candidates {
-  /** Boxes whose tag is a target. */
-  zones: Int32Array;
-  /** Indices into `zones`. In one clump's list, the zones of a target are together. */
-  lists: Int32Array;
-  /** For each clump, where its list begins and ends. */
-  spans: Int32Array;
-  /** The most targets in one list. */
-  mostTargets: number;
+  /** For each clump: its low corner, a 0, its shift, its first block, how many blocks it has, and a word to spare. */
+  scopes: Int32Array;
+  /** Four rows a block, with two numbers for each zone: low x and y; high x and y; low z and radius; high z and 0. */
+  blocks: Int16Array;
+  /** For each zone of each block. Among one clump's, those of a target are together. */
+  targets: Int32Array;
 }
+
+export const SCOPE_WORDS = 8;
+export const BLOCK_ZONES = 8;
+export const BLOCK_HALVES = 8 * BLOCK_ZONES;
+/** A clump's own coordinates and radii are at most 2^this, so that a sum of squares fits 32 bits. */
+export const LOCAL_BITS = 13;
 
 /**
  * An item is copied once to each target that has a candidate zone within the larger of its radius and the zone's.
@@ -59,7 +66,7 @@ export interface GhostKernels {
   split(splits: Int32Array, count: number): Awaitable<Int32Array>;
   useCandidates(candidates: Candidates): void;
   countCopies(): Awaitable<number>;
-  /** Pairs of (item, target), by item and then in the order of its list, in pieces of any length. */
+  /** Pairs of (item, target), by item and then in the order of its zones, in pieces of any length. */
   listCopies(): Awaitable<Uint32Array[]>;
   /** Never throws. */
   release(): void;

@@ -1,7 +1,15 @@
 // Drives wasm/ghosts.ts.
 import { findBadValue } from '../core/check-items.js';
 import { powerOfTwoFactors } from '../core/exact.js';
-import { BOX_WORDS, type Candidates, type GhostInput, type GhostKernels } from '../core/ghost-kernels.js';
+import {
+  BLOCK_ZONES,
+  BOX_WORDS,
+  type Candidates,
+  type GhostInput,
+  type GhostKernels,
+  SCOPE_WORDS,
+  SPLIT_WORDS,
+} from '../core/ghost-kernels.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
 import type { Workspace } from './workspace.js';
 
@@ -11,12 +19,14 @@ interface Exports {
   clearBoxes(boxes: number, count: number): void;
   measureClumps(points: number, clumps: number, length: number, boxes: number): void;
   splitClumps(...values: number[]): void;
-  matchPoints(...values: number[]): number;
+  listBlocks(...values: number[]): number;
+  testBlocks(...values: number[]): void;
+  listCopies(pairs: number, count: number, answers: number, targets: number, copies: number): number;
 }
 
 const POINT_BYTES = 16;
-/** Pairs are copied out about this many at a time. */
-const PIECE_PAIRS = 2 ** 15;
+/** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
+const BATCH_BLOCKS = 2 ** 13;
 
 const toVectors = (bytes: number): number => Math.ceil(bytes / 16) * 16;
 
@@ -59,8 +69,8 @@ class CpuGhosts implements GhostKernels {
 
   split(splits: Int32Array, count: number): Int32Array {
     const { kernels, newest } = this;
-    const [splitsAt, boxes] = this.reserve(splits.byteLength, count * BOX_WORDS * 4);
-    this.workspace.i32.set(splits, splitsAt / 4);
+    const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits.byteLength, count * BOX_WORDS * 4);
+    this.workspace.i32.fill(0, blank / 4, splitsAt / 4).set(splits, splitsAt / 4);
     kernels.clearBoxes(boxes, count);
     kernels.splitClumps(this.points, this.clumps, this.input.items.count, splitsAt, newest.first, boxes, newest.end);
     return this.takeBoxes(boxes, count);
@@ -109,15 +119,22 @@ class CpuGhosts implements GhostKernels {
   private match(take: (pairs: Uint32Array) => void): void {
     const { workspace, kernels } = this;
     const { count } = this.input.items;
-    const { spans, lists, zones, mostTargets } = this.candidates;
-    const tables = [spans, lists, zones];
-    // The last item may add all its targets to a piece that is nearly full, and write one pair more.
-    const [output, ...tablesAt] = this.reserve((PIECE_PAIRS + mostTargets + 2) * 8, ...tables.map((t) => t.byteLength));
-    for (const [index, table] of tables.entries()) workspace.i32.set(table, tablesAt[index] / 4);
+    const { scopes, blocks, targets } = this.candidates;
+    const tables = [scopes, new Int32Array(blocks.buffer), targets];
+    // The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends.
+    let mostBlocks = 0;
+    for (let at = 6; at < scopes.length; at += SCOPE_WORDS) mostBlocks = Math.max(mostBlocks, scopes[at]);
+    const room = BATCH_BLOCKS + mostBlocks + 8;
+    const areas = this.reserve(...tables.map(({ byteLength }) => byteLength), room * 8, room, room * BLOCK_ZONES * 8);
+    for (const [index, table] of tables.entries()) workspace.i32.set(table, areas[index] / 4);
+    const [scopesAt, blocksAt, targetsAt, batch, answers, copies] = areas;
+    const pairs = batch + 8;
     for (let item = 0; item < count; ) {
-      item = kernels.matchPoints(this.points, this.clumps, item, count, ...tablesAt, output, output + PIECE_PAIRS * 8);
-      const pairs = output / 4 + 2;
-      take(workspace.u32.subarray(pairs, pairs + 2 * workspace.u32[output / 4]));
+      item = kernels.listBlocks(this.clumps, item, count, scopesAt, pairs, pairs + BATCH_BLOCKS * 8);
+      const pairCount = workspace.u32[batch / 4];
+      kernels.testBlocks(this.points, this.clumps, scopesAt, blocksAt, pairs, pairCount, answers);
+      const copyCount = kernels.listCopies(pairs, pairCount, answers, targetsAt, copies);
+      take(workspace.u32.subarray(copies / 4, copies / 4 + 2 * copyCount));
     }
   }
 }

@@ -45,6 +45,17 @@ export const BUFFER_NAMES = [
   'boxes',
   'successors',
   'answers',
+  // Ghosts.
+  'ghostParams',
+  'radii',
+  'clumps',
+  'splits',
+  'clumpBoxes',
+  'scopes',
+  'zoneBlocks',
+  'zoneTargets',
+  'groupCopies',
+  'copies',
   // Constants.
   'curve2',
   'curve3',

@@ -1,4 +1,5 @@
 // The constants and structs that TypeScript and WGSL share. Their WGSL declarations are made from these.
+import { LATTICE_LIMIT } from '../core/ghost-kernels.js';
 
 /** Threads of a workgroup. The sort also takes it as its number of digits. */
 export const THREADS = 256;
@@ -17,7 +18,14 @@ export type Format = keyof typeof FORMATS;
 export const FORMAT_BYTES = { none: 0, u32: 4, u64: 8, f32: 4, f64: 8 } as const;
 
 /** Alignment and size, in 32-bit words. */
-const TYPES = { u32: [1, 1], i32: [1, 1], vec2u: [2, 2], 'array<vec2u, 3>': [2, 6], 'array<vec4u, 3>': [4, 12] };
+const TYPES = {
+  u32: [1, 1],
+  i32: [1, 1],
+  vec2u: [2, 2],
+  vec4u: [4, 4],
+  'array<vec2u, 3>': [2, 6],
+  'array<vec4u, 3>': [4, 12],
+};
 
 export interface Struct<Field extends string> {
   wgsl: string;
@@ -138,13 +146,37 @@ export const PLANE = defineStruct('Plane', {
   upper: 'i32',
 });
 
+/** The lattice of a search for ghosts, and how far the search has come. */
+export const GHOST_PARAMS = defineStruct('GhostParams', {
+  // For each axis, as ordered integers: the coordinates at the lattice's two limits.
+  edges: 'array<vec4u, 3>',
+  // Modulo 2^32.
+  origins: 'vec4u',
+  exponent: 'i32',
+  // The first of the clumps that are being split, and of those that they become.
+  firstParent: 'u32',
+  firstChild: 'u32',
+  // The first of the copies that are being listed.
+  firstSlot: 'u32',
+});
+
+/** The copies of one workgroup's items. They number high * 2^16 + low, and the host works out their first slot. */
+export const GROUP_COPIES = defineStruct('GroupCopies', {
+  high: 'u32',
+  low: 'u32',
+  firstSlot: 'u32',
+  isCutShort: 'u32',
+});
+
 const numbered = (names: readonly (string | null)[]): Record<string, number> =>
   Object.fromEntries(names.map((name, index) => [(name ?? 'none').replace('-', '_'), index]));
 
 /** Every shader starts with these. */
 export const SHARED_WGSL =
-  defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, CURVE_WORDS }) +
+  defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, CURVE_WORDS, LATTICE_LIMIT }) +
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
-  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, PLANE].map(({ wgsl }) => wgsl).join('');
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, PLANE, GHOST_PARAMS, GROUP_COPIES]
+    .map(({ wgsl }) => wgsl)
+    .join('');

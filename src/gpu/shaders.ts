@@ -10,6 +10,8 @@ import countOutside from '../../shaders/count-outside.wgsl?raw';
 import flagMoves from '../../shaders/flag-moves.wgsl?raw';
 import formulaKeys from '../../shaders/formula-keys.wgsl?raw';
 import gatherItems from '../../shaders/gather-items.wgsl?raw';
+import ghostClumps from '../../shaders/ghost-clumps.wgsl?raw';
+import ghostCopies from '../../shaders/ghost-copies.wgsl?raw';
 import guide from '../../shaders/guide.wgsl?raw';
 import hilbertKeys from '../../shaders/hilbert-keys.wgsl?raw';
 import leafKeys from '../../shaders/leaf-keys.wgsl?raw';
@@ -59,4 +61,7 @@ export const SHADERS = {
   weighMoves: defineShader(weighMoves, 'previousOwners', 'assigned'),
   flagMoves: defineShader(flagMoves, 'previousOwners', 'assigned'),
   movePairs: defineShader(movePairs, 'pairColumns'),
+  // Ghosts.
+  ghostClumps: defineShader(ghostClumps),
+  ghostCopies: defineShader(ghostCopies),
 };

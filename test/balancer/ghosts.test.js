@@ -1,19 +1,14 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ghostsTask } from '../../src/balancer/ghosts/ghosts-task.ts';
 import { checkGhostQuery } from '../../src/balancer/ghosts/query.ts';
 import { runSync } from '../../src/core/task.ts';
 import { openGhostsOnCpu } from '../../src/cpu/ghosts.ts';
-import { balance, findGhosts } from '../../src/entries/index.js';
-import { runs, seededRandom } from '../support/arbitraries.js';
-import { ghostRecipes, makeGhostScene, namesOf, neededGhosts } from '../support/ghosts.js';
+import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
+import { runs } from '../support/arbitraries.js';
+import { ghostRecipes, makeGhostScene, namesOf, neededGhosts, UNIT_CUBE, uniformItems } from '../support/ghosts.js';
 
 const ghostsOf = ({ items, ownership, radius }) => findGhosts(items, ownership, { radius });
-const cube = { min: [0, 0, 0], max: [1, 1, 1] };
-
-function uniformItems(count, more) {
-  return { positions: Float64Array.from({ length: 3 * count }, seededRandom(count)), dimensions: 3, ...more };
-}
 
 function checkScene(recipe) {
   const scene = makeGhostScene(recipe);
@@ -48,7 +43,7 @@ test('a part gets the images of its own items, around where those are given', ()
 });
 
 test("one part's items alone give the copies that the other parts need of them", () => {
-  const items = uniformItems(4000, { bounds: cube, periodic: true });
+  const items = uniformItems(4000, { bounds: UNIT_CUBE, periodic: true });
   const { plan, owners } = balance(items, { parts: 6 });
   const own = [...owners.keys()].filter((item) => owners[item] === 2);
   const positions = own.flatMap((item) => [...items.positions.subarray(3 * item, 3 * item + 3)]);
@@ -106,8 +101,22 @@ test.each([
   );
 });
 
+test('a balancer lists the same ghosts, in calls that overlap, and can be aborted', async () => {
+  const balancer = await createBalancer({ backend: 'cpu' });
+  onTestFinished(() => balancer.destroy());
+  const items = uniformItems(500, { bounds: UNIT_CUBE, periodic: true });
+  const result = balance(items, { parts: 5 });
+  const controller = new AbortController();
+  const calls = [0.1, 0.2].map((radius) => balancer.findGhosts(items, result, { radius }));
+  const aborted = balancer.findGhosts(items, result, { radius: 0.1, signal: controller.signal });
+  controller.abort();
+  await expect(aborted).rejects.toMatchObject({ code: 'ABORTED' });
+  expect(await Promise.all(calls)).toEqual([0.1, 0.2].map((radius) => findGhosts(items, result, { radius })));
+  await expect(balancer.findGhosts(items, result, { radius: -1 })).rejects.toThrow('radius must be finite');
+});
+
 test('bad arguments are refused by name', () => {
-  const items = uniformItems(3, { bounds: cube, periodic: [false, true, false] });
+  const items = uniformItems(3, { bounds: UNIT_CUBE, periodic: [false, true, false] });
   const result = balance(items, { parts: 2 });
   const withRadius = (radius) => () => findGhosts(items, result, { radius });
   const withItems = (change) => () => findGhosts({ ...items, ...change }, result, { radius: 0.1 });
@@ -123,7 +132,7 @@ test('bad arguments are refused by name', () => {
   expect(() => findGhosts(items, { ...result, owners: [0, 2, 0] }, { radius: 0 })).toThrow('owners[1] must be a part');
   expect(withItems({ positions: items.positions.with(5, NaN) })).toThrow('positions[5] (z of item 1)');
   expect(withItems({ positions: items.positions.with(1, 70) })).toThrow('over 60 periods from the periodic box on y');
-  expect(withItems({ bounds: { ...cube, max: [1, 1e-6, 1] } })).toThrow('the period of y (0.000001) is too short');
+  expect(withItems({ bounds: { ...UNIT_CUBE, max: [1, 1e-6, 1] } })).toThrow('the period of y (0.000001) is too short');
   expect(() => findGhosts({ positions: [0, 0], dimensions: 2 }, result, { radius: 0 })).toThrow('made from 3D');
   const keyed = { keys: BigUint64Array.of(1n) };
   expect(() => findGhosts(keyed, balance(keyed, { parts: 1 }), { radius: 0 })).toThrow('needs positions, got keys');

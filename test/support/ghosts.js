@@ -4,6 +4,12 @@ import { balance, createLocator, rebalance } from '../../src/entries/index.js';
 import { seededRandom } from './arbitraries.js';
 import { BLOCKS, blockPlans, combinations } from './spatial-plans.js';
 
+export const UNIT_CUBE = { min: [0, 0, 0], max: [1, 1, 1] };
+
+export function uniformItems(count, more) {
+  return { positions: Float64Array.from({ length: 3 * count }, seededRandom(count)), dimensions: 3, ...more };
+}
+
 /** Each ghost as 'part item shift'. */
 export function namesOf({ starts, items, shifts }) {
   const dimensions = shifts.length / items.length;
@@ -58,15 +64,15 @@ const RADII = {
   'one large': (most, count) => Array.from({ length: count }, (_, item) => (item === 0 ? most : 0)),
 };
 
-/** Ways to come by a plan and owners. `drawn` is a plan of either kind that was not made from the items. */
+/** Ways to come by a plan and owners. `drawn` is a plan that was not made from the items; the others are of its kind. */
 const OWNERSHIPS = {
-  balanced: (items, parts) => balance(items, { parts }),
-  rebalanced: (items, parts) =>
-    rebalance(items, { previous: balance(items, { parts }), parts: parts + 2, tolerance: 1 }),
-  stale: (items, parts, _, random) =>
+  balanced: (items, options) => balance(items, options),
+  rebalanced: (items, options) =>
+    rebalance(items, { previous: balance(items, options), parts: options.parts + 2, tolerance: 1 }),
+  stale: (items, options, _, random) =>
     balance(
       { ...items, positions: items.positions.map((value, at, all) => (random() < 0.9 ? value : all.at(at - 1))) },
-      { parts },
+      options,
     ),
   located({ positions, dimensions }, _, plan) {
     const { owner } = createLocator(plan);
@@ -109,10 +115,11 @@ export function makeGhostScene({ drawn, count, spread, radii, most, ownership, p
     items.bounds = { min: periodic.map(() => place(0)), max: periodic.map((box) => place(box?.max ?? BLOCKS)) };
     items.periodic = periodic.map(Boolean);
   }
+  const options = { parts: drawn.parts.length, strategy: drawn.tree ? 'boxes' : 'optimal' };
   const shortest = Math.min(...periodic.map((box) => (box ? place(box.max) - place(0) : Infinity)));
   return {
     items,
-    ownership: OWNERSHIPS[ownership](items, drawn.parts.length, drawn, random),
+    ownership: OWNERSHIPS[ownership](items, options, drawn, random),
     radius: RADII[radii](Math.min(most * scale, shortest), count, random),
   };
 }

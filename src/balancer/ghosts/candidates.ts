@@ -1,6 +1,6 @@
 // Finds the zones that each clump's items may be near. The clumps are halved again and again, as in a k-d tree, and
 // each half keeps those of its parent's zones that are near its own box.
-import { BOX_WORDS, type Candidates, HIGH, RADIUS, TAG } from '../../core/ghost-kernels.js';
+import { BOX_WORDS, HIGH, RADIUS, TAG } from '../../core/ghost-kernels.js';
 import { MAX_GHOSTS } from '../../core/limits.js';
 import { WordList } from '../../core/word-list.js';
 import type { Clumps } from './clumps.js';
@@ -14,7 +14,15 @@ const MOST_PERIODS = 2.5;
 const ROUNDING = 1 + 2 ** -40;
 const MIXED = -2;
 
-export interface Search extends Candidates {
+export interface Search {
+  /** Boxes whose tag is a target. */
+  zones: Int32Array;
+  /** Indices into `zones`. In one clump's list, the zones of a target are together. */
+  lists: Int32Array;
+  // For each clump: where its list begins and ends, and the largest radius of its items and of the zones near it.
+  begins: Int32Array;
+  ends: Int32Array;
+  radii: Int32Array;
   /** The ghosts number at least and at most these. Once the least passes MAX_GHOSTS, the search stops short. */
   leastGhosts: number;
   mostGhosts: number;
@@ -25,8 +33,9 @@ const gapOf = (ahead: number, behind: number): number => (ahead & ~(ahead >> 31)
 
 class CandidateSearch {
   readonly lists = new WordList();
-  readonly spans: Int32Array;
-  mostTargets = 0;
+  readonly begins: Int32Array;
+  readonly ends: Int32Array;
+  readonly radii: Int32Array;
   leastGhosts = 0;
   mostGhosts = 0;
   /** Where each clump's box is, in words. Halving reorders them. */
@@ -40,7 +49,7 @@ class CandidateSearch {
     private readonly targets: Targets,
     private readonly periods: number[],
   ) {
-    this.spans = new Int32Array(2 * clumps.numberCount);
+    [this.begins, this.ends, this.radii] = [0, 1, 2].map(() => new Int32Array(clumps.numbers.length));
     this.order = clumps.numbers.map((_, clump) => clump * BOX_WORDS);
   }
 
@@ -83,14 +92,18 @@ class CandidateSearch {
   private measure(begin: number, end: number): void {
     const { box, order } = this;
     const { boxes } = this.clumps;
-    for (let word = 0; word < BOX_WORDS; word++) {
-      let [least, greatest] = [2 ** 31 - 1, -(2 ** 31)];
-      for (let place = begin; place < end; place++) {
-        const value = boxes[order[place] + word];
-        if (value < least) least = value;
-        if (value > greatest) greatest = value;
+    for (let word = 0; word < HIGH; word++) {
+      let least = boxes[order[begin] + word];
+      let greatest = boxes[order[begin] + HIGH + word];
+      for (let place = begin + 1; place < end; place++) {
+        least -= gapOf(least - boxes[order[place] + word], 0);
+        greatest += gapOf(boxes[order[place] + HIGH + word] - greatest, 0);
       }
-      box[word] = word >= HIGH ? greatest : word === TAG && least !== greatest ? MIXED : least;
+      box[word] = least;
+      box[HIGH + word] = greatest;
+    }
+    for (let place = begin; place < end && box[TAG] !== MIXED; place++) {
+      if (boxes[order[place] + TAG] !== box[TAG]) box[TAG] = MIXED;
     }
   }
 
@@ -117,19 +130,28 @@ class CandidateSearch {
     const stack = this.stack.reserve(to - from);
     const zones = this.targets.images.words;
     const homes = this.targets.homes.words;
-    const [lowX, lowY, lowZ, part] = [boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + TAG]];
-    const [highX, highY, highZ] = [boxes[at + HIGH], boxes[at + HIGH + 1], boxes[at + HIGH + 2]];
+    const lowX = boxes[at];
+    const lowY = boxes[at + 1];
+    const lowZ = boxes[at + 2];
+    const highX = boxes[at + HIGH];
+    const highY = boxes[at + HIGH + 1];
+    const highZ = boxes[at + HIGH + 2];
+    const part = boxes[at + TAG];
     const ownRadius = boxes[at + RADIUS];
     let length = this.stack.length;
-    for (let entry = from; entry < to; entry++) {
-      const image = stack[entry];
-      const zone = image * BOX_WORDS;
-      const x = gapOf(zones[zone] - highX, lowX - zones[zone + HIGH]);
-      const y = gapOf(zones[zone + 1] - highY, lowY - zones[zone + HIGH + 1]);
-      const z = gapOf(zones[zone + 2] - highZ, lowZ - zones[zone + HIGH + 2]);
-      const radius = ownRadius + gapOf(zones[zone + RADIUS] - ownRadius, 0);
-      stack[length] = image;
-      length += Number(x * x + y * y + z * z <= radius * radius * ROUNDING) & Number(homes[image] !== part);
+    for (let run = from; run < to; run += 32) {
+      // The answers are gathered as bits, so that no test waits on the one before.
+      let near = 0;
+      for (let entry = Math.min(run + 32, to) - 1; entry >= run; entry--) {
+        const image = stack[entry];
+        const zone = image * BOX_WORDS;
+        const x = gapOf(zones[zone] - highX, lowX - zones[zone + HIGH]);
+        const y = gapOf(zones[zone + 1] - highY, lowY - zones[zone + HIGH + 1]);
+        const z = gapOf(zones[zone + 2] - highZ, lowZ - zones[zone + HIGH + 2]);
+        const radius = ownRadius + gapOf(zones[zone + RADIUS] - ownRadius, 0);
+        near = (near << 1) | (+(x * x + y * y + z * z <= radius * radius * ROUNDING) & +(homes[image] !== part));
+      }
+      for (; near !== 0; near &= near - 1) stack[length++] = stack[run + 31 - Math.clz32(near & -near)];
     }
     this.stack.length = length;
   }
@@ -153,11 +175,16 @@ class CandidateSearch {
     this.keepNear(clumps.boxes, at, from, own);
     const zones = this.targets.images.words;
     const clump = at / BOX_WORDS;
-    this.spans[2 * clumps.numbers[clump]] = lists.length;
-    let [targetCount, sureCount] = [0, 0];
-    let [target, targetStart, isSure] = [-1, 0, false];
+    this.begins[clump] = lists.length;
+    let radius = clumps.boxes[at + RADIUS];
+    let targetCount = 0;
+    let sureCount = 0;
+    let target = -1;
+    let targetStart = 0;
+    let isSure = false;
     for (let entry = own; entry < stack.length; entry++) {
       const image = stack.words[entry];
+      radius = Math.max(radius, zones[image * BOX_WORDS + RADIUS]);
       if (zones[image * BOX_WORDS + TAG] !== target) {
         target = zones[image * BOX_WORDS + TAG];
         targetStart = lists.length;
@@ -172,8 +199,8 @@ class CandidateSearch {
       lists.push(image);
     }
     stack.length = own;
-    this.spans[2 * clumps.numbers[clump] + 1] = lists.length;
-    this.mostTargets = Math.max(this.mostTargets, targetCount);
+    this.ends[clump] = lists.length;
+    this.radii[clump] = radius;
     this.leastGhosts += sureCount * clumps.itemCounts[clump];
     this.mostGhosts += targetCount * clumps.itemCounts[clump];
   }
@@ -182,6 +209,6 @@ class CandidateSearch {
 export function findCandidates(clumps: Clumps, targets: Targets, periods: number[]): Search {
   const search = new CandidateSearch(clumps, targets, periods);
   if (clumps.numbers.length > 0) search.start(0, clumps.numbers.length);
-  const { lists, spans, mostTargets, leastGhosts, mostGhosts } = search;
-  return { zones: targets.images.view(), lists: lists.view(), spans, mostTargets, leastGhosts, mostGhosts };
+  const { lists, begins, ends, radii, leastGhosts, mostGhosts } = search;
+  return { zones: targets.images.view(), lists: lists.view(), begins, ends, radii, leastGhosts, mostGhosts };
 }

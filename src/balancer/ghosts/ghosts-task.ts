@@ -13,6 +13,7 @@ import { MAX_GHOSTS } from '../../core/limits.js';
 import { type Awaitable, type Task, wait } from '../../core/task.js';
 import { findCandidates } from './candidates.js';
 import { gatherClumps } from './clumps.js';
+import { packCandidates } from './pack.js';
 import type { GhostQuery } from './query.js';
 import { RegionZones } from './region-zones.js';
 import { Targets } from './targets.js';
@@ -46,7 +47,7 @@ export function* ghostsTask(
     refuseTooMany(search.leastGhosts);
     let copies: Uint32Array[] = [];
     if (search.mostGhosts > 0) {
-      kernels.useCandidates(search);
+      kernels.useCandidates(packCandidates(clumps, search));
       if (search.mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies()));
       copies = yield* wait(kernels.listCopies());
     }

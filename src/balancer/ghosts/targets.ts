@@ -58,12 +58,15 @@ export class Targets {
   toGhosts(pieces: Uint32Array[], partCount: number, dimensions: Dimensions): Ghosts {
     const table = this.table.words;
     const starts = new Uint32Array(partCount + 1);
-    for (const pairs of pieces) countByPart(pairs, table, starts.subarray(1));
+    const counts = new Uint32Array(this.table.length / TARGET_WORDS);
+    for (const pairs of pieces) countByTarget(pairs, counts);
+    for (const [target, count] of counts.entries()) starts[table[target * TARGET_WORDS] + 1] += count;
     for (let part = 0; part < partCount; part++) starts[part + 1] += starts[part];
     const total = starts[partCount];
     const ghosts = { starts, items: new Uint32Array(total), shifts: new Int8Array(total * dimensions) };
     const next = starts.slice();
-    for (const pairs of pieces) placeByPart(pairs, table, next, ghosts, dimensions);
+    const shiftedAxes = this.periods.some(Boolean) ? dimensions : 0;
+    for (const pairs of pieces) placeByPart(pairs, table, next, ghosts, shiftedAxes);
     return ghosts;
   }
 
@@ -87,17 +90,20 @@ export class Targets {
   }
 }
 
-function countByPart(pairs: Uint32Array, table: Int32Array, counts: Uint32Array): void {
-  for (let at = 1; at < pairs.length; at += 2) counts[table[pairs[at] * TARGET_WORDS]]++;
+function countByTarget(pairs: Uint32Array, counts: Uint32Array): void {
+  for (let at = 1; at < pairs.length; at += 2) counts[pairs[at]]++;
 }
 
-function placeByPart(pairs: Uint32Array, table: Int32Array, next: Uint32Array, ghosts: Ghosts, dimensions: number) {
+function placeByPart(pairs: Uint32Array, table: Int32Array, next: Uint32Array, ghosts: Ghosts, shiftedAxes: number) {
   const { items, shifts } = ghosts;
   for (let at = 0; at < pairs.length; at += 2) {
     const target = pairs[at + 1] * TARGET_WORDS;
     const ghost = next[table[target]]++;
     items[ghost] = pairs[at];
-    if ((table[target + 1] | table[target + 2] | table[target + 3]) === 0) continue;
-    for (let axis = 0; axis < dimensions; axis++) shifts[ghost * dimensions + axis] = table[target + 1 + axis];
+    if (shiftedAxes === 0) continue;
+    const to = ghost * shiftedAxes;
+    shifts[to] = table[target + 1];
+    shifts[to + 1] = table[target + 2];
+    if (shiftedAxes === 3) shifts[to + 2] = table[target + 3];
   }
 }

@@ -1,0 +1,112 @@
+// Tests each item against its clump's zones, which src/core/ghost-kernels.ts describes. The first dispatch counts the
+// copies, and the second writes a stretch of them, since one buffer may not hold them all.
+
+#import group-scan
+#import lattice
+#import params
+#import threads
+
+struct Scope {
+  corner: vec4i,
+  shift: u32,
+  firstBlock: u32,
+  blockCount: u32,
+}
+
+@group(0) @binding(10) var<storage, read> clumps: array<u32>;
+@group(0) @binding(11) var<storage, read> scopes: array<Scope>;
+// A block has two entries in each of its four rows, and an entry has a word for each of four zones.
+@group(0) @binding(12) var<storage, read> zoneBlocks: array<vec4i>;
+@group(0) @binding(13) var<storage, read> zoneTargets: array<u32>;
+@group(0) @binding(14) var<storage, read_write> groupCopies: array<GroupCopies>;
+// Pairs of (item, target), from the slot `ghostParams.firstSlot` on.
+@group(0) @binding(15) var<storage, read_write> copies: array<vec2u>;
+
+const NONE = 0xffffffffu;
+// One thread's count stops here, far over the limit on ghosts, so that no sum overflows.
+const MOST_COUNTED = 1u << 30;
+
+fn lowHalves(words: vec4i) -> vec4i {
+  return (words << vec4u(16)) >> vec4u(16);
+}
+
+fn highHalves(words: vec4i) -> vec4i {
+  return words >> vec4u(16);
+}
+
+fn squaredGaps(low: vec4i, high: vec4i, coordinate: i32) -> vec4i {
+  let gaps = max(max(low - coordinate, coordinate - high), vec4i());
+  return gaps * gaps;
+}
+
+// A bit for each of four zones that the point is near.
+fn nearZones(entry: u32, point: vec4i) -> u32 {
+  let low = zoneBlocks[entry];
+  let high = zoneBlocks[entry + 2];
+  let lowZAndRadius = zoneBlocks[entry + 4];
+  let squared = squaredGaps(lowHalves(low), lowHalves(high), point.x)
+    + squaredGaps(highHalves(low), highHalves(high), point.y)
+    + squaredGaps(lowHalves(lowZAndRadius), lowHalves(zoneBlocks[entry + 6]), point.z);
+  let radius = max(highHalves(lowZAndRadius), vec4i(point.w));
+  return dot(vec4u(squared <= radius * radius), vec4u(1, 2, 4, 8));
+}
+
+// Gives the number of the item's copies. Unless `firstSlot` is NONE, it also writes those that fall in `copies`.
+fn copyItem(item: u32, firstSlot: u32, group: Group) -> u32 {
+  let scope = scopes[clumps[item]];
+  let point = ((pointOf(item) - scope.corner) >> vec4u(scope.shift)) + vec4i(0, 0, 0, 1);
+  var count = 0u;
+  var lastTarget = NONE;
+  var near = 0u;
+  var block = scope.firstBlock;
+  let end = block + scope.blockCount;
+  for (; block < end && near == 0; block++) {
+    near = nearZones(8 * block, point) | (nearZones(8 * block + 1, point) << 4);
+    for (; near != 0; near &= near - 1) {
+      let zoneTarget = zoneTargets[8 * block + countTrailingZeros(near)];
+      let at = firstSlot + count - ghostParams.firstSlot;
+      if (zoneTarget != lastTarget && firstSlot != NONE && at < arrayLength(&copies)) {
+        copies[at] = vec2u(item, zoneTarget);
+      }
+      count += u32(zoneTarget != lastTarget);
+      lastTarget = zoneTarget;
+    }
+  }
+  // Mesa's software driver ends all loops after 65,535 turns, which an item near that many zones would take.
+  if (block < end || near != 0) {
+    groupCopies[group.id.x].isCutShort = 1;
+  }
+  return count;
+}
+
+@compute @workgroup_size(THREADS)
+fn countCopies(@builtin(local_invocation_index) local: u32, group: Group) {
+  let block = blockOf(params.count, THREADS, group);
+  var total = 0u;
+  for (var item = block.begin + local; item < block.end; item += THREADS) {
+    total = min(total + copyItem(item, NONE, group), MOST_COUNTED);
+  }
+  let sums = scanGroup(local, vec4u(total >> 16, total & 0xffff, 0, 0)).total;
+  if (local == 0) {
+    groupCopies[group.id.x].high = sums.x;
+    groupCopies[group.id.x].low = sums.y;
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn listCopies(@builtin(local_invocation_index) local: u32, group: Group) {
+  let block = blockOf(params.count, THREADS, group);
+  var carried = groupCopies[group.id.x].firstSlot;
+  for (var tile = block.begin; tile < block.end; tile += THREADS) {
+    let item = tile + local;
+    var count = 0u;
+    if (item < block.end) {
+      count = copyItem(item, NONE, group);
+    }
+    let scanned = scanGroup(local, vec4u(count, 0, 0, 0));
+    if (count > 0) {
+      copyItem(item, carried + scanned.before.x, group);
+    }
+    carried += scanned.total.x;
+  }
+}
