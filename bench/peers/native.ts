@@ -53,22 +53,44 @@ export interface PeerResult {
   owners: Int32Array;
 }
 
-export function runZoltan(
-  method: 'HSFC' | 'RCB',
+type ZoltanMethod = 'HSFC' | 'RCB';
+
+function driveZoltan(
+  method: ZoltanMethod,
   points: Points,
   shares: readonly number[],
-  { runs = 3, ranks = 1 } = {},
-): (PeerResult & { peakBytes: number }) | undefined {
+  { runs = 1, ranks = 1, radius = 0 },
+): ReturnType<typeof runOnFiles> | undefined {
   const flags = ['-I/usr/include/trilinos', '-ltrilinos_zoltan', '-lm'];
   const binary = build('zoltan.c', 'mpicc.openmpi', flags, "Debian's libtrilinos-zoltan-dev and libopenmpi-dev");
   if (!binary) return undefined;
   const asRoot = process.getuid?.() === 0 ? ['--allow-run-as-root'] : [];
   const launcher = ['mpiexec.openmpi', ...asRoot, '--oversubscribe', '--bind-to', 'none', '-n', `${ranks}`];
-  const { numbers, owners } = runOnFiles(
-    [...launcher, binary, method, `${points.dimensions}`, `${runs}`],
+  return runOnFiles(
+    [...launcher, binary, method, `${points.dimensions}`, `${runs}`, `${radius}`],
     [points.positions, points.loads ?? new Float64Array(), Float64Array.from(shares)],
   );
-  return { milliseconds: median(numbers.slice(0, runs)), peakBytes: numbers[runs], owners };
+}
+
+export function runZoltan(
+  method: ZoltanMethod,
+  points: Points,
+  shares: readonly number[],
+  { runs = 3, ranks = 1 } = {},
+): (PeerResult & { peakBytes: number }) | undefined {
+  const run = driveZoltan(method, points, shares, { runs, ranks });
+  return run && { milliseconds: median(run.numbers.slice(0, runs)), peakBytes: run.numbers[runs], owners: run.owners };
+}
+
+/** What `Zoltan_LB_Box_Assign` for each item takes, and the ghosts that it gives, on Zoltan's own parts. */
+export function runBoxAssign(
+  method: ZoltanMethod,
+  points: Points,
+  parts: number,
+  radius: number,
+): { milliseconds: number; ghosts: number } | undefined {
+  const run = driveZoltan(method, points, Array(parts).fill(1), { radius });
+  return run && { milliseconds: run.numbers[1], ghosts: run.numbers[2] };
 }
 
 /** `sets` holds one or more sets of `count` tiles; runs take them in turn, and `owners` covers them all. */

@@ -1,12 +1,16 @@
 /* Times Zoltan_LB_Partition alone. Under mpiexec each rank takes an equal slice of the items.
- * usage: zoltan METHOD DIMENSIONS RUNS POSITIONS LOADS SHARES OWNERS
+ * usage: zoltan METHOD DIMENSIONS RUNS RADIUS POSITIONS LOADS SHARES OWNERS
  * The first three files hold doubles (LOADS may be empty); OWNERS receives an int32 an item.
- * Prints each run's milliseconds, then how many bytes the peak resident size of rank 0 grew by. */
+ * Prints each run's milliseconds, then how many bytes the peak resident size of rank 0 grew by.
+ * With a RADIUS over 0, each run also times the search for ghosts, and prints two more lines: see assign_boxes. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <zoltan.h>
+
+/* How many items are asked for their ghosts. HSFC would take minutes for a million. */
+#define SAMPLE 20000
 
 typedef struct {
   int first, count, dimensions;
@@ -114,18 +118,37 @@ static double partition(struct Zoltan_Struct *zoltan, int *owners) {
   return elapsed;
 }
 
+/* Asks which parts meet the box around an item's sphere. This is Zoltan_LB_Box_Assign in the form that gives parts as
+ * well as ranks. Prints the milliseconds and the ghosts, both scaled from a sample to all items. */
+static void assign_boxes(struct Zoltan_Struct *zoltan, const Slice *slice, double radius, int part_count) {
+  int ranks[part_count], parts[part_count], ranks_met, parts_met, asked = 0;
+  long ghosts = 0;
+  double start = MPI_Wtime();
+  for (long item = 0; item < slice->count; item += 1 + slice->count / SAMPLE, asked++) {
+    const double *at = slice->positions + item * slice->dimensions;
+    double z = slice->dimensions == 3 ? at[2] : 0;
+    int status = Zoltan_LB_Box_PP_Assign(zoltan, at[0] - radius, at[1] - radius, z - radius, at[0] + radius,
+                                         at[1] + radius, z + radius, ranks, &ranks_met, parts, &parts_met);
+    require(status == ZOLTAN_OK, "assign a box");
+    ghosts += parts_met - 1;
+  }
+  double scale = (double)slice->count / asked;
+  printf("%f\n%f\n", 1000 * (MPI_Wtime() - start) * scale, ghosts * scale);
+}
+
 int main(int argc, char **argv) {
   int rank, size;
   float version;
   MPI_Init(&argc, &argv);
-  require(argc == 8, "understand the arguments");
+  require(argc == 9, "understand the arguments");
   Zoltan_Initialize(argc, argv, &version);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
 
   long coordinates, load_count, parts;
-  Slice slice = {.dimensions = atoi(argv[2]), .positions = read_doubles(argv[4], &coordinates)};
-  const double *loads = read_doubles(argv[5], &load_count), *shares = read_doubles(argv[6], &parts);
+  Slice slice = {.dimensions = atoi(argv[2]), .positions = read_doubles(argv[5], &coordinates)};
+  const double *loads = read_doubles(argv[6], &load_count), *shares = read_doubles(argv[7], &parts);
+  double radius = atof(argv[4]);
   long count = coordinates / slice.dimensions;
   slice.loads = load_count > 0 ? loads : NULL;
   slice.first = count * rank / size;
@@ -135,14 +158,16 @@ int main(int argc, char **argv) {
   long peak_before = peak_bytes();
   for (int run = 0; run < atoi(argv[3]); run++) {
     struct Zoltan_Struct *zoltan = configure(argv[1], &slice, shares, parts);
+    if (radius > 0) Zoltan_Set_Param(zoltan, "KEEP_CUTS", "1");
     double elapsed = partition(zoltan, owners);
     if (rank == 0) printf("%f\n", elapsed);
+    if (radius > 0) assign_boxes(zoltan, &slice, radius, parts);
     Zoltan_Destroy(&zoltan);
   }
   if (rank == 0) printf("%ld\n", peak_bytes() - peak_before);
   MPI_Allreduce(MPI_IN_PLACE, owners, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   if (rank == 0) {
-    FILE *file = fopen(argv[7], "wb");
+    FILE *file = fopen(argv[8], "wb");
     require(file && fwrite(owners, sizeof(int), count, file) == (size_t)count && fclose(file) == 0, "write the owners");
   }
   MPI_Finalize();

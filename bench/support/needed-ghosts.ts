@@ -60,7 +60,7 @@ function neighbourSearch({ points, radius }: GhostScene) {
 }
 
 /** The check throws if a ghost is missing. */
-export function ghostChecker(scene: GhostScene): (owners: Int32Array, ghosts: Ghosts) => Verdict {
+export function ghostChecker(scene: GhostScene): (owners: ArrayLike<number>, ghosts: Ghosts) => Verdict {
   const { points, radius, isPeriodic } = scene;
   const { positions, dimensions } = points;
   const search = neighbourSearch(scene);
