@@ -10,9 +10,10 @@ import { applyRanges, divideEmptyWorld } from './result.js';
 import { optimalCuts } from './strategies/optimal.js';
 import { shamrockCuts } from './strategies/shamrock.js';
 import { checkTies } from './ties.js';
+import { balanceBoth } from './two-costs/balance.js';
 import { hasTwoCosts } from './two-costs/cost.js';
-import { balanceBoth } from './two-costs/cut.js';
-import { checkSecondLoadsFit, checkSecondTolerance, limitOf } from './two-costs/second-loads.js';
+import { checkSecondLoadsFit, checkSecondTolerance } from './two-costs/options.js';
+import { limitOf } from './two-costs/result.js';
 
 const STRATEGIES: readonly Strategy[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
 

@@ -6,7 +6,7 @@ import type { Plan, PlanPart, Result } from '../core/types.js';
 import { divideBox } from '../space/divide-box.js';
 import { withVersion } from '../space/plan.js';
 import type { Arranged } from './arrange.js';
-import { measureSecond } from './two-costs/second-loads.js';
+import { measureSecond } from './two-costs/result.js';
 
 /** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
 export function* applyRanges(

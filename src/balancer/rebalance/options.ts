@@ -8,7 +8,7 @@ import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CompiledPlan } from '../../space/plan.js';
 import { checkTies } from '../ties.js';
-import { checkSecondTolerance } from '../two-costs/second-loads.js';
+import { checkSecondTolerance } from '../two-costs/options.js';
 import { type MatchedParts, matchParts } from './match-parts.js';
 
 export interface CheckedOptions extends MatchedParts {

@@ -4,7 +4,8 @@ import type { RebalanceOptions, RebalanceResult } from '../../core/rebalance-typ
 import { type Task, wait } from '../../core/task.js';
 import { withLoaded } from '../arrange.js';
 import { divideEmptyWorld } from '../result.js';
-import { checkSecondLoadsFit, isTolerated } from '../two-costs/second-loads.js';
+import { checkSecondLoadsFit } from '../two-costs/options.js';
+import { isTolerated } from '../two-costs/result.js';
 import { rebalanceInBoxes } from './boxes/in-boxes.js';
 import { rebalanceOnCurve } from './curve/on-curve.js';
 import type { Job, Sum } from './job.js';

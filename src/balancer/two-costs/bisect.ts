@@ -2,20 +2,19 @@
 // and then each side again. Every step makes two cuts at most, which gives under two ranges a part.
 import { groupsOf } from '../../core/parts.js';
 import type { Task } from '../../core/task.js';
-import { Holdings, joined } from './holdings.js';
-import type { Profile } from './profile.js';
-import { type Judge, Ring, type Stretch, type Wanted } from './ring.js';
+import { findArc, type WantedArc } from './arc-search.js';
+import { joined, type Stretch } from './division.js';
+import { Holdings } from './holdings.js';
+import { Loop } from './loop.js';
+import { ESTIMATED_FILL, type Sketch } from './sketch.js';
 
-// An arc's fault is the level of the first cost on its busier side, plus these.
+// An arc's penalty is the level of the first cost on its busier side, plus these.
 /** For passing the second cost's caps: more than any gain in the first cost, and then so much for each level. */
 const OVER_CAPS = 1e9;
 const OVER_CAPS_SLOPE = 8;
-/** For each new cut, and for the second cost's level. They choose among arcs that are otherwise alike. */
-const CUT_FAULT = 1e-4;
-const SECOND_LEVEL_FAULT = 1e-3;
+/** For each new cut. It chooses among arcs that are otherwise alike. */
+const CUT_PENALTY = 1e-4;
 
-/** How much of its room under the cap a single part may use where the second cost is only estimated. */
-const ESTIMATED_FILL = 0.8;
 const SEGMENTS_BETWEEN_PAUSES = 50_000;
 
 /** The sums over the parts on one side. */
@@ -38,7 +37,7 @@ function halve(groups: number[][]): [number[][], number[][]] {
   return [units.slice(0, middle), units.slice(middle)];
 }
 
-function judgeHalves({ total }: Ring, arc: Side, rest: Side): { wanted: Wanted; judge: Judge } {
+function wantedArc({ total, count }: Loop, arc: Side, rest: Side, isEstimated: boolean): WantedArc {
   const evenFirst = total.first * (arc.firstTarget / (arc.firstTarget + rest.firstTarget));
   const evenSecond = total.second * (arc.secondTarget / (arc.secondTarget + rest.secondTarget));
   // Whole units can put a side's caps under its even share, and the other side's caps then make up for it.
@@ -46,9 +45,13 @@ function judgeHalves({ total }: Ring, arc: Side, rest: Side): { wanted: Wanted; 
   const middle = canFit ? Math.min(Math.max(evenSecond, total.second - rest.secondCap), arc.secondCap) : evenSecond;
   const high = middle + arc.fill * Math.max(arc.secondCap - middle, 0);
   const low = middle - rest.fill * Math.max(rest.secondCap - (total.second - middle), 0);
+  // Estimates cannot tell arcs apart that are within half an item of each other.
+  const leeway = isEstimated ? total.first / count / 2 / Math.min(arc.firstTarget, rest.firstTarget) : 0;
   return {
-    wanted: { low: { first: evenFirst, second: low }, high: { first: evenFirst, second: high } },
-    judge(start, end) {
+    low: { first: evenFirst, second: low },
+    high: { first: evenFirst, second: high },
+    goodEnough: evenFirst / arc.firstTarget + leeway + 3 * CUT_PENALTY,
+    penaltyOf(start, end) {
       const first = end.first - start.first;
       const second = end.second - start.second;
       const others = total.second - second;
@@ -60,17 +63,17 @@ function judgeHalves({ total }: Ring, arc: Side, rest: Side): { wanted: Wanted; 
         Math.max(first / arc.firstTarget, (total.first - first) / rest.firstTarget) +
         Math.max(0, (second - high) / arc.secondTarget, (low - second) / rest.secondTarget) +
         (overCaps > 0 ? (canFit ? OVER_CAPS : 0) + OVER_CAPS_SLOPE * overCaps : 0) +
-        SECOND_LEVEL_FAULT * Math.max(second / arc.secondTarget, others / rest.secondTarget) +
-        CUT_FAULT * (Number(start.isInside) + Number(end.isInside))
+        CUT_PENALTY * (Number(start.isInside) + Number(end.isInside))
       );
     },
   };
 }
 
-export function* bisect(profile: Profile, secondCaps: Float64Array): Task<Holdings> {
-  const { first, second, parts } = profile.costs;
-  const holdings = Holdings.empty(profile, parts.length);
-  const lastFill = profile.isComplete ? 1 : ESTIMATED_FILL;
+export function* bisect(sketch: Sketch, secondCaps: Float64Array): Task<Holdings> {
+  const { first, second, parts } = sketch.costs;
+  const holdings = Holdings.empty(sketch, parts.length);
+  const isEstimated = !sketch.isComplete;
+  const lastFill = isEstimated ? ESTIMATED_FILL : 1;
   const sideOf = (groups: number[][]): Side => {
     const side = { firstTarget: 0, secondTarget: 0, secondCap: 0, fill: 0 };
     let partCount = 0;
@@ -95,11 +98,10 @@ export function* bisect(profile: Profile, secondCaps: Float64Array): Task<Holdin
       continue;
     }
     const [lower, upper] = halve(groups);
-    const ring = new Ring(profile, joined(stretches));
-    const { wanted, judge } = judgeHalves(ring, sideOf(lower), sideOf(upper));
-    const { arc, rest } = ring.divide(wanted, judge);
+    const loop = new Loop(sketch, joined(stretches));
+    const { arc, rest } = findArc(loop, wantedArc(loop, sideOf(lower), sideOf(upper), isEstimated));
     pending.push([lower, arc], [upper, rest]);
-    work += ring.size;
+    work += loop.size;
     if (work < SEGMENTS_BETWEEN_PAUSES) continue;
     work = 0;
     yield;

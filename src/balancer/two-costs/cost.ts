@@ -5,12 +5,15 @@ import { equalLoadOf } from '../../core/equal-loads.js';
 import { overTargetAmong } from '../../core/metrics.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
+import { doubleAt, wordsOf } from '../../core/words.js';
 import type { Arranged, Weights } from '../arrange.js';
 import { prefixesAt } from '../look-ups.js';
-import type { Division } from './division.js';
 
-/** Uneven loads are not planned to within less than half a mean item of their targets, or this share of them. */
-const COARSEST_FLOOR = 0.001;
+/** With uneven loads, a part may always pass its target by half a mean item, up to this share of the target. */
+const MOST_LEEWAY = 0.001;
+/** Sums of doubles over this have lost their last units. */
+const EXACT_SUMS = 2 ** 48;
+const LEVEL_BISECTIONS = 30;
 
 export class Cost {
   readonly view: CurveView;
@@ -19,7 +22,10 @@ export class Cost {
   readonly total: number;
   readonly heaviest: number;
   readonly targets: Float64Array;
-  private readonly unit: number;
+  /** The total over the number of parts. */
+  readonly mean: number;
+  /** How much of the view's load is 1 here. */
+  readonly unit: number;
   private readonly overTarget: (load: number, share: number) => number;
 
   /** @param weights of at least one item */
@@ -33,6 +39,7 @@ export class Cost {
     this.isCount = equalLoad !== undefined;
     this.unit = Number(equalLoad ?? 1n);
     this.total = this.isCount ? view.count : Number(view.total);
+    this.mean = this.total / parts.length;
     this.heaviest = Number((weights.tied ?? view).heaviest / (equalLoad ?? 1n));
     this.overTarget = overTargetAmong(parts, view.total);
     // A share so small that its target rounds to nothing would put every level at infinity.
@@ -55,8 +62,8 @@ export class Cost {
   capsAt(level: number): Float64Array {
     return this.targets.map((target, part) => {
       const estimate = Math.min(level * target, this.total);
-      // Sums of doubles this large have lost their last units, so stay clear of them.
-      if (estimate > 2 ** 48 && estimate < this.total) return estimate * (1 - 2 ** -30);
+      // Stay clear of what rounding may add to a sum.
+      if (estimate > EXACT_SUMS && estimate < this.total) return estimate * (1 - 2 ** -30);
       const cap = Math.round(estimate);
       return this.levelOf(part, cap) <= level ? cap : cap - 1;
     });
@@ -66,12 +73,12 @@ export class Cost {
   attainable(level: number): number {
     const largestTarget = this.targets.reduce((most, target) => Math.max(most, target));
     const holdsAll = (tried: number): boolean => this.capsAt(tried).reduce((sum, cap) => sum + cap) >= this.total;
-    const finest = this.isCount ? 1 : 1 + Math.min(this.parts.length / (2 * this.view.count), COARSEST_FLOOR);
+    const finest = this.isCount ? 1 : 1 + Math.min(this.parts.length / (2 * this.view.count), MOST_LEEWAY);
     let low = Math.max(level, finest, this.levelOf(this.targets.indexOf(largestTarget), this.heaviest));
-    if (this.total > 2 ** 48 || holdsAll(low)) return low;
+    if (this.total > EXACT_SUMS || holdsAll(low)) return low;
     let high = 2 * low;
     while (!holdsAll(high)) high *= 2;
-    for (let step = 0; step < 30; step++) {
+    for (let step = 0; step < LEVEL_BISECTIONS; step++) {
       const middle = (low + high) / 2;
       if (holdsAll(middle)) high = middle;
       else low = middle;
@@ -83,7 +90,9 @@ export class Cost {
   *prefixesAt(curveIndices: Float64Array): Task<Float64Array> {
     if (this.isCount) return curveIndices;
     const exact = yield* prefixesAt(this.view, curveIndices);
-    return curveIndices.map((_, at) => Number(exact[at]));
+    const [words, prefixes] = [wordsOf(exact), new Float64Array(exact.length)];
+    for (let at = 0; at < prefixes.length; at++) prefixes[at] = doubleAt(words, at);
+    return prefixes;
   }
 }
 
@@ -97,7 +106,7 @@ export interface Costs {
 }
 
 /** A value for each cost, such as its imbalance. */
-export interface Pair<T = number> {
+export interface PerCost<T = number> {
   first: T;
   second: T;
 }
@@ -116,16 +125,4 @@ export function costsOf(arranged: ArrangedTwice, parts: readonly PlanPart[]): Co
     parts,
     keepsTies: arranged.tied !== undefined,
   };
-}
-
-/** The exact imbalances of a division in which every range has a part. */
-export function* imbalancesOf(costs: Costs, { bounds, owners }: Division): Task<Pair> {
-  const imbalances = { first: 1, second: 1 };
-  for (const name of ['first', 'second'] as const) {
-    const prefixes = yield* costs[name].prefixesAt(bounds);
-    const loads = new Float64Array(costs.parts.length);
-    for (const [range, owner] of owners.entries()) loads[owner] += prefixes[range + 1] - prefixes[range];
-    imbalances[name] = costs[name].imbalanceOf(loads);
-  }
-  return imbalances;
 }

@@ -7,7 +7,7 @@ import { type Arranged, arrange, withTies } from '../../arrange.js';
 import { applyRanges } from '../../result.js';
 import { tieStarts } from '../../ties.js';
 import { hasTwoCosts } from '../../two-costs/cost.js';
-import { settleBoth } from '../../two-costs/settle.js';
+import { rebalanceBoth } from '../../two-costs/rebalance/rebalance.js';
 import { budgetOf, goalsIfNeeded } from '../goals.js';
 import { type Job, type Outcome, weighMoves } from '../job.js';
 import { DEPARTED, Growth } from '../match-parts.js';
@@ -19,7 +19,7 @@ import { bestFrame, type NewFrame, proposeFrames } from './reframe.js';
 import { type Improved, takeSteps } from './steps.js';
 
 function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, budget: number): Task<Improved> {
-  if (hasTwoCosts(arranged)) return yield* settleBoth(arranged, start, options, budget);
+  if (hasTwoCosts(arranged)) return yield* rebalanceBoth(arranged, start, options, budget);
   const { view, weighed, tied, frame } = arranged;
   const { parts, growth } = options;
   const hasOrphans = start.owners.includes(DEPARTED);

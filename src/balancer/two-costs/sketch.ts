@@ -4,10 +4,13 @@
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import { itemsCovering } from '../look-ups.js';
-import type { Cost, Costs, Pair } from './cost.js';
+import type { Cost, Costs, PerCost } from './cost.js';
 
-/** With few parts, more knots cost little. */
-const LEAST_KNOTS = 256;
+/** How much of its room under a cap a part may use where its load is only estimated. */
+export const ESTIMATED_FILL = 0.8;
+
+/** Fewer parts get the knots of this many, which cost little. */
+const LEAST_PARTS = 32;
 /** With fewer items than this for each knot, every item is looked up. */
 const LEAST_ITEMS_A_KNOT = 4;
 /** An item with this much of the load between two knots gets a knot at each end. */
@@ -18,16 +21,18 @@ const NEARBY_ITEMS = 8;
 const LOPSIDED = 4;
 
 function sortedWithoutRepeats(values: ArrayLike<number>): Float64Array {
-  return Float64Array.from(values)
-    .sort()
-    .filter((value, at, sorted) => at === 0 || value !== sorted[at - 1]);
+  const sorted = new Float64Array(values).sort();
+  let size = 0;
+  for (let at = 0; at < sorted.length; at++) if (at === 0 || sorted[at] !== sorted[at - 1]) sorted[size++] = sorted[at];
+  return sorted.subarray(0, size);
 }
 
 /** Curve indices that divide a cost into even steps, and set its heavy items apart. */
 function* evenSteps(cost: Cost, steps: number): Task<number[]> {
   const step = cost.total / steps;
-  const offsets = new Float64Array(steps).map((_, at) => Math.floor(at * step));
-  if (cost.isCount) return Array.from(offsets);
+  const offsets: number[] = [];
+  for (let at = 0; at < steps; at++) offsets.push(Math.floor(at * step));
+  if (cost.isCount) return offsets;
   const knots: number[] = [];
   const heavy = BigInt(Math.floor(HEAVY_SHARE * step));
   for (const { curveIndex, start, end } of yield* itemsCovering(cost.view, offsets)) {
@@ -38,7 +43,7 @@ function* evenSteps(cost: Cost, steps: number): Task<number[]> {
 }
 
 /** The items from one knot up to the next are a *segment*. */
-export class Profile {
+export class Sketch {
   private constructor(
     readonly costs: Costs,
     readonly knots: Float64Array,
@@ -49,37 +54,36 @@ export class Profile {
   ) {}
 
   /** @param knotsAPart for each cost */
-  static *sample(costs: Costs, knotsAPart: number): Task<Profile> {
+  static *sample(costs: Costs, knotsAPart: number): Task<Sketch> {
     const { count } = costs.first.view;
-    const steps = knotsAPart * Math.max(costs.parts.length, LEAST_KNOTS / 8);
+    const steps = knotsAPart * Math.max(costs.parts.length, LEAST_PARTS);
     if (count <= LEAST_ITEMS_A_KNOT * steps) {
-      return yield* Profile.at(
+      return yield* Sketch.at(
         costs,
         new Float64Array(count).map((_, curveIndex) => curveIndex),
       );
     }
-    return yield* Profile.at(
+    return yield* Sketch.at(
       costs,
       (yield* evenSteps(costs.first, steps)).concat(yield* evenSteps(costs.second, steps)),
     );
   }
 
-  private static *at(costs: Costs, curveIndices: ArrayLike<number>): Task<Profile> {
+  /** @param curveIndices in any order, up to the number of items */
+  private static *at(costs: Costs, curveIndices: Iterable<number>): Task<Sketch> {
     const { view } = costs.first;
-    let wanted = sortedWithoutRepeats(curveIndices).filter((curveIndex) => curveIndex < view.count);
+    let knots = sortedWithoutRepeats([0, view.count, ...curveIndices]);
     let runStarts: Set<number> | undefined;
     if (costs.keepsTies) {
-      const runs = yield* wait(view.keysAt(wanted));
+      const runs = yield* wait(view.keysAt(knots.subarray(0, -1)));
       runStarts = new Set(runs.runStarts);
-      wanted = Float64Array.from([...runs.runStarts, ...runs.runEnds]);
+      knots = sortedWithoutRepeats([...runs.runStarts, ...runs.runEnds, view.count]);
     }
-    const ends = new Float64Array(wanted.length + 2).fill(view.count, 1);
-    ends.set(wanted, 1);
-    const knots = sortedWithoutRepeats(ends);
-    const isWhole = new Uint8Array(knots.length - 1).map((_, at) =>
-      Number(knots[at + 1] === knots[at] + 1 || runStarts?.has(knots[at]) === true),
-    );
-    return new Profile(
+    const isWhole = new Uint8Array(knots.length - 1);
+    for (let at = 0; at < isWhole.length; at++) {
+      if (knots[at + 1] === knots[at] + 1 || runStarts?.has(knots[at])) isWhole[at] = 1;
+    }
+    return new Sketch(
       costs,
       knots,
       yield* costs.first.prefixesAt(knots),
@@ -93,15 +97,16 @@ export class Profile {
     return !this.isWhole.includes(0);
   }
 
-  /** This profile with knots at the cuts, and at the items near them. */
-  *around(cuts: ArrayLike<number>): Task<Profile> {
+  /** This sketch with knots at the cuts, and at the items near them. */
+  *around(cuts: ArrayLike<number>): Task<Sketch> {
     if (this.isComplete) return this;
     // The end of a run that stays together comes back with its start, and would bring in the next run.
     const knots = Array.from(this.costs.keepsTies ? this.knots.filter((_, at) => this.isWhole[at]) : this.knots);
     for (let at = 0; at < cuts.length; at++) {
-      for (let near = Math.max(cuts[at] - NEARBY_ITEMS, 0); near <= cuts[at] + NEARBY_ITEMS; near++) knots.push(near);
+      const last = Math.min(cuts[at] + NEARBY_ITEMS, this.costs.first.view.count);
+      for (let near = Math.max(cuts[at] - NEARBY_ITEMS, 0); near <= last; near++) knots.push(near);
     }
-    return yield* Profile.at(this.costs, knots);
+    return yield* Sketch.at(this.costs, knots);
   }
 
   /** The segment that holds a curve index; one past the last for the end of the curve. */
@@ -117,7 +122,7 @@ export class Profile {
     return prefixes[segment] + ((prefixes[segment + 1] - prefixes[segment]) * depth) / size;
   }
 
-  loadsBetween(from: number, to: number): Pair {
+  loadsBetween(from: number, to: number): PerCost {
     const [start, end] = [this.segmentAt(from), this.segmentAt(to)];
     return {
       first: this.estimate(this.first, to, end) - this.estimate(this.first, from, start),
@@ -126,7 +131,7 @@ export class Profile {
   }
 
   /** Moves each of some rising cuts to the edge of the item at which its estimated prefix is really reached. */
-  *place(cuts: Float64Array): Task<Float64Array> {
+  *snap(cuts: Float64Array): Task<Float64Array> {
     const { first, second, keepsTies } = this.costs;
     const segments = Array.from(cuts, (cut) => this.segmentAt(cut));
     const shareOf = (prefixes: Float64Array, cost: Cost, segment: number): number =>

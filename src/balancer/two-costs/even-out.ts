@@ -2,21 +2,21 @@
 import { isPauseDue, type Task } from '../../core/task.js';
 import type { Division } from './division.js';
 import { Holdings } from './holdings.js';
-import type { Profile } from './profile.js';
+import type { Sketch } from './sketch.js';
 
-const MOST_SWEEPS = 12;
-/** How many knots a cut may move in one sweep. */
+const MOST_PASSES = 12;
+/** How many knots a cut may move in one pass. */
 const REACH = 8;
 
 /**
  * Each cut goes where its two parts are least over the second cost's caps, and then most even in the first cost.
- * @param profile one with a knot at every cut, so that all loads here are exact
+ * @param sketch one with a knot at every cut, so that all loads here are exact
  */
-export function* level(profile: Profile, division: Division, secondCaps: Float64Array): Task<Division> {
-  const { first, second, parts } = profile.costs;
+export function* evenOut(sketch: Sketch, division: Division, secondCaps: Float64Array): Task<Division> {
+  const { first, second, parts } = sketch.costs;
   const { owners } = division;
-  const { loads } = Holdings.of(profile, division, parts.length);
-  const cuts = division.bounds.map((curveIndex) => profile.segmentAt(curveIndex));
+  const { loads } = Holdings.of(sketch, division, parts.length);
+  const cuts = division.bounds.map((curveIndex) => sketch.segmentAt(curveIndex));
   const overCap = (part: number, load: number): number => Math.max(0, load - secondCaps[part]) / second.targets[part];
 
   const moveCut = (cut: number): boolean => {
@@ -26,8 +26,8 @@ export function* level(profile: Profile, division: Division, secondCaps: Float64
     for (let tried = 0; tried <= 2 * REACH; tried++) {
       const knot = tried % 2 === 0 ? from + tried / 2 : from - (tried + 1) / 2;
       if (knot <= cuts[cut - 1] || knot >= cuts[cut + 1]) continue;
-      const firstMoved = profile.first[knot] - profile.first[from];
-      const secondMoved = profile.second[knot] - profile.second[from];
+      const firstMoved = sketch.first[knot] - sketch.first[from];
+      const secondMoved = sketch.second[knot] - sketch.second[from];
       const over = Math.max(
         overCap(before, loads.second[before] + secondMoved),
         overCap(after, loads.second[after] - secondMoved),
@@ -43,7 +43,7 @@ export function* level(profile: Profile, division: Division, secondCaps: Float64
     }
     if (best === from) return false;
     for (const cost of ['first', 'second'] as const) {
-      const moved = profile[cost][best] - profile[cost][from];
+      const moved = sketch[cost][best] - sketch[cost][from];
       loads[cost][before] += moved;
       loads[cost][after] -= moved;
     }
@@ -53,12 +53,12 @@ export function* level(profile: Profile, division: Division, secondCaps: Float64
 
   // A cut is looked at again only once one of its parts has changed.
   const changedIn = new Int32Array(parts.length);
-  for (let sweep = 1; sweep <= MOST_SWEEPS; sweep++) {
+  for (let pass = 1; pass <= MOST_PASSES; pass++) {
     for (let cut = 1; cut < owners.length; cut++) {
       if (isPauseDue(cut)) yield;
-      const isStale = Math.max(changedIn[owners[cut - 1]], changedIn[owners[cut]]) >= sweep - 1;
-      if (isStale && moveCut(cut)) changedIn[owners[cut - 1]] = changedIn[owners[cut]] = sweep;
+      const isStale = Math.max(changedIn[owners[cut - 1]], changedIn[owners[cut]]) >= pass - 1;
+      if (isStale && moveCut(cut)) changedIn[owners[cut - 1]] = changedIn[owners[cut]] = pass;
     }
   }
-  return { bounds: cuts.map((knot) => profile.knots[knot]), owners };
+  return { bounds: cuts.map((knot) => sketch.knots[knot]), owners };
 }
