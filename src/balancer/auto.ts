@@ -51,6 +51,10 @@ export class Auto {
   /** @param compile readies the GPU's shaders without holding up the CPU's calls */
   constructor(private readonly compile: () => Promise<void>) {}
 
+  get isCompiling(): boolean {
+    return this.shaders === 'compiling';
+  }
+
   choose(workload: Workload): Choice {
     const { count, parts } = workload;
     const onCpu = (reason: string): Choice => ({ backend: 'cpu', reason });

@@ -2,7 +2,7 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { abortedError, CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import type { GpuBackend } from '../gpu/backend.js';
-import { Auto, type Workload } from './auto.js';
+import { Auto, LEAST_GPU_ITEMS, type Workload } from './auto.js';
 import { type GpuSlot, isGpuFailure } from './gpu-slot.js';
 
 export type BackendChoice = 'auto' | 'gpu' | 'cpu';
@@ -114,7 +114,12 @@ export class Dispatcher {
     const problem = this.whyNoGpu() ?? (gpu.fits(items) ? null : tooMany(items, gpu));
     if (problem !== null) return onCpu(problem);
     const { backend, reason, deadline } = this.auto.choose(workload);
-    if (backend === 'cpu') return onCpu(reason);
+    if (backend === 'cpu') {
+      const result = await onCpu(reason);
+      // Compiling goes on only when the event loop turns, which it never does in a loop of quick calls on the CPU.
+      if (this.auto.isCompiling && items.count >= LEAST_GPU_ITEMS) await nextTurn();
+      return result;
+    }
 
     const onGpu = (trySignal: AbortSignal): Promise<T> =>
       gpu.use((opened) => {
@@ -133,6 +138,8 @@ export class Dispatcher {
     }
   }
 }
+
+const nextTurn = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
 const OVERRUN = Symbol('overrun');
 

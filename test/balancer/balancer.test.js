@@ -1,5 +1,4 @@
 import { getEventListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { LEAST_GPU_ITEMS } from '../../src/balancer/auto.ts';
 import { createBalancerOn, runOn, traitsOf } from '../../src/balancer/balancer.ts';
@@ -21,12 +20,16 @@ const backendFor = (balancer, items) => runOn(balancer, checkItems(items), undef
 
 /** Makes calls that take the CPU a long time and the GPU none, until `auto` has compiled and turns to the GPU. */
 async function untilOnGpu(balancer, traits) {
+  const start = Date.now();
   vi.useFakeTimers({ toFake: ['performance'] });
   const attempt = async ({ name }) => {
     if (name === 'cpu') vi.advanceTimersByTime(1e6);
     return name;
   };
-  while ((await runOn(balancer, checkItems(large), undefined, attempt, traits)) === 'cpu') await sleep(10);
+  while ((await runOn(balancer, checkItems(large), undefined, attempt, traits)) === 'cpu') {
+    // Nothing here lets the event loop turn, as in a simulation's main loop.
+    expect(Date.now() - start).toBeLessThan(250_000);
+  }
   vi.useRealTimers();
 }
 
