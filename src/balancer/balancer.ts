@@ -25,7 +25,14 @@ import { checkGhostQuery } from './ghosts/query.js';
 import { GpuSlot } from './gpu-slot.js';
 import { checkLocate } from './locate.js';
 import { rebalanceTask } from './rebalance/rebalance-task.js';
-import { expectsFreshCurve, loadingWith, type ResidentJob, residentBalance, residentRebalance } from './resident.js';
+import {
+  expectsFreshCurve,
+  loadingWith,
+  type ResidentJob,
+  refuseOwnersBuffer,
+  residentBalance,
+  residentRebalance,
+} from './resident.js';
 import { Turns } from './turns.js';
 
 export interface BalancerOptions {
@@ -166,6 +173,7 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       return dispatcher.run(job.items, options?.signal, attempt, { ...traits, isResident: true });
     }
     const checked = checkItems(items as Items);
+    refuseOwnersBuffer(items as object);
     const attempt: Attempt<T> = async (backend, signal, reason) => {
       const result = await inTurn(backend, () => task(backend, checked, given), signal);
       result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;

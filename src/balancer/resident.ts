@@ -1,7 +1,7 @@
 // `balance` and `rebalance` for items in GPUBuffers. The tasks are those of any other call, and see only proxies.
 import type { Backend, CheckedItems } from '../core/backend.js';
-import { throwIfAborted } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
+import { CurvecutError, throwIfAborted } from '../core/errors.js';
+import { isRecord, refuseSlips } from '../core/fields.js';
 import type { RebalanceOptions } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Result } from '../core/types.js';
@@ -34,6 +34,12 @@ export const loadingWith = (gpu: GpuBackend, options: LoadOptions): Backend => (
 
 export const expectsFreshCurve = (options: BalanceOptions): boolean => options?.strategy !== 'boxes';
 
+/** Beside places in arrays, a buffer for the owners would never be filled. */
+export function refuseOwnersBuffer({ owners }: Partial<ResidentItems>): void {
+  if (typeof owners?.buffer?.mapAsync !== 'function') return;
+  throw new CurvecutError('INVALID_ITEMS', 'items.owners is a GPUBuffer, so the positions or keys must be in one too');
+}
+
 /** A target for the order asks the task for it. */
 function askingForOrder<Options>(options: Options, { order }: Outputs): Options {
   return order && isRecord(options) ? { ...options, order: options.order || true } : options;
@@ -65,6 +71,7 @@ export function residentBalance(
   options: BalanceOptions,
 ): ResidentJob<ResidentResult> {
   const { items, outputs } = checkResidentItems(device, given);
+  if (isRecord(options)) refuseSlips('INVALID_OPTION', 'options', options, ['moves', 'previous'], 'rebalance');
   return {
     items,
     run(gpu, signal) {

@@ -152,12 +152,16 @@ describeGpu('a refused call on resident items', () => {
       [{ positions: good.positions.buffer }, 'INVALID_OPTION', 'positions.buffer must be a GPUBuffer'],
       [{ loads: flat.loads }, 'INVALID_OPTION', 'loads.buffer must be a GPUBuffer'],
       [{ owners: undefined }, 'INVALID_OPTION', 'owners.buffer'],
+      [{ positions: flat.positions, loads: flat.loads }, 'INVALID_ITEMS', 'items.owners is a GPUBuffer'],
       [{ partLoads: good.owners }, 'INVALID_ITEMS', 'items.partLoads is not read'],
     ]) {
       await expect(balancer.balance({ ...good, ...change }, { parts: 2 })).rejects.toMatchObject(failure(code, text));
     }
     await expect(balancer.rebalance(good, { previous })).rejects.toMatchObject(
       failure('INVALID_OPTION', 'previous.owners.buffer'),
+    );
+    await expect(balancer.balance(good, { parts: 2, moves: {} })).rejects.toMatchObject(
+      failure('INVALID_OPTION', 'options.moves is not read'),
     );
     const needsDevice = failure('INVALID_ITEMS', 'createBalancer({ device })');
     const onCpu = await createBalancer({ backend: 'cpu', device });
