@@ -4,6 +4,7 @@ import { LEAST_FIRST_CALL_ITEMS } from '../balancer/auto.js';
 import { formatNumber } from '../core/format-number.js';
 import { MAX_ITEMS, MAX_LINE_LENGTH, MAX_PARTS } from '../core/limits.js';
 import { createBalancer } from '../entries/index.node.js';
+import { listAdapters } from '../node/dawn.js';
 import { detectMpi } from '../node/mpi-library.js';
 import { alignColumns, type Lines } from './report.js';
 
@@ -15,9 +16,12 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
   balancer.destroy();
   const limits = { items: MAX_ITEMS, parts: MAX_PARTS, lineLength: MAX_LINE_LENGTH };
   const cores = availableParallelism();
+  const adapters = adapter ? await listAdapters() : [];
   const mpi = await detectMpi();
   if (json) {
-    console.log(JSON.stringify({ node: process.versions.node, cores, threads, adapter, reason, mpi, limits }));
+    console.log(
+      JSON.stringify({ node: process.versions.node, cores, threads, adapter, adapters, reason, mpi, limits }),
+    );
     return;
   }
   const lines: Lines = [
@@ -39,6 +43,7 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
     if (adapter.software)
       lines.push(['', "--backend gpu does; for speed, install your GPU's Vulkan, Metal or Direct3D 12 driver"]);
   }
+  if (adapters.length > 1) lines.push(['', `CURVECUT_ADAPTERS chooses among: ${adapters.join('; ')}`]);
   lines.push(['mpi', mpi.problem ?? mpi.libraries.map(({ file, version }) => `${version} (${file})`).join(', ')]);
   const [items, parts, lineLength] = Object.values(limits).map(formatNumber);
   lines.push(['limits', `${items} items, ${parts} parts, ${lineLength} characters a line`]);

@@ -27,8 +27,9 @@ const NO_ADAPTER =
   'LD_LIBRARY_PATH=/usr/lib/chromium';
 
 function describeAdapter(info: GPUAdapterInfo | undefined, limits: GPUSupportedLimits): AdapterDescription {
-  // On Metal, Direct3D and RADV the description names the driver. Some browsers give a PCI number as the device.
-  const names = [info?.device?.replace(/^0x\w+$/, ''), info?.description, info?.architecture, info?.vendor];
+  // On Metal, Direct3D and RADV the description names the driver. wgpu and some browsers give a PCI number as the device.
+  // Dawn turns a name's punctuation into dashes, even at its end.
+  const names = [info?.device?.replace(/^(0x\w+|\d+)$|-$/, ''), info?.description, info?.architecture, info?.vendor];
   return {
     name: names.find(Boolean) ?? 'unnamed adapter',
     vendor: info?.vendor ?? '',

@@ -18,6 +18,16 @@ test('a driver that throws gives a reason, not a rejection', async () => {
   expect((await openDevice(broken, { allowSoftware: true })).reason).toContain('driver fault');
 });
 
+test.each([
+  [{ device: 'apple-m1-max', description: 'Metal driver on macOS' }, 'apple-m1-max'],
+  [{ device: 'intel-r-arc-tm-a770-graphics-dg2-', description: 'Mesa 25.0' }, 'intel-r-arc-tm-a770-graphics-dg2'],
+  [{ device: '0x2684', description: 'NVIDIA GeForce RTX 4090' }, 'NVIDIA GeForce RTX 4090'],
+  [{ device: '9860', description: 'NVIDIA GeForce RTX 4090' }, 'NVIDIA GeForce RTX 4090'],
+  [{ device: '', description: '', architecture: 'ampere', vendor: 'nvidia' }, 'ampere'],
+])('an adapter with %j is named after the card', (adapterInfo, name) => {
+  expect(describeDevice({ adapterInfo, limits: {} }).name).toBe(name);
+});
+
 testGpu("the device has the adapter's largest buffers", async () => {
   const { limits } = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   expect(device.limits.maxStorageBufferBindingSize).toBe(limits.maxStorageBufferBindingSize);
