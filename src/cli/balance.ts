@@ -82,7 +82,7 @@ function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {
     const options = await optionsOf(flags);
     return {
       name: 'balance',
-      read: (path, signal) => readInput(path, flags, signal),
+      read: (paths, signal) => readInput(paths, flags, signal),
       itemsOf: (data) => itemsWithin(data, flags),
       compute: (group, items, balancer) => shardedBalance(group, items, { ...options, balancer }),
     };

@@ -1,6 +1,4 @@
 // --mpi: each rank reads and writes its own files, and rank 0 speaks for all.
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { Option } from 'commander';
 import { CurvecutError, describe } from '../core/errors.js';
 import type { Group } from '../entries/group.node.js';
@@ -8,9 +6,9 @@ import type { Balancer, Items, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import { GroupError } from '../group/errors.js';
 import { Member } from '../group/group.js';
-import { checkAgreement } from '../group/session.js';
+import { checkAgreement, type Settings } from '../group/session.js';
 import { foldName } from '../io/choose-columns.js';
-import { checkOutputs } from './check-outputs.js';
+import { inputsOn, outputsOn, type RankInputs } from './mpi-files.js';
 import { inGroup } from './mpi-group.js';
 import type { NodeFlags } from './nodes-options.js';
 import type { BackendFlags, InputFlags, OutputFlags } from './options.js';
@@ -25,37 +23,21 @@ export interface RankJob<R extends Result> {
   name: string;
   /** A file that no output but the plan may replace. */
   previousPlan?: string;
-  read(path: string, signal: AbortSignal): Promise<Dataset>;
+  read(paths: string[], signal: AbortSignal): Promise<Dataset>;
   itemsOf(data: Dataset): Items;
   compute(group: Group, items: Items, balancer: Balancer): Promise<R>;
   /** What the report has beyond the result's own section. Every rank calls it. */
   describe?(group: Group, result: R): Promise<Section>;
 }
 
-/** {rank}, or {rank:5} for five digits. */
-const RANK_FIELD = /\{rank(?::(\d\d?))?\}/g;
-
-const isPerRank = (path: string | undefined): boolean => path?.match(RANK_FIELD) != null;
-
-function pathOn<Path extends string | undefined>(rank: number, path: Path): Path {
-  return path?.replace(RANK_FIELD, (_, digits = '0') => String(rank).padStart(Number(digits), '0')) as Path;
-}
-
-/** This rank's outputs, checked. One plan serves all, so rank 0 writes it unless each is to have a copy. */
-function outputsOn({ rank, size }: Group, pattern: string, flags: Flags, previousPlan: string | undefined): Flags {
-  const named = { 'the input': pattern, '--out': flags.out, '--split': flags.split, '--plot': flags.plot };
-  for (const [name, path] of Object.entries(named)) {
-    if (size === 1 || path === undefined || isPerRank(path)) continue;
-    const problem = `${name} (${path}) would be the same file on all ${size} ranks`;
-    throw new CurvecutError('INVALID_OPTION', `${problem}; put {rank} in its name, as in 'shard-{rank}.csv'`);
+/** Ends all ranks, with some advice, if two differ in a setting. */
+async function checkAlike(group: Group, settings: Settings, advice: string): Promise<void> {
+  try {
+    await Member.of(group).session('agreeing', undefined, (step) => checkAgreement(step, settings));
+  } catch (error) {
+    if (!(error instanceof GroupError && error.code === 'GROUP_MISMATCH')) throw error;
+    throw new GroupError(error.code, `${error.message}; ${advice}`, error.rank);
   }
-  const [out, split, plot, plan] = [flags.out, flags.split, flags.plot, flags.plan].map((path) => pathOn(rank, path));
-  const targets = new Set([out, split, plot, plan].flatMap((path) => (path ? resolve(path) : [])));
-  const inputs = Array.from({ length: size }, (_, other) => pathOn(other, pattern));
-  const endangered = inputs.filter((input) => targets.has(resolve(input)));
-  checkOutputs(inputs[rank], { ...flags, out, split, plot, plan }, [...endangered, flags.nodes]);
-  if (previousPlan) checkOutputs(inputs[rank], { ...flags, out, split, plot, plan: undefined }, [previousPlan]);
-  return { ...flags, out, split, plot, plan: rank === 0 || isPerRank(flags.plan) ? plan : undefined };
 }
 
 /** Each rank chooses columns from its own file. If only the first piece of a file has the header, they may differ. */
@@ -65,13 +47,8 @@ async function checkSameColumns(group: Group, { used, rows }: Dataset, flags: Fl
     const isGuess = flags[role] === undefined && name !== undefined && rows > 0;
     return isGuess ? [[`the column for ${role}`, describe(foldName(name))]] : [];
   });
-  try {
-    await Member.of(group).session('columns', undefined, (step) => checkAgreement(step, Object.fromEntries(chosen)));
-  } catch (error) {
-    if (!(error instanceof GroupError && error.code === 'GROUP_MISMATCH')) throw error;
-    const advice = 'give every shard the same header, or choose the columns by number, as in --x 1 --y 2';
-    throw new GroupError(error.code, `${error.message}; ${advice}`, error.rank);
-  }
+  const advice = 'give every shard the same header, or choose the columns by number, as in --x 1 --y 2';
+  await checkAlike(group, Object.fromEntries(chosen), advice);
 }
 
 /** What the ranks add to the report. */
@@ -107,17 +84,17 @@ function addTallies(left: Tally, right: Tally): Tally {
 
 function report(
   group: Group,
-  pattern: string,
+  inputs: RankInputs,
   flags: Flags,
   run: { data: Dataset; result: Result; section?: Section; tally: Tally; stopwatch: Stopwatch },
 ): void {
   const { size } = group;
   const { rows, skipped, notices, warnings, partFiles } = run.tally;
-  const next = pathOn(size, pattern);
-  if (isPerRank(pattern) && existsSync(next)) warnings.push(`${next} was not read, since there are only ${size} ranks`);
+  notices.unshift(...inputs.notices);
+  warnings.push(...inputs.warnings);
   printReport(
     {
-      data: { ...run.data, name: pattern, rows, skippedRows: new Array(skipped), notices },
+      data: { ...run.data, name: inputs.name, rows, skippedRows: new Array(skipped), notices },
       outputs: {
         files: [flags.out, flags.split, flags.plan, flags.plot].filter((path) => path !== undefined),
         partFiles,
@@ -136,7 +113,7 @@ function report(
 
 async function runShard<R extends Result>(
   group: Group,
-  pattern: string,
+  names: string[],
   flags: Flags,
   job: RankJob<R>,
   signal: AbortSignal,
@@ -146,10 +123,11 @@ async function runShard<R extends Result>(
     Member.of(group).channel.call(step, undefined, work);
   const barrier = () => group.allReduce(true, () => true);
   const stopwatch = new Stopwatch();
-  const ownFlags = await together('checking', async () => outputsOn(group, pattern, flags, job.previousPlan));
-  const data = await together('reading', () =>
-    stopwatch.time('read', () => job.read(pathOn(group.rank, pattern), signal)),
-  );
+  const inputs = await together('listing', async () => inputsOn(group, names));
+  const advice = 'files on disks that the ranks do not share need {rank} in their names';
+  await checkAlike(group, { 'the input files': inputs.listing }, advice);
+  const ownFlags = await together('checking', async () => outputsOn(group, inputs, flags, job.previousPlan));
+  const data = await together('reading', () => stopwatch.time('read', () => job.read(inputs.own, signal)));
   await checkSameColumns(group, data, flags);
   const { items, balancer, reason } = await together('preparing', async () => ({
     items: job.itemsOf(data),
@@ -170,7 +148,7 @@ async function runShard<R extends Result>(
     await barrier();
   });
   const tally = await group.allReduce(tallyOf(data, result, outputs), addTallies);
-  if (group.rank === 0) report(group, pattern, flags, { data, result, section, tally, stopwatch });
+  if (group.rank === 0) report(group, inputs, flags, { data, result, section, tally, stopwatch });
 }
 
 /** @param prepare gives the job; what it refuses is reported once */
@@ -181,17 +159,11 @@ export function runOnRanks<R extends Result>(
 ): Promise<void> {
   const checkAndPrepare = async (): Promise<RankJob<R>> => {
     if (files.length === 0) throw new CurvecutError('INVALID_OPTION', "--mpi needs files, such as 'shard-{rank}.csv'");
-    if (files.length > 1) {
-      throw new CurvecutError(
-        'INVALID_OPTION',
-        "--mpi takes one name, such as 'shard-{rank}.csv', or a folder for each rank",
-      );
-    }
     return prepare();
   };
-  return inGroup(checkAndPrepare, (group, job, signal) => runShard(group, files[0], flags, job, signal));
+  return inGroup(checkAndPrepare, (group, job, signal) => runShard(group, files, flags, job, signal));
 }
 
 export function mpiOption(): Option {
-  return new Option('--mpi', "under mpiexec: one file a rank, with {rank} in the files' names");
+  return new Option('--mpi', "under mpiexec: share the files among the ranks, or name each rank's with {rank}");
 }

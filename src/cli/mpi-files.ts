@@ -1,0 +1,106 @@
+// Which files each rank reads and writes under --mpi.
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { CurvecutError } from '../core/errors.js';
+import type { Group } from '../entries/group.node.js';
+import { fingerprint } from '../group/fingerprint.js';
+import { checkOutputs, OUTPUT_FLAGS } from './check-outputs.js';
+import { listInputs } from './list-inputs.js';
+import type { NodeFlags } from './nodes-options.js';
+import type { OutputFlags } from './options.js';
+
+export interface RankInputs {
+  /** What to call all ranks' inputs. */
+  name: string;
+  own: string[];
+  others: string[];
+  /** Of files that are shared out, what every rank must see alike. */
+  listing?: string;
+  notices: string[];
+  warnings: string[];
+}
+
+/** {rank}, or {rank:5} for five digits. */
+const RANK_FIELD = /\{rank(?::(\d\d?))?\}/g;
+
+const isPerRank = (path: string | undefined): boolean => path?.match(RANK_FIELD) != null;
+
+function pathOn<Path extends string | undefined>(rank: number, path: Path): Path {
+  return path?.replace(RANK_FIELD, (_, digits = '0') => String(rank).padStart(Number(digits), '0')) as Path;
+}
+
+function sameOnAll(what: string, path: string, size: number): CurvecutError {
+  const problem = `${what} (${path}) would be the same file on all ${size} ranks`;
+  return new CurvecutError('INVALID_OPTION', `${problem}; put {rank} in its name, as in 'shard-{rank}.csv'`);
+}
+
+/** Each rank takes the next few files in the order of their names, so the shards join into one process's table. */
+function shareOut({ rank, size }: Group, names: string[]): RankInputs {
+  const { name, files, notices } = listInputs(names);
+  if (files.length < size) {
+    if (files.length === 1) throw sameOnAll('the input', files[0], size);
+    const problem = `there are ${size} ranks for ${files.length} files, and each needs a file of its own`;
+    throw new CurvecutError('INVALID_OPTION', `${problem}; start ${files.length} ranks at most`);
+  }
+  const [first, end] = [rank, rank + 1].map((at) => Math.floor((at * files.length) / size));
+  // On disks of their own, machines may hold different files under the same names.
+  const sizes = files.map((file) => (existsSync(file) ? statSync(file).size : null));
+  const listing = `${files.length} files ${fingerprint([files, sizes])}`;
+  return {
+    name,
+    own: files.slice(first, end),
+    others: files.toSpliced(first, end - first),
+    listing,
+    notices,
+    warnings: [],
+  };
+}
+
+export function inputsOn(group: Group, names: string[]): RankInputs {
+  const { rank, size } = group;
+  if (!names.some(isPerRank)) return shareOut(group, names);
+  const common = names.find((name) => !isPerRank(name));
+  if (common !== undefined && size > 1) throw sameOnAll('the input', common, size);
+  const namesOn = (other: number): string[] => names.map((name) => pathOn(other, name));
+  const unread = names
+    .filter(isPerRank)
+    .map((name) => pathOn(size, name))
+    .filter(existsSync);
+  return {
+    name: names.join(', '),
+    own: namesOn(rank),
+    others: Array.from({ length: size }, (_, other) => (other === rank ? [] : namesOn(other))).flat(),
+    notices: [],
+    warnings: unread.map((path) => `${path} was not read, since there are only ${size} ranks`),
+  };
+}
+
+/** The other ranks' files that these outputs may touch. It goes by name, so that ranks do not all ask about every file. */
+function endangered(others: string[], outputs: string[]): string[] {
+  const [inputs, targets] = [others, outputs].map((paths) => new Set(paths.map((path) => resolve(path))));
+  return [
+    ...others.filter((input) => targets.has(resolve(input)) || targets.has(resolve(dirname(input)))),
+    ...outputs.filter((output) => inputs.has(resolve(dirname(output)))),
+  ];
+}
+
+/** This rank's outputs, checked. One plan serves all, so rank 0 writes it unless each is to have a copy. */
+export function outputsOn<Flags extends OutputFlags & NodeFlags>(
+  { rank, size }: Group,
+  { own, others }: RankInputs,
+  flags: Flags,
+  previousPlan: string | undefined,
+): Flags {
+  const ownFlags = { ...flags };
+  for (const flag of OUTPUT_FLAGS) {
+    const path = flags[flag];
+    if (path === undefined) continue;
+    if (flag !== 'plan' && size > 1 && !isPerRank(path)) throw sameOnAll(`--${flag}`, path, size);
+    ownFlags[flag] = pathOn(rank, path);
+  }
+  const outputs = OUTPUT_FLAGS.flatMap((flag) => ownFlags[flag] ?? []);
+  checkOutputs(own, ownFlags, [...endangered(others, outputs), flags.nodes]);
+  const withoutPlan = { ...ownFlags, plan: undefined };
+  if (previousPlan) checkOutputs(own, withoutPlan, [previousPlan]);
+  return rank === 0 || isPerRank(flags.plan) ? ownFlags : withoutPlan;
+}
