@@ -10,7 +10,7 @@ import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
-import { fingerprint } from './fingerprint.js';
+import { describePlan, fingerprint } from './fingerprint.js';
 import { type Group, Member } from './group.js';
 import { checkAgreement, Restart, type Session, type Settings } from './session.js';
 import { shardedBackend } from './sharded-backend.js';
@@ -147,19 +147,10 @@ export async function shardedRebalance(
     const checked = checkShard(items);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
       checkRebalanceOptions(checked, options);
-    const { frame } = plan;
-    const contents = [
-      frame?.exponent,
-      frame?.min,
-      frame?.periodic,
-      describeParts(plan.parts),
-      ...(plan.tree ? Object.values(plan.tree) : [plan.keys, plan.ordinals]).map(String),
-      String(plan.owners),
-    ];
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
-      'previous.plan': `${plan.owners.length} ${plan.tree ? 'boxes' : 'ranges'} ${fingerprint(contents)}`,
+      'previous.plan': describePlan(plan),
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
       tolerance: String(tolerance),
       target: String(restoreTo),

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { joinGroup, shardedBalance } from '../../src/entries/group.js';
 import { balance, createBalancer } from '../../src/entries/index.node.js';
-import { balanceOptions, makeItems, runs } from '../support/arbitraries.js';
+import { balanceOptions, makeItems, runs, seededRandom } from '../support/arbitraries.js';
 import { errorsOnRanks, onRanks, settleOnTransports, valuesOf } from '../support/group.js';
 import { joinResults, shardedRecipes, shardsOf } from '../support/shards.js';
 import shamrock from '../vectors/shamrock-balance.json';
@@ -104,6 +104,24 @@ test.each(['optimal', 'shamrock'])('under %s, the keys of few items leave their 
     return elements;
   };
   for (const elements of valuesOf(await settleOnTransports(2, use))) expect(elements).toBeLessThan(count / 10);
+});
+
+test('heavy-tailed loads on many unequal parts take few messages', async () => {
+  const random = seededRandom(3);
+  const items = makeItems({ count: 40_000, places: 'a cube', loads: 'small', seed: 3 });
+  items.loads = Float64Array.from(items.loads, () => (1 - random()) ** (-1 / 1.1));
+  const parts = Array.from({ length: 2000 }, (_, part) => ({ id: `${part}`, share: Math.exp(8 * random()) }));
+  const shards = shardsOf(items, [20_000, 20_000]);
+  let messages = 0;
+  const use = async (transport) => {
+    const send = (to, message) => {
+      messages++;
+      transport.send(to, message);
+    };
+    return (await shardedBalance(await joinGroup({ ...transport, send }), shards[transport.rank], { parts })).plan;
+  };
+  expect(valuesOf(await settleOnTransports(2, use))[1]).toEqual(balance(items, { parts }).plan);
+  expect(messages).toBeLessThan(200);
 });
 
 describe('every rank fails', () => {

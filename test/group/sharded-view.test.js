@@ -34,7 +34,7 @@ const cases = fc.array(fc.oneof(fc.constant(0), fc.nat(70)), { minLength: 1, max
     fanOut: fc.integer({ min: 1, max: 3 }),
     keys: fc.oneof(...keyShapes.map((shape) => shape(length))),
     loads: fc.oneof(...loadShapes.map((load) => fc.array(load, length))).map((loads) => BigUint64Array.from(loads)),
-    questions: fc.shuffledSubarray(['outline', 'keysAt', 'findKeys', 'assign']),
+    questions: fc.shuffledSubarray(['outline', 'inPlace', 'keysAt', 'findKeys', 'assign']),
     places: fc.array(fc.nat(count), { maxLength: 4 }).map((places) => Float64Array.from(places.sort(rising))),
     width: fc.constantFrom(0, 0.5, 3, 1000),
   });
@@ -60,6 +60,22 @@ test('answers every question as one view of the joined shards does, whatever was
         expect([...curveIndices]).toEqual([...new Set(curveIndices)].sort(rising));
         expect([...curveIndices]).toEqual(expect.arrayContaining([...whole.outline(request).curveIndices]));
         expect([...prefixes]).toEqual([...curveIndices].map((curveIndex) => everyPrefix[curveIndex]));
+      },
+      async inPlace({ inPlace }) {
+        const offsets = [...items].map((item) => everyPrefix[item]).filter((offset) => offset < whole.total);
+        const covering = (offset) => {
+          const curveIndex = everyPrefix.findLastIndex((prefix) => prefix <= offset);
+          return { curveIndex, start: everyPrefix[curveIndex], end: everyPrefix[curveIndex + 1] };
+        };
+        // Unasked, it may not know, but it is never wrong.
+        for (const offset of offsets)
+          expect([undefined, covering(offset)]).toContainEqual(inPlace.itemCovering(offset));
+        for (const place of places) expect([undefined, everyPrefix[place]]).toContain(inPlace.prefixAt(place));
+        const points = (values) => [...values].flatMap((value) => [Number(value), Number(value)]);
+        await inPlace.request({ loads: points(offsets), curveIndices: [] });
+        await inPlace.request({ loads: [], curveIndices: points(places) });
+        for (const offset of offsets) expect(inPlace.itemCovering(offset)).toEqual(covering(offset));
+        for (const place of places) expect(inPlace.prefixAt(place)).toBe(everyPrefix[place]);
       },
       keysAt: async (view) => expect(await view.keysAt(items)).toEqual(whole.keysAt(items)),
       findKeys: async (view) => expect(await view.findKeys(askedKeys)).toEqual(whole.findKeys(askedKeys)),
