@@ -1,5 +1,5 @@
 // The checks on --out, --split, --plan and --plot that come before any work.
-import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { accessSync, type BigIntStats, constants, fstatSync, readdirSync, statSync } from 'node:fs';
 import { dirname, extname, join, resolve, sep } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import { formatOfName } from '../entries/io.js';
@@ -14,9 +14,10 @@ const PART_FILE = /^(part-\d+(-.*)?|unassigned)\.\w+$/;
 const conflict = (message: string): CurvecutError => new CurvecutError('OUTPUT_CONFLICT', message);
 const misuse = (message: string): CurvecutError => new CurvecutError('INVALID_OPTION', message);
 
-function statOf(path: string): Stats | undefined {
+/** In bigints, since the number of a file on Windows or on a cluster's file system may not fit a double. */
+function statOf(path: string): BigIntStats | undefined {
   try {
-    return path === STANDARD_STREAM ? fstatSync(0) : statSync(path);
+    return path === STANDARD_STREAM ? fstatSync(0, { bigint: true }) : statSync(path, { bigint: true });
   } catch {
     return undefined;
   }

@@ -14,10 +14,10 @@ import {
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { CLI, scratch } from '../support/cli.js';
+import { onPosix } from '../support/posix.js';
 
 const CSV = 'x,y,name\n0,0,a b\n9,0,c\n';
 const OWNED = 'x,y,name,owner\n0,0,a b,0\n9,0,c,1\n';
-const onPosix = test.skipIf(process.platform === 'win32');
 
 onPosix.each([
   ['--out ./in.csv', 'would replace an input'],

@@ -10,13 +10,10 @@ const tryBalance = `
     console.log(error.code, error.message);
   }`;
 
-function runNode(script, flags, setUp = 'true') {
-  const node = [process.execPath, ...flags, '--input-type=module', '-e', script];
-  return execFileSync('sh', ['-c', `${setUp} && exec "$@"`, 'sh', ...node], {
-    encoding: 'utf8',
-    stdio: 'pipe',
-    timeout: 200_000,
-  });
+/** @param through the command that starts Node, if any */
+function runNode(script, flags, through = []) {
+  const [program, ...words] = [...through, process.execPath, ...flags, '--input-type=module', '-e', script];
+  return execFileSync(program, words, { encoding: 'utf8', stdio: 'pipe', timeout: 200_000 });
 }
 
 test('without WebAssembly, the error says what is needed', () => {
@@ -24,8 +21,9 @@ test('without WebAssembly, the error says what is needed', () => {
 });
 
 test.runIf(process.platform === 'linux')('under an address limit, the error names a flag that works', () => {
-  const [, flag] = /^OUT_OF_MEMORY .*=(--\S+)/.exec(runNode(tryBalance, [], 'ulimit -v 4000000'));
-  expect(runNode(tryBalance, [flag], 'ulimit -v 4000000')).toBe('0,1\n');
+  const limited = ['sh', '-c', 'ulimit -v 4000000 && exec "$@"', 'sh'];
+  const [, flag] = /^OUT_OF_MEMORY .*=(--\S+)/.exec(runNode(tryBalance, [], limited));
+  expect(runNode(tryBalance, [flag], limited)).toBe('0,1\n');
 });
 
 test('a thousand calls of varied sizes leave no memory behind', () => {

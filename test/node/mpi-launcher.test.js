@@ -5,6 +5,7 @@ import { safeFinalize } from '../../src/node/mpi-finalize.js';
 import { findLauncher, libraryCandidates } from '../../src/node/mpi-launcher.js';
 import { openMpiLibrary } from '../../src/node/mpi-library.js';
 import { scratch } from '../support/cli.js';
+import { onPosix } from '../support/posix.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -35,7 +36,7 @@ test.each([
   expect(findLauncher()).toMatchObject({ size: 4, rank: 3, families });
 });
 
-test.each([
+onPosix.each([
   ['Intel MPI', 'lib/release/libmpi.so.12'],
   ['Open MPI', 'lib/libmpi.so.40'],
   ['Open MPI', 'lib64/libmpi.so.40'],
@@ -46,20 +47,20 @@ test.each([
   expect(libraryCandidates(findLauncher().families)).toEqual([`${prefix}/${library}`]);
 });
 
-test('an mpiexec that is a link leads to its own installation', () => {
+onPosix('an mpiexec that is a link leads to its own installation', () => {
   const prefix = install('bin/other', 'Cellar/open-mpi/bin/mpiexec', 'Cellar/open-mpi/lib/libmpi.40.dylib');
   symlinkSync('../Cellar/open-mpi/bin/mpiexec', `${prefix}/bin/mpiexec`);
   expect(libraryCandidates(['Open MPI'])).toEqual([`${prefix}/Cellar/open-mpi/lib/libmpi.40.dylib`]);
 });
 
-test("with no launcher the loader is asked, for Intel's name before Debian's, and then Homebrew's folder", () => {
+onPosix("with no launcher the loader is asked, for Intel's name before Debian's, and then Homebrew's folder", () => {
   const prefix = install('lib/libmpi.12.dylib');
   setEnv({ HOMEBREW_PREFIX: prefix });
   const names = ['libmpi.so.12', 'libmpich.so.12', 'libmpi.12.dylib'];
   expect(libraryCandidates(['MPICH']).slice(0, 4)).toEqual([...names, `${prefix}/lib/libmpi.12.dylib`]);
 });
 
-test("a library beside the launcher that does not load is reported, and the system's is not used", async () => {
+onPosix("a library beside the launcher that does not load is reported, and the system's is not used", async () => {
   const prefix = install('bin/mpiexec', 'lib/libmpi.so.40');
   await expect(openMpiLibrary()).rejects.toThrow(`tried ${prefix}/lib/libmpi.so.40 (`);
 });
