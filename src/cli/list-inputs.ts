@@ -1,6 +1,6 @@
 // From the names on the command line to the files that make up the table.
 import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import { formatOfName } from '../entries/io.js';
 import { nameOf, STANDARD_STREAM, unreadable } from './streams.js';
@@ -46,6 +46,13 @@ function filesIn(folder: string, notices: string[]): string[] {
   return data.map((name) => join(folder, name));
 }
 
+/** Spark, DuckDB and pyarrow keep the column that they partition by only in such names as year=2020. */
+function partitionNotices(files: string[]): string[] {
+  const [first = [], ...others] = files.map((file): string[] => dirname(file).match(/[^/\\]+=[^/\\]*/g) ?? []);
+  const varying = first.filter((folder) => others.some((folders) => !folders.includes(folder)));
+  return varying.map((folder) => `the values in folder names such as ${folder} are not read, so no output has them`);
+}
+
 export function listInputs(paths: string | string[]): Inputs {
   const named = [paths].flat();
   const notices: string[] = [];
@@ -57,5 +64,5 @@ export function listInputs(paths: string | string[]): Inputs {
   }
   // A lone file keeps its own name, whose extension may be all that tells its format.
   const name = files.length === 1 ? nameOf(files[0]) : named.length === 1 ? named[0] : `${files.length} files`;
-  return { name, files, notices };
+  return { name, files, notices: [...notices, ...partitionNotices(files)] };
 }

@@ -1,5 +1,6 @@
 // Several files as one table, what a plan remembers, and what the report says of a split.
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/cli.js';
 
@@ -59,17 +60,30 @@ describe('several files', () => {
     expect(run('balance a.csv ./a.csv -p 1').stderr).toContain('is named twice');
   });
 
+  test("a column that is only in the folders' names is said to be lost", () => {
+    const { json, path } = scratch();
+    const folders = ['run=7/year=2020', 'run=7/year=2021'];
+    for (const folder of folders) {
+      mkdirSync(path(folder), { recursive: true });
+      writeFileSync(path(`${folder}/a.csv`), 'x,y\n0,0\n');
+    }
+    expect(json(`balance ${folders.join(' ')} -p 1`)).toMatchObject({
+      items: 2,
+      notices: [expect.stringContaining('such as year=2020 are not read')],
+    });
+  });
+
   test('a split reads back, and the report gives each part its file, rows, load and extent', () => {
     const { json, path, run } = scratch({ 'in.csv': PARCELS });
     const { partFiles } = json('balance in.csv -p 2 --load parcels --split d --out-format parquet --plan p.json');
     expect(partFiles).toEqual([
-      { id: '0', file: 'd/part-0.parquet', rows: 1, load: 5, extent: { min: [0, 0], max: [0, 0] } },
-      { id: '1', file: 'd/part-1.parquet', rows: 5, load: 5, extent: { min: [1, 0], max: [5, 0] } },
+      { id: '0', file: join('d', 'part-0.parquet'), rows: 1, load: 5, extent: { min: [0, 0], max: [0, 0] } },
+      { id: '1', file: join('d', 'part-1.parquet'), rows: 5, load: 5, extent: { min: [1, 0], max: [5, 0] } },
     ]);
     for (const name of ['_SUCCESS', '.part-0.crc', 'README.md']) writeFileSync(path(`d/${name}`), 'text');
     const again = json('rebalance d --previous p.json');
     expect(again).toMatchObject({ input: 'd', items: 6, moves: { count: 0 } });
-    expect(again.notices).toEqual(['left out d/README.md, whose extension names no format']);
+    expect(again.notices).toEqual([`left out ${join('d', 'README.md')}, whose extension names no format`]);
     mkdirSync(path('d/year=2020'));
     expect(run('locate d --plan p.json').stderr).toContain('holds the folder year=2020');
   });

@@ -135,7 +135,8 @@ describe('GeoJSON', () => {
       'line 3, feature 2, column "geometry": the geometry is missing',
     ],
     [collection(features).slice(0, -4), 'line 3: is not valid GeoJSON or JSON records: it ends in the middle'],
-    [collection([features[0], '{,}']), 'line 3: is not valid GeoJSON'],
+    [collection([features[0], '{,}']), 'line 3: is not valid GeoJSON or JSON records: it has "," out of place'],
+    ['{"x": 1, "y": 2, "age": NaN}', /"N" out of place; JSON has no NaN or Infinity, so write null for those$/],
     ['[[1,2]]', 'expected an object for each row'],
     [collection([features[0], '{"x":1}']), 'holds something that is not a Feature'],
   ])('says what is wrong: %#', async (text, message) => {

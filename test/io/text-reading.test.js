@@ -81,7 +81,8 @@ describe('a file as people save it gives the same items as a clean one', () => {
 describe('columns', () => {
   const used = async (header, options) => {
     const row = header.replace(/[^,]+/g, '1');
-    return Object.values((await readItems(file(`${header}\n${row}\n`), options)).used);
+    const { x, y, z, load } = (await readItems(file(`${header}\n${row}\n`), options)).used;
+    return [x, y, z, load];
   };
 
   test('are found by their usual names, and options override them', async () => {
@@ -99,6 +100,10 @@ describe('columns', () => {
   test('WKT counts by the centre of its box', async () => {
     const text = 'id,WKT\n1,"LINESTRING (0 0, 1 1, 10 4)"\n2,POINT (3 4)\n';
     expect((await numbersOf(file(text))).positions).toEqual([5, 2, 3, 4]);
+  });
+
+  test('an empty part of a split has no shape to show, and its geometry column is known by name', async () => {
+    expect(await readItems(file('id,geom,owner\n'))).toMatchObject({ rows: 0, used: { x: 'geom', y: 'geom' } });
   });
 
   test.each([

@@ -29,6 +29,16 @@ class ExactTokenizer extends Tokenizer {
   }
 }
 
+/** The library words its complaints in terms of its own states. */
+function syntaxProblem(error: unknown): string {
+  const message = messageOf(error);
+  const [, found] = /^Unexpected (?:\w+ \()?(".*?")\)? (?:at chunk|in state)/.exec(message) ?? [];
+  if (found === undefined) return message;
+  // Python's json module writes them by default.
+  const isNotFinite = /^"[NI]"$/.test(found);
+  return `it has ${found} out of place${isNotFinite ? '; JSON has no NaN or Infinity, so write null for those' : ''}`;
+}
+
 /** Undefined for a plain record. A bare geometry is given a feature around it. */
 export function asFeature(value: unknown): JsonObject | undefined {
   if (!isObject(value)) return undefined;
@@ -87,7 +97,7 @@ export async function* readObjects(
       if (error instanceof CurvecutError) throw error;
       throw fileError(
         `${input.name}, line ${line}`,
-        `is not valid GeoJSON or JSON records: ${messageOf(error)}`,
+        `is not valid GeoJSON or JSON records: ${syntaxProblem(error)}`,
         error,
       );
     }

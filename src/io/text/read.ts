@@ -40,7 +40,8 @@ export async function openText(whole: Input, given: InputFormat, options: Layout
   const columns = Array.from({ length: width }, (_, index): Column => {
     const name = names?.[index] ?? unnamedColumn(index);
     const shape = isGeometryName(name) ? sample.map((fields) => fields[index]).find(isGeometryText) : undefined;
-    const geometry = shape ? { encoding: 'wkt', crs: null, isGuessed: isHexWkb(shape) } : undefined;
+    const isGeometry = shape !== undefined || (layout.isEmpty && isGeometryName(name));
+    const geometry = isGeometry ? { encoding: 'wkt', crs: null, isGuessed: isHexWkb(shape) } : undefined;
     return { name, type: { kind: 'text' }, geometry };
   });
   // A delimiter at the end of the header makes a column that rows need not have.
