@@ -1,6 +1,6 @@
-// The command from file to file: its time beside its CSV parser's, and its memory on files too large to hold.
-import { execFileSync } from 'node:child_process';
-import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+// The command from file to file: its time beside its CSV parser's and DuckDB's, and its memory on files too large to hold.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, createReadStream, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -15,9 +15,13 @@ import { checkSame, median } from '../support/timing.js';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 const PAPA = fileURLToPath(new URL('../peers/papa-read.js', import.meta.url));
+const DUCKDB = fileURLToPath(new URL('../peers/duckdb-split.py', import.meta.url));
+/** The first is the one that test/round-trip/run installs. */
+const PYTHONS = [fileURLToPath(new URL('../../.cache/data-tools/bin/python', import.meta.url)), 'python3'];
 const PARTS = 256;
 const GROUP_ROWS = 2 ** 20;
 const RUNS = 5;
+const SPLIT_RUNS = 3;
 
 interface Input {
   count: number;
@@ -70,18 +74,30 @@ async function writeParquet(path: string, { count, positions, loads }: Input): P
   await parquet.finish();
 }
 
+async function readColumn(path: string, column: string): Promise<number[]> {
+  const values: number[] = [];
+  const scan = await parquetScan({ file: await asyncBufferFromFile(path) });
+  for (const range of scan.ranges)
+    for (const value of await scan.readColumn({ column, ...range })) values.push(Number(value));
+  return values;
+}
+
 async function checkOwners(path: string, { owners }: Input): Promise<void> {
+  if (path.endsWith('.parquet')) return checkSame(path, await readColumn(path, 'owner'), owners);
   const written: number[] = [];
-  if (path.endsWith('.csv')) {
-    for await (const line of createInterface(createReadStream(path)))
-      written.push(Number(line.slice(line.lastIndexOf(',') + 1)));
-    written.shift();
-  } else {
-    const scan = await parquetScan({ file: await asyncBufferFromFile(path) });
-    for (const range of scan.ranges)
-      for (const owner of await scan.readColumn({ column: 'owner', ...range })) written.push(owner);
-  }
-  checkSame(path, written, owners);
+  for await (const line of createInterface(createReadStream(path)))
+    written.push(Number(line.slice(line.lastIndexOf(',') + 1)));
+  checkSame(path, written.slice(1), owners);
+}
+
+/** Each row, by its id, must be in the file of the part that the library gives it. */
+async function checkSplit(from: string, folder: string, parts: number): Promise<void> {
+  const [x, y, loads] = await Promise.all(['x', 'y', 'load'].map((column) => readColumn(from, column)));
+  const positions = Float64Array.from({ length: 2 * x.length }, (_, at) => (at % 2 ? y : x)[at >> 1]);
+  const written = new Int32Array(x.length).fill(-1);
+  for (const [part, name] of readdirSync(folder).sort().entries())
+    for (const id of await readColumn(join(folder, name), 'id')) written[id] = part;
+  checkSame(folder, written, balance({ positions, dimensions: 2, loads }, { parts }).owners);
 }
 
 /** A whole process, its start-up included. */
@@ -128,6 +144,33 @@ async function measureTime(folder: string, count: number): Promise<void> {
   printTable('CSV from file to file, beside only reading it', rows);
 }
 
+async function measureSplit(folder: string, count: number): Promise<void> {
+  const python = PYTHONS.find((path) => spawnSync(path, ['-c', 'import duckdb']).status === 0);
+  if (!python) return console.log('\nMissing peer: DuckDB for Python. test/round-trip/run installs it.');
+  const duckdb = (...words: string[]): number => Number(execFileSync(python, [DUCKDB, ...words]));
+  const [from, to] = [join(folder, 'buildings.parquet'), join(folder, 'parts')];
+  duckdb('write', from, `${count}`);
+  const rows = [];
+  for (const parts of [16, PARTS]) {
+    const [peer, ours]: number[][] = [[], []];
+    for (let run = 0; run < SPLIT_RUNS; run++) {
+      peer.push(duckdb('split', from, to, `${parts}`));
+      rmSync(to, { recursive: true });
+      ours.push(runNode([CLI, 'balance', from, '--parts', `${parts}`, '--threads', '1', '--split', to]).milliseconds);
+      if (run === 0) await checkSplit(from, to, parts);
+      rmSync(to, { recursive: true });
+    }
+    rows.push({
+      rows: count,
+      parts,
+      '--split ms': median(ours),
+      'DuckDB ms': median(peer),
+      'times as long': against(median(ours) / median(peer), 'at most', 3),
+    });
+  }
+  printTable("--split of Parquet, beside DuckDB's sort by x and partitioned write, on one thread", rows);
+}
+
 async function measureMemory(folder: string, count: number): Promise<void> {
   const input = makeInput(count);
   const peakFile = join(folder, 'peak');
@@ -160,12 +203,15 @@ async function measureMemory(folder: string, count: number): Promise<void> {
     });
   }
   printTable('Peak resident memory of the command', rows);
+  const ratio = rows[2].seconds / rows[0].seconds;
+  console.log(`\nCSV to Parquet, in times CSV to CSV: ${against(ratio, 'at most', 1.5)}`);
 }
 
 const suite: Suite = async ({ maxItems = Infinity }) => {
   const folder = mkdtempSync(join(tmpdir(), 'curvecut-bench-'));
   try {
     await measureTime(folder, Math.min(1e6, maxItems));
+    await measureSplit(folder, Math.min(3e6, maxItems));
     await measureMemory(folder, Math.min(1e7, maxItems));
   } finally {
     rmSync(folder, { recursive: true });

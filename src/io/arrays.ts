@@ -4,6 +4,9 @@ import { isMissing, type ValueType } from './table.js';
 export type NumberArray = Int32Array | Uint32Array | Float32Array | Float64Array | BigInt64Array | BigUint64Array;
 export type NumberArrayType = (new (length: number) => NumberArray) & { BYTES_PER_ELEMENT: number };
 
+const SAMPLE_VALUES = 1024;
+const VARIED_SHARE = 0.9;
+
 /** The typed array that holds every value of a type, if one does. */
 export function arrayTypeOf(type: ValueType): NumberArrayType | undefined {
   switch (type.kind) {
@@ -61,4 +64,11 @@ export function concatValues(pieces: ArrayLike<unknown>[]): ArrayLike<unknown> {
     offset += piece.length;
   }
   return joined;
+}
+
+/** Whether nearly all the values differ, to judge by a sample. */
+export function isVaried(values: ArrayLike<unknown>): boolean {
+  const size = Math.min(values.length, SAMPLE_VALUES);
+  const sample = new Set(Array.from({ length: size }, (_, at) => values[Math.floor((at * values.length) / size)]));
+  return sample.size >= VARIED_SHARE * size;
 }

@@ -1,11 +1,11 @@
 // A dataset's rows in the shape that a format needs, and then its bytes.
 import { describe } from '../core/errors.js';
-import { type Dataset, itemsOfRows, type Origin, originOf } from './dataset.js';
+import { type Dataset, itemsOfRows, originOf } from './dataset.js';
 import { type Derived, derive, unchanged, withOwner } from './derive.js';
 import { standardised } from './geo/standardise.js';
-import { TypeFinder } from './infer-types.js';
+import { type Measured, TypeFinder } from './infer-types.js';
 import { lossesOf } from './losses.js';
-import { hasOwnIndex, withIndexColumn } from './metadata/pandas.js';
+import { hasOwnIndex, hasRangeIndex, withIndexColumn } from './metadata/pandas.js';
 import {
   type Chunks,
   familyOf,
@@ -40,8 +40,24 @@ function pointColumn(dataset: Dataset): Derived {
   };
 }
 
-async function typedRows({ table, choice, decimal, types }: Origin, { onProgress }: TextOptions): Promise<Rows> {
-  return (types ?? (await new TypeFinder(table, choice, decimal).addAll(onProgress))).typedRows();
+/** By column, the numbers that the items hold for every row. */
+function measuredColumns(dataset: Dataset): Map<number, Measured> {
+  const measured = new Map<number, Measured>();
+  if (dataset.skippedRows.length > 0) return measured;
+  const { axes, load, secondLoad } = originOf(dataset).choice;
+  const { coordinates, items } = dataset;
+  for (const [axis, { index }] of axes.entries())
+    measured.set(index, { numbers: coordinates.positions.subarray(axis), stride: axes.length });
+  if (load) measured.set(load.index, { numbers: items.loads as Float64Array, stride: 1 });
+  if (secondLoad) measured.set(secondLoad.index, { numbers: items.secondLoads as Float64Array, stride: 1 });
+  return measured;
+}
+
+async function typedRows(dataset: Dataset, { onProgress }: TextOptions): Promise<Rows> {
+  const { table, choice, decimal, types } = originOf(dataset);
+  if (types) return types.typedRows(measuredColumns(dataset));
+  // A program may have changed the items since they were read, so their numbers are read again.
+  return (await new TypeFinder(table, choice, decimal).addAll(onProgress)).typedRows();
 }
 
 /** @param isReordered the rows will not be written in their order, or not all in one file */
@@ -57,14 +73,15 @@ export async function prepareRows(
   const isTyped = to === 'parquet' || to === 'arrow';
   const keepsValues = to === 'text' || (!isTyped && (from === 'geojson' || from === 'json'));
   let rows: Rows = {
-    ...(keepsValues ? origin.table : await typedRows(origin, options)),
+    ...(keepsValues ? origin.table : await typedRows(dataset, options)),
     count: dataset.rows,
   };
   for (const loss of lossesOf(rows, format)) options.onNotice?.(loss);
 
   const isAdded = owner.index === rows.columns.length;
   if (isReordered || !isTyped) {
-    const isKept = hasOwnIndex(rows);
+    // Rows that keep their order get the default index back by themselves.
+    const isKept = isReordered ? hasRangeIndex(rows) : hasOwnIndex(rows);
     rows = withIndexColumn(rows, isKept);
     if (isKept) options.onNotice?.(`pandas's index is now the column ${describe(rows.columns.at(-1)?.name)}`);
   }

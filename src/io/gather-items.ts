@@ -31,6 +31,8 @@ interface GatherOptions {
   onProgress?: OnProgress;
 }
 
+/** Room is made at once for the rows that a file says it has, up to this many, since a damaged one may say anything. */
+const MOST_TRUSTED_ROWS = 2 ** 24;
 const TOTAL_LABEL = /^\s*(grand\s+)?(totals?|sum|summe|gesamt)\b/i;
 
 function withRoom(array: Float64Array, length: number): Float64Array {
@@ -172,8 +174,9 @@ export async function gatherItems(
 
   for await (const batch of table.batches(wanted, onProgress)) {
     checkLimit('items', count + batch.length, MAX_ITEMS);
-    positions = withRoom(positions, (count + batch.length) * dimensions);
-    costs = costs.map((values) => withRoom(values, count + batch.length));
+    const room = Math.max(count + batch.length, Math.min(table.count ?? 0, MOST_TRUSTED_ROWS));
+    positions = withRoom(positions, room * dimensions);
+    costs = costs.map((values) => withRoom(values, room));
     const skippedBefore = skippedRows.length;
     keepValid(batch, convert(batch));
     types?.add(batch, skippedRows.length === skippedBefore);

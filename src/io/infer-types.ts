@@ -5,6 +5,7 @@ import { type Derived, derive, unchanged } from './derive.js';
 import { WrittenNumber } from './json.js';
 import { type DecimalMark, NumberReader } from './numbers.js';
 import { type Batch, type Column, isMissing, type OnProgress, type Rows, type Table, type ValueType } from './table.js';
+import { KeptFields } from './text/kept-fields.js';
 import { toText } from './values.js';
 
 /** The types that a value fits, as bits. */
@@ -28,26 +29,44 @@ function fitOfJson(value: unknown): number {
   return /[.eE]/.test(String(value)) ? FLOAT : fitOfDigits(String(value));
 }
 
-/** Parsing a bigint takes several times as long as parsing a number and setting its two words. */
-function toIntegers(texts: string[]): BigInt64Array {
-  const integers = new BigInt64Array(texts.length);
-  const words = new Int32Array(integers.buffer);
-  const numbers = new NumberReader();
-  for (let at = 0; at < texts.length; at++) {
-    if (texts[at].length > 15) integers[at] = BigInt(texts[at]);
-    else {
-      const value = numbers.read(texts[at]);
-      words[2 * at] = value;
-      words[2 * at + 1] = Math.floor(value / 2 ** 32);
-    }
+/** Making a bigint of each takes several times as long as setting its two words. The numbers must be safe integers. */
+function asIntegers(numbers: Float64Array): BigInt64Array {
+  const words = new Int32Array(2 * numbers.length);
+  for (let at = 0; at < numbers.length; at++) {
+    words[2 * at] = numbers[at];
+    words[2 * at + 1] = Math.floor(numbers[at] / 2 ** 32);
   }
-  return integers;
+  return new BigInt64Array(words.buffer);
 }
 
 function toFloats(texts: string[], numbers: NumberReader): Float64Array {
   const floats = new Float64Array(texts.length);
   for (let at = 0; at < texts.length; at++) floats[at] = numbers.read(texts[at]);
   return floats;
+}
+
+function toIntegers(texts: string[]): BigInt64Array {
+  const floats = toFloats(texts, new NumberReader());
+  return floats.every(Number.isSafeInteger) ? asIntegers(floats) : BigInt64Array.from(texts, BigInt);
+}
+
+/** The numbers that a column gave the items: one in every `stride`. */
+export interface Measured {
+  numbers: Float64Array;
+  stride: number;
+}
+
+/** Undefined if the numbers may have lost digits of the column's. */
+function fromMeasured(column: Column, { numbers, stride }: Measured): Derived | undefined {
+  const isInteger = column.type.kind === 'integer';
+  for (let at = 0; isInteger && at < numbers.length; at += stride)
+    if (!Number.isSafeInteger(numbers[at])) return undefined;
+  const make: Derived['make'] = (_, start, length) => {
+    const floats = new Float64Array(length);
+    for (let at = 0; at < length; at++) floats[at] = numbers[(start + at) * stride];
+    return isInteger ? asIntegers(floats) : floats;
+  };
+  return { column, from: [], make };
 }
 
 /** Is shown every value of the columns that have no type, and then gives the table with types. */
@@ -59,6 +78,7 @@ export class TypeFinder {
   /** Coordinates and loads are known to be numbers, however they were spelled. */
   private readonly measures: number[];
   private readonly numbers: NumberReader;
+  private kept: KeptFields | undefined;
 
   constructor(
     private readonly table: Table,
@@ -72,6 +92,7 @@ export class TypeFinder {
     this.fits = this.columns.map(() => INTEGER | FLOAT | BOOLEAN);
     this.measures = chosenIndices(choice);
     this.numbers = new NumberReader(decimal);
+    if (this.isText) this.kept = new KeptFields(this.columns.filter((index) => !this.measures.includes(index)));
   }
 
   private fitOfMeasure(text: string, isValid: boolean): number {
@@ -82,6 +103,7 @@ export class TypeFinder {
   /** @param isValid every row's coordinates and load have been found to be numbers */
   add({ length, values }: Batch, isValid = false): void {
     const { isText, fits } = this;
+    this.kept?.add({ length, values }, this.columns);
     for (const [at, index] of this.columns.entries()) {
       const isMeasure = this.measures.includes(index);
       const settled = isText && isMeasure && isValid ? FLOAT : 0;
@@ -96,12 +118,15 @@ export class TypeFinder {
 
   /** Reads the file once more to see every value. */
   async addAll(onProgress?: OnProgress): Promise<this> {
+    // The coordinates will be read again, and so the rest may as well be.
+    this.kept = undefined;
     if (this.columns.length > 0)
       for await (const batch of this.table.batches(this.columns, onProgress)) this.add(batch);
     return this;
   }
 
-  typedRows(): Rows {
+  /** @param measured by column, the numbers that need not be read again */
+  typedRows(measured = new Map<number, Measured>()): Rows {
     const { table, isText, numbers } = this;
     const derived: Derived[] = unchanged(table);
     for (const [at, index] of this.columns.entries()) {
@@ -115,7 +140,9 @@ export class TypeFinder {
           convertAll && isText && !(values as string[]).includes('')
             ? convertAll(values as string[])
             : Array.from(values, (value) => (isEmpty(value, isText) ? null : convert(value)));
-        derived[index] = { column: { ...column, type }, from: [index], make };
+        const typed = { ...column, type };
+        const known = isText ? measured.get(index) : undefined;
+        derived[index] = (known && fromMeasured(typed, known)) ?? { column: typed, from: [index], make };
       };
       const fit = this.fits[at] === (INTEGER | FLOAT | BOOLEAN) ? 0 : this.fits[at];
       if (fit & INTEGER)
@@ -131,6 +158,6 @@ export class TypeFinder {
       } else if (fit & BOOLEAN) retype({ kind: 'boolean' }, Boolean);
       else if (!isText) retype({ kind: 'text' }, (value) => toText(column, value));
     }
-    return derive(table, derived);
+    return derive(this.kept?.serve(table) ?? table, derived);
   }
 }

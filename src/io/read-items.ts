@@ -26,7 +26,10 @@ export interface ReadOptions extends LayoutOptions, Reading {
   decimal?: DecimalMark;
   /** Leave a row with a bad coordinate or load without an owner, instead of failing. */
   skipInvalid?: boolean;
-  /** Text will be written in a typed format, so find its types now and spare a pass over the file then. */
+  /**
+   * Text will be written in a typed format, so find its types and keep its fields now, and spare two passes over the
+   * file. Coordinates and loads are then written from the items, which must not be changed.
+   */
   findTypes?: boolean;
   /** Told what `x`, `y`, `z` and `load` may be, before any is chosen, and so also if the read then fails. */
   onColumns?: (choices: string[]) => void;

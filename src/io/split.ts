@@ -32,7 +32,8 @@ function sortRows(
   const next = [...starts];
   const itemPlaces = new Int32Array(owners.length);
   for (let at = 0; at < order.length; at++) itemPlaces[order[at]] = next[owners[order[at]]]++;
-  const places = itemsOfRows(dataset).map((item) => (item < 0 ? next[plan.parts.length]++ : itemPlaces[item]));
+  const placeOf = (item: number): number => (item < 0 ? next[plan.parts.length]++ : itemPlaces[item]);
+  const places = dataset.skippedRows.length > 0 ? itemsOfRows(dataset).map(placeOf) : itemPlaces;
   return { places, starts: [...starts, dataset.rows] };
 }
 

@@ -172,6 +172,15 @@ describe('a split keeps types and values', () => {
   );
 });
 
+test.each([
+  ['id,x,y,load\n007,1,-0,9007199254740993\n8,-4294967297,2.5,1\n', false],
+  ['name,x,y\né,1,2\n,3,4\nc,?,5\n', true],
+  ['x,y\n1,2\n3,4\n', false],
+])('text that is kept from the first pass becomes the same Parquet: %j', async (text, skipInvalid) => {
+  const convert = (findTypes) => rewrite(file(text), { format: 'parquet', read: { findTypes, skipInvalid } });
+  expect(await rowsOf(await convert(true))).toEqual(await rowsOf(await convert(false)));
+});
+
 describe('JSON records', () => {
   const records = ['{"id":9007199254740993,"at":{"e":1.0,"n":2},"features":[{"a":1}]}', '{"at":{"e":"3","n":4}}'];
   const read = { x: 'at.e', y: 'at.n' };

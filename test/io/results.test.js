@@ -74,6 +74,24 @@ describe('splitParts', () => {
     expect(files.map(({ bytes }) => String(bytes))).toEqual(['1\nwater\nO 0 0 0 0\n', '1\nwater\nH 1 0 0 1\n']);
   });
 
+  test('puts numbers, texts and bytes in their places, over many buckets and two windows', async () => {
+    const count = 100_000;
+    const rowAt = (row) => [row % 7 ? row : null, row % 5 ? `é${row}` : null, Uint8Array.of(row, row >> 8), [row]];
+    async function* batches() {
+      for (let start = 0; start < count; start += 25_000) {
+        const rows = Array.from({ length: 25_000 }, (_, at) => rowAt(start + at));
+        yield { length: rows.length, values: rows[0].map((_, column) => rows.map((row) => row[column])) };
+      }
+    }
+    const columns = [{ kind: 'float', bits: 64 }, { kind: 'text' }, { kind: 'binary' }, { kind: 'list' }];
+    const places = Int32Array.from({ length: count }, (_, row) => (row * 7919) % count);
+    const sorted = new SortedRows({ columns: columns.map((type) => ({ type })), batches }, places, 200 * 70_000);
+    const lines = [];
+    for await (const { length, values } of sorted.batches([0, 1, 2, 3], 0, count))
+      for (let at = 0; at < length; at++) lines.push(values.map((column) => String(column[at])).join());
+    expect(places.findIndex((place, row) => lines[place] !== rowAt(row).map(String).join())).toBe(-1);
+  });
+
   test('reads again when the rows outgrow its window', async () => {
     let passes = 0;
     async function* batches() {

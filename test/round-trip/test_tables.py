@@ -143,7 +143,7 @@ def test_long_columns_and_their_statistics(balance):
         for at, name in enumerate(rows.schema.names):
             statistics = stored.metadata.row_group(group).column(at).statistics
             assert statistics.null_count == rows[name].null_count
-            if name not in ("text", "blank"):
+            if name != "blank":
                 assert {"min": statistics.min, "max": statistics.max} == pc.min_max(rows[name]).as_py()
     assert duckdb.sql(f"select count(*) from '{path}' where text = '\ufeff😀'").fetchone() == (25_000,)
 
@@ -197,6 +197,15 @@ def test_each_row_keeps_its_pandas_index(balance, index):
     pd.testing.assert_frame_equal(split.loc[frame.index], frame)
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").drop(columns="owner"), frame)
     assert pd.read_csv("out.csv").iloc[:, 4].tolist() == index.get_level_values(0).tolist()
+
+
+def test_the_default_index_is_stored_only_where_rows_move(balance):
+    frame = pd.DataFrame({"x": [5.0, 1, 7, 3], "y": 0.5})
+    frame.to_parquet("in.parquet")
+    balance("in.parquet", "--split parts --out out.csv")
+    split = pd.concat(pd.read_parquet(path) for path in parts()).drop(columns="owner")
+    pd.testing.assert_frame_equal(split.sort_index(), frame)
+    assert list(pd.read_csv("out.csv")) == ["x", "y", "owner"]
 
 
 def test_pieces_of_a_frame_keep_their_row_numbers(balance):

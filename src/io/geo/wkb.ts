@@ -25,42 +25,55 @@ const [HAS_Z, HAS_M, HAS_SRID] = [2 ** 31, 2 ** 30, 2 ** 29];
 
 export const isExtended = (bytes: Uint8Array): boolean => bytes[bytes[0] === 1 ? 4 : 1] !== 0;
 
-/** Throws if the bytes are not one of the seven types. */
-export function readWkb({ buffer, byteOffset, byteLength }: Uint8Array): Geometry {
-  const view = new DataView(buffer, byteOffset, byteLength);
-  let [offset, isLittle, width] = [0, true, 2];
-  function word(): number {
-    offset += 4;
-    return view.getUint32(offset - 4, isLittle);
+class WkbReader {
+  private offset = 0;
+  private isLittle = true;
+  private width = 2;
+
+  constructor(private readonly view: DataView) {}
+
+  private word(): number {
+    this.offset += 4;
+    return this.view.getUint32(this.offset - 4, this.isLittle);
   }
-  function position(): number[] {
-    const numbers = [];
-    for (let at = 0; at < width; at++, offset += 8) numbers.push(view.getFloat64(offset, isLittle));
+
+  private position(): number[] {
+    const numbers = new Array<number>(this.width);
+    for (let at = 0; at < this.width; at++, this.offset += 8)
+      numbers[at] = this.view.getFloat64(this.offset, this.isLittle);
     return numbers;
   }
-  function list<T>(read: () => T): T[] {
+
+  private list<T>(read: () => T): T[] {
     const items = [];
-    for (let count = word(); count > 0; count--) items.push(read());
+    for (let count = this.word(); count > 0; count--) items.push(read());
     return items;
   }
-  function geometry(): Geometry {
-    isLittle = view.getUint8(offset++) === 1;
-    const flagged = word();
-    const code = flagged % HAS_SRID;
-    const [type, thousands] = [GEOMETRY_TYPES[(code % 1000) - 1], Math.floor(code / 1000)];
+
+  private coordinates(type: string): unknown {
+    if (type === 'Point') return this.position();
+    if (type === 'LineString') return this.list(() => this.position());
+    return this.list(() => (type === 'Polygon' ? this.coordinates('LineString') : this.geometry().coordinates));
+  }
+
+  geometry(): Geometry {
+    this.isLittle = this.view.getUint8(this.offset++) === 1;
+    const flagged = this.word();
+    const code = flagged & (HAS_SRID - 1);
+    const type = GEOMETRY_TYPES[(code % 1000) - 1];
+    const thousands = Math.floor(code / 1000);
     if (!type || thousands > 3) throw new RangeError(`no geometry has the type ${code}`);
     const hasM = Boolean(flagged & HAS_M || thousands & 2);
-    width = 2 + (flagged & HAS_Z || thousands & 1 ? 1 : 0) + Number(hasM);
-    const srid = flagged & HAS_SRID ? word() : undefined;
-    if (type === 'GeometryCollection') return { type, geometries: list(geometry), hasM, srid };
-    const coordinates =
-      type === 'Point'
-        ? position()
-        : list<unknown>(type === 'LineString' ? position : type === 'Polygon' ? () => list(position) : member);
-    return { type, coordinates, hasM, srid };
+    this.width = 2 + (flagged & HAS_Z || thousands & 1 ? 1 : 0) + Number(hasM);
+    const srid = flagged & HAS_SRID ? this.word() : undefined;
+    if (type === 'GeometryCollection') return { type, geometries: this.list(() => this.geometry()), hasM, srid };
+    return { type, coordinates: this.coordinates(type), hasM, srid };
   }
-  const member = (): unknown => geometry().coordinates;
-  return geometry();
+}
+
+/** Throws if the bytes are not one of the seven types. */
+export function readWkb({ buffer, byteOffset, byteLength }: Uint8Array): Geometry {
+  return new WkbReader(new DataView(buffer, byteOffset, byteLength)).geometry();
 }
 
 /** How many numbers the widest position has, and at least 2. */

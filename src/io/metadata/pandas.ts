@@ -26,11 +26,16 @@ function fits({ start, stop, step }: RangeIndex, count: number | undefined): boo
   return [start, stop, step].every(Number.isSafeInteger) && Math.ceil((stop - start) / step) === count;
 }
 
-/** Whether the rows have ids that only the metadata holds. The default index, with no name and from 0, only counts rows. */
-export function hasOwnIndex(rows: Rows): boolean {
+/** Whether pandas has labels for the rows that only the metadata holds. */
+export function hasRangeIndex(rows: Rows): boolean {
   const range = rangeOf(rows);
-  if (!range || !fits(range, rows.count)) return false;
-  return (range.name ?? null) !== null || range.start !== 0 || range.step !== 1;
+  return range !== undefined && fits(range, rows.count);
+}
+
+/** Whether those labels say more than the default ones, which have no name and count the rows from 0. */
+export function hasOwnIndex(rows: Rows): boolean {
+  const { name = null, start, step } = rangeOf(rows) ?? {};
+  return hasRangeIndex(rows) && (name !== null || start !== 0 || step !== 1);
 }
 
 function entryOf(fieldName: string, name: unknown, type: Field['type']): Record<string, unknown> {

@@ -55,6 +55,8 @@ export function writeChunks(
     const element = writable(leaf);
     const pageData = encodeNestedValues(path as Parameters<typeof encodeNestedValues>[0], rows);
     const leafValues = pageData.values as unknown[];
+    // The bytes of shapes seldom repeat, and their order tells a reader nothing.
+    const isShape = column.geometry !== undefined && leaf.type === 'BYTE_ARRAY';
     const { chunk } = writeColumn({
       writer,
       column: {
@@ -63,12 +65,12 @@ export function writeChunks(
         schemaPath,
         codec: compression.codec,
         compressors: { [compression.codec]: compression.compress },
-        stats: element === leaf,
+        stats: element === leaf && !isShape,
         pageSize: PAGE_BYTES,
         columnIndex: false,
         offsetIndex: false,
         // The library's dictionary takes -0 and 0 for one value.
-        encoding: leafValues.some((value) => Object.is(value, -0)) ? 'PLAIN' : undefined,
+        encoding: isShape || leafValues.some((value) => Object.is(value, -0)) ? 'PLAIN' : undefined,
       } as Parameters<typeof writeColumn>[0]['column'],
       pageData: leaf.type === 'INT96' ? { ...pageData, values: leafValues.map(toInt96) } : pageData,
     });

@@ -5,21 +5,19 @@ import type { Statistics } from 'hyparquet/src/types.js';
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
-import { arrayTypeOf, type NumberArray, sliceValues, toNumberArray } from '../arrays.js';
+import { arrayTypeOf, isVaried, type NumberArray, sliceValues, toNumberArray } from '../arrays.js';
 import type { Compression } from '../codecs.js';
 import { type Column, isMissing } from '../table.js';
+import { encodeTexts, extremeTexts } from './plain-text.js';
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
 type Values = NumberArray | string[];
 
 const PAGE_ROWS = 2 ** 15;
-const SAMPLE_VALUES = 1024;
-/** A dictionary is tried if a sample has at most this share of distinct values, and kept if the chunk has half that. */
-const DISTINCT_SHARE = 0.9;
+/** A dictionary is kept if at most this share of the values are distinct. */
+const DISTINCT_SHARE = 0.45;
 /** More categories than this are not repeated in every chunk, unless their order has a meaning. */
 const MOST_CATEGORIES = 2 ** 12;
-
-const encoder = new TextEncoder();
 
 export const isFlat = ({ type }: Column, element: SchemaElement): boolean =>
   type.kind === 'text' || (arrayTypeOf(type) !== undefined && element.type !== 'FIXED_LEN_BYTE_ARRAY');
@@ -32,43 +30,29 @@ function withoutMissing({ type }: Column, given: ArrayLike<unknown>): { values: 
     return { values: present ? (numbers as Float64Array).filter((_, at) => present[at]) : numbers, present };
   }
   const texts = given as string[];
-  if (!texts.includes(null as never) && !texts.includes(undefined as never)) return { values: texts };
+  if (!texts.some(isMissing)) return { values: texts };
   const present = Uint8Array.from(texts, (text) => Number(!isMissing(text)));
   return { values: texts.filter((_, at) => present[at]), present };
 }
 
 function plainBytes(values: Values): Uint8Array {
-  if (!Array.isArray(values)) return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
-  const bytes = new Uint8Array(values.reduce((sum, text) => sum + 4 + 3 * text.length, 0));
-  const view = new DataView(bytes.buffer);
-  let end = 0;
-  for (const text of values) {
-    const start = end + 4;
-    let [length, bits] = [text.length, 0];
-    // A call to the encoder costs more than copying a short string that turns out to be ASCII.
-    for (let at = 0; at < length; at++) {
-      const code = text.charCodeAt(at);
-      bits |= code;
-      bytes[start + at] = code;
-    }
-    if (bits > 127) length = encoder.encodeInto(text, bytes.subarray(start)).written;
-    view.setUint32(end, length, true);
-    end = start + length;
-  }
-  return bytes.subarray(0, end);
+  return Array.isArray(values)
+    ? encodeTexts(values)
+    : new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
 }
 
 function boundsOf(values: Values): Pick<Statistics, 'min_value' | 'max_value'> {
-  let min: Values[number] | undefined;
-  let max = min;
-  for (let at = 0; at < values.length; at++) {
+  if (Array.isArray(values)) {
+    const [min_value, max_value] = extremeTexts(encodeTexts(values));
+    return { min_value, max_value };
+  }
+  const first = (values as Float64Array).findIndex((value) => !Number.isNaN(value));
+  let [min, max] = [values[first], values[first]];
+  for (let at = first + 1; at < values.length; at++) {
     const value = values[at];
-    if (min === undefined || max === undefined) min = max = Number.isNaN(value) ? undefined : value;
-    else if (value < min) min = value;
+    if (value < min) min = value;
     else if (value > max) max = value;
   }
-  // Parquet orders text by its UTF-8, which agrees with JavaScript's order only below the surrogates.
-  if (typeof min === 'string' && /[\ud800-\uffff]/.test(min + max)) return {};
   // Parquet's bounds must hold both zeros.
   return { min_value: min === 0 ? -0 : min, max_value: max === 0 ? 0 : max };
 }
@@ -77,12 +61,10 @@ function boundsOf(values: Values): Pick<Statistics, 'min_value' | 'max_value'> {
 function toDictionary(values: Values, { type }: Column): { entries: Values; indices: Int32Array } | undefined {
   const isOrdered = (type.arrow?.type as { ordered?: boolean } | undefined)?.ordered;
   const seed = isOrdered || (type.categories?.length ?? 0) <= MOST_CATEGORIES ? type.categories : undefined;
-  const size = Math.min(values.length, SAMPLE_VALUES);
-  const sample = new Set(Array.from({ length: size }, (_, at) => values[Math.floor((at * values.length) / size)]));
-  if (!seed?.length && sample.size >= DISTINCT_SHARE * size) return undefined;
+  if (!seed?.length && isVaried(values)) return undefined;
 
   const known = new Map<Values[number], number>(seed?.map((text, index) => [text, index]));
-  const most = seed?.length ? Number.POSITIVE_INFINITY : (DISTINCT_SHARE / 2) * values.length;
+  const most = seed?.length ? Number.POSITIVE_INFINITY : DISTINCT_SHARE * values.length;
   const indices = new Int32Array(values.length);
   for (let at = 0; at < values.length; at++) {
     const value = values[at];
@@ -137,6 +119,7 @@ export function writeFlatChunk(
     );
   }
   const dataStart = writer.offset;
+  const pageExtremes: string[] = [];
   for (let row = 0, first = 0; row < given.length; row += PAGE_ROWS) {
     const rows = Math.min(PAGE_ROWS, given.length - row);
     const flags = present?.subarray(row, row + rows);
@@ -149,6 +132,7 @@ export function writeFlatChunk(
           true,
         )
       : plainBytes(sliceValues(values, first, first + count) as Values);
+    if (!dictionary && Array.isArray(values)) pageExtremes.push(...extremeTexts(bytes));
     const header = {
       num_values: rows,
       num_nulls: rows - count,
@@ -161,6 +145,9 @@ export function writeFlatChunk(
     writePage({ type: 'DATA_PAGE_V2', data_page_header_v2: header }, levels, bytes);
     first += count;
   }
+  // A dictionary that starts with the categories may hold some that no row has.
+  const distinct = dictionary && (column.type.categories ? [...new Set(values as string[])] : dictionary.entries);
+  const bounds = boundsOf(distinct ?? (Array.isArray(values) ? pageExtremes : values));
   return {
     file_offset: BigInt(start),
     meta_data: {
@@ -173,7 +160,7 @@ export function writeFlatChunk(
       total_uncompressed_size: BigInt(writer.offset - start + saved),
       data_page_offset: BigInt(dataStart),
       dictionary_page_offset: dictionary && BigInt(start),
-      statistics: { ...boundsOf(values), null_count: BigInt(given.length - values.length) },
+      statistics: { ...bounds, null_count: BigInt(given.length - values.length) },
     },
   };
 }
