@@ -17,7 +17,7 @@ const layerOf = (folder) => LAYERS.findIndex((folders) => folders.includes(folde
 
 function importsUnder(root) {
   return readdirSync(root, { recursive: true })
-    .filter((file) => file.endsWith('.ts') && !file.includes('node_modules'))
+    .filter((file) => /\.m?[jt]s$/.test(file) && !/node_modules|^dist/.test(file))
     .flatMap((name) => {
       const file = join(root, name);
       const specifiers = readFileSync(file, 'utf8').matchAll(/(?:\bfrom |^import |\bimport\()'([^']+)'/gm);
@@ -54,6 +54,6 @@ test("only space and the backends' key kernels know the grid's bits and the curv
   expect([...new Set(knowing.map(folderOf))].sort()).toEqual(['cpu', 'gpu', 'space']);
 });
 
-test('the demo uses only the public entries', () => {
-  expect(importsUnder('demo').filter(({ path }) => path?.[0] === 'src')).toEqual([]);
+test.each(['demo', 'examples'])('%s uses only the public entries', (folder) => {
+  expect(importsUnder(folder).filter(({ path }) => path?.[0] === 'src')).toEqual([]);
 });
