@@ -17,9 +17,9 @@ import type { Session } from './session.js';
 
 /**
  * Every rank gets the key and load of each item that an outline covers. Many short outlines cost nearly the bytes of
- * one long one and ten times the rounds, so the bound is only there to spare memory, and never to take in everything.
+ * one long one and ten times the rounds, so the bound is only there to spare memory.
  */
-const budgetFor = (count: number): number => Math.min(Math.max(Math.ceil(count / 2), 256), 2 ** 22);
+const OUTLINE_BUDGET = 2 ** 22;
 
 /** A shard's view in brief; that of two shards has the same form. */
 interface Summary {
@@ -110,7 +110,7 @@ export class ShardedView implements CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
-  readonly outlineBudget: number;
+  readonly outlineBudget = OUTLINE_BUDGET;
   /** Whatever the ranks have learnt stays at hand, so a walk over known ground asks nothing. */
   readonly inPlace: NonNullable<CurveView['inPlace']>;
   private readonly root: Segment;
@@ -134,7 +134,6 @@ export class ShardedView implements CurveView {
     this.lightest = all.lightest;
     this.heaviest = all.heaviest;
     this.lastLoad = all.lastLoad;
-    this.outlineBudget = budgetFor(all.count);
     const from = { key: all.firstKey, curveIndex: 0, localCurveIndex: 0, prefix: 0n };
     this.root = segmentBetween(
       from,

@@ -119,7 +119,8 @@ export class Chain {
     if (width >= total) return [0, total];
 
     const windows: number[] = [];
-    for (let cut = 1; cut <= partCount; cut++) {
+    // Cut 0 cannot move, but the plan needs the item there, which would cost a fetch of its own.
+    for (let cut = 0; cut <= partCount; cut++) {
       const latest = (1 - this.shares.fractionFrom[cut]) * (total + width);
       const earliest = latest - width - meanLoad;
       if (earliest <= windows[windows.length - 1]) windows[windows.length - 1] = latest + meanLoad;
