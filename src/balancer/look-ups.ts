@@ -1,6 +1,6 @@
 // The two exact questions that strategies ask about loads, in batches.
 import type { CoveringItem, CurveView } from '../core/backend.js';
-import type { Task } from '../core/task.js';
+import { isPauseDue, type Task } from '../core/task.js';
 import { PrefixIndex } from './prefix-index.js';
 
 /** Looks up single points, in as few outlines as the view's budget allows. `read` says whether it found its point. */
@@ -11,14 +11,14 @@ function* lookUp(
   read: (index: PrefixIndex, at: number) => boolean,
 ): Task<void> {
   const index = new PrefixIndex(view);
-  const readFrom = (at: number): number => {
-    while (at < points.length && read(index, at)) at++;
+  function* readFrom(at: number): Task<number> {
+    for (; at < points.length && read(index, at); at++) if (isPauseDue(at)) yield;
     return at;
-  };
-  for (let at = readFrom(0); at < points.length; ) {
+  }
+  for (let at = yield* readFrom(0); at < points.length; ) {
     const end = Math.min(points.length, at + Math.ceil(view.outlineBudget / 2));
     yield* index.fetch({ loads: [], curveIndices: [], [kind]: toIntervals(points, at, end, kind === 'curveIndices') });
-    at = readFrom(at);
+    at = yield* readFrom(at);
     if (at < end) throw new Error(`an outline lacks ${points[at]}, one of the ${kind} that it was asked for`);
   }
 }

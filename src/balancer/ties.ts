@@ -7,7 +7,7 @@ import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../
 import { expected } from '../core/errors.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
-import { type Awaitable, runEagerly, type Task, wait } from '../core/task.js';
+import { type Awaitable, isPauseDue, runEagerly, type Task, wait } from '../core/task.js';
 import type { Ties } from '../core/types.js';
 import { itemsCovering, prefixesAt } from './look-ups.js';
 
@@ -61,6 +61,7 @@ function* heavyTies(view: CurveView, probes: number): Task<Tie[]> {
   for (let left = loadLeft(); left > 0n; ) {
     const offsets: number[] = [];
     for (let probe = 0, passed = 0, skipped = 0n; probe < probes; probe++) {
+      if (isPauseDue(probe)) yield;
       const offset = (left * BigInt(2 * probe + 1)) / BigInt(2 * probes);
       for (; passed < found.length && found[passed].from <= offset + skipped; passed++) {
         skipped += found[passed].to - found[passed].from;
@@ -72,9 +73,11 @@ function* heavyTies(view: CurveView, probes: number): Task<Tie[]> {
       view,
       Float64Array.from(items, ({ curveIndex }) => curveIndex),
     );
+    yield;
     found = [...found, ...more]
       .sort((a, b) => a.start - b.start)
       .filter((tie, at, all) => tie.start !== all[at - 1]?.start);
+    yield;
     const before = left;
     left = loadLeft();
     if (2n * left > before) break;

@@ -10,8 +10,20 @@ export function* wait<T>(value: Awaitable<T>): Task<T> {
   return (yield value) as T;
 }
 
+const STEPS_A_PAUSE = 4096;
+
 /** A loop over parts does `if (isPauseDue(step)) yield`, so that an abort can reach it. */
-export const isPauseDue = (step: number): boolean => step % 4096 === 4095;
+export const isPauseDue = (step: number): boolean => step % STEPS_A_PAUSE === STEPS_A_PAUSE - 1;
+
+/** `toSorted` with pauses. The engines' sorts merge two sorted halves in one pass. */
+export function* sorted<T>(list: readonly T[], compare: (a: T, b: T) => number): Task<T[]> {
+  if (list.length <= 4 * STEPS_A_PAUSE) return list.toSorted(compare);
+  const lower = yield* sorted(list.slice(0, list.length >> 1), compare);
+  yield;
+  const upper = yield* sorted(list.slice(list.length >> 1), compare);
+  yield;
+  return lower.concat(upper).sort(compare);
+}
 
 /** Only for tasks that never wait on a promise. */
 export function runSync<T>(task: Task<T>): T {
@@ -28,7 +40,7 @@ export function runEagerly<T>(task: Task<T>, value?: unknown): Awaitable<T> {
 }
 
 /** A long task lets the event loop turn this often, at its next wait, so that an abort can reach it. */
-const BUSY_MS = 50;
+const BUSY_MS = 25;
 
 export async function runAsync<T>(task: Task<T>, signal?: AbortSignal): Promise<T> {
   let busySince = Date.now();

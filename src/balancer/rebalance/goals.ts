@@ -6,6 +6,7 @@
 //   --+---------------+-------------+--------+---->
 //     donors stop     a fair share  receivers stop, and a part over its cap must shed load
 import type { CurveView } from '../../core/backend.js';
+import { sorted, type Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import { Growth } from './match-parts.js';
 import type { CheckedOptions } from './options.js';
@@ -89,9 +90,9 @@ export class Goals {
     return loads.reduce((worst, load, part) => Math.max(worst, this.levelOf(part, load)), 1);
   }
 
-  fullestFirst(loads: Float64Array): number[] {
+  fullestFirst(loads: Float64Array): Task<number[]> {
     const levels = loads.map((load, part) => this.levelOf(part, load));
-    return [...levels.keys()].sort((a, b) => levels[b] - levels[a]);
+    return sorted([...levels.keys()], (a, b) => levels[b] - levels[a]);
   }
 
   capsAt(level: number): Float64Array {

@@ -31,6 +31,7 @@ function fractionAmong(parts: PlanPart[]): (part: PlanPart) => number {
 }
 
 export function matchParts(previous: PlanPart[], parts: PlanPart[]): MatchedParts {
+  if (parts === previous) return { successors: Int32Array.from(parts.keys()), growth: new Uint8Array(parts.length) };
   const indexOfId = new Map(parts.map(({ id }, index) => [id, index]));
   const successors = Int32Array.from(previous.map(({ id }) => indexOfId.get(id) ?? DEPARTED));
   const [had, has] = [fractionAmong(previous), fractionAmong(parts)];

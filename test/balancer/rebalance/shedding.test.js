@@ -221,7 +221,7 @@ describe('heavy items', () => {
     const bounds = Float64Array.of(0, 9, 22, 32, 50);
     const layout = { bounds, prefixes: BigUint64Array.from(bounds, BigInt), owners: Int32Array.of(2, 3, 0, 1) };
     const view = oracleView(inRow(50));
-    const fresh = recut(runSync(freshLayout(view, parts)), layout, parts);
+    const fresh = runSync(recut(runSync(freshLayout(view, parts)), layout, parts));
     expect([...fresh.bounds]).toEqual([0, 10, 20, 30, 50]);
     expect([...fresh.owners]).toEqual([2, 1, 0, 3]);
   });

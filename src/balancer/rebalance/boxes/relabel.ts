@@ -30,7 +30,7 @@ export function* matchBoxes(
     overlaps.set(pair, (overlaps.get(pair) ?? 0) + (sample.items.loads?.[item] ?? 1));
   });
   yield;
-  return swapAlike(
+  return yield* swapAlike(
     Array.from(overlaps, ([pair, load]) => ({
       slot: Math.floor(pair / parts.length),
       part: pair % parts.length,

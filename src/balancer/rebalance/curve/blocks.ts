@@ -2,7 +2,7 @@
 // items near each end, runs that double in length from there, and even slices of the load. Any other range is one block.
 import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
-import type { Task } from '../../../core/task.js';
+import { isPauseDue, type Task } from '../../../core/task.js';
 import { itemsCovering, prefixesAt } from '../../look-ups.js';
 import { END_ITEMS, SLICES } from '../tuning.js';
 import { type Start, toLayout } from './layout.js';
@@ -31,7 +31,11 @@ function sliceOffsets({ bounds, prefixes, owners }: Ranges, opened: Set<number>)
 }
 
 /** Every block's start, and the end of the last, in rising order. */
-function blockBounds({ bounds, owners }: Ranges, opened: Set<number>, sliced: { curveIndex: number }[]): Float64Array {
+function* blockBounds(
+  { bounds, owners }: Ranges,
+  opened: Set<number>,
+  sliced: { curveIndex: number }[],
+): Task<Float64Array> {
   const found = [0];
   const add = (curveIndex: number): void => {
     if (curveIndex > found[found.length - 1]) found.push(curveIndex);
@@ -45,6 +49,7 @@ function blockBounds({ bounds, owners }: Ranges, opened: Set<number>, sliced: { 
     add(curveIndex);
   };
   for (let range = 0; range < owners.length; range++) {
+    if (isPauseDue(range)) yield;
     const [first, end] = [bounds[range], bounds[range + 1]];
     const deepest = opened.has(owners[range]) ? (end - first) / 2 : 0;
     const depths: number[] = [];
@@ -58,11 +63,12 @@ function blockBounds({ bounds, owners }: Ranges, opened: Set<number>, sliced: { 
   return new Float64Array(found);
 }
 
-function toBlocks(layout: Ranges, opened: Set<number>, bounds: Float64Array, prefixes: BigUint64Array): Blocks {
+function* toBlocks(layout: Ranges, opened: Set<number>, bounds: Float64Array, prefixes: BigUint64Array): Task<Blocks> {
   const owners = new Int32Array(bounds.length - 1);
   const sizes = new Float64Array(owners.length);
   const weightyOf = new Map<number, number[]>(Array.from(opened, (part) => [part, []]));
   for (let range = 0, block = 0; range < layout.owners.length; range++) {
+    if (isPauseDue(range)) yield;
     const weighty = weightyOf.get(layout.owners[range]);
     for (; bounds[block] < layout.bounds[range + 1]; block++) {
       owners[block] = layout.owners[range];
@@ -76,11 +82,8 @@ function toBlocks(layout: Ranges, opened: Set<number>, bounds: Float64Array, pre
 export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[]): Task<Blocks> {
   const opened = new Set(parts);
   yield;
-  const bounds = blockBounds(layout, opened, yield* itemsCovering(view, sliceOffsets(layout, opened)));
-  yield;
-  const blocks = toBlocks(layout, opened, bounds, yield* prefixesAt(view, bounds));
-  yield;
-  return blocks;
+  const bounds = yield* blockBounds(layout, opened, yield* itemsCovering(view, sliceOffsets(layout, opened)));
+  return yield* toBlocks(layout, opened, bounds, yield* prefixesAt(view, bounds));
 }
 
 /** The layout in which the blocks have these owners. */

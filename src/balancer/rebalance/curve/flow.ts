@@ -87,6 +87,7 @@ function* flowByGroups(problem: Problem, layout: Ranges, order: FlowOrder, group
     budget: Infinity,
   });
   const { ranges, rangeGroups } = withinTerritories(layout, territories, groups);
+  yield;
   const draft = new Draft(ranges, problem.parts.length, Infinity, groups.groupOf, rangeGroups);
   const { floors, partCount } = problem.goals;
   const restored = loadsOf(layout, partCount).map((load, part) => Math.min(load, floors[part]));

@@ -1,5 +1,5 @@
 // New ranges where many parts have room: each goes to one that touches it in space, if such a part has enough.
-import { isPauseDue, type Task } from '../../../core/task.js';
+import { isPauseDue, sorted, type Task } from '../../../core/task.js';
 import { CROWDED_WORTH, ENOUGH_RANGES, FAR_TOUCH, NEIGHBOUR_ROOM } from '../tuning.js';
 import type { Piece } from './draft.js';
 import type { Tile } from './neighbours.js';
@@ -37,11 +37,11 @@ export function* lend(offers: Offers, offering: Piece[], takers: number[], tiles
   for (const site of sitesOf(offering)) {
     if (isPauseDue(rated.length)) yield;
     const touch = Math.floor(receiverAt(site, queue.roomiest() as number).touch);
-    rated.push({ ...site, touch, offer: offers.offerOf(site.piece) + offers.offerOf(site.piece[site.side]) });
+    const { piece, side } = site;
+    rated.push({ piece, side, touch, offer: offers.offerOf(piece) + offers.offerOf(piece[side]) });
   }
-  yield;
-  rated.sort((a, b) => b.touch - a.touch || b.offer - a.offer);
-  yield* offers.openRanges(rated, (site) => {
+  const bestFirst = yield* sorted(rated, (a, b) => b.touch - a.touch || b.offer - a.offer);
+  yield* offers.openRanges(bestFirst, (site) => {
     const roomiest = queue.roomiest();
     return roomiest === undefined ? undefined : receiverAt(site, roomiest).part;
   });

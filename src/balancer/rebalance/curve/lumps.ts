@@ -2,10 +2,10 @@
 // estimated from those at the ends of the layout's ranges, so no more items need sorting.
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
-import { type Task, wait } from '../../../core/task.js';
-import { Surroundings } from '../../../space/beside.js';
+import type { Task } from '../../../core/task.js';
+import type { Surroundings } from '../../../space/beside.js';
 import { CUBE_TILES, LUMP_SAMPLES } from '../tuning.js';
-import type { Stretch } from './neighbours.js';
+import { roughKeysAt, type Stretch, surroundingsFor } from './neighbours.js';
 import type { Problem } from './problem.js';
 
 /** The value at `x` of the broken line through the points (xs[i], ys[i]), where xs rises. */
@@ -14,18 +14,32 @@ function interpolate(xs: Float64Array, ys: Float64Array, x: number): number {
   return ys[at] + (((ys[at + 1] - ys[at]) * (x - xs[at])) / (xs[at + 1] - xs[at]) || 0);
 }
 
+export interface KeyEstimates {
+  surroundings: Surroundings;
+  /** About the key of the item that has this much load before it. */
+  keyAt(prefix: number): number;
+}
+
+/** Undefined where ranges have no shape. */
+export function* estimateKeys(problem: Problem, layout: Ranges): Task<KeyEstimates | undefined> {
+  const { view } = problem;
+  const surroundings = surroundingsFor(problem, layout);
+  if (!surroundings) return undefined;
+  const ends = layout.bounds.map((bound) => Math.min(bound, view.count - 1));
+  const keys = yield* roughKeysAt(view, surroundings, ends);
+  const prefixes = keys.map((_, at) => Number(layout.prefixes[at]));
+  return { surroundings, keyAt: (prefix) => interpolate(prefixes, keys, prefix) };
+}
+
 /**
  * The indices of the stretches, lump by lump. Within a lump, each touches one that is listed before it.
  * @param stretches in curve order
  */
-export function* findLumps({ view, dimensions }: Problem, layout: Ranges, stretches: Stretch[]): Task<number[][]> {
-  if (!dimensions) return stretches.map((_, index) => [index]);
-  const surroundings = new Surroundings(dimensions);
-  const found = yield* wait(view.keysAt(layout.bounds.map((bound) => Math.min(bound, view.count - 1))));
-  const keys = new Float64Array(found.keys.length).map((_, at) => surroundings.roughKey(found.keys[at]));
-  const prefixes = keys.map((_, at) => Number(layout.prefixes[at]));
-  const firstKeys = stretches.map(({ from }) => interpolate(prefixes, keys, from));
-  const lastKeys = stretches.map(({ to }) => interpolate(prefixes, keys, to));
+export function* findLumps(stretches: Stretch[], estimates: KeyEstimates | undefined): Task<number[][]> {
+  if (!estimates) return stretches.map((_, index) => [index]);
+  const { surroundings, keyAt } = estimates;
+  const firstKeys = stretches.map(({ from }) => keyAt(from));
+  const lastKeys = stretches.map(({ to }) => keyAt(to));
 
   const touching = stretches.map(() => new Set<number>());
   for (let index = 0; index < stretches.length; index++) {

@@ -1,4 +1,5 @@
 // Which parts touch a stretch of the curve in space, judged from the keys of a few of its items.
+import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import { type Task, wait } from '../../../core/task.js';
@@ -18,27 +19,33 @@ export interface Tile extends Stretch {
   across: number[];
 }
 
+/** Undefined for keyed items, and for ranges of a few items, which have no shape to speak of. */
+export function surroundingsFor({ view, dimensions }: Problem, layout: Ranges): Surroundings | undefined {
+  return dimensions && view.count >= TILES * layout.owners.length ? new Surroundings(dimensions) : undefined;
+}
+
+export function* roughKeysAt(
+  view: CurveView,
+  surroundings: Surroundings,
+  curveIndices: Float64Array,
+): Task<Float64Array> {
+  const { keys } = yield* wait(view.keysAt(curveIndices));
+  return curveIndices.map((_, at) => surroundings.roughKey(keys[at]));
+}
+
 /** @param stretches in curve order, none of them empty */
-export function* tilesOf<S extends Stretch>(
-  { view, dimensions }: Problem,
-  layout: Ranges,
-  stretches: S[],
-): Task<Map<S, Tile[]>> {
+export function* tilesOf<S extends Stretch>(problem: Problem, layout: Ranges, stretches: S[]): Task<Map<S, Tile[]>> {
   const tiles = new Map<S, Tile[]>();
-  // Ranges of a few items have no shape to speak of.
-  if (!dimensions || view.count < TILES * layout.owners.length) return tiles;
+  const { view } = problem;
+  const surroundings = surroundingsFor(problem, layout);
+  if (!surroundings) return tiles;
   const edgeOf = ({ from, to }: Stretch, tile: number): number => from + Math.floor(((to - from) * tile) / TILES);
   const middles = stretches.flatMap((stretch) =>
     Array.from({ length: TILES }, (_, tile) => edgeOf(stretch, tile + 0.5)),
   );
-  const surroundings = new Surroundings(dimensions);
-  function* keysAt(curveIndices: Float64Array): Task<number[]> {
-    return Array.from((yield* wait(view.keysAt(curveIndices))).keys, (key) => surroundings.roughKey(key));
-  }
-  const keys = yield* keysAt(
-    Float64Array.from((yield* itemsCovering(view, middles)).map(({ curveIndex }) => curveIndex)),
-  );
-  const startKeys = yield* keysAt(layout.bounds.subarray(0, -1));
+  const items = yield* itemsCovering(view, middles);
+  const keys = yield* roughKeysAt(view, surroundings, new Float64Array(items.map(({ curveIndex }) => curveIndex)));
+  const startKeys = yield* roughKeysAt(view, surroundings, layout.bounds.subarray(0, -1));
   let range = 0;
   // Most look-ups land in the range of the one before.
   const ownerOf = (key: number): number => {

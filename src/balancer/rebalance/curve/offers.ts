@@ -9,7 +9,11 @@ export interface Site {
   side: Side;
 }
 
-export const sitesOf = (pieces: Piece[]): Site[] => pieces.flatMap((piece) => SIDES.map((side) => ({ piece, side })));
+export function sitesOf(pieces: Piece[]): Site[] {
+  const sites: Site[] = [];
+  for (const piece of pieces) for (const side of SIDES) sites.push({ piece, side });
+  return sites;
+}
 
 export class Offers {
   /** @param group if given, the only one that gives and takes */

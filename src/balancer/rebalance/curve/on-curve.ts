@@ -27,6 +27,7 @@ function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, bu
   const isIdle = view.count === 0 || (view.total === 0n && !hasOrphans && !growth.includes(Growth.Claims));
   const goals = isIdle ? undefined : goalsIfNeeded(tied ?? weighed, options, loadsOf(start, parts.length), hasOrphans);
   if (!goals) return { layout: start, isCapped: false };
+  yield;
   const problem = {
     view: tied ?? weighed,
     keepsTies: tied !== undefined,
@@ -68,6 +69,7 @@ function* inPreviousFrame(job: Job, previous: CurvePlan): Task<Outcome> {
   const starts = plan === previous ? asBefore.starts : yield* placeRanges(arranged.view, plan);
   const owners = plan.owners.map((owner) => options.successors[owner]);
   const start = yield* layoutAt(arranged.weighed, starts, owners);
+  yield;
   const { layout, isCapped } = yield* improve(arranged, start, options, budgetOf(arranged.weighed, options.maxMoved));
   const { result, moves } = yield* apply(job, arranged, layout, asBefore.before);
 

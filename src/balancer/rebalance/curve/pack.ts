@@ -14,7 +14,7 @@ export function* pack(problem: Problem, layout: Ranges, level: number, budget: n
   const { view, goals, groups } = problem;
   const loads = loadsOf(layout, goals.partCount);
   const caps = goals.capsAt(level);
-  const fullestFirst = goals.fullestFirst(loads);
+  const fullestFirst = yield* goals.fullestFirst(loads);
   const donors = fullestFirst.filter((part) => loads[part] > caps[part]);
   let partners: number[] = [];
   let blocks = yield* cutIntoBlocks(view, layout, donors);

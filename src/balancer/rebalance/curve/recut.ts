@@ -22,9 +22,9 @@ export function* freshLayout(view: CurveView, parts: readonly PlanPart[]): Task<
 }
 
 /** The fresh layout, with its ranges swapped so that parts keep most of what they have in `layout`. */
-export function recut(fresh: Ranges, layout: Ranges, parts: readonly PlanPart[]): Ranges {
+export function* recut(fresh: Ranges, layout: Ranges, parts: readonly PlanPart[]): Task<Ranges> {
   const overlaps: Overlap[] = [];
   forEachOverlap(fresh, layout, (slot, part, load) => overlaps.push({ slot, part, load: Number(load) }));
-  const partIn = swapAlike(overlaps, parts);
+  const partIn = yield* swapAlike(overlaps, parts);
   return { ...fresh, owners: fresh.owners.map((slot) => partIn[slot]) };
 }

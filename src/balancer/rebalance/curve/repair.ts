@@ -1,5 +1,5 @@
 // Spends extra moves to have fewer ranges. An *island* is any piece of a part but its largest.
-import type { Task } from '../../../core/task.js';
+import { sorted, type Task } from '../../../core/task.js';
 import type { Goals } from '../goals.js';
 import { DEPARTED } from '../match-parts.js';
 import { FEW_RANGES, MANY_RANGES, MOST_RELAYS, type RepairEffort } from '../tuning.js';
@@ -48,8 +48,9 @@ export function* repair(
   const price = least.price + surplus * rise.price;
   if (price === 0) return;
   const mostMoved = Math.min(draft.budget, draft.moved + (least.allowance + surplus * rise.allowance) * needed);
+  yield;
   const islands = draft.piecesOf.flatMap((pieces) => (pieces.length > 1 ? pieces.toSorted(bySize).slice(0, -1) : []));
-  for (const island of islands.reverse().sort(bySize)) {
+  for (const island of yield* sorted(islands.reverse(), bySize)) {
     const { owner } = island;
     if (sizeOf(island) === 0 || draft.piecesOf[owner].length < 2) continue;
     const leastLeft = Math.min(draft.loads[owner], goals.floors[owner] + goals.grain);

@@ -65,8 +65,7 @@ class Rounds {
 
     this.fresh ??= yield* freshLayout(view, parts);
     yield;
-    const cutAfresh = recut(this.fresh, layout, parts);
-    yield;
+    const cutAfresh = yield* recut(this.fresh, layout, parts);
     return isUnder(cutAfresh, imbalance) ? cutAfresh : undefined;
   }
 }

@@ -22,7 +22,7 @@ export function* topUp(
   const before = loadsOf(layout, goals.partCount);
   const short = new Set(goals.claimants(before, growth));
   if (short.size === 0 || budget < Math.max(1, Number(view.lightest))) return undefined;
-  const fullestFirst = goals.fullestFirst(before);
+  const fullestFirst = yield* goals.fullestFirst(before);
   const claimants = fullestFirst.filter((part) => short.has(part)).reverse();
   const donors = fullestFirst.slice(0, 2 * claimants.length + TRADE_PARTNERS);
   const blocks = yield* cutIntoBlocks(view, layout, donors);
