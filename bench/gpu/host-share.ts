@@ -9,7 +9,7 @@ import { checkSame, median, timeWarm } from '../support/timing.js';
 import { bufferOf, contentsOf, submitted } from './buffers.js';
 import { InstantDevice } from './instant-device.js';
 import { timeIn } from './meter.js';
-import type { Rig } from './rig.js';
+import { type Rig, runsFor } from './rig.js';
 
 const ITEMS = 2_000_000;
 /** For both backends. */
@@ -77,9 +77,9 @@ async function measureCase(
     isResident ? await contentsOf(device, resident.owners.buffer, Int32Array) : reading.result.owners,
     wanted,
   );
-  const hostTimes = await instant.time(onGpu, WARM_UPS + RUNS, (replayed, real) =>
-    deepStrictEqual(replayed.plan, real.plan),
-  );
+  const checkPlan = ({ plan }: { plan: Plan }): void => deepStrictEqual(plan, reading.result.plan);
+  const whole = await timeWarm(onGpu, checkPlan, { runs: runsFor(rig, resident.count).runs, warmUps: 0 });
+  const hostTimes = await instant.time(onGpu, WARM_UPS + RUNS, checkPlan);
   instant.restore();
   gpu.destroy();
   const host = median(hostTimes.slice(WARM_UPS));
@@ -95,6 +95,7 @@ async function measureCase(
     'MB up': reading.bytesUp / 1e6,
     'MB down': limits ? against(reading.bytesDown / 1e6, 'at most', limits.megabytes) : reading.bytesDown / 1e6,
     'device ms': timeIn(reading),
+    'whole call ms': whole,
   };
 }
 

@@ -22,11 +22,11 @@ export class InstantDevice {
     this.restore = () => undo.map((each) => each());
   }
 
-  /** The milliseconds that each replay takes apart from its waits. `check` gets each result and the real one. */
-  async time<T>(call: () => Promise<T>, runs: number, check: (replayed: T, real: T) => void): Promise<number[]> {
+  /** The milliseconds that each replay takes apart from its waits. `check` sees each result, off the clock. */
+  async time<T>(call: () => Promise<T>, runs: number, check: (result: T) => void): Promise<number[]> {
     this.mode = 'capture';
     this.captured = [];
-    const real = await call();
+    check(await call());
     this.mode = 'replay';
     const times: number[] = [];
     for (let run = 0; run < runs; run++) {
@@ -35,7 +35,7 @@ export class InstantDevice {
       const start = performance.now();
       const result = await call();
       times.push(performance.now() - start - this.waited);
-      check(result, real);
+      check(result);
     }
     this.mode = 'real';
     return times;

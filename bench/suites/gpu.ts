@@ -2,6 +2,7 @@
 import { createBalancer } from 'curvecut';
 import { openDevice } from '../../src/gpu/device.js';
 import { loadDawn } from '../../src/node/dawn.js';
+import { benchAuto } from '../gpu/auto.js';
 import { benchCalls } from '../gpu/calls.js';
 import { benchHostShare } from '../gpu/host-share.js';
 import { Meter } from '../gpu/meter.js';
@@ -27,6 +28,7 @@ const suite: Suite = async ({ maxItems }) => {
   };
   await benchCalls(rig);
   await benchHostShare(rig, maxItems);
+  await benchAuto(rig);
   await benchRecordings(rig);
   await benchSort(rig);
   rig.cpu.destroy();

@@ -33,6 +33,8 @@ const CALL_SHADERS = [
   'listLoads',
   'lookUp',
   'assign',
+  'ghostClumps',
+  'ghostCopies',
 ] as const;
 
 export interface LoadOptions {

@@ -3,29 +3,17 @@ import { bufferOf, contentsOf, submitted } from '../../bench/gpu/buffers.ts';
 import { checkSame } from '../../bench/support/timing.ts';
 import { readStatus, STATUS_BYTES } from '../../src/entries/gpu.ts';
 import { prepare } from '../../src/gpu/resident/prepare.ts';
-
-const FORMATS = { Uint32Array: 'u32', BigUint64Array: 'u64', Float32Array: 'f32', Float64Array: 'f64' };
+import { destroyBuffers, residentOf } from './resident.js';
 
 /** The options of `record` for the items of `balance`, with a buffer for every result. */
-export function recordingOf(device, { positions, keys, loads, dimensions, bounds, periodic }, { parts, order }) {
-  const count = keys?.length ?? positions.length / dimensions;
-  const column = (values) => {
-    const typed = Array.isArray(values) ? Float64Array.from(values) : values;
-    return typed && { buffer: bufferOf(device, typed), format: FORMATS[typed.constructor.name] };
-  };
+export function recordingOf(device, items, { parts, order }) {
+  const columns = residentOf(device, items);
   const target = (bytes) => ({ buffer: bufferOf(device, bytes) });
   return {
-    count,
-    dimensions,
-    bounds,
-    periodic,
-    positions: column(positions),
-    keys: column(keys),
-    loads: column(loads),
-    owners: target(count * 4),
+    ...columns,
     partLoads: target(parts * 8),
     partStarts: target((parts + 1) * 4),
-    order: order ? target(count * 4) : undefined,
+    order: order ? target(columns.count * 4) : undefined,
     status: target(STATUS_BYTES),
   };
 }
@@ -40,7 +28,7 @@ export async function resultsOf(device, recording) {
     order: await read('order', Uint32Array),
     status: readStatus(await read('status', Uint8Array)),
   };
-  for (const value of Object.values(recording)) value?.buffer?.destroy();
+  destroyBuffers(recording);
   return results;
 }
 

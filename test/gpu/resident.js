@@ -77,10 +77,10 @@ export async function checkResidentRebalance(balancer, device, items, options, w
   destroyBuffers(resident, moves);
 }
 
-/** The owners that a `prepareLocate` gives the items. */
-export async function locateRecorded(device, prepared, { positions, keys, dimensions }) {
+/** The owners that a `prepareLocate` gives the items. `counter` is a buffer that holds their count. */
+export async function locateRecorded(device, prepared, { positions, keys, dimensions }, counter) {
   const resident = residentOf(device, { positions, keys, dimensions });
-  await submitted(device, (encoder) => prepared.record(encoder, resident));
+  await submitted(device, (encoder) => prepared.record(encoder, { ...resident, count: counter ?? resident.count }));
   const owners = await contentsOf(device, resident.owners.buffer, Int32Array);
   destroyBuffers(resident);
   return owners;
