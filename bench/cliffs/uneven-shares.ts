@@ -3,7 +3,7 @@ import { createBalancer, type Parts } from 'curvecut';
 import { checkerFor } from '../support/check-cuts.js';
 import type { Cliff, CliffRow } from '../support/cliff.js';
 import { longestHold } from '../support/event-loop.js';
-import { lognormalLoads, paretoLoads, uniform } from '../support/inputs.js';
+import { lognormalParts, paretoLoads, uniform } from '../support/inputs.js';
 import { timeWarm } from '../support/timing.js';
 
 const ITEMS = 2e6;
@@ -31,9 +31,7 @@ const cliff: Cliff = async (maxItems) => {
   for (const itemsAPart of ITEMS_A_PART) {
     const parts = Math.ceil(items / itemsAPart);
     const equal = await measure(parts, 0);
-    // The square of a lognormal number has twice the sigma.
-    const shares = Array.from(lognormalLoads(parts), (root, part) => ({ id: `${part}`, share: root ** 2 }));
-    const uneven = await measure(shares, 0);
+    const uneven = await measure(lognormalParts(parts), 0);
     rows.push(
       {
         name: 'Pareto loads, lognormal shares',

@@ -1,14 +1,12 @@
 // What ranks send to agree on cuts, what pipelining gains, and two ranks beside Zoltan's two.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { serialize } from 'node:v8';
 import { balance, type Strategy } from 'curvecut';
 import { joinGroup, linkPorts, portTransport, shardedBalance } from 'curvecut/group';
 import { runZoltan } from '../peers/native.js';
-import { SHAPES, shardOf } from '../support/group-inputs.js';
-import type { Job } from '../support/group-rank.js';
+import { LOADS, SHAPES, shardOf } from '../support/group-inputs.js';
 import { lognormalLoads, type Points } from '../support/inputs.js';
 import { against, figure, percent, printTable } from '../support/report.js';
+import { hasOpenMpi, runOnRanks } from '../support/run-on-ranks.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame } from '../support/timing.js';
 
@@ -66,15 +64,6 @@ async function trafficTable(large: number): Promise<void> {
   printTable(`Sent by the busiest of 4 ranks to cut ${PARTS} parts, lognormal loads`, rows);
 }
 
-/** Gives the job's milliseconds. Open MPI runs it, as it does Zoltan. */
-function runOnRanks<Times = number>(size: number, job: Job): Times {
-  const script = fileURLToPath(new URL('../support/group-rank.ts', import.meta.url));
-  const asRoot = process.getuid?.() === 0 ? ['--allow-run-as-root'] : [];
-  const node = [process.execPath, '--import', 'tsx', script, JSON.stringify(job)];
-  const flags = [...asRoot, '--oversubscribe', '--bind-to', 'none', '-n', `${size}`];
-  return JSON.parse(execFileSync('mpiexec.openmpi', [...flags, ...node], { encoding: 'utf8' }));
-}
-
 function pipelineTable(length: number): void {
   const rows = [2, 4].map((ranks) => {
     const [chunked, whole] = [true, false].map((inChunks) => runOnRanks(ranks, { kind: 'reduce', length, inChunks }));
@@ -111,30 +100,32 @@ function ghostTable(count: number): void {
 }
 
 function zoltanTable(count: number): void {
-  const rows = [];
-  for (const shape of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
-    for (const weighted of [false, true]) {
-      const points = { ...SHAPES[shape](count), loads: weighted ? lognormalLoads(count) : undefined };
-      const peer = runZoltan('HSFC', points, Array(PARTS).fill(1), { ranks: 2 });
-      const milliseconds = runOnRanks(2, { kind: 'balance', shape, count, weighted, parts: PARTS });
-      rows.push({
-        data: shape,
-        loads: weighted ? 'lognormal' : 'none',
-        'curvecut ms': milliseconds,
-        'Zoltan HSFC ms': peer?.milliseconds,
-        'times faster': against(peer && peer.milliseconds / milliseconds, 'at least', 5),
-      });
-    }
-  }
-  printTable(`${figure(count)} points on 2 ranks of one thread, ${PARTS} parts, strategy optimal`, rows);
+  const cases = [
+    ['uniform', 'none', PARTS],
+    ['uniform', 'lognormal', PARTS],
+    ['plummer', 'none', PARTS],
+    ['plummer', 'lognormal', PARTS],
+    ['uniform', 'lognormal', 16 * PARTS],
+  ] as const;
+  const rows = cases.map(([shape, loads, parts]) => {
+    const points = { ...SHAPES[shape](count), loads: LOADS[loads](count) };
+    const peer = runZoltan('HSFC', points, Array(parts).fill(1), { ranks: 2 });
+    const milliseconds = runOnRanks(2, { kind: 'balance', shape, count, loads, parts });
+    return {
+      data: shape,
+      loads,
+      parts,
+      'curvecut ms': milliseconds,
+      'Zoltan HSFC ms': peer?.milliseconds,
+      'times faster': against(peer && peer.milliseconds / milliseconds, 'at least', 10),
+    };
+  });
+  printTable(`${figure(count)} points on 2 ranks of one thread, strategy optimal`, rows);
 }
 
 const suite: Suite = async ({ maxItems = Infinity }) => {
   await trafficTable(Math.min(4e6, maxItems));
-  if (spawnSync('mpiexec.openmpi', ['--version']).status !== 0) {
-    console.log("\nMissing: the timings need mpiexec.openmpi, from Debian's openmpi-bin.");
-    return;
-  }
+  if (!hasOpenMpi()) return;
   pipelineTable(Math.min(8e6, maxItems));
   migrateTable(Math.min(2e5, maxItems));
   ghostTable(Math.min(1e6, maxItems));

@@ -1,6 +1,11 @@
-import { type Points, plummer, uniform } from './inputs.js';
+import { lognormalLoads, type Points, paretoLoads, plummer, uniform } from './inputs.js';
 
 export const SHAPES = { uniform, plummer };
+export const LOADS = {
+  none: () => undefined,
+  lognormal: lognormalLoads,
+  Pareto: (count: number) => paretoLoads(count, 1.1),
+};
 
 /** The first item of a rank's equal slice, as the Zoltan driver has it. */
 export const firstOfRank = (count: number, rank: number, size: number): number => Math.floor((count * rank) / size);

@@ -1,15 +1,22 @@
 // One rank of the group suite's timings, under mpiexec. Rank 0 prints the milliseconds.
 import { balance, createBalancer } from 'curvecut';
 import { arrayChunks, createGhostExchange, joinGroup, migrate, mpiTransport, shardedBalance } from 'curvecut/group';
-import { firstOfRank, SHAPES, shardOf } from './group-inputs.js';
-import { lognormalLoads, seededRandom } from './inputs.js';
+import { firstOfRank, LOADS, SHAPES, shardOf } from './group-inputs.js';
+import { lognormalParts, seededRandom } from './inputs.js';
 import { checkSame, median } from './timing.js';
 
 export type Job =
   | { kind: 'reduce'; length: number; inChunks: boolean }
   | { kind: 'migrate'; count: number; leaving: number | 'copy' }
   | { kind: 'ghosts'; count: number; parts: number }
-  | { kind: 'balance'; shape: keyof typeof SHAPES; count: number; weighted: boolean; parts: number };
+  | {
+      kind: 'balance';
+      shape: keyof typeof SHAPES;
+      count: number;
+      loads: keyof typeof LOADS;
+      parts: number;
+      areUneven?: boolean;
+    };
 
 const job: Job = JSON.parse(process.argv[2]);
 // A simulation migrates hundreds of times, and short calls need more of them to be compiled.
@@ -53,8 +60,10 @@ function timeReduce(length: number, inChunks: boolean): Promise<number> {
   );
 }
 
-async function timeBalance({ shape, count, weighted, parts }: Job & { kind: 'balance' }): Promise<number> {
-  const points = { ...SHAPES[shape](count), loads: weighted ? lognormalLoads(count) : undefined };
+async function timeBalance(job: Job & { kind: 'balance' }): Promise<number> {
+  const { shape, count, loads } = job;
+  const points = { ...SHAPES[shape](count), loads: LOADS[loads](count) };
+  const parts = job.areUneven ? lognormalParts(job.parts) : job.parts;
   const [first, end] = [group.rank, group.rank + 1].map((rank) => firstOfRank(count, rank, group.size));
   const wanted = balance(points, { parts }).owners.subarray(first, end);
   const shard = shardOf(points, group);

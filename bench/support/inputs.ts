@@ -95,6 +95,11 @@ export function lognormalLoads(count: number, seed = 4): Float64Array {
   return filled(count, () => Math.exp(Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())));
 }
 
+/** Parts whose shares are lognormal with sigma 2, as the squares of those with sigma 1 are. */
+export function lognormalParts(count: number): { id: string; share: number }[] {
+  return Array.from(lognormalLoads(count), (root, part) => ({ id: `${part}`, share: root ** 2 }));
+}
+
 /** Loads from 1 up, of which a share x^-index is above x. */
 export function paretoLoads(count: number, index: number, seed = 6): Float64Array {
   const random = seededRandom(seed);

@@ -121,7 +121,7 @@ test('heavy-tailed loads on many unequal parts take few messages', async () => {
     return (await shardedBalance(await joinGroup({ ...transport, send }), shards[transport.rank], { parts })).plan;
   };
   expect(valuesOf(await settleOnTransports(2, use))[1]).toEqual(balance(items, { parts }).plan);
-  expect(messages).toBeLessThan(200);
+  expect(messages).toBeLessThan(50);
 });
 
 describe('every rank fails', () => {

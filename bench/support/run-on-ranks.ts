@@ -1,0 +1,19 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import type { Job } from './group-rank.js';
+
+/** Says so if it is missing. */
+export function hasOpenMpi(): boolean {
+  const isPresent = spawnSync('mpiexec.openmpi', ['--version']).status === 0;
+  if (!isPresent) console.log("\nMissing: the timings of ranks need mpiexec.openmpi, from Debian's openmpi-bin.");
+  return isPresent;
+}
+
+/** Gives the job's milliseconds. Open MPI runs it, as it does Zoltan. */
+export function runOnRanks<Times = number>(size: number, job: Job): Times {
+  const script = fileURLToPath(new URL('group-rank.ts', import.meta.url));
+  const asRoot = process.getuid?.() === 0 ? ['--allow-run-as-root'] : [];
+  const node = [process.execPath, '--import', 'tsx', script, JSON.stringify(job)];
+  const flags = [...asRoot, '--oversubscribe', '--bind-to', 'none', '-n', `${size}`];
+  return JSON.parse(execFileSync('mpiexec.openmpi', [...flags, ...node], { encoding: 'utf8' }));
+}
