@@ -137,7 +137,7 @@ describe('the cluster', () => {
     const visitor = await visit(`${SMALL}&cluster=true`);
     const { items, owners } = await visitor.particles();
     const pixels = await visitor.pixelsOf(items, await galaxies(0, 2));
-    const ring = ringOf((await visitor.plan()).parts, 16);
+    const ring = ringOf((await visitor.plan()).parts);
     for (const item of [0, 1, 2]) {
       const [x, y] = pixels[item];
       await visitor.picture.click({ position: { x, y } });

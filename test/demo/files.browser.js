@@ -7,7 +7,7 @@ import { createServer } from 'vite';
 import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../demo/src/random.ts';
 import { useChromium } from './chromium.js';
-import { SMALL, visitPage } from './visitor.js';
+import { PHONE, SMALL, visitPage } from './visitor.js';
 
 const open = useChromium({ hasWebGpu: false });
 const folder = mkdtempSync(join(tmpdir(), 'curvecut-drop-'));
@@ -158,7 +158,7 @@ test('every flag that a message can name is in the page', async () => {
   const named = new Set(sources.flatMap((file) => flagsIn(readFileSync(join('src/io', file), 'utf8'))));
   const offered = flagsIn(await visitor.page.innerHTML('#file-panel'));
   // These are named only to those who have passed them.
-  const unreachable = ['--sphere', '--second-load'];
+  const unreachable = ['--sphere', '--second-load', '--second-tolerance'];
   expect(named.size).toBeGreaterThan(10);
   expect([...named].filter((flag) => ![...offered, ...unreachable].includes(flag))).toEqual([]);
 });
@@ -218,6 +218,7 @@ test('the first click after typing an option counts, waits for the read, and sav
   const saved = page.waitForEvent('download');
   await page.mouse.up();
   await visitor.rest();
+  expect(await visitor.text('#save-summary')).toMatch(/^Saving from “Fresh cuts”, as soon as the rows of towns.csv/);
   await page.evaluate('release()');
   const { plan } = command('towns.csv', CSV, '--bounds', '0,0,64,64');
   expect(readFileSync(await (await saved).path(), 'utf8')).toBe(plan);
@@ -227,6 +228,53 @@ test('the first click after typing an option counts, waits for the read, and sav
   await button.click();
   await page.evaluate('release()');
   await page.getByText('Nothing was saved: towns.csv could not be read').waitFor();
+});
+
+test('a download that waits for one file never saves the scene or another file', async () => {
+  const visitor = await visit(undefined, { prepare: holdMessages });
+  const { page } = visitor;
+  const saved = [];
+  page.on('download', (download) => saved.push(download.suggestedFilename()));
+  const other = { name: 'other.csv', mimeType: 'text/csv', buffer: Buffer.from(CSV) };
+  for (const leave of [() => page.click('#close-file'), () => page.setInputFiles('#file', other)]) {
+    await visitor.drop('towns.csv', CSV);
+    await page.evaluate('held = []');
+    await page.selectOption('[name=load]', { label: 'none: --no-load' });
+    await page.click('#save-owners');
+    await leave();
+    await page.evaluate('release()');
+    await visitor.fileIsRead();
+    await visitor.download('plan');
+  }
+  expect(saved).toEqual(['plan.json', 'plan.json']);
+});
+
+test.each([
+  ['a desktop', { viewport: { width: 1366, height: 768 } }],
+  ['a phone', PHONE],
+])('on %s the first click counts after typing what an error asked for, though the error goes', async (_, screen) => {
+  const visitor = await visit(undefined, screen);
+  const { page } = visitor;
+  const button = page.locator('#save-owners');
+  const typeAndPress = async (name, value) => {
+    await page.fill(`[name=${name}]`, value);
+    await page.evaluate(() => {
+      for (const pane of [document.querySelector('aside'), document.documentElement]) pane.scrollTop = 1e6;
+    });
+    const place = await button.boundingBox();
+    await page.mouse.move(place.x + 20, place.y + 20);
+    await page.mouse.down();
+    await visitor.fileIsRead();
+    expect(await button.boundingBox()).toEqual(place);
+    await page.mouse.up();
+  };
+  const owned = CSV.replace('name', 'owner');
+  await visitor.drop('owned.csv', owned);
+  await visitor.setFileOptions({ bounds: 'wide' });
+  await typeAndPress('bounds', '');
+  await page.locator('#download-error', { hasText: '--owner-column' }).waitFor();
+  const [saved] = await Promise.all([page.waitForEvent('download'), typeAndPress('ownerColumn', 'rank')]);
+  expect(readFileSync(await saved.path(), 'utf8')).toBe(command('owned.csv', owned, '--owner-column', 'rank').owners);
 });
 
 test('a file can be closed, which takes its options and its errors with it', async () => {

@@ -6,11 +6,10 @@ import { PALETTE } from '../../demo/src/palette.ts';
 import { galaxies } from '../../demo/src/scenes/galaxies.ts';
 import { hotSpot } from '../../demo/src/scenes/hot-spot.ts';
 import { useChromium } from './chromium.js';
-import { expectSameOwners, NO_OVERLAYS, SMALL, Visitor, visitPage } from './visitor.js';
+import { expectSameOwners, NO_OVERLAYS, PHONE, SMALL, Visitor, visitPage } from './visitor.js';
 
 const open = useChromium({ hasWebGpu: false });
 const visit = (query, options) => visitPage(open, inject('plain') + query, options);
-const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
 const MEANS = ['.mean-steps', '.mean-moved', '.mean-drift'];
 
 const fieldOf = ({ page }, name) => page.evaluate((name) => new URLSearchParams(location.search).get(name), name);
@@ -113,10 +112,7 @@ test('the address follows the controls, the cluster and the camera, so that a re
   await expect.poll(() => fieldOf(visitor, 'camera'), { timeout: 30_000 }).toMatch(/^1.25,/);
   await visitor.rest();
   const view = async () => ({
-    picture: await page
-      .locator('.particles canvas')
-      .first()
-      .evaluate((canvas) => canvas.toDataURL()),
+    picture: await visitor.dots(),
     controls: await page.evaluate(() => [...new FormData(document.forms.settings)]),
     plan: await visitor.plan(),
   });
@@ -146,14 +142,15 @@ describe('the camera', () => {
     await visitor.expectDrawn(await visitor.particles(), scene);
   });
 
-  test('two fingers zoom it, and pick nothing', async () => {
+  test('two fingers zoom it and pick nothing, and one then pans it up and down', async () => {
     const visitor = await visit(SMALL, PHONE);
     const { y, height } = await visitor.picture.boundingBox();
     const session = await visitor.page.context().newCDPSession(visitor.page);
+    let level = y + height / 2;
     const touch = (type, ...places) =>
       session.send('Input.dispatchTouchEvent', {
         type,
-        touchPoints: places.map((x, id) => ({ id, x, y: y + height / 2 })),
+        touchPoints: places.map((x, id) => ({ id, x, y: level })),
       });
     await touch('touchStart', 150, 210);
     for (const spread of [20, 40, 60]) await touch('touchMove', 150 - spread, 210 + spread);
@@ -161,6 +158,15 @@ describe('the camera', () => {
     await pollZoom(visitor).toBeCloseTo(3, 2);
     expect(await visitor.page.evaluate('visualViewport.scale')).toBe(1);
     expect(await visitor.page.isVisible('.inspector')).toBe(false);
+
+    await visitor.rest();
+    const centreY = async () => Number((await fieldOf(visitor, 'camera')).split(',')[4]);
+    const before = await centreY();
+    await touch('touchStart', 180);
+    for (const end = level - 90; level > end; level -= 30) await touch('touchMove', 180);
+    await touch('touchEnd');
+    await expect.poll(centreY, { timeout: 30_000 }).toBeLessThan(before - 0.05);
+    expect(await visitor.page.evaluate('scrollY')).toBe(0);
   });
 });
 
@@ -206,6 +212,16 @@ describe('boxes and ghosts', () => {
       expect(colours.length).toBeGreaterThan(50);
       expect(colours.filter((colour) => Math.min(...colour) > 150).length).toBeGreaterThan(0.9 * colours.length);
     }
+  });
+
+  test('while ghosts are shown, moves are not white too', async () => {
+    const visitor = await visit(`${SMALL}${NO_OVERLAYS}&flash=true`);
+    await visitor.set({ parts: 7 });
+    await visitor.picture.press('Enter');
+    await visitor.rest();
+    const flashing = await visitor.dots();
+    await visitor.set({ flash: false });
+    expect((await visitor.dots()) === flashing).toBe(true);
   });
 
   test('on a phone the card is on the screen, over the picture that was tapped', async () => {

@@ -9,6 +9,7 @@ import { Camera, toPixel } from '../../demo/src/view/camera.ts';
 
 export const SMALL = '?paused=true&count=10000&parts=6';
 export const NO_OVERLAYS = '&curve=false&cuts=false';
+export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
 
 /** Counts the differences, since a diff of thousands of owners is unreadable. */
 export function expectSameOwners(actual, expected) {
@@ -188,6 +189,11 @@ export class Visitor {
 
   get picture() {
     return this.page.locator('.pane:not([hidden]) .picture').first();
+  }
+
+  /** The picture's particles without their overlay, as a data URL. */
+  dots() {
+    return this.picture.locator('.particles canvas').evaluate((canvas) => canvas.toDataURL());
   }
 
   async coloursAt(pixels) {

@@ -39,8 +39,10 @@ export class Checker {
       const previous = balance(input, { parts: PARTS });
       const shamrock = balance(input, options).owners;
       const shrunk = { previous, parts: PARTS - 3 };
+      const inBoxes = { parts: PARTS, strategy: 'boxes' } as const;
       await this.judge(name, {
         optimal: [previous.owners, (await gpu.balance(input, { parts: PARTS })).owners],
+        boxes: [balance(input, inBoxes).owners, (await gpu.balance(input, inBoxes)).owners],
         shamrock: [shamrock, (await gpu.balance(input, options)).owners],
         rebalance: [rebalance(input, shrunk).owners, (await gpu.rebalance(input, shrunk)).owners],
         resident: [shamrock, await residentOwners(this.device, input, options)],

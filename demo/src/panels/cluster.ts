@@ -76,7 +76,7 @@ export function connectCluster(app: App): () => Ring {
     app.hasNoNode = ranked.length === 0;
     if (app.hasNoNode) problems.push('No node can take any work, so the picture shows the last ones that could.');
     else app.nodes = ranked.map(({ id, share }) => ({ id, share, colour: NAMES.indexOf(id) }));
-    ring = ringOf(app.nodes, USUAL_CORES);
+    ring = ringOf(app.nodes);
     drawRing(ring, app.nodes);
     setText(find('#cluster-error'), problems.join('. '));
   }

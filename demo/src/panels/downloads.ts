@@ -43,6 +43,7 @@ export function connectDownloads(app: App, files: FilePanel): void {
     [find<HTMLButtonElement>('#save-owners'), saveOwners],
     [find<HTMLButtonElement>('#save-plan'), savePlan],
   ]);
+  let isSaving = false;
 
   function findObstacle(): string | undefined {
     if (files.chosen && !files.open && !files.reading) return `${files.chosen.name} could not be read`;
@@ -60,31 +61,43 @@ export function connectDownloads(app: App, files: FilePanel): void {
       source.replaceChildren(...methods.map((value) => create('option', { value }, TITLES[value])));
       source.selectedIndex = methods.length - 1;
     }
-    find('#save-source-field').hidden = methods.length < 2;
+    source.hidden = methods.length < 2;
     const obstacle = findObstacle();
-    for (const button of saves.keys()) button.disabled = obstacle !== undefined;
+    for (const button of saves.keys()) button.disabled = isSaving || obstacle !== undefined;
     const what = files.chosen ? `the rows of ${files.chosen.name}` : 'the particles of this step';
-    const saved = `Saves ${what} with their owners in “${source.selectedOptions[0].text}”, or that picture's plan.`;
+    const picture = `“${source.selectedOptions[0].text}”`;
+    const saved = isSaving
+      ? `Saving from ${picture}, as soon as ${what} have their owners…`
+      : `Saves ${what} with their owners in ${picture}, or that picture's plan.`;
     setText(find('#save-summary'), obstacle ? `There is nothing to save, since ${obstacle}.` : saved);
   }
 
-  /** Undefined if a file is being read, so that the picture is about to change. */
-  async function saveUnlessReading(save: Save, simulation: Simulation): Promise<string[] | undefined> {
-    if (files.reading) return undefined;
-    const obstacle = findObstacle();
-    if (obstacle) throw new Error(obstacle);
-    return save(simulation, simulation.outcomes[source.selectedIndex], files.open);
-  }
-
-  async function saveWhenReady(save: Save): Promise<string[]> {
+  /** @param asked the file that was chosen when the button was pressed; closing or replacing it calls the save off */
+  async function saveWhenReady(save: Save, asked: File | undefined): Promise<string[]> {
     await files.reading;
-    return (await app.betweenFrames((simulation) => saveUnlessReading(save, simulation))) ?? saveWhenReady(save);
+    const notices = await app.betweenFrames(async (simulation) => {
+      if (files.chosen !== asked) return [];
+      // Another read has begun, so the picture is about to change.
+      if (files.reading) return undefined;
+      const obstacle = findObstacle();
+      if (obstacle) throw new Error(obstacle);
+      return save(simulation, simulation.outcomes[source.selectedIndex], files.open);
+    });
+    return notices ?? saveWhenReady(save, asked);
   }
 
   for (const [button, save] of saves) {
-    button.addEventListener('click', () => {
+    button.addEventListener('click', async () => {
+      isSaving = true;
       showMessages([]);
-      saveWhenReady(save).then(showMessages, (error) => showMessages([], `Nothing was saved: ${messageOf(error)}`));
+      showWhatIsSaved();
+      try {
+        showMessages(await saveWhenReady(save, files.chosen));
+      } catch (error) {
+        showMessages([], `Nothing was saved: ${messageOf(error)}`);
+      }
+      isSaving = false;
+      showWhatIsSaved();
     });
   }
   source.addEventListener('change', showWhatIsSaved);

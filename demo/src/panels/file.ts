@@ -101,7 +101,6 @@ export class FilePanel {
     this.showState();
   }
 
-  /** Changes no element's size, since a read may start between the press and the release of a button. */
   private showState(): void {
     find('#file-chosen').hidden = find('#file-details').hidden = !this.chosen;
     setText(find('#file-name'), this.chosen?.name ?? '');

@@ -5,7 +5,7 @@ import { formatCount, formatPercent } from '../format.js';
 import type { Halo } from '../halo.js';
 import type { Job, Part } from '../job.js';
 import { cssColour } from '../palette.js';
-import { markKey, type Ring, ringOf } from './ring.js';
+import { markKey, type Ring } from './ring.js';
 
 function nameInColour({ id, colour }: Part, prefix = ''): HTMLElement {
   const name = create('b', {}, prefix + id);
@@ -15,10 +15,9 @@ function nameInColour({ id, colour }: Part, prefix = ''): HTMLElement {
 
 function fillCard(card: HTMLElement, halo: Halo, keeper: string | undefined, { parts, isCluster }: Job): void {
   const { part, neighbours, owned, ghosts } = halo;
-  const prefix = isCluster ? '' : 'part ';
   const names = neighbours.flatMap((neighbour) => [', ', nameInColour(parts[neighbour])]).slice(1);
-  const keepers = parts.filter(({ id }) => id === keeper).map((found) => nameInColour(found, prefix));
-  find('.owner', card).replaceChildren(nameInColour(parts[part], prefix));
+  const keepers = parts.filter(({ id }) => id === keeper).map((found) => nameInColour(found));
+  find('.owner', card).replaceChildren(nameInColour(parts[part], isCluster ? '' : 'part '));
   setText(
     find('.ghosts', card),
     `${formatCount(ghosts.length)}, or ${formatPercent(ghosts.length / owned)} of its own ${formatCount(owned)}`,
@@ -36,12 +35,12 @@ export function connectInspector(app: App, clusterRing: () => Ring): void {
   let shown: typeof stage.picked;
   app.observers.add(({ scene }, job) => {
     const { picked } = stage;
-    const key = picked && `item-${picked.item}`;
-    markKey(clusterRing(), job.isCluster ? key : undefined);
+    const key = picked && job.isCluster ? `item-${picked.item}` : undefined;
+    markKey(clusterRing(), key);
     for (const { card } of panes) card.hidden = !picked;
-    if (!picked || !key) return;
+    if (!picked) return;
 
-    const keeper = (job.isCluster ? clusterRing() : ringOf(job.parts, 1)).find(key);
+    const keeper = key && clusterRing().find(key);
     for (const { method } of job.pictures) {
       const { card } = stage.panes[method];
       setText(find('h3', card), `${scene.still ? 'Item' : 'Particle'} ${formatCount(picked.item)}`);

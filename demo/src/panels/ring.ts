@@ -8,11 +8,12 @@ export type Ring = ConsistentHashRing<string>;
 
 /** Fewer than the default, so that single arcs can be seen. */
 const POINTS_A_MEMBER = 24;
+/** The share that has a weight of 1. It is fixed, so that a change to one member leaves the others' points alone. */
+const UNIT_SHARE = 16;
 
-/** A member's weight is its share over the unit, so that a change to one member leaves the others' points alone. */
-export function ringOf(parts: Part[], unit: number): Ring {
+export function ringOf(parts: Part[]): Ring {
   const ring = new ConsistentHashRing<string>(POINTS_A_MEMBER);
-  for (const { id, share } of parts) ring.insert(id, share / unit);
+  for (const { id, share } of parts) ring.insert(id, share / UNIT_SHARE);
   return ring;
 }
 

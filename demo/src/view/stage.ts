@@ -105,7 +105,8 @@ export class Stage {
       Promise.all(
         outcomes.map((outcome) =>
           this.panes[outcome.method].drawParticles(simulation, camera, {
-            flash: settings.flash,
+            // Moves would be taken for ghosts, which are white too.
+            flash: settings.flash && !picked,
             parts: outcome.parts,
             halo: this.halos.get(outcome.method),
           }),
