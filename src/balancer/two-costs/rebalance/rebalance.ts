@@ -30,7 +30,7 @@ function levelsToRestore({ first, second }: Costs, options: CheckedOptions): Pic
 function* freshCut(costs: Costs, division: Division, secondTolerance: number): Task<Measured> {
   const { view } = costs.first;
   const fresh = yield* cutByBoth(costs, yield* contiguousCut(costs.first, costs), secondTolerance);
-  const swapped = recut(yield* withPrefixes(view, fresh), yield* withPrefixes(view, division), costs.parts);
+  const swapped = yield* recut(yield* withPrefixes(view, fresh), yield* withPrefixes(view, division), costs.parts);
   return yield* measure(costs, swapped);
 }
 
