@@ -38,6 +38,8 @@ export interface RepairEffort {
   newRange: number;
   /** The most that a part may move to be rid of a piece when it adopts a range, in multiples of the piece's load. */
   adoption: number;
+  /** A plan of up to this many ranges is left as it is, since each of them holds so much of the load. */
+  smallPlan?: number;
 }
 export const FEW_RANGES = 1.2;
 export const MANY_RANGES = 2;
@@ -56,6 +58,7 @@ export const REPAIR_FOR_PARTS: RepairEffort = {
   rise: { price: 5, allowance: 12 },
   newRange: 1,
   adoption: 2,
+  smallPlan: 10,
 };
 /** An edge between groups costs more than one inside a group, so a group has an island only if it saves much. */
 export const REPAIR_OF_GROUPS: RepairEffort = {

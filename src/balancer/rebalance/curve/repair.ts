@@ -39,14 +39,14 @@ function dissolve(draft: Draft, goals: Goals, piece: Piece, least: number, mostM
 export function* repair(
   draft: Draft,
   goals: Goals,
-  { least, rise, newRange }: RepairEffort,
+  { least, rise, newRange, smallPlan = 0 }: RepairEffort,
   needed: number,
 ): Task<void> {
   const atFirst = draft.layout.owners.length;
   const ranges = atFirst + newRange * (draft.pieces().length - atFirst);
   const surplus = Math.max(0, Math.min(ranges / goals.partCount, MANY_RANGES) - FEW_RANGES);
   const price = least.price + surplus * rise.price;
-  if (price === 0) return;
+  if (price === 0 || ranges <= smallPlan) return;
   const mostMoved = Math.min(draft.budget, draft.moved + (least.allowance + surplus * rise.allowance) * needed);
   yield;
   const islands = draft.piecesOf.flatMap((pieces) => (pieces.length > 1 ? pieces.toSorted(bySize).slice(0, -1) : []));
