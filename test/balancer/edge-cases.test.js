@@ -155,7 +155,7 @@ describeBackends('edge cases', (balance) => {
   test('bad options are named', async () => {
     await expect(balance(square)).rejects.toThrow('options must be');
     await expect(balance(square, { parts: 2, strategy: 'rcb' })).rejects.toThrow(
-      'optimal, shamrock, sweep, round-robin',
+      'optimal, boxes, shamrock, sweep, round-robin',
     );
     await expect(balance(square, { parts: 2, loads: [9, 1, 1] })).rejects.toThrow('did you mean items.loads');
     await expect(balance(square, { parts: 2, order: 1 })).rejects.toThrow('order must be');

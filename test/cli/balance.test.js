@@ -76,7 +76,9 @@ test('a missing adapter exits with 1, and doctor says how to get one', () => {
   const { run } = scratch({
     'in.csv': CSV,
     'without-webgpu.mjs': "import { register } from 'node:module'; register('./hook.mjs', import.meta.url);",
-    'hook.mjs': "export const resolve = (id, context, next) => next(id === 'webgpu' ? './absent.js' : id, context);",
+    // The package is looked for from the scratch folder, where there is none.
+    'hook.mjs':
+      "export const resolve = (id, context, next) => next(id, id === 'webgpu' ? { ...context, parentURL: import.meta.url } : context);",
   });
   const env = { ...process.env, NODE_OPTIONS: '--import=./without-webgpu.mjs' };
   expect(run('balance in.csv -p 2 --backend gpu', { env })).toMatchObject({

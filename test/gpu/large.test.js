@@ -28,7 +28,7 @@ describeGpu('large inputs', () => {
   test.each([
     ['optimal', 'random', 4],
     ['shamrock', 'random', 4],
-    ['sweep', 'all equal', 5],
+    ['sweep', 'all equal', 4],
   ])('%s sorts a fraction of %s keys, in %i round trips', async (strategy, shape, roundTrips) => {
     const items = { keys: KEY_SHAPES[shape](2 * count), loads: LOAD_SHAPES['whole f32'](2 * count) };
     const balancer = await createBalancer({ backend: 'gpu', device });

@@ -45,7 +45,7 @@ test.each([
   [[null, null, 'arrange']],
   [['findKeys', null, null]],
   [[null, 'assign', null]],
-  [['outline', 'outline', 'keysAt']],
+  [['listItems', 'listItems', 'keysAt']],
 ])('when backends fail in %j, all start again and only those ranks change', async (methods) => {
   const results = await onRanks(3, balanceWith(methods.map((method) => failingIn(method))));
   expect(results.map(({ backendReason }) => backendReason)).toEqual(
