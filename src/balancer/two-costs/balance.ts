@@ -9,7 +9,7 @@ import { type ArrangedTwice, type Cost, type Costs, costsOf, type PerCost } from
 import { type Division, divisionAt, withPrefixes } from './division.js';
 import { evenOut } from './even-out.js';
 import { Holdings } from './holdings.js';
-import { isBetter, isWithin, type Measured, measure } from './imbalances.js';
+import { atLeast, isBetter, isWithin, type Measured, measure } from './imbalances.js';
 import { Sketch } from './sketch.js';
 import { LEVEL_STEP, Tightening } from './trades/tighten.js';
 
@@ -31,19 +31,32 @@ export function* contiguousCut(cost: Cost, { parts }: Costs): Task<Division> {
   return divisionAt(tied ? yield* tied.toItems(bounds) : bounds, inOrder, cost.view.count);
 }
 
+function tighteningOf(holdings: Holdings): Tightening {
+  const partCount = holdings.sketch.costs.parts.length;
+  // With few parts, that ratio would leave no room for even one trade.
+  const ranges = Math.max(MOST_RANGES_A_PART * partCount, 2 * partCount + 3);
+  return new Tightening(holdings, { moved: Infinity, ranges });
+}
+
 /** Improves a draft by trades, puts its cuts on the items and evens them out. `promised` is what the sketch said. */
 function* finish(draft: Holdings, levels: PerCost): Task<Measured & { promised: PerCost }> {
   const { costs } = draft.sketch;
-  // With few parts, that ratio would leave no room for even one trade.
-  const ranges = Math.max(MOST_RANGES_A_PART * costs.parts.length, 2 * costs.parts.length + 3);
-  const tightening = new Tightening(draft, { moved: Infinity, ranges });
-  yield* tightening.towards({ ...levels, first: levels.first * (1 + LEVEL_STEP) });
-  const promised = tightening.holdings.imbalances();
+  const aim = { ...levels, first: levels.first * (1 + LEVEL_STEP) };
+  const tightening = tighteningOf(draft);
+  yield* tightening.towards(aim);
+  const promised = atLeast(tightening.holdings.imbalances(), aim);
   const rough = yield* measure(costs, yield* tightening.holdings.toDivision());
   if (isWithin(rough.imbalances, { ...levels, first: levels.first * EVEN_ENOUGH })) return { ...rough, promised };
+
   const sketch = yield* draft.sketch.around(rough.division.bounds);
   const division = yield* evenOut(sketch, rough.division, costs.second.capsAt(levels.second));
-  return { division, imbalances: Holdings.of(sketch, division, costs.parts.length).imbalances(), promised };
+  const exact = Holdings.of(sketch, division, costs.parts.length);
+  const evened = { division, imbalances: exact.imbalances(), promised };
+  // The parts' loads are now known, so further trades can mend what the estimates got wrong.
+  const mending = tighteningOf(exact);
+  if (isWithin(evened.imbalances, promised) || !(yield* mending.reach(promised))) return evened;
+  const mended = yield* measure(costs, yield* mending.holdings.toDivision());
+  return isBetter(mended.imbalances, evened.imbalances, levels.second) ? { ...mended, promised } : evened;
 }
 
 /** @param ordinary the cut by the first cost alone, which is given back if the second is within its tolerance there */
@@ -56,7 +69,7 @@ export function* cutByBoth(costs: Costs, ordinary: Division, secondTolerance: nu
   for (let finer = 1; ; finer++) {
     const { promised, ...cut } = yield* finish(yield* bisect(sketch, secondCaps), levels);
     if (isBetter(cut.imbalances, best.imbalances, levels.second)) best = cut;
-    const expected = { first: promised.first * (1 + LEVEL_STEP), second: Math.max(promised.second, levels.second) };
+    const expected = { ...promised, first: promised.first * (1 + LEVEL_STEP) };
     if (isWithin(best.imbalances, expected) || sketch.isComplete || finer === KNOTS_A_PART.length) break;
     sketch = yield* Sketch.sample(costs, KNOTS_A_PART[finer]);
   }

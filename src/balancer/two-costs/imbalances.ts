@@ -27,6 +27,11 @@ export function* measure(costs: Costs, division: Division): Task<Measured> {
 export const isWithin = (imbalances: PerCost, levels: PerCost): boolean =>
   imbalances.first <= levels.first && imbalances.second <= levels.second;
 
+export const atLeast = (imbalances: PerCost, levels: PerCost): PerCost => ({
+  first: Math.max(imbalances.first, levels.first),
+  second: Math.max(imbalances.second, levels.second),
+});
+
 /** By the second cost until that is tolerated, and then by the first. */
 export function isBetter(one: PerCost, other: PerCost, secondTolerance: number): boolean {
   const isTolerated = ({ second }: PerCost): boolean => second <= secondTolerance;

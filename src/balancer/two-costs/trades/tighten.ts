@@ -2,6 +2,7 @@
 import type { Task } from '../../../core/task.js';
 import type { PerCost } from '../cost.js';
 import type { Holdings } from '../holdings.js';
+import { atLeast } from '../imbalances.js';
 import { type Allowance, limitsAt } from './limits.js';
 import { Trader } from './trader.js';
 
@@ -40,10 +41,7 @@ export class Tightening {
 
   /** The second cost comes first, and may have any number of ranges. */
   *towards(levels: PerCost): Task<void> {
-    const now = (): PerCost => {
-      const { first, second } = this.holdings.imbalances();
-      return { first: Math.max(first, levels.first), second: Math.max(second, levels.second) };
-    };
+    const now = (): PerCost => atLeast(this.holdings.imbalances(), levels);
     const isCapped = this.allowance.moved < Infinity;
     if (yield* this.reach(levels)) return;
     if (isCapped) yield* this.approach(levels);
