@@ -1,5 +1,5 @@
 // One task for each kind of space, which takes a chunk from the caller's values to its buckets while it is in cache.
-import { applyFormula, applyFormulasOfBuckets } from './formula';
+import { applyFormula, rekeyItems } from './formula';
 import { hilbertKeys } from './hilbert';
 import { arrays, CHUNK_ITEMS, keysOfChunk, lengthOfChunk } from './layout';
 import { points } from './points';
@@ -27,6 +27,6 @@ export function arrangeByFormula(chunk: u32, slot: usize, thread: u32): void {
 
 /** After `chooseFormulas`. */
 export function rearrangeByFormulas(chunk: u32, _slot: usize, thread: u32): void {
-  applyFormulasOfBuckets(chunk * CHUNK_ITEMS, lengthOfChunk(chunk), keysOfChunk(chunk));
+  rekeyItems(chunk * CHUNK_ITEMS, lengthOfChunk(chunk));
   countKeys(chunk, thread);
 }

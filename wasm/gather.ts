@@ -29,7 +29,7 @@ const LIST_ITEMS: usize = LIST_BUCKETS + CHUNK_ITEMS * 4;
 class Marks {
   buckets: u32;
   items: u32;
-  /** Of those buckets, the ones that are still to be gathered: how many, the first and the latest. */
+  /** The LISTED buckets: how many, the first and the latest. */
   listed: u32;
   firstListed: u32;
   lastListed: u32;
@@ -49,18 +49,25 @@ export function listedBuckets(): u32 {
   return marks.listed;
 }
 
-/** Asks for a bucket to be gathered, and perhaps sorted. */
-export function mark(bucket: u32): void {
+/** Has the next pass over the items gather a bucket, whichever question that pass is for. */
+export function list(bucket: u32): void {
   const state = load<u8>(bucket, STATES);
-  if (state & (SORTED | MARKED)) return;
-  store<u8>(bucket, state | MARKED | (state & GATHERED ? 0 : LISTED), STATES);
-  marks.buckets++;
-  marks.items += startOf(bucket + 1) - startOf(bucket);
-  if (state & GATHERED) return;
+  if (state & (GATHERED | LISTED)) return;
+  store<u8>(bucket, state | LISTED, STATES);
   // Where its next record goes.
   store<u32>(bucket << 2, startOf(bucket), BUCKET_WORDS);
   if (marks.listed++ === 0) marks.firstListed = bucket;
   marks.lastListed = bucket;
+}
+
+/** Asks for a bucket to be gathered, and perhaps sorted. */
+export function mark(bucket: u32): void {
+  const state = load<u8>(bucket, STATES);
+  if (state & (SORTED | MARKED)) return;
+  store<u8>(bucket, state | MARKED, STATES);
+  marks.buckets++;
+  marks.items += startOf(bucket + 1) - startOf(bucket);
+  list(bucket);
 }
 
 export function markAll(): void {
@@ -69,43 +76,79 @@ export function markAll(): void {
 
 /** Ends a round of marking. Buckets that were not sorted in it are left to the first look-up in them, if any. */
 export function clearMarks(): void {
-  const marked = i8x16.splat(MARKED);
-  const others = i8x16.splat(~(MARKED | LISTED));
+  const others = i8x16.splat(i8(~(MARKED | LISTED)));
   for (let bucket: u32 = 0, end = plan.bucketCount; bucket < end; bucket += 16) {
     const states = v128.load(bucket, STATES);
-    const gathered = v128.and(i8x16.eq(v128.and(states, marked), marked), i8x16.splat(GATHERED));
+    const gathered = v128.and(i8x16.lt_s(states, i8x16.splat(0)), i8x16.splat(GATHERED));
     v128.store(bucket, v128.or(v128.and(states, others), gathered), STATES);
   }
   marks.buckets = marks.items = marks.listed = 0;
 }
 
-function listIfMarked(listed: usize, item: u32, id: usize, ahead: u32): usize {
-  store<u32>(listed, item + ahead);
-  return listed + (load<u8>(load<u16>(id + 2 * ahead), STATES) & LISTED);
+/** For buckets that have just been counted. */
+export function resetStates(): void {
+  memory.fill(STATES, 0, plan.bucketCount + 1);
+  marks.buckets = marks.items = marks.listed = 0;
 }
 
-/** Writes the u32 items of a chunk whose buckets are LISTED, with no branch to mispredict. Returns how many. */
+/** A bit for each of 16 items, set if its bucket is LISTED. */
+function listedAmong16(id: usize): u64 {
+  let states = i8x16.splat(0);
+  states = v128.load8_lane(load<u16>(id), states, 0, STATES);
+  states = v128.load8_lane(load<u16>(id, 2), states, 1, STATES);
+  states = v128.load8_lane(load<u16>(id, 4), states, 2, STATES);
+  states = v128.load8_lane(load<u16>(id, 6), states, 3, STATES);
+  states = v128.load8_lane(load<u16>(id, 8), states, 4, STATES);
+  states = v128.load8_lane(load<u16>(id, 10), states, 5, STATES);
+  states = v128.load8_lane(load<u16>(id, 12), states, 6, STATES);
+  states = v128.load8_lane(load<u16>(id, 14), states, 7, STATES);
+  states = v128.load8_lane(load<u16>(id, 16), states, 8, STATES);
+  states = v128.load8_lane(load<u16>(id, 18), states, 9, STATES);
+  states = v128.load8_lane(load<u16>(id, 20), states, 10, STATES);
+  states = v128.load8_lane(load<u16>(id, 22), states, 11, STATES);
+  states = v128.load8_lane(load<u16>(id, 24), states, 12, STATES);
+  states = v128.load8_lane(load<u16>(id, 26), states, 13, STATES);
+  states = v128.load8_lane(load<u16>(id, 28), states, 14, STATES);
+  states = v128.load8_lane(load<u16>(id, 30), states, 15, STATES);
+  return u32(i8x16.bitmask(states));
+}
+
+/** Whether any of 64 items is in one of two buckets. */
+function anyIn(id: usize, first: v128, second: v128): bool {
+  let found = i16x8.splat(0);
+  for (const end = id + 128; id < end; id += 16) {
+    found = v128.or(found, v128.or(i16x8.eq(v128.load(id), first), i16x8.eq(v128.load(id), second)));
+  }
+  return v128.any_true(found);
+}
+
+/** Writes the u32 items of a chunk whose buckets are LISTED. Returns how many. */
 function listItems(chunk: u32, items: usize): u32 {
+  // A question about an end of the curve lists so few buckets that comparing is quicker than looking up.
+  const areFew = marks.listed <= 2;
+  const first = i16x8.splat(<i16>marks.firstListed);
+  const last = i16x8.splat(<i16>marks.lastListed);
   let listed = items;
   let item = chunk * CHUNK_ITEMS;
-  let id = bucketIdsOfChunk(chunk);
-  const end = item + lengthOfChunk(chunk);
-  if (marks.listed <= 2) {
-    // A question about an end of the curve lists so few buckets that vectors can pass over most items.
-    const first = i16x8.splat(<i16>marks.firstListed);
-    const last = i16x8.splat(<i16>marks.lastListed);
-    for (; item + 8 <= end; item += 8, id += 16) {
-      if (!v128.any_true(v128.or(i16x8.eq(v128.load(id), first), i16x8.eq(v128.load(id), last)))) continue;
-      for (let ahead: u32 = 0; ahead < 8; ahead++) listed = listIfMarked(listed, item, id, ahead);
-    }
+  for (let id = bucketIdsOfChunk(chunk), end = item + lengthOfChunk(chunk); item < end; item += 64, id += 128) {
+    if (areFew && !anyIn(id, first, last)) continue;
+    let bits = inline.always(listedAmong16(id)) | (inline.always(listedAmong16(id + 32)) << 16);
+    bits |= (inline.always(listedAmong16(id + 64)) << 32) | (inline.always(listedAmong16(id + 96)) << 48);
+    const next = listed + (u32(popcnt(bits)) << 2);
+    // Writing four at a time, wanted or not, leaves fewer branches to mispredict.
+    do {
+      store<u32>(listed, item + u32(ctz(bits)));
+      bits &= bits - 1;
+      store<u32>(listed, item + u32(ctz(bits)), 4);
+      bits &= bits - 1;
+      store<u32>(listed, item + u32(ctz(bits)), 8);
+      bits &= bits - 1;
+      store<u32>(listed, item + u32(ctz(bits)), 12);
+      bits &= bits - 1;
+      listed += 16;
+    } while (bits);
+    listed = next;
   }
-  for (; item + 4 <= end; item += 4, id += 8) {
-    listed = inline.always(listIfMarked(listed, item, id, 0));
-    listed = inline.always(listIfMarked(listed, item, id, 1));
-    listed = inline.always(listIfMarked(listed, item, id, 2));
-    listed = inline.always(listIfMarked(listed, item, id, 3));
-  }
-  for (; item < end; item++, id += 2) listed = inline.always(listIfMarked(listed, item, id, 0));
   return u32(listed - items) >> 2;
 }
 

@@ -2,10 +2,10 @@
 // A point is four i32: its place on the lattice, and its own radius.
 
 const POINT_BYTES: u32 = 16;
-const BOX_BYTES: u32 = 32;
+export const BOX_BYTES: u32 = 32;
 const SPLIT_BYTES: u32 = 32;
 const SCOPE_BYTES: u32 = 32;
-const BLOCK_BYTES: u32 = 128;
+export const BLOCK_BYTES: u32 = 128;
 /** Added to an (item, block) pair, it gives the next block. */
 const NEXT_BLOCK: u64 = 0x100000000;
 const LATTICE_LIMIT: f64 = 0x10000000;
@@ -173,8 +173,8 @@ export function testBlocks(
     const xy = i32x4.shuffle(point, point, 0, 0, 0, 0);
     const zRadius = i32x4.shuffle(point, point, 1, 1, 1, 1);
     const z = i32x4.shuffle(shifted, shifted, 2, 2, 2, 2);
-    const first = excessOver(block, xy, z, zRadius, zero, signs);
-    const second = excessOver(block + 16, xy, z, zRadius, zero, signs);
+    const first = inline.always(excessOver(block, xy, z, zRadius, zero, signs));
+    const second = inline.always(excessOver(block + 16, xy, z, zRadius, zero, signs));
     store<u8>(answers + pair, ~i16x8.bitmask(i16x8.gt_s(i16x8.narrow_i32x4_s(first, second), zero)));
   }
 }

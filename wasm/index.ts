@@ -8,8 +8,9 @@ export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
 export { chooseSample, planBuckets } from './buckets';
 export { packCells } from './cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
-export { applyFormula, chooseFormulas, rekeySample, useFormulas } from './formula';
+export { applyFormula, chooseFormulas, FORMULA_BYTES, rekeySample, useFormulas } from './formula';
 export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';
+export * from './ghost-candidates';
 export * from './ghosts';
 export { hilbertKeys } from './hilbert';
 export {
@@ -42,7 +43,7 @@ export {
   UINT32_LOADS,
 } from './loads';
 export { indexStarts, locateKeys } from './locate';
-export { findKeys, keysAt, listStretch, markCurveIndices, markKeys } from './look-up';
+export { findKeys, keysAt, listBucketsAt, listStretch, markCurveIndices, markKeys } from './look-up';
 export { markOutline, writeOutline } from './outline';
 export { describePoints } from './points';
 export { findItem, findPrefix, weighMarked } from './prefixes';

@@ -23,7 +23,7 @@ export const MAX_DIGIT_BITS: u32 = 11;
 const ARRAYS: usize = 64;
 export const BUCKET_PLAN: usize = 128;
 export const POINT_FORMAT: usize = 192;
-export const LOAD_FORMAT: usize = 224;
+export const LOAD_FORMAT: usize = 208;
 export const GRID: usize = 256;
 /** u64: the prefixes before and after the item that a look-up found. */
 export const FOUND_START: usize = 384;
@@ -59,11 +59,11 @@ export const STAGE: usize = STATES + BUCKET_ENTRIES + SLOT_HEADER_BYTES;
 export const MARKED: u8 = 1;
 /** Its records are in place, in input order unless it is SORTED. */
 export const GATHERED: u8 = 2;
-/** The next pass over the items gathers it. The value is also the size of a listed item, which saves a branch. */
-export const LISTED: u8 = 4;
-export const SORTED: u8 = 8;
+export const SORTED: u8 = 4;
 /** Its sorted records hold prefixes in place of key bits; see prefixes.ts. */
-export const WEIGHED: u8 = 16;
+export const WEIGHED: u8 = 8;
+/** The next pass over the items gathers it. This is the top bit, which one instruction collects from a vector. */
+export const LISTED: u8 = 128;
 
 // A thread's desk is the memory that it alone writes. These are offsets into it.
 export const DESK_BOUNDS: usize = 0;

@@ -5,8 +5,8 @@ export const FLOAT64_LOADS: u32 = 0;
 export const FLOAT32_LOADS: u32 = 1;
 export const UINT32_LOADS: u32 = 2;
 
-const TWO_TO_52: f64 = 2 ** 52;
 const TWO_TO_64: f64 = 2 ** 64;
+const TOP_BIT: u64 = u64(1) << 63;
 
 /** How the caller's loads lie in a slot. */
 @unmanaged
@@ -17,6 +17,9 @@ class LoadFormat {
   /** The scale is their product, which may be beyond the range of a double. */
   factor: f64;
   secondFactor: f64;
+  /** Read from memory, constants stay in registers. */
+  one: f64;
+  twoTo52: f64;
 }
 
 const format = changetype<LoadFormat>(LOAD_FORMAT);
@@ -45,34 +48,53 @@ export function describeLoads(type: u32, skew: usize, factor: f64, secondFactor:
   format.skew = skew;
   format.factor = factor;
   format.secondFactor = secondFactor;
+  format.one = 1;
+  format.twoTo52 = 2 ** 52;
   for (let thread: u32 = 0; thread < arrays.threads; thread++) {
     memory.fill(changetype<usize>(totalsOf(thread)), 0, offsetof<Totals>());
     totalsOf(thread).lightest = u64.MAX_VALUE;
   }
 }
 
+function widenExtremes(from: usize, to: usize, totals: Totals): void {
+  let lightest = totals.lightest;
+  let heaviest = totals.heaviest;
+  for (let at = from; at < to; at += 8) {
+    lightest = min(lightest, load<u64>(at));
+    heaviest = max(heaviest, load<u64>(at));
+  }
+  totals.lightest = lightest;
+  totals.heaviest = heaviest;
+}
+
+function sumOfLanes(pair: v128): u64 {
+  return i64x2.extract_lane(pair, 0) + i64x2.extract_lane(pair, 1);
+}
+
 /** For a chunk whose integer loads are in place. */
 export function sumLoads(chunk: u32, _slot: usize, thread: u32): void {
   const totals = totalsOf(thread);
-  let sum = totals.sum;
-  let upperSum = totals.upperSum;
-  totals.lightest = min(totals.lightest, load<u64>(loadsOfChunk(chunk)));
-  totals.heaviest = max(totals.heaviest, load<u64>(loadsOfChunk(chunk)));
-  let lightest = totals.lightest;
-  let spread = totals.heaviest - lightest;
-  for (let at = loadsOfChunk(chunk), end = at + (lengthOfChunk(chunk) << 3); at < end; at += 8) {
-    const value = load<u64>(at);
-    sum += value;
-    upperSum += value >> 32;
-    // One test that nearly always fails costs less than a minimum and a maximum.
-    if (value - lightest > spread) {
-      lightest = totals.lightest = min(lightest, value);
-      totals.heaviest = max(totals.heaviest, value);
-      spread = totals.heaviest - lightest;
-    }
+  const first = loadsOfChunk(chunk);
+  const end = first + (lengthOfChunk(chunk) << 3);
+  widenExtremes(first, first + 8, totals);
+  // Few chunks have a new extreme, and testing for one costs less than finding it. The test is whether load - lightest
+  // exceeds the spread, with the top bits flipped since vectors compare only signed numbers.
+  const lightest = i64x2.splat(totals.lightest ^ TOP_BIT);
+  const spread = i64x2.splat((totals.heaviest - totals.lightest) ^ TOP_BIT);
+  let hasExtreme = i64x2.splat(0);
+  let sums = i64x2.splat(0);
+  let upperSums = i64x2.splat(0);
+  let at = first;
+  for (const lastPair = end - 16; at <= lastPair; at += 16) {
+    const pair = v128.load(at);
+    sums = i64x2.add(sums, pair);
+    upperSums = i64x2.add(upperSums, i64x2.shr_u(pair, 32));
+    hasExtreme = v128.or(hasExtreme, i64x2.gt_s(i64x2.sub(pair, lightest), spread));
   }
-  totals.sum = sum;
-  totals.upperSum = upperSum;
+  const oddLoad = at < end ? load<u64>(at) : 0;
+  totals.sum += sumOfLanes(sums) + oddLoad;
+  totals.upperSum += sumOfLanes(upperSums) + (oddLoad >> 32);
+  widenExtremes(v128.any_true(hasExtreme) ? first : at, end, totals);
 }
 
 /** Two loads as doubles. */
@@ -81,23 +103,34 @@ function pairAt<T>(at: usize): v128 {
   return isFloat<T>() ? f64x2.promote_low_f32x4(v128.load64_zero(at)) : f64x2.convert_low_i32x4_u(v128.load64_zero(at));
 }
 
+/** Two loads times the scale, and at least 1 where they are positive. */
+function scaledPairAt<T>(at: usize, factor: v128, secondFactor: v128, one: v128): v128 {
+  const pair = inline.always(pairAt<T>(at));
+  const least = v128.and(f64x2.gt(pair, f64x2.splat(0)), one);
+  return f64x2.pmax(least, f64x2.mul(f64x2.mul(pair, factor), secondFactor));
+}
+
 /** Stores round(load * scale), ties to even, and at least 1 if the load is positive. */
 function storeRounded<T>(source: usize, chunk: u32): void {
   const factor = f64x2.splat(format.factor);
   const secondFactor = f64x2.splat(format.secondFactor);
-  const zero = f64x2.splat(0);
-  const one = f64x2.splat(1);
-  const twoTo52 = f64x2.splat(TWO_TO_52);
-  for (let to = loadsOfChunk(chunk), end = to + (lengthOfChunk(chunk) << 3); to < end; to += 16) {
-    const pair = pairAt<T>(source);
-    const scaled = f64x2.pmax(v128.and(f64x2.gt(pair, zero), one), f64x2.mul(f64x2.mul(pair, factor), secondFactor));
+  const one = f64x2.splat(format.one);
+  const twoTo52 = f64x2.splat(format.twoTo52);
+  const first = loadsOfChunk(chunk);
+  const end = first + (lengthOfChunk(chunk) << 3);
+  store<T>(source + lengthOfChunk(chunk) * sizeof<T>(), 0);
+  let hasLarge = i64x2.splat(0);
+  for (let from = source, to = first; to < end; from += 2 * sizeof<T>(), to += 16) {
+    const scaled = inline.always(scaledPairAt<T>(from, factor, secondFactor, one));
     // Adding 2^52 rounds a smaller number and leaves it in the low bits, far faster than a conversion.
     v128.store(to, i64x2.sub(f64x2.add(scaled, twoTo52), twoTo52));
-    if (v128.any_true(f64x2.ge(scaled, twoTo52))) {
-      store<u64>(to, <u64>nearest(f64x2.extract_lane(scaled, 0)));
-      store<u64>(to, <u64>nearest(f64x2.extract_lane(scaled, 1)), 8);
-    }
-    source += 2 * sizeof<T>();
+    hasLarge = v128.or(hasLarge, f64x2.ge(scaled, twoTo52));
+  }
+  if (!v128.any_true(hasLarge)) return;
+  for (let from = source, to = first; to < end; from += 2 * sizeof<T>(), to += 16) {
+    const rounded = f64x2.nearest(scaledPairAt<T>(from, factor, secondFactor, one));
+    store<u64>(to, <u64>f64x2.extract_lane(rounded, 0));
+    store<u64>(to, <u64>f64x2.extract_lane(rounded, 1), 8);
   }
 }
 

@@ -1,6 +1,8 @@
 // Counts and loads by bucket, and their exclusive prefix sums. Each thread counts into a histogram of its own, whose
 // entries are a u32 count without loads, and a u64 count and a u64 load with them.
+import { BLOCK_ITEMS } from './bit-planes';
 import { bucketWithin, plan } from './buckets';
+import { resetStates } from './gather';
 import {
   arrays,
   bucketIdsOfChunk,
@@ -9,9 +11,9 @@ import {
   deskOf,
   keysOfChunk,
   lengthOfChunk,
+  loadsOfChunk,
   PREFIXES,
   STARTS,
-  STATES,
   startOf,
 } from './layout';
 
@@ -31,41 +33,68 @@ export function clearCounts(): void {
   for (let thread: u32 = 0; thread < arrays.threads; thread++) store<u32>(deskOf(thread), 0, DESK_HAS_COUNTS);
 }
 
-function countWith(chunk: u32, histogram: usize, levels: u32, hasLoads: bool): void {
+function noteBucket(key: usize, id: usize, base: u64, range: u64, rootShift: u64, levels: u32): void {
+  store<u16>(id, inline.always(bucketWithin(min(max(load<u64>(key), base) - base, range), rootShift, levels)));
+}
+
+function noteBuckets(key: usize, id: usize, end: usize, levels: u32): void {
   const base = plan.baseKey;
   const range = plan.lastKey - base;
   const rootShift = u64(plan.rootShift);
-  const toLoad = arrays.loads - arrays.keys;
-  let id = bucketIdsOfChunk(chunk);
-  for (let at = keysOfChunk(chunk), end = at + (lengthOfChunk(chunk) << 3); at < end; at += 8, id += 2) {
-    let key = load<u64>(at) - base;
-    if (key > range) key = load<u64>(at) < plan.baseKey ? 0 : range;
-    const bucket = inline.always(bucketWithin(key, rootShift, levels));
-    store<u16>(id, bucket);
-    if (hasLoads) {
-      const entry = histogram + (bucket << 4);
-      v128.store(entry, i64x2.add(v128.load(entry), v128.load64_lane(at + toLoad, i64x2.splat(1), 1)));
-    } else {
-      const entry = histogram + (bucket << 2);
-      store<u32>(entry, load<u32>(entry) + 1);
-    }
+  for (; id < end; key += 32, id += 8) {
+    inline.always(noteBucket(key, id, base, range, rootShift, levels));
+    inline.always(noteBucket(key + 8, id + 2, base, range, rootShift, levels));
+    inline.always(noteBucket(key + 16, id + 4, base, range, rootShift, levels));
+    inline.always(noteBucket(key + 24, id + 6, base, range, rootShift, levels));
   }
 }
 
-/** Each case is a loop of its own, with no tests for the others in it. */
-function countInLevels(chunk: u32, histogram: usize, levels: u32, hasLoads: bool): void {
-  if (levels === 0) inline.always(countWith(chunk, histogram, 0, hasLoads));
-  else if (levels === 1) inline.always(countWith(chunk, histogram, 1, hasLoads));
-  else if (levels === 2) inline.always(countWith(chunk, histogram, 2, hasLoads));
-  else inline.always(countWith(chunk, histogram, 3, hasLoads));
+function countItem(histogram: usize, id: usize): void {
+  const entry = histogram + (u32(load<u16>(id)) << 2);
+  store<u32>(entry, load<u32>(entry) + 1);
 }
 
-/** Notes the bucket of each of a chunk's keys, and counts it there. */
+function countItems(histogram: usize, id: usize, end: usize): void {
+  for (; id < end; id += 8) {
+    inline.always(countItem(histogram, id));
+    inline.always(countItem(histogram, id + 2));
+    inline.always(countItem(histogram, id + 4));
+    inline.always(countItem(histogram, id + 6));
+  }
+}
+
+function addTo(histogram: usize, id: usize, countAndLoad: v128): void {
+  const entry = histogram + (u32(load<u16>(id)) << 4);
+  v128.store(entry, i64x2.add(v128.load(entry), countAndLoad));
+}
+
+function addTwoItems(histogram: usize, id: usize, loads: v128, ones: v128): void {
+  inline.always(addTo(histogram, id, v128.shuffle<u64>(ones, loads, 0, 2)));
+  inline.always(addTo(histogram, id + 2, v128.shuffle<u64>(ones, loads, 1, 3)));
+}
+
+function addItems(histogram: usize, id: usize, end: usize, loads: usize): void {
+  const ones = i64x2.splat(1);
+  for (; id < end; id += 8, loads += 32) {
+    inline.always(addTwoItems(histogram, id, v128.load(loads), ones));
+    inline.always(addTwoItems(histogram, id + 4, v128.load(loads, 16), ones));
+  }
+}
+
+/** Notes the bucket of each of a chunk's keys, and counts it there. The loops take four items at a time. */
 export function countKeys(chunk: u32, thread: u32): void {
-  const histogram = histogramOf(thread);
-  const levels = plan.splitLevels;
-  if (arrays.loads) inline.always(countInLevels(chunk, histogram, levels, true));
-  else inline.always(countInLevels(chunk, histogram, levels, false));
+  const keys = keysOfChunk(chunk);
+  const ids = bucketIdsOfChunk(chunk);
+  const end = ids + (lengthOfChunk(chunk) << 1);
+  // Each case is a loop of its own, with no tests for the others in it.
+  if (plan.splitLevels === 0) inline.always(noteBuckets(keys, ids, end, 0));
+  else if (plan.splitLevels === 1) inline.always(noteBuckets(keys, ids, end, 1));
+  else if (plan.splitLevels === 2) inline.always(noteBuckets(keys, ids, end, 2));
+  else inline.always(noteBuckets(keys, ids, end, 3));
+  // The places after the last item are in the bucket after the last, which nothing asks about.
+  for (let id = end; (id - ids) % (BLOCK_ITEMS * 2) !== 0; id += 2) store<u16>(id, plan.bucketCount);
+  if (arrays.loads) addItems(histogramOf(thread), ids, end, loadsOfChunk(chunk));
+  else countItems(histogramOf(thread), ids, end);
 }
 
 function addHistogram(from: usize, to: usize): void {
@@ -96,7 +125,7 @@ export function scanBuckets(): u32 {
     prefix += hasLoads ? load<u64>(histogram + (bucket << 4), 8) : u64(size);
     largest = max(largest, size);
   }
-  memory.fill(STATES, 0, buckets + 1);
+  resetStates();
   return largest;
 }
 

@@ -51,9 +51,7 @@ export interface Candidates {
 
 export const SCOPE_WORDS = 8;
 export const BLOCK_ZONES = 8;
-export const BLOCK_HALVES = 8 * BLOCK_ZONES;
-/** A clump's own coordinates and radii are at most 2^this, so that a sum of squares fits 32 bits. */
-export const LOCAL_BITS = 13;
+export const BLOCK_WORDS = 4 * BLOCK_ZONES;
 
 /**
  * An item is copied once to each target that has a candidate zone within the larger of its radius and the zone's.

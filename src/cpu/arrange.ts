@@ -4,13 +4,19 @@ import { wordsOf } from '../core/words.js';
 import { type PointStager, useFrame } from './points.js';
 import type { Workspace } from './workspace.js';
 
-/** `keySample` writes the keys of some items to an address. */
-function planBuckets(workspace: Workspace, keySample: (items: Uint32Array, keys: number) => void): void {
+/** The items of one formula are a box, which has a start and is cut once. */
+const CUTS_A_FORMULA = 2;
+
+/**
+ * @param keySample writes the keys of some items to an address
+ * @param cuts about how many places will be asked about, if that is known
+ */
+function planBuckets(workspace: Workspace, keySample: (items: Uint32Array, keys: number) => void, cuts = 0): void {
   const { kernels } = workspace;
   const size = kernels.chooseSample();
   const items = kernels.SAMPLE_ITEMS.value / 4;
   if (size > 0) keySample(workspace.u32.subarray(items, items + size), kernels.SAMPLE_KEYS.value);
-  kernels.planBuckets(size);
+  kernels.planBuckets(size, cuts);
   kernels.clearCounts();
 }
 
@@ -46,9 +52,9 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
   workspace.scanBuckets();
 }
 
-function useFormulas(workspace: Workspace, formulas: BigUint64Array, address: number): void {
-  workspace.u64.set(formulas, address / 8);
-  workspace.kernels.useFormulas(address);
+function useFormulas({ kernels, u64 }: Workspace, formulas: BigUint64Array, address: number): void {
+  u64.set(formulas, address / 8);
+  kernels.useFormulas(address, formulas.byteLength / kernels.FORMULA_BYTES.value);
 }
 
 /** The workspace must be laid out to keep cells. */
@@ -60,34 +66,39 @@ export function arrangeByFormula(
 ): void {
   const stager = useFrame(workspace, frame, positions);
   useFormulas(workspace, formula, workspace.reserveQueries(formula.byteLength));
-  planBuckets(workspace, (items, keys) => {
+  const keySample = (items: Uint32Array, keys: number): void => {
     quantiseSample(workspace, stager, items, keys);
     workspace.kernels.applyFormula(keys, items.length, keys);
-  });
+  };
+  planBuckets(workspace, keySample, CUTS_A_FORMULA);
   workspace.share('arrangeByFormula', { feed: stager.feed });
   workspace.scanBuckets();
 }
 
-/** Gives each bucket an owner, and sorts those with exceptions. Returns the address of `extraBytes` free bytes. */
-export function planOwners(workspace: Workspace, starts: Float64Array, owners: Int32Array, extraBytes = 0): number {
-  const extra = workspace.reserveQueries(extraBytes + starts.byteLength + owners.byteLength);
-  const startsAt = extra + extraBytes;
+/** Gives each bucket an owner, and sorts those with exceptions. It leaves the first `keptBytes` of the queries' room free. */
+export function planOwners(workspace: Workspace, starts: Float64Array, owners: Int32Array, keptBytes = 0): void {
+  const startsAt = workspace.reserveQueries(keptBytes + starts.byteLength + owners.byteLength) + keptBytes;
   const ownersAt = startsAt + starts.byteLength;
   workspace.f64.set(starts, startsAt / 8);
   workspace.i32.set(owners, ownersAt / 4);
   workspace.kernels.planOwners(startsAt, ownersAt, starts.length);
   workspace.gatherMarked('sortMarked');
-  return extra;
 }
 
 /** See `CurveView.rekey`. */
 export function rearrangeByFormulas(workspace: Workspace, starts: Float64Array, formulas: BigUint64Array): void {
   const { kernels } = workspace;
-  const choices = new Int32Array(starts.length);
-  for (let range = 0; range < choices.length; range++) choices[range] = range;
-  useFormulas(workspace, formulas, planOwners(workspace, starts, choices, formulas.byteLength));
+  const [first, bytesEach] = [workspace.reserveQueries(0), kernels.FORMULA_BYTES.value];
+  const addresses = new Int32Array(starts.length);
+  for (let range = 0; range < addresses.length; range++) addresses[range] = first + range * bytesEach;
+  planOwners(workspace, starts, addresses, formulas.byteLength);
+  useFormulas(workspace, formulas, first);
   kernels.chooseFormulas();
-  planBuckets(workspace, (items) => kernels.rekeySample(items.length));
+  planBuckets(workspace, (items) => kernels.rekeySample(items.length), CUTS_A_FORMULA * starts.length);
   workspace.share('rearrangeByFormulas');
   workspace.scanBuckets();
+  // The ranges still start where they did, and the next keys or the owners will change there.
+  const startsAt = workspace.reserveQueries(starts.byteLength);
+  workspace.f64.set(starts, startsAt / 8);
+  kernels.listBucketsAt(startsAt, starts.length);
 }

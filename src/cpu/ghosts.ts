@@ -13,17 +13,6 @@ import {
 import { borrowWorkspace, returnWorkspace } from './pool.js';
 import type { Workspace } from './workspace.js';
 
-/** The exports of wasm/ghosts.ts. */
-interface Exports {
-  placePoints(...values: number[]): 0 | 1;
-  clearBoxes(boxes: number, count: number): void;
-  measureClumps(points: number, clumps: number, length: number, boxes: number): void;
-  splitClumps(...values: number[]): void;
-  listBlocks(...values: number[]): number;
-  testBlocks(...values: number[]): void;
-  listCopies(pairs: number, count: number, answers: number, targets: number, copies: number): number;
-}
-
 const POINT_BYTES = 16;
 /** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
 const BATCH_BLOCKS = 2 ** 13;
@@ -32,7 +21,7 @@ const toVectors = (bytes: number): number => Math.ceil(bytes / 16) * 16;
 
 class CpuGhosts implements GhostKernels {
   private readonly workspace: Workspace = borrowWorkspace();
-  private readonly kernels = this.workspace.kernels as unknown as Exports;
+  private readonly kernels = this.workspace.kernels;
   private points = 0;
   private clumps = 0;
   /** The numbers of the clumps last measured. */

@@ -21,7 +21,10 @@ export type TaskName =
 /** The exports of wasm/index.ts, which documents each. Addresses and u64 come back as signed numbers. */
 export interface Kernels
   extends Record<TaskName, (chunk: number, slot: Address, thread: number) => void>,
-    Record<'CHUNK_ITEMS' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS', Constant>,
+    Record<
+      'CHUNK_ITEMS' | 'FORMULA_BYTES' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS',
+      Constant
+    >,
     Record<'FOUND_START' | 'FOUND_END' | 'PERIODS' | 'PLANE_BYTES' | 'SAMPLE_ITEMS' | 'SAMPLE_KEYS', Constant> {
   layOutThreads(threads: number, slots: number): void;
   layOutItems(count: number, hasLoads: boolean, keepsCells: boolean): Address;
@@ -48,17 +51,18 @@ export interface Kernels
   quantise(slot: Address, length: number, cells: Address): void;
   packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
-  useFormulas(formulas: Address): void;
+  useFormulas(formulas: Address, count: number): void;
   applyFormula(cells: Address, length: number, keys: Address): void;
   chooseFormulas(): void;
   rekeySample(size: number): void;
 
   chooseSample(): number;
-  planBuckets(sampleSize: number): void;
+  planBuckets(sampleSize: number, cuts: number): void;
   clearCounts(): void;
   scanBuckets(): number;
 
   markAll(): void;
+  listBucketsAt(curveIndices: Address, length: number): void;
   markedBuckets(): number;
   markedItems(): number;
   listedBuckets(): number;
@@ -91,6 +95,20 @@ export interface Kernels
   locateCells(cells: Address, length: number, dimensions: number, planes: Address, root: number, owners: Address): void;
   indexStarts(starts: Address, length: number, bits: number): void;
   locateKeys(keys: Address, length: number, starts: Address, owners: Address): void;
+
+  placePoints(...values: number[]): Flag;
+  clearBoxes(boxes: Address, count: number): void;
+  measureClumps(points: Address, clumps: Address, length: number, boxes: Address): void;
+  splitClumps(...values: number[]): void;
+  listBlocks(clumps: Address, first: number, end: number, scopes: Address, pairs: Address, full: Address): number;
+  testBlocks(...values: number[]): void;
+  listCopies(pairs: Address, count: number, answers: Address, targets: Address, copies: Address): number;
+
+  encloseClumps(clumps: Address, from: Address, to: Address, box: Address): void;
+  halveClumps(clumps: Address, from: Address, to: Address, box: Address): number;
+  keepNearZones(box: Address, zones: Address, homes: Address, from: Address, to: Address): number;
+  pruneZones(clump: Address, zones: Address, from: Address, to: Address, tally: Address): number;
+  packZones(...values: number[]): number;
 }
 
 export type TakeOutline = (curveIndices: Address, prefixes: Address, length: number) => void;

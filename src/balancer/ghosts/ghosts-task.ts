@@ -13,7 +13,6 @@ import { MAX_GHOSTS } from '../../core/limits.js';
 import { type Awaitable, type Task, wait } from '../../core/task.js';
 import { findCandidates } from './candidates.js';
 import { gatherClumps } from './clumps.js';
-import { packCandidates } from './pack.js';
 import type { GhostQuery } from './query.js';
 import { RegionZones } from './region-zones.js';
 import { Targets } from './targets.js';
@@ -43,12 +42,12 @@ export function* ghostsTask(
     zones.set(reach);
     zones.set(regions?.zones ?? [], reach.length);
     const targets = new Targets(zones, lattice.periods);
-    const search = findCandidates(clumps, targets, lattice.periods);
-    refuseTooMany(search.leastGhosts);
+    const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, targets, lattice.periods);
+    refuseTooMany(leastGhosts);
     let copies: Uint32Array[] = [];
-    if (search.mostGhosts > 0) {
-      kernels.useCandidates(packCandidates(clumps, search));
-      if (search.mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies()));
+    if (candidates) {
+      kernels.useCandidates(candidates);
+      if (mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies()));
       copies = yield* wait(kernels.listCopies());
     }
     return targets.toGhosts(copies, plan.parts.length, plan.frame.dimensions);
