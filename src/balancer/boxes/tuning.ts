@@ -20,6 +20,8 @@ export const TUNING = {
   /** How many percent more edges are worth 1% less imbalance, where a heavy item lies on a plane. */
   imbalancePrice: 4,
 
+  /** How much busier a host counts as for each plane above it that it touches. More heeds the loads less. */
+  touchedPlane: 0.005,
   /** A branch is divided afresh once it cuts this many times the edges of a fresh one. Less moves more load. */
   wornEdges: 1.18,
   /** Or once it is this many levels deeper than a fresh one. More makes every later call slower. */

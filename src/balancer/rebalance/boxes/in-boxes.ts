@@ -62,7 +62,7 @@ class Rebalancing {
     const { parts, growth } = this.job.options;
     function* fillAndRelieve(start: Placed): Task<Placed> {
       const floors = floorsFor(start, goals, growth);
-      return yield* steps.relieve(floors ? yield* steps.shift(start, goals.limit, floors) : start);
+      return yield* steps.relieve(floors ? yield* steps.fill(start, floors) : start);
     }
     const gathered = undivideScattered(seated.root, parts);
     const placed = yield* fillAndRelieve(

@@ -2,13 +2,15 @@
 import { groupsOf } from '../../../core/parts.js';
 import type { PlanPart } from '../../../core/types.js';
 import { type Branch, join } from '../../boxes/tree.js';
+import { TUNING } from '../../boxes/tuning.js';
 import { DEPARTED } from '../match-parts.js';
 import type { CheckedOptions } from '../options.js';
 
 /** A branch beside which newcomers can be put. */
 interface Host {
   branch: Branch;
-  depth: number;
+  /** The axis and side of each plane above it, as 2 * axis + side, the nearest first. */
+  path: number[];
   newcomers: number[];
 }
 
@@ -37,27 +39,38 @@ function takeVacancies(previous: PlanPart[], parts: PlanPart[], heirs: Int32Arra
 function findHosts(root: Branch, parts: PlanPart[]): { units: Host[]; leavesOf: Map<string | undefined, Host[]> } {
   const units: Host[] = [];
   const leavesOf = new Map<string | undefined, Host[]>();
-  const visit = (branch: Branch, depth: number, isInUnit: boolean): void => {
+  const visit = (branch: Branch, path: number[], isInUnit: boolean): void => {
     const { group } = parts[branch.parts[0]];
     const isUnit = !branch.split || (group !== undefined && branch.parts.every((part) => parts[part].group === group));
-    if (isUnit && !isInUnit) units.push({ branch, depth, newcomers: [] });
+    if (isUnit && !isInUnit) units.push({ branch, path, newcomers: [] });
     if (branch.split) {
-      for (const side of [branch.split.lower, branch.split.upper]) visit(side, depth + 1, isUnit);
+      const { axis, lower, upper } = branch.split;
+      visit(lower, [2 * axis, ...path], isUnit);
+      visit(upper, [2 * axis + 1, ...path], isUnit);
     } else if (group !== undefined) {
-      const leaf = { branch, depth, newcomers: [] };
+      const leaf = { branch, path, newcomers: [] };
       if (!leavesOf.get(group)?.push(leaf)) leavesOf.set(group, [leaf]);
     }
   };
-  visit(root, 0, false);
+  visit(root, [], false);
   return { units, leavesOf };
+}
+
+/**
+ * Load comes to a newcomer across the planes above its host, and most of it across the nearest. What crosses a plane
+ * that the host touches need not be passed on by the boxes in between, so a host counts as busier for each of those.
+ */
+function preference({ path }: Host): number {
+  const firstUntouched = path.findIndex((face, at) => path.indexOf(face) < at);
+  return 1 + TUNING.touchedPlane * (firstUntouched < 0 ? path.length : firstUntouched);
 }
 
 /** Deals the arrivals out in turn: to the shallowest hosts first, which keeps the tree low, and then to the busiest. */
 function deal(hosts: Host[], arrivals: number[][], levelOf: (branch: Branch) => number): void {
   if (arrivals.length === 0) return;
   const inTurn = hosts
-    .map((host) => ({ host, level: levelOf(host.branch) }))
-    .sort((a, b) => a.host.depth - b.host.depth || b.level - a.level);
+    .map((host) => ({ host, level: levelOf(host.branch) * preference(host) }))
+    .sort((a, b) => a.host.path.length - b.host.path.length || b.level - a.level);
   arrivals.forEach((arrival, turn) => {
     for (const part of arrival) inTurn[turn % inTurn.length].host.newcomers.push(part);
   });

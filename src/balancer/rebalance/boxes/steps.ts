@@ -63,8 +63,13 @@ export class Trials {
     const { ground } = this;
     const sample = yield* this.copyOfSample();
     const aim: Aim = ({ split }) => (split.plane ? 'stay' : 'by shares');
-    const descent = yield* root ? descend(ground, root, sample, aim) : cutAfresh(ground, sample);
-    return this.rename(descent, yield* matchBoxes(before.root, descent.root, sample, ground.shares.parts));
+    return yield* this.relabel(before, yield* root ? descend(ground, root, sample, aim) : cutAfresh(ground, sample));
+  }
+
+  /** Gives each box of the latest descent to the part that held most of it before. */
+  *relabel(before: Placed, descent: Descent): Task<Placed> {
+    const sample = yield* this.copyOfSample();
+    return this.rename(descent, yield* matchBoxes(before.root, descent.root, sample, this.ground.shares.parts));
   }
 }
 
@@ -84,6 +89,13 @@ export class Steps {
   shift({ root, loads }: Placed, level: number, floors: Float64Array = new Float64Array(loads.length)): Task<Placed> {
     const { goals } = this;
     return this.trials.place(root, shiftAim({ floors, caps: goals.capsAt(level), loads }, goals, level <= goals.limit));
+  }
+
+  /** Brings the parts up to their floors. A newcomer and its host swap boxes if the host held more of the newcomer's. */
+  *fill(start: Placed, floors: Float64Array): Task<Placed> {
+    const shifted = yield* this.shift(start, this.goals.limit, floors);
+    const swapped = yield* this.trials.relabel(start, shifted);
+    return swapped.loads.every((load, part) => load >= Math.min(floors[part], shifted.loads[part])) ? swapped : shifted;
   }
 
   /** The first tree, in order of how much it changes, that is no worse than a fresh cut. */
