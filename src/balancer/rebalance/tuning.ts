@@ -55,9 +55,9 @@ export const REPAIR_FOR_LOAD: RepairEffort = {
 /** A change of parts lasts, and so do its islands. */
 export const REPAIR_FOR_PARTS: RepairEffort = {
   least: NOTHING,
-  rise: { price: 5, allowance: 12 },
+  rise: { price: 8, allowance: 12 },
   newRange: 1,
-  adoption: 2,
+  adoption: 3,
   smallPlan: 10,
 };
 /** An edge between groups costs more than one inside a group, so a group has an island only if it saves much. */
