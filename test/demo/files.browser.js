@@ -265,7 +265,8 @@ test.each([
     await page.mouse.move(place.x + 20, place.y + 20);
     await page.mouse.down();
     await visitor.fileIsRead();
-    expect(await button.boundingBox()).toEqual(place);
+    // The end of a page may lie between two pixels.
+    expect(await button.boundingBox()).toEqual({ ...place, y: expect.closeTo(place.y, 0) });
     await page.mouse.up();
   };
   const owned = CSV.replace('name', 'owner');

@@ -102,12 +102,15 @@ describe('the figures', () => {
 test('the address follows the controls, the cluster and the camera, so that a reload gives the same view', async () => {
   const visitor = await visit(SMALL);
   const { page } = visitor;
-  await visitor.set({ scene: 'hot-spot', dimensions: 3, view: 'shapes', cuts: false, reach: 4 });
+  await visitor.set({ scene: 'hot-spot', dimensions: 3, cuts: false, reach: 4 });
   await visitor.openTab('cluster');
   await page.getByLabel('Fail cedar').click();
   await page.click('#add-node');
   await page.selectOption('#max-nodes', '4');
   await page.fill('#comparators', 'NODE_ID:DESC');
+  // Last, since a rebalanced picture depends on the parts that it has been through, which an address does not hold.
+  await visitor.openTab('balance');
+  await visitor.set({ view: 'shapes' });
   for (const key of ['ArrowLeft', '+']) await visitor.picture.press(key);
   await expect.poll(() => fieldOf(visitor, 'camera'), { timeout: 30_000 }).toMatch(/^1.25,/);
   await visitor.rest();
@@ -131,15 +134,18 @@ describe('the camera', () => {
     const { page, picture } = visitor;
     const [{ items }, scene] = [await visitor.particles(), await galaxies(0, axes)];
     const [start] = await visitor.pixelsOf(items, scene);
+    const atFirst = await visitor.dots();
     await picture.hover({ position: { x: start[0], y: start[1] } });
     expect(await page.isVisible('.reset-view')).toBe(false);
     await page.mouse.wheel(0, -500);
     await pollZoom(visitor).toBeCloseTo(Math.E, 3);
     const [end] = await visitor.pixelsOf(items, scene, await fieldOf(visitor, 'camera'));
     expect(Math.hypot(end[0] - start[0], end[1] - start[1])).toBeLessThan(3);
+    await visitor.rest();
+    expect((await visitor.dots()) === atFirst).toBe(false);
     await visitor.click('.reset-view');
     await pollZoom(visitor).toBeNaN();
-    await visitor.expectDrawn(await visitor.particles(), scene);
+    expect((await visitor.dots()) === atFirst).toBe(true);
   });
 
   test('two fingers zoom it and pick nothing, and one then pans it up and down', async () => {
@@ -207,7 +213,8 @@ describe('boxes and ghosts', () => {
       if (method !== 'curve') continue;
 
       const pixels = await visitor.pixelsOf(shown.items, await hotSpot(0, 2));
-      const inSight = Array.from(ghosts, (ghost) => pixels[ghost]).filter(([, y]) => y < card.y - picture.y - 2);
+      const isClearOfCard = ([, y]) => Math.abs(picture.y + y - card.y - card.height / 2) > card.height / 2 + 2;
+      const inSight = Array.from(ghosts, (ghost) => pixels[ghost]).filter(isClearOfCard);
       const colours = await visitor.coloursAt(inSight);
       expect(colours.length).toBeGreaterThan(50);
       expect(colours.filter((colour) => Math.min(...colour) > 150).length).toBeGreaterThan(0.9 * colours.length);

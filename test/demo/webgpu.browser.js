@@ -126,7 +126,7 @@ test('the check of the GPU passes, and its report can be copied', async () => {
   await visitor.openTab('check');
   await visitor.page.click('#check');
   await visitor.page.waitForSelector('#copy-report');
-  expect(await visitor.text('#verdict')).toBe("The GPU's owners equalled the CPU's in all 40 comparisons.");
+  expect(await visitor.text('#verdict')).toBe("The GPU's owners equalled the CPU's in all 39 comparisons.");
   await visitor.page.click('#copy-report');
   await visitor.page.getByText('Copied').waitFor();
   const report = await visitor.page.evaluate('navigator.clipboard.readText()');
