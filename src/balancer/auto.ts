@@ -18,7 +18,9 @@ const LEAST_REST = 8;
 const inWords = (count: number): string => count.toLocaleString('en-US');
 const inMilliseconds = (time: number): string => `${Number(time.toPrecision(2))} ms`;
 
-export const TOO_FEW_FOR_ONE_CALL = `under ${inWords(LEAST_FIRST_CALL_ITEMS)} items in one call, too few to gain from a GPU`;
+/** A function, since the first number that is put in words takes milliseconds, which no import should. */
+export const tooFewForOneCall = (): string =>
+  `under ${inWords(LEAST_FIRST_CALL_ITEMS)} items in one call, too few to gain from a GPU`;
 
 /** Calls are alike if they are of one kind, and their counts and parts are within about a factor of two. */
 export interface Workload {

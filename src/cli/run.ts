@@ -1,5 +1,5 @@
 // The steps that balance, rebalance and locate share.
-import { LEAST_FIRST_CALL_ITEMS, TOO_FEW_FOR_ONE_CALL } from '../balancer/auto.js';
+import { LEAST_FIRST_CALL_ITEMS, tooFewForOneCall } from '../balancer/auto.js';
 import { type Balancer, createBalancer } from '../entries/index.node.js';
 import type { Assignment, Dataset } from '../entries/io.js';
 import type { BackendFlags, OutputFlags } from './options.js';
@@ -22,7 +22,7 @@ export async function openBalancer(
   // Looking for a GPU takes time and makes drivers print warnings, which is wasted if `auto` would not use one.
   const isSmall = flags.backend === 'auto' && data.rows < LEAST_FIRST_CALL_ITEMS;
   const balancer = await createBalancer({ backend: isSmall ? 'cpu' : flags.backend, threads: flags.threads });
-  return { balancer, reason: isSmall ? TOO_FEW_FOR_ONE_CALL : undefined };
+  return { balancer, reason: isSmall ? tooFewForOneCall() : undefined };
 }
 
 export async function runJob<R extends Assignment>(job: Job<R>, flags: OutputFlags & BackendFlags): Promise<void> {

@@ -3,7 +3,7 @@
 // An item's part is trunc(prefix / step) in binary64, clamped, where step = (the last item's prefix) / parts. The two
 // rounded divisions are part of the behaviour. The part never falls along the curve, so it is enough to find where
 // each part begins.
-import type { CoveringItem, CurveView } from '../../core/backend.js';
+import type { CoveringItem, CurveView, OutlineRequest } from '../../core/backend.js';
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
@@ -29,6 +29,16 @@ function roundRobinBounds(count: number, parts: number): number[] {
 /** The loads between which the sweep's part begins. No prefix up to the first is in that part. */
 const windowStart = (part: number, step: number): number => Math.floor(part * step * (1 - THRESHOLD_MARGIN));
 const windowEnd = (part: number, step: number): number => part * step * (1 + THRESHOLD_MARGIN);
+
+function requestAround(parts: number, step: number | undefined, bounds: number[] | undefined): OutlineRequest {
+  const loads: number[] = [];
+  const curveIndices: number[] = [];
+  for (let part = 1; part < parts; part++) {
+    if (step) loads.push(windowStart(part, step), windowEnd(part, step));
+    if (bounds) curveIndices.push(bounds[part], bounds[part]);
+  }
+  return { loads, curveIndices };
+}
 
 /** Once the windows are fetched. */
 function sweepCuts(index: PrefixIndex, parts: number, step: number): Cuts {
@@ -74,14 +84,8 @@ export function* shamrockCuts(
 ): Task<{ cuts: Cuts; applied: 'sweep' | 'round-robin' }> {
   const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
-  const loads: number[] = [];
-  const curveIndices: number[] = [];
-  for (let part = 1; part < parts; part++) {
-    if (step) loads.push(windowStart(part, step), windowEnd(part, step));
-    if (bounds) curveIndices.push(bounds[part], bounds[part]);
-  }
   const index = new PrefixIndex(view);
-  yield* index.fetch({ loads, curveIndices });
+  yield* index.fetch(requestAround(parts, step, bounds));
   const sweep = step === undefined ? undefined : sweepCuts(index, parts, step);
   const roundRobin = bounds && cutsAt(index, bounds);
   if (roundRobin && (!sweep || busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < busiestLoad(sweep))) {
