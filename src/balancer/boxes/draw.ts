@@ -50,18 +50,20 @@ function thinOut({ positions, loads }: Sample, size: number, dimensions: number)
   for (let at = 0; at < loads.length; at++) total += loads[at];
   // At most `size` items can be heavier than this.
   const heavy = total / size;
-  const kept = Array.from(spreadIndices(loads.length, size));
-  const keptLoads = kept.map((item) => (loads[item] > heavy ? 0 : (loads[item] * loads.length) / size));
-  for (let item = 0; item < loads.length; item++) {
-    if (loads[item] <= heavy) continue;
-    kept.push(item);
-    keptLoads.push(loads[item]);
+  const spread = spreadIndices(loads.length, size);
+  const heavyItems: number[] = [];
+  for (let item = 0; item < loads.length; item++) if (loads[item] > heavy) heavyItems.push(item);
+  const count = size + heavyItems.length;
+  const kept = { positions: new Float64Array(count * dimensions), loads: new Float64Array(count) };
+  for (let at = 0; at < count; at++) {
+    const item = at < size ? spread[at] : heavyItems[at - size];
+    if (at >= size) kept.loads[at] = loads[item];
+    else if (loads[item] <= heavy) kept.loads[at] = (loads[item] * loads.length) / size;
+    for (let axis = 0; axis < dimensions; axis++) {
+      kept.positions[at * dimensions + axis] = positions[item * dimensions + axis];
+    }
   }
-  const keptPositions = new Float64Array(kept.length * dimensions);
-  for (let at = 0; at < keptPositions.length; at++) {
-    keptPositions[at] = positions[kept[Math.floor(at / dimensions)] * dimensions + (at % dimensions)];
-  }
-  return { positions: keptPositions, loads: Float64Array.from(keptLoads) };
+  return kept;
 }
 
 function cellsOf(frame: Frame, positions: Float64Array): Int32Array {

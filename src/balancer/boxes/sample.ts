@@ -58,6 +58,8 @@ function lowerFirst(list: Uint32Array, from: number, to: number, isUpper: Uint8A
 
 /** The sampled items of one box: the stretch from `from` to `to` of a list for each axis, sorted along that axis. */
 export class BoxSample {
+  private total: number | undefined;
+
   constructor(
     readonly items: SampledItems,
     readonly sorted: Uint32Array[],
@@ -72,9 +74,11 @@ export class BoxSample {
 
   /** 0 if the loads are all equal. */
   load(): number {
+    if (this.total !== undefined) return this.total;
     const { loads } = this.items;
     let total = 0;
     for (let at = this.from, list = this.sorted[0]; loads && at < this.to; at++) total += loads[list[at]];
+    this.total = total;
     return total;
   }
 

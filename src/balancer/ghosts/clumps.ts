@@ -11,7 +11,7 @@ import type { RegionZones } from './region-zones.js';
 /** The items to aim for in a clump. Smaller clumps cost the host more, and larger ones cost each item more tests. */
 const CLUMP_ITEMS = 64;
 /** With a radius for each item the clumps also stand for their parts, and smaller ones list fewer needless ghosts. */
-const ZONE_ITEMS = 32;
+const ZONE_ITEMS = 24;
 /** A clump with up to this many times those items is left as it is. */
 const CROWDED = 3;
 /** So is one that is narrower than this share of the radius, since its items all need much the same tests. */
