@@ -54,7 +54,7 @@ function parseAxes(text: string): boolean[] {
   return [...'xyz'].map((axis) => letters.includes(axis));
 }
 
-export function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: BalanceFlags): PositionedItems {
+function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: BalanceFlags): PositionedItems {
   if (periodic && reading.sphere)
     throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --periodic');
   if (periodic && !bounds)

@@ -15,7 +15,7 @@ export function allocate<T>(what: string, attempt: () => T): T {
 
 const mebibytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
 
-export const allocateResult = (count: number): Int32Array =>
+const allocateResult = (count: number): Int32Array =>
   allocate(`${mebibytes(count * 4)} for the result`, () => new Int32Array(count));
 
 /** What the caller's thread does around each task of a pass. Only it can reach the caller's arrays. */

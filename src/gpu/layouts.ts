@@ -34,10 +34,7 @@ export interface Struct<Field extends string> {
   at: Record<Field, number>;
 }
 
-export function defineStruct<Field extends string>(
-  name: string,
-  fields: Record<Field, keyof typeof TYPES>,
-): Struct<Field> {
+function defineStruct<Field extends string>(name: string, fields: Record<Field, keyof typeof TYPES>): Struct<Field> {
   const at = {} as Record<Field, number>;
   let words = 0;
   let widest = 1;
@@ -52,7 +49,7 @@ export function defineStruct<Field extends string>(
   return { wgsl: `struct ${name} { ${members}}\n`, bytes: Math.ceil(words / widest) * widest * 4, at };
 }
 
-export function defineConstants(constants: Record<string, number>, prefix = ''): string {
+function defineConstants(constants: Record<string, number>, prefix = ''): string {
   const declare = ([name, value]: [string, number]): string => `const ${prefix}${name.toUpperCase()} = ${value}u;\n`;
   return Object.entries(constants).map(declare).join('');
 }

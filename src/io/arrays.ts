@@ -69,6 +69,11 @@ export function concatValues(pieces: ArrayLike<unknown>[]): ArrayLike<unknown> {
 /** Whether nearly all the values differ, to judge by a sample. */
 export function isVaried(values: ArrayLike<unknown>): boolean {
   const size = Math.min(values.length, SAMPLE_VALUES);
-  const sample = new Set(Array.from({ length: size }, (_, at) => values[Math.floor((at * values.length) / size)]));
-  return sample.size >= VARIED_SHARE * size;
+  const sample = new Set();
+  const mostRepeats = size - VARIED_SHARE * size;
+  for (let at = 0; at < size; at++) {
+    sample.add(values[Math.floor((at * values.length) / size)]);
+    if (at + 1 - sample.size > mostRepeats) return false;
+  }
+  return true;
 }

@@ -35,7 +35,9 @@ export class SortedRows {
     const { start, slotOfPlace } = this;
     const isInside = (place: number): boolean => place >= 0 && place < slotOfPlace.length;
     const next = new Int32Array(free.length + 1);
-    for (const place of places) if (isInside(place - start)) next[((place - start) >> BUCKET_BITS) + 1]++;
+    for (let row = 0; row < places.length; row++) {
+      if (isInside(places[row] - start)) next[((places[row] - start) >> BUCKET_BITS) + 1]++;
+    }
     for (let bucket = 1; bucket < next.length; bucket++) next[bucket] += next[bucket - 1];
     const [rows, slots] = [new Int32Array(next[free.length]), new Int32Array(next[free.length])];
     for (let row = 0; row < places.length; row++) {

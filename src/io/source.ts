@@ -30,7 +30,7 @@ export function notTextError(name: string, encoding: string, cause?: unknown): C
 }
 
 /** Libraries throw all sorts of things at a damaged file. Only their calls are wrapped, so that our faults stay ours. */
-export function asFileError(error: unknown, name: string, format: string): CurvecutError {
+function asFileError(error: unknown, name: string, format: string): CurvecutError {
   if (error instanceof CurvecutError) return error;
   const reason = messageOf(error);
   if (/unsupported|not supported/i.test(reason))

@@ -28,7 +28,7 @@ export interface BoxPlan {
 export type CompiledPlan = CurvePlan | BoxPlan;
 
 /** A version 1 reader ignores what it does not know, so whatever else decides who owns a place calls for version 2. */
-export function planVersion({ frame, tree }: Omit<Plan, 'version'>): Plan['version'] {
+function planVersion({ frame, tree }: Omit<Plan, 'version'>): Plan['version'] {
   return tree || frame?.periodic ? 2 : 1;
 }
 

@@ -18,7 +18,7 @@ export function expectSameOwners(actual, expected) {
 }
 
 /** The shares of the load that changed owner between two calls of `particles`, by their cause. */
-export function movesBetween(before, plan, { items, owners }) {
+function movesBetween(before, plan, { items, owners }) {
   const drifted = locate(plan, items.positions);
   const total = items.loads.reduce((sum, load) => sum + load);
   const sums = { byBalancer: 0, byDrift: 0 };

@@ -32,7 +32,7 @@ const share = fc.oneof(
   { weight: 2, arbitrary: fc.constantFrom(0.1, 0.3, 30) },
 );
 
-export const someParts = (most) =>
+const someParts = (most) =>
   fc.oneof(fc.integer({ min: 1, max: most }), fc.array(share, { minLength: 1, maxLength: most }).map(partsOf));
 
 export const twoCostOptions = (mostParts) =>
@@ -63,7 +63,7 @@ export function makeChange({ recipe, before, after, earlierLoads, tolerance, has
 }
 
 /** Each part's load in the caller's units, and the imbalance. */
-export function oracleMeasure(items, owners, parts) {
+function oracleMeasure(items, owners, parts) {
   const { loads, scale } = oracleLoads(items);
   const sums = parts.map(() => 0n);
   for (const [item, load] of loads.entries()) sums[owners[item]] += load;

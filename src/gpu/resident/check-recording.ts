@@ -28,7 +28,7 @@ type Target = 'partLoads' | 'partStarts' | 'order' | 'status';
 const FOR_A_BALANCER = 'createBalancer({ device }), whose balance and rebalance take the same columns';
 
 /** What only the host's search can do. */
-export function refuseBalancerOptions(options: object): void {
+function refuseBalancerOptions(options: object): void {
   const fields = ['shares', 'previous', 'tolerance', 'maxMoved', 'target', 'secondLoads', 'secondTolerance'];
   if ((options as { ties?: unknown }).ties !== 'split') fields.push('ties');
   refuseSlips('INVALID_OPTION', 'options', options, fields, FOR_A_BALANCER);

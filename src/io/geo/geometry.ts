@@ -14,7 +14,7 @@ export const isHexWkb = (text: string | undefined): boolean => HEX_WKB.test(text
 export const isGeometryText = (text: string | undefined): boolean => WKT.test(text ?? '') || isHexWkb(text);
 
 /** The names of a native position's numbers, as in 'xyz'. A list of them is named after them. */
-export function nativeAxes(type: ValueType): string {
+function nativeAxes(type: ValueType): string {
   if (type.kind === 'struct') return type.fields.map(({ name }) => name).join('');
   if (type.kind !== 'list') return '';
   return type.item.type.kind === 'float' ? type.item.name : nativeAxes(type.item.type);

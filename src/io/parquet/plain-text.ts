@@ -25,20 +25,25 @@ export function encodeTexts(texts: string[]): Uint8Array {
   return bytes.subarray(0, end);
 }
 
+/** Texts often start alike, so it passes over four bytes at a time where it can. */
+function compareTexts(view: DataView, left: number, right: number): number {
+  const leftLength = view.getUint32(left, true);
+  const rightLength = view.getUint32(right, true);
+  const end = LENGTH_BYTES + Math.min(leftLength, rightLength);
+  let at = LENGTH_BYTES;
+  while (at + 4 <= end && view.getInt32(left + at) === view.getInt32(right + at)) at += 4;
+  while (at < end && view.getUint8(left + at) === view.getUint8(right + at)) at++;
+  return at < end ? view.getUint8(left + at) - view.getUint8(right + at) : leftLength - rightLength;
+}
+
 /** The least and the greatest of encoded texts, or none. Parquet orders them by their bytes, as JavaScript does not. */
 export function extremeTexts(bytes: Uint8Array): string[] {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const lengthAt = (at: number): number => view.getUint32(at, true);
-  function compare(left: number, right: number): number {
-    const end = LENGTH_BYTES + Math.min(lengthAt(left), lengthAt(right));
-    for (let at = LENGTH_BYTES; at < end; at++)
-      if (bytes[left + at] !== bytes[right + at]) return bytes[left + at] - bytes[right + at];
-    return lengthAt(left) - lengthAt(right);
-  }
   let [least, greatest] = [0, 0];
   for (let at = 0; at < bytes.length; at += LENGTH_BYTES + lengthAt(at)) {
-    if (compare(at, least) < 0) least = at;
-    else if (compare(at, greatest) > 0) greatest = at;
+    if (compareTexts(view, at, least) < 0) least = at;
+    else if (compareTexts(view, at, greatest) > 0) greatest = at;
   }
   const textAt = (at: number): string => decoder.decode(bytes.subarray(at + LENGTH_BYTES).subarray(0, lengthAt(at)));
   return bytes.length === 0 ? [] : [textAt(least), textAt(greatest)];
