@@ -6,7 +6,7 @@
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
 import { expected } from '../core/errors.js';
 import { mergeIntervals } from '../core/intervals.js';
-import { firstWhere } from '../core/search.js';
+import { firstWhere, lastAtMost } from '../core/search.js';
 import { type Awaitable, isPauseDue, runEagerly, type Task, wait } from '../core/task.js';
 import type { Ties } from '../core/types.js';
 import { itemsCovering, prefixesAt } from './look-ups.js';
@@ -170,8 +170,9 @@ export class TiedView implements CurveView {
 
   private fromInner(curveIndex: number): number {
     const { starts, ends, foldedAt } = this;
-    const tie = firstWhere(0, starts.length, (other) => starts[other] > curveIndex) - 1;
-    return tie < 0 ? curveIndex : foldedAt[tie] + Math.max(0, curveIndex - ends[tie] + 1);
+    if (starts.length === 0 || curveIndex < starts[0]) return curveIndex;
+    const tie = lastAtMost(starts, curveIndex);
+    return foldedAt[tie] + Math.max(0, curveIndex - ends[tie] + 1);
   }
 
   private allToInner(curveIndices: ArrayLike<number>): Float64Array {

@@ -56,11 +56,11 @@ class EqualLoadsView implements CurveView {
       add(request.loads[at] / load - 2, request.loads[at + 1] / load + 2);
     }
     const merged = mergeIntervals(intervals);
-    const known: number[] = [];
-    for (let at = 0; at < merged.length; at += 2) {
-      for (let curveIndex = merged[at]; curveIndex <= merged[at + 1]; curveIndex++) known.push(curveIndex);
+    const known = new Float64Array(merged.reduce((size, edge, at) => (at % 2 ? size + edge + 1 : size - edge), 0));
+    for (let at = 0, size = 0; at < merged.length; at += 2) {
+      for (let curveIndex = merged[at]; curveIndex <= merged[at + 1]; curveIndex++) known[size++] = curveIndex;
     }
-    return { curveIndices: Float64Array.from(known), prefixes: this.prefixesAt(known) };
+    return { curveIndices: known, prefixes: this.prefixesAt(known) };
   }
 
   findKeys(keys: BigUint64Array): ReturnType<CurveView['findKeys']> {
@@ -74,8 +74,10 @@ class EqualLoadsView implements CurveView {
   rekey: CurveView['rekey'] = (starts, formulas) => this.inner.rekey(starts, formulas);
   order: CurveView['order'] = () => this.inner.order();
 
-  private prefixesAt(curveIndices: Iterable<number>): BigUint64Array {
-    return BigUint64Array.from(curveIndices, (curveIndex) => this.prefixAt(curveIndex));
+  private prefixesAt(curveIndices: Float64Array): BigUint64Array {
+    const prefixes = new BigUint64Array(curveIndices.length);
+    for (let at = 0; at < prefixes.length; at++) prefixes[at] = this.prefixAt(curveIndices[at]);
+    return prefixes;
   }
 }
 
