@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { locate, locateBox, rebalance } from '../../src/entries/index.ts';
+import { scratch } from '../support/cli.js';
 
 const FOLDER = 'test/fixtures/released';
 
@@ -30,4 +31,13 @@ test('a TypeScript program written for the first release compiles and runs', () 
   const flags = `--ignoreConfig --strict --target es2023 --module nodenext --rootDir ${FOLDER} --outDir ${out}`;
   run('node_modules/typescript/bin/tsc', ...flags.split(' '), `${FOLDER}/consumer.ts`);
   expect(run(`${out}/consumer.js`)).toBe(readFileSync(`${FOLDER}/consumer.txt`, 'utf8'));
+});
+
+const commandPlans = readdirSync(`${FOLDER}/command`).filter((name) => name.endsWith('.json'));
+
+test.each(commandPlans)('the command gives a file the owners that it did under %s', (name) => {
+  const saved = (file) => readFileSync(`${FOLDER}/command/${file}`, 'utf8');
+  const { json, read } = scratch({ 'stops.csv': saved('stops.csv'), 'plan.json': saved(name) });
+  json('rebalance stops.csv --previous plan.json --max-moved 0 --out owners.part');
+  expect(read('owners.part')).toBe(saved(name.replace('.json', '.part')));
 });
