@@ -1,4 +1,4 @@
-// The steps of the search for each clump's candidate zones, which src/balancer/ghosts/candidates.ts drives for every backend.
+// The steps of the search for each clump's candidate zones, which src/ghosts/candidates.ts drives for every backend.
 // src/core/ghost-kernels.ts describes boxes and candidates. A list holds the numbers of boxes, from one address to another.
 
 import { BLOCK_BYTES, BOX_BYTES } from './ghosts';

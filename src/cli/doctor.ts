@@ -1,11 +1,11 @@
 import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
-import { LEAST_FIRST_CALL_ITEMS } from '../balancer/auto.js';
 import { formatNumber } from '../core/format-number.js';
 import { MAX_ITEMS, MAX_LINE_LENGTH, MAX_PARTS } from '../core/limits.js';
 import { createBalancer } from '../entries/index.node.js';
 import { listAdapters } from '../node/dawn.js';
 import { detectMpi } from '../node/mpi-library.js';
+import { LEAST_FIRST_CALL_ITEMS } from '../runtime/auto.js';
 import { alignColumns, type Lines } from './report.js';
 
 const mebibytes = (bytes: number): string => `${formatNumber(Math.floor(bytes / 2 ** 20))} MiB`;

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import type { Group } from '../entries/group.node.js';
-import { fingerprint } from '../group/fingerprint.js';
+import { fingerprint } from '../group/messaging/fingerprint.js';
 import { checkOutputs, OUTPUT_FLAGS } from './check-outputs.js';
 import { listInputs } from './list-inputs.js';
 import type { NodeFlags } from './nodes-options.js';

@@ -1,7 +1,7 @@
 // How the command's ranks start and fail together, so that an error is printed once and no rank is left waiting.
 import { CurvecutError } from '../core/errors.js';
 import { type Group, joinGroup, mpiTransport } from '../entries/group.node.js';
-import { errorOf, type Fault, faultOf } from '../group/errors.js';
+import { errorOf, type Fault, faultOf } from '../group/messaging/errors.js';
 
 /** The launcher ends the job if a rank dies, so this only catches one that is stuck. */
 const TIMEOUT_MS = 600_000;

@@ -1,7 +1,8 @@
 // The steps that balance, rebalance and locate share.
-import { LEAST_FIRST_CALL_ITEMS, tooFewForOneCall } from '../balancer/auto.js';
+
 import { type Balancer, createBalancer } from '../entries/index.node.js';
 import type { Assignment, Dataset } from '../entries/io.js';
+import { LEAST_FIRST_CALL_ITEMS, tooFewForOneCall } from '../runtime/auto.js';
 import type { BackendFlags, OutputFlags } from './options.js';
 import { stageOutputs } from './outputs.js';
 import { printReport, type Section, Stopwatch } from './report.js';

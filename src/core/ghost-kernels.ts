@@ -1,4 +1,4 @@
-// What the CPU and a GPU each provide for finding ghosts. src/balancer/ghosts/ghosts-task.ts explains the method.
+// What the CPU and a GPU each provide for finding ghosts. src/ghosts/ghosts-task.ts explains the method.
 // Every length here is in lattice units, and every step is in integers, so both give the same answers.
 import type { CheckedItems } from './backend.js';
 import type { Awaitable } from './task.js';

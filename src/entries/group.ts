@@ -1,10 +1,14 @@
-export type { Combine } from '../group/collectives.js';
-export { arrayChunks, type Converter } from '../group/converters.js';
-export { createDirectory, type Directory, type DirectoryOptions } from '../group/directory.js';
-export { GroupError } from '../group/errors.js';
-export { createGhostExchange, type GhostExchange, type GhostExchangeOptions } from '../group/ghost-exchange.js';
-export { type CollectiveOptions, type Group, type GroupOptions, joinGroup } from '../group/group.js';
-export { type MigrateOptions, type Migration, migrate } from '../group/migrate.js';
-export { linkPorts, type PortLinks, portTransport } from '../group/ports.js';
+export { createDirectory, type Directory, type DirectoryOptions } from '../group/exchange/directory.js';
+export {
+  createGhostExchange,
+  type GhostExchange,
+  type GhostExchangeOptions,
+} from '../group/exchange/ghost-exchange.js';
+export { type MigrateOptions, type Migration, migrate } from '../group/exchange/migrate.js';
+export type { Combine } from '../group/messaging/collectives.js';
+export { arrayChunks, type Converter } from '../group/messaging/converters.js';
+export { GroupError } from '../group/messaging/errors.js';
+export { type CollectiveOptions, type Group, type GroupOptions, joinGroup } from '../group/messaging/group.js';
+export { linkPorts, type PortLinks, portTransport } from '../group/messaging/ports.js';
+export type { Transport, TransportListener } from '../group/messaging/transport.js';
 export { type ShardOptions, shardedBalance, shardedRebalance } from '../group/sharded-balance.js';
-export type { Transport, TransportListener } from '../group/transport.js';

@@ -1,5 +1,5 @@
-import { type Balancer, type BalancerOptions, createBalancerOn } from '../balancer/balancer.js';
 import { nodePlatform } from '../node/platform.js';
+import { type Balancer, type BalancerOptions, createBalancerOn } from '../runtime/balancer.js';
 
 export * from './index.js';
 

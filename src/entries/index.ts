@@ -1,12 +1,6 @@
-import { type Balancer, type BalancerOptions, createBalancerOn } from '../balancer/balancer.js';
-import { browserPlatform } from '../balancer/browser-platform.js';
+import { type Balancer, type BalancerOptions, createBalancerOn } from '../runtime/balancer.js';
+import { browserPlatform } from '../runtime/browser-platform.js';
 
-export { balance } from '../balancer/balance.js';
-export type { Abortable, Balancer, BalancerInfo, BalancerOptions } from '../balancer/balancer.js';
-export { evaluate } from '../balancer/evaluate.js';
-export { findGhosts } from '../balancer/ghosts/find-ghosts.js';
-export { locate } from '../balancer/locate.js';
-export { rebalance } from '../balancer/rebalance/rebalance.js';
 export { CurvecutError, type ErrorCode } from '../core/errors.js';
 export type * from '../core/ghost-types.js';
 export type * from '../core/rebalance-types.js';
@@ -20,6 +14,12 @@ export type {
   ResidentRebalanceResult,
   ResidentResult,
 } from '../gpu/resident/types.js';
+export { balance } from '../runtime/balance.js';
+export type { Abortable, Balancer, BalancerInfo, BalancerOptions } from '../runtime/balancer.js';
+export { evaluate } from '../runtime/evaluate.js';
+export { findGhosts } from '../runtime/find-ghosts.js';
+export { locate } from '../runtime/locate.js';
+export { rebalance } from '../runtime/rebalance.js';
 export { createLocator, type Locator, locateBox } from '../space/locator.js';
 
 /** A balancer that keeps its device, threads and buffers between calls. */

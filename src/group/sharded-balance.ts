@@ -1,8 +1,5 @@
 // Every rank runs the ordinary task over a backend that stands for all shards, and so reaches the same cuts.
-import { balanceTask, checkBalanceOptions } from '../balancer/balance-task.js';
-import { type Abortable, type Balancer, runOn } from '../balancer/balancer.js';
-import { checkRebalanceOptions } from '../balancer/rebalance/options.js';
-import { rebalanceTask } from '../balancer/rebalance/rebalance-task.js';
+
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
@@ -10,10 +7,14 @@ import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
-import { describePlan, fingerprint } from './fingerprint.js';
-import { type Group, Member } from './group.js';
-import { checkAgreement, Restart, type Session, type Settings } from './session.js';
-import { shardedBackend } from './sharded-backend.js';
+import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
+import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
+import { rebalanceTask } from '../spatial/rebalance-task.js';
+import { checkRebalanceOptions } from '../spatial/rebalancing/options.js';
+import { describePlan, fingerprint } from './messaging/fingerprint.js';
+import { type Group, Member } from './messaging/group.js';
+import { checkAgreement, Restart, type Session, type Settings } from './messaging/session.js';
+import { shardedBackend } from './view/sharded-backend.js';
 
 export interface ShardOptions extends Abortable {
   /** Keys and sorts this rank's shard; by default one CPU thread does. Ranks may differ. */

@@ -3,7 +3,7 @@ import { deserialize, serialize } from 'node:v8';
 import { isMainThread } from 'node:worker_threads';
 import { CurvecutError } from '../core/errors.js';
 import { checkLimit, MAX_MPI_MESSAGE_BYTES } from '../core/limits.js';
-import type { Transport, TransportListener } from '../group/transport.js';
+import type { Transport, TransportListener } from '../group/messaging/transport.js';
 import { bindMpi, type MpiCalls, type Request } from './mpi-calls.js';
 import { findLauncher } from './mpi-launcher.js';
 import { openMpiLibrary } from './mpi-library.js';

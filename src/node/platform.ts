@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import type { Platform } from '../balancer/balancer.js';
+import type { Platform } from '../runtime/balancer.js';
 import { loadDawn } from './dawn.js';
 
 export const nodePlatform: Platform = {

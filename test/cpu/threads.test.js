@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
-import { createBalancerOn } from '../../src/balancer/balancer.ts';
 import { HelperLedger } from '../../src/cpu/ledger.ts';
 import { balance } from '../../src/entries/index.ts';
 import { nodePlatform } from '../../src/node/platform.ts';
+import { createBalancerOn } from '../../src/runtime/balancer.ts';
 import { makeItems } from '../support/arbitraries.js';
 
 const items = makeItems({ count: 300_001, places: 'a dense core', loads: 'fractions', seed: 1 });

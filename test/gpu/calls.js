@@ -1,10 +1,10 @@
 // Small calls on the GPU backend, for the tests of faults and leaks.
 import { expect } from 'vitest';
-import { balanceTask } from '../../src/balancer/balance-task.ts';
 import { checkItems } from '../../src/core/check-items.ts';
 import { runAsync } from '../../src/core/task.ts';
 import { balance } from '../../src/entries/index.ts';
 import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { balanceTask } from '../../src/spatial/balance-task.ts';
 import { seededRandom } from '../support/arbitraries.js';
 import { device } from '../support/gpu.js';
 import { LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';

@@ -1,10 +1,10 @@
-// test/balancer/ghosts.test.js holds the CPU's lists to all pairs. These hold the GPU's to the CPU's.
+// test/ghosts/ghosts.test.js holds the CPU's lists to all pairs. These hold the GPU's to the CPU's.
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { ghostsTask } from '../../src/balancer/ghosts/ghosts-task.ts';
-import { checkGhostQuery } from '../../src/balancer/ghosts/query.ts';
 import { runAsync } from '../../src/core/task.ts';
 import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
+import { ghostsTask } from '../../src/ghosts/ghosts-task.ts';
+import { checkGhostQuery } from '../../src/ghosts/query.ts';
 import { GpuGhosts } from '../../src/gpu/ghosts.ts';
 import { TripsPool } from '../../src/gpu/round-trip.ts';
 import { runs } from '../support/arbitraries.js';

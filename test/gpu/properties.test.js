@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { balanceTask } from '../../src/balancer/balance-task.ts';
 import { checkItems } from '../../src/core/check-items.ts';
 import { runAsync, runSync } from '../../src/core/task.ts';
 import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { balanceTask } from '../../src/spatial/balance-task.ts';
 import { balanceOptions, itemRecipes, makeItems, runs } from '../support/arbitraries.js';
 import { describeGpu, device } from '../support/gpu.js';
 import { oracleBackend } from '../support/oracle-backend.js';

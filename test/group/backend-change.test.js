@@ -8,7 +8,7 @@ import { makeItems } from '../support/arbitraries.js';
 import { errorsOnRanks, onRanks } from '../support/group.js';
 import { shardsOf } from '../support/shards.js';
 
-vi.mock('../../src/balancer/balancer.js', async (original) => ({
+vi.mock('../../src/runtime/balancer.js', async (original) => ({
   ...(await original()),
   runOn: ({ first, fallsBack }, _items, _signal, attempt) =>
     attempt(first, undefined, 'first').catch((error) => {

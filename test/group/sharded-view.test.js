@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { balanceTask } from '../../src/balancer/balance-task.js';
 import { runAsync } from '../../src/core/task.js';
-import { Member } from '../../src/group/group.js';
-import { shardedBackend } from '../../src/group/sharded-backend.js';
-import { ShardedView } from '../../src/group/sharded-view.js';
+import { Member } from '../../src/group/messaging/group.js';
+import { shardedBackend } from '../../src/group/view/sharded-backend.js';
+import { ShardedView } from '../../src/group/view/sharded-view.js';
+import { balanceTask } from '../../src/spatial/balance-task.js';
 import { runs } from '../support/arbitraries.js';
 import { onRanks } from '../support/group.js';
 import { oracleView } from '../support/oracle-backend.js';

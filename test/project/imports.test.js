@@ -6,8 +6,10 @@ import { expect, test } from 'vitest';
 const LAYERS = [
   ['core'],
   ['space'],
+  ['partition'],
   ['cpu', 'gpu', 'cluster', 'io'],
-  ['balancer'],
+  ['spatial', 'ghosts'],
+  ['runtime'],
   ['group'],
   ['node'],
   ['entries'],

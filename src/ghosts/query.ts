@@ -1,0 +1,69 @@
+import { checkItems, isArrayOf } from '../core/check-items.js';
+import { checkOwners } from '../core/check-owners.js';
+import { CurvecutError, expected } from '../core/errors.js';
+import type { GhostInput } from '../core/ghost-kernels.js';
+import type { GhostOptions, Ownership } from '../core/ghost-types.js';
+import type { PositionedItems } from '../core/types.js';
+import { compilePlan } from '../space/compile-plan.js';
+import { FrameLattice } from '../space/lattice.js';
+import { checkRadius, needPositions } from '../space/locator.js';
+import { periodsOf, withPeriodic } from '../space/periodic.js';
+import type { SpatialPlan } from '../space/regions.js';
+
+/** Checked arguments of `findGhosts`. The values of typed positions are the backend's to check. */
+export interface GhostQuery extends GhostInput {
+  plan: SpatialPlan;
+  lattice: FrameLattice;
+  /** In lattice units; 0 with a radius for each item. */
+  radius: number;
+}
+
+const RADIUS_ARRAYS = ['Float32Array', 'Float64Array', 'Int32Array', 'Uint32Array', 'Uint16Array', 'Uint8Array'];
+
+function refuseRadius(name: string, radius: number, most: number): never {
+  checkRadius(name, radius);
+  throw expected('INVALID_OPTION', name, `at most the shortest period (${most})`, radius);
+}
+
+function radiiOn(lattice: FrameLattice, given: ArrayLike<number>, count: number, most: number): Int32Array {
+  if (!Array.isArray(given) && !isArrayOf(given, ...RADIUS_ARRAYS)) {
+    throw expected('INVALID_OPTION', 'radius', 'a number, or an array with one for each item', given);
+  }
+  if (given.length !== count) {
+    throw expected('INVALID_OPTION', 'radius.length', `the number of items (${count})`, given.length);
+  }
+  const radii = new Int32Array(count);
+  for (let item = 0; item < count; item++) {
+    const radius = given[item];
+    if (!(typeof radius === 'number' && radius >= 0 && radius <= most)) refuseRadius(`radius[${item}]`, radius, most);
+    radii[item] = lattice.radiusOf(radius);
+  }
+  return radii;
+}
+
+export function checkGhostQuery(given: PositionedItems, ownership: Ownership, options: GhostOptions): GhostQuery {
+  const items = checkItems(given);
+  if (!items.positions) throw new CurvecutError('INVALID_ITEMS', 'findGhosts needs positions, got keys');
+  if (ownership?.plan === undefined) {
+    throw expected('INVALID_OPTION', 'the second argument', 'a result or { plan, owners }', ownership);
+  }
+  const plan = needPositions(compilePlan(ownership.plan), 'findGhosts');
+  const { dimensions } = plan.frame;
+  if (items.dimensions !== dimensions) {
+    const problem = `the plan was made from ${dimensions}D positions, but the items are ${items.dimensions}D positions`;
+    throw new CurvecutError('INVALID_ITEMS', problem);
+  }
+  const { owners } = ownership;
+  checkOwners('owners', owners, items.count, plan.parts.length);
+  if (typeof options !== 'object' || options === null) {
+    throw expected('INVALID_OPTION', 'options', 'an object such as { radius: 2.5 }', options);
+  }
+  if (items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
+  const lattice = new FrameLattice(plan.frame);
+  const most = Math.min(...periodsOf(plan.frame).map((period) => period || Number.MAX_VALUE));
+  const query = { items: { ...items, loads: undefined }, plan, owners, lattice };
+  const { radius } = options;
+  if (typeof radius !== 'number') return { ...query, radius: 0, radii: radiiOn(lattice, radius, items.count, most) };
+  if (!(radius >= 0 && radius <= most)) refuseRadius('radius', radius, most);
+  return { ...query, radius: lattice.radiusOf(radius), radii: undefined };
+}

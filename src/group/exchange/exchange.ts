@@ -1,0 +1,137 @@
+// Sends each item's row of columns to a rank of its own. Rows travel only between ranks that have some for each other.
+import { CurvecutError } from '../../core/errors.js';
+import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
+import type { Channel } from '../messaging/channel.js';
+import { type Column, copyInto } from '../messaging/converters.js';
+import { GroupError } from '../messaging/errors.js';
+import type { Session } from '../messaging/session.js';
+import { columnsLike, copyRows, type Field, layoutOf } from './columns.js';
+
+export interface Delivery {
+  /** The items that came from rank r are those from sources[r] to sources[r + 1], in the order that they had there. */
+  sources: Float64Array;
+  columns: Column[];
+}
+
+/** This rank's items by destination: those for rank r are order[starts[r]] to order[starts[r + 1] - 1]. */
+export interface Routes {
+  order: Uint32Array;
+  starts: Float64Array;
+}
+
+const ELEMENTS_A_CHUNK = 2 ** 17;
+
+export function runningSums(counts: ArrayLike<number>): Float64Array {
+  const sums = new Float64Array(counts.length + 1);
+  for (let index = 0; index < counts.length; index++) sums[index + 1] = sums[index] + counts[index];
+  return sums;
+}
+
+// Each loop over items has a function to itself, which the engine optimises within the first call.
+function endOfRun(keys: Int32Array, ranks: Int32Array, first: number): number {
+  const rank = ranks[keys[first]];
+  let end = first + 1;
+  while (end < keys.length && ranks[keys[end]] === rank) end++;
+  return end;
+}
+
+function fillRising(order: Uint32Array, at: number, first: number, end: number): void {
+  for (let item = first; item < end; item++) order[at + item - first] = item;
+}
+
+/** Item i goes to rank `ranks[keys[i]]`. Neighbours in the arrays mostly go the same way, so each run is taken at once. */
+export function routesTo(keys: Int32Array, ranks: Int32Array, size: number): Routes {
+  const counts = new Uint32Array(size);
+  const runEnds = new Uint32Array(keys.length);
+  for (let run = 0, first = 0; first < keys.length; first = runEnds[run++]) {
+    runEnds[run] = endOfRun(keys, ranks, first);
+    counts[ranks[keys[first]]] += runEnds[run] - first;
+  }
+  const starts = runningSums(counts);
+  const next = Uint32Array.from(starts);
+  const order = new Uint32Array(keys.length);
+  for (let run = 0, first = 0; first < keys.length; first = runEnds[run++]) {
+    const rank = ranks[keys[first]];
+    fillRising(order, next[rank], first, runEnds[run]);
+    next[rank] += runEnds[run] - first;
+  }
+  return { order, starts };
+}
+
+/** Routes for rows that are in the order of their ranks already, such as those that have arrived and go back. */
+export function routesInOrder(starts: Float64Array): Routes {
+  return { order: new Uint32Array(starts[starts.length - 1]).map((_, row) => row), starts };
+}
+
+/** The other ranks that have a stretch of `starts`, from the one after this rank up, or from the one before it down. */
+export function ranksIn(starts: Float64Array, rank: number, direction: 1 | -1): number[] {
+  const size = starts.length - 1;
+  const others = Array.from({ length: size - 1 }, (_, step) => (rank + size + direction * (step + 1)) % size);
+  return others.filter((other) => starts[other + 1] > starts[other]);
+}
+
+/** Tells each rank how many rows to expect from whom, by one reduce over the pairs of ranks that have any. */
+async function findSources(session: Session, { starts }: Routes): Promise<Float64Array> {
+  const { rank, size } = session;
+  const countFor = (to: number): number => starts[to + 1] - starts[to];
+  const own = Uint32Array.from(ranksIn(starts, rank, 1).flatMap((to) => [rank, to, countFor(to)]));
+  const triples = await session.concatenate('the counts of an exchange', own);
+  const counts = new Float64Array(size);
+  counts[rank] = countFor(rank);
+  for (let at = 0; at < triples.length; at += 3) if (triples[at + 1] === rank) counts[triples[at]] = triples[at + 2];
+  return runningSums(counts);
+}
+
+export function makeRoom(fields: Field[], count: number): Column[] {
+  checkLimit('items for one rank', count, MAX_ITEMS);
+  try {
+    return columnsLike(fields, count);
+  } catch (cause) {
+    throw new CurvecutError('OUT_OF_MEMORY', `there is no room for the ${count} items that are coming`, { cause });
+  }
+}
+
+/**
+ * Sends rows along the routes, and fills the delivery's columns with those that come. Each rank sends to the ranks
+ * after it in turn, and hears from those before it, so none is swamped.
+ */
+export async function transfer(
+  channel: Channel,
+  { order, starts }: Routes,
+  fields: Field[],
+  { sources, columns }: Delivery,
+): Promise<void> {
+  const { rank } = channel;
+  const layout = fields.map(layoutOf).join(', ');
+  const rowsAChunk = Math.ceil(ELEMENTS_A_CHUNK / (fields.reduce((sum, { width }) => sum + width, 0) || 1));
+  async function send(): Promise<void> {
+    for (const to of ranksIn(starts, rank, 1)) {
+      for (let first = starts[to]; first < starts[to + 1]; first += rowsAChunk) {
+        const items = order.subarray(first, Math.min(first + rowsAChunk, starts[to + 1]));
+        await channel.send(to, [layout, copyRows(fields, items, columnsLike(fields, items.length))]);
+      }
+    }
+  }
+  async function receive(): Promise<void> {
+    copyRows(fields, order.subarray(starts[rank], starts[rank + 1]), columns, sources[rank]);
+    for (const from of ranksIn(sources, rank, -1)) {
+      for (let first = sources[from]; first < sources[from + 1]; first += rowsAChunk) {
+        const [theirs, chunk] = (await channel.receive<[string, Column[]]>(from)).data;
+        if (theirs !== layout) {
+          const sides = `rank ${from} has ${theirs}, and rank ${rank} has ${layout}`;
+          throw new GroupError('GROUP_MISMATCH', `the ranks disagree on the columns: ${sides}`, from);
+        }
+        for (const [index, { width }] of fields.entries()) copyInto(columns[index], first * width, chunk[index]);
+      }
+    }
+  }
+  await Promise.all([send(), receive()]);
+}
+
+/** Every rank must give fields of the same types and widths. */
+export async function exchange(session: Session, routes: Routes, fields: Field[]): Promise<Delivery> {
+  const sources = await findSources(session, routes);
+  const delivery = { sources, columns: makeRoom(fields, sources[session.size]) };
+  await session.direct('an exchange', () => transfer(session.channel, routes, fields, delivery));
+  return delivery;
+}

@@ -1,0 +1,99 @@
+// Items spelled out one by one, which happens only near the cuts.
+import { wordsOf } from '../../core/words.js';
+
+/** Some items in curve order, as they travel. */
+export interface Listing {
+  keys: BigUint64Array;
+  /** Empty where all loads are equal. */
+  loads: BigUint64Array;
+  /** Who holds each. */
+  ranks: Uint32Array;
+}
+
+export const NO_ITEMS: Listing = { keys: new BigUint64Array(), loads: new BigUint64Array(), ranks: new Uint32Array() };
+
+/** Where the items of two sorted lists go in their merge. It has no branch, since every other one would be mispredicted. */
+function interleave(left: Uint32Array, right: Uint32Array, leftTargets: Uint32Array, rightTargets: Uint32Array): void {
+  let inLeft = 0;
+  let inRight = 0;
+  while (inLeft < leftTargets.length && inRight < rightTargets.length) {
+    const leftHigh = left[2 * inLeft + 1];
+    const rightHigh = right[2 * inRight + 1];
+    const takesLeft =
+      Number(leftHigh < rightHigh) | (Number(leftHigh === rightHigh) & Number(left[2 * inLeft] <= right[2 * inRight]));
+    leftTargets[inLeft] = inLeft + inRight;
+    rightTargets[inRight] = inLeft + inRight;
+    inLeft += takesLeft;
+    inRight += 1 - takesLeft;
+  }
+  countOn(leftTargets, inLeft, inRight);
+  countOn(rightTargets, inRight, inLeft);
+}
+
+function countOn(targets: Uint32Array, first: number, othersBefore: number): void {
+  for (let item = first; item < targets.length; item++) targets[item] = item + othersBefore;
+}
+
+function scatter(from: Listing, targets: Uint32Array, to: Listing): void {
+  const hasLoads = from.loads.length > 0;
+  for (let item = 0; item < targets.length; item++) {
+    const target = targets[item];
+    to.keys[target] = from.keys[item];
+    to.ranks[target] = from.ranks[item];
+    if (hasLoads) to.loads[target] = from.loads[item];
+  }
+}
+
+/** Merges by key; of equal keys, `left`'s come first. */
+export function mergeListings(left: Listing, right: Listing): Listing {
+  if (left.keys.length === 0 || right.keys.length === 0) return left.keys.length === 0 ? right : left;
+  const length = left.keys.length + right.keys.length;
+  const merged = {
+    keys: new BigUint64Array(length),
+    loads: new BigUint64Array(left.loads.length + right.loads.length),
+    ranks: new Uint32Array(length),
+  };
+  const [leftTargets, rightTargets] = [new Uint32Array(left.keys.length), new Uint32Array(right.keys.length)];
+  interleave(wordsOf(left.keys), wordsOf(right.keys), leftTargets, rightTargets);
+  scatter(left, leftTargets, merged);
+  scatter(right, rightTargets, merged);
+  return merged;
+}
+
+/** A segment's items, once they have arrived: those from `first` on in arrays that a batch of segments shares. */
+export interface ListedItems {
+  first: number;
+  keys: BigUint64Array;
+  /** The prefix after each item; empty where all loads are equal. */
+  ends: BigUint64Array;
+  ranks: Uint32Array;
+}
+
+/** Takes `count` items of a listing, whose loads it overwrites with prefixes. */
+export function takeListed({ keys, loads, ranks }: Listing, first: number, count: number, prefix: bigint): ListedItems {
+  if (loads.length > 0) {
+    loads[first] += prefix;
+    for (let item = first + 1; item < first + count; item++) loads[item] += loads[item - 1];
+  }
+  return { first, keys, ends: loads, ranks };
+}
+
+const sought = new BigUint64Array(1);
+
+/** The first index from `low` at which rising values pass a limit, or `end`. It makes no BigInt. */
+export function firstAbove(values: BigUint64Array, limit: bigint, low: number, end: number): number {
+  sought[0] = limit;
+  while (low < end) {
+    const middle = (low + end) >>> 1;
+    if (values[middle] > sought[0]) end = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** How many of the first `count` items a rank holds. */
+export function countHeld({ first, ranks }: ListedItems, count: number, rank: number): number {
+  let held = 0;
+  for (let item = first; item < first + count; item++) held += Number(ranks[item] === rank);
+  return held;
+}

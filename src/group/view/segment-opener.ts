@@ -1,0 +1,223 @@
+// Opens segments in rounds. A large segment is split by a histogram that all ranks add up; only a segment of a few items, or
+// one whose items a question wants anyway, has its keys and loads listed.
+import type { CurveView } from '../../core/backend.js';
+import { doubleAt, wordsOf } from '../../core/words.js';
+import { addInto, type Session, sumChunks } from '../messaging/session.js';
+import { type Listing, mergeListings, NO_ITEMS, takeListed } from './listing.js';
+import { localExtents, localListings, localPrefixes, localStarts, mergeExtents } from './local-answers.js';
+import {
+  curveIndexProbes,
+  type Knot,
+  keyProbes,
+  localCurveIndexInRun,
+  type Run,
+  type Segment,
+  splitSegment,
+} from './segments.js';
+
+/** What a question wants of a closed segment: how many separate places in it, and about how many whole items. */
+export interface Demand {
+  places: number;
+  items: number;
+}
+
+/** Undefined for a segment that need not be opened. */
+export type Question = (segment: Segment) => Demand | undefined;
+
+// Listing an item costs about as many bytes as a bucket, so these keep a round's bytes in proportion to the places.
+const BUCKETS_A_PLACE = 8;
+const LISTED_A_PLACE = 12;
+/** To trim the ends of wide intervals would cost more, in another round, than to list them. */
+const LISTED_A_WANTED_ITEM = 2;
+/** Places that share a segment get only enough buckets to part them: where items cluster, most would be empty. */
+const BUCKETS_TO_PART = 2;
+/** A round's latency is worth this many buckets, so a question about few places takes fewer rounds. */
+const BUCKETS_A_ROUND = 512;
+/** A load interval may cover any number of weightless items, so no guess alone makes a larger segment be listed. */
+const MOST_LISTED = 4096;
+const LISTED_A_CHUNK = 32_768;
+const NOTHING = new BigUint64Array();
+
+interface Split<Probe> {
+  segment: Segment;
+  probes: Probe[];
+}
+
+/** What is asked in one round. Each list is in curve order. */
+interface Round {
+  byKey: Split<bigint>[];
+  byCurveIndex: Split<number>[];
+  listed: Segment[];
+}
+
+const worthListing = ({ places, items }: Demand): number => LISTED_A_PLACE * places + LISTED_A_WANTED_ITEM * items;
+
+function planRound(wanted: [Segment, Demand][]): Round {
+  const all = { places: 0, items: 0, count: 0, longest: 0 };
+  for (const [{ start, end }, { places, items }] of wanted) {
+    all.places += places;
+    all.items += items;
+    all.count += end - start;
+    all.longest = Math.max(all.longest, end - start);
+  }
+  // Each listing costs a pass over the shard, so all wait for the last round.
+  if (all.longest <= MOST_LISTED && all.count <= worthListing(all)) {
+    return { byKey: [], byCurveIndex: [], listed: wanted.map(([segment]) => segment) };
+  }
+  const round: Round = { byKey: [], byCurveIndex: [], listed: [] };
+  for (const [segment, demand] of wanted) {
+    const { places, items } = demand;
+    const count = segment.end - segment.start;
+    if (count <= Math.min(worthListing(demand), MOST_LISTED)) continue;
+    const buckets = Math.max(BUCKETS_A_PLACE + BUCKETS_TO_PART * (places - 1), (BUCKETS_A_ROUND * places) / all.places);
+    const pieces = Math.max(2, Math.min(buckets + (4 * items) / MOST_LISTED, count / 8));
+    if (segment.run) round.byCurveIndex.push({ segment, probes: curveIndexProbes(segment, pieces) });
+    else round.byKey.push({ segment, probes: keyProbes(segment, pieces) });
+  }
+  return round;
+}
+
+/** Listings travel in chunks of about LISTED_A_CHUNK items. */
+function inBatches(segments: Segment[]): Segment[][] {
+  const batches: Segment[][] = [];
+  let room = 0;
+  for (const segment of segments) {
+    if (room <= 0) {
+      batches.push([]);
+      room = LISTED_A_CHUNK;
+    }
+    batches[batches.length - 1].push(segment);
+    room -= segment.end - segment.start;
+  }
+  return batches;
+}
+
+interface Histogram {
+  /** The curve index at each key probe; then, unless all loads are equal, the prefix at every probe. */
+  sums: BigUint64Array;
+  keyCount: number;
+  localCurveIndices: Float64Array;
+}
+
+/** One chunk of what the ranks answer in a round. */
+interface Answers {
+  sums: BigUint64Array;
+  extents: BigUint64Array;
+  listing: Listing;
+}
+
+function mergeAnswers(left: Answers, right: Answers): Answers {
+  return {
+    sums: addInto(left.sums, right.sums),
+    extents: mergeExtents(left.extents, right.extents),
+    listing: mergeListings(left.listing, right.listing),
+  };
+}
+
+export class SegmentOpener {
+  /** @param equalLoad the load of every item, if they have but one: prefixes then need not travel */
+  constructor(
+    private readonly session: Session,
+    private readonly local: CurveView,
+    private readonly equalLoad: bigint | undefined,
+  ) {}
+
+  /** Opens segments until none that the question wants is closed. */
+  async open(root: Segment, question: Question): Promise<void> {
+    for (let segments = [root]; ; ) {
+      const wanted: [Segment, Demand][] = [];
+      const visit = (segment: Segment): void => {
+        const demand = !segment.listing && question(segment);
+        if (demand && segment.children) segment.children.forEach(visit);
+        else if (demand) wanted.push([segment, demand]);
+      };
+      segments.forEach(visit);
+      if (wanted.length === 0) return;
+      await this.hold(planRound(wanted));
+      segments = wanted.map(([segment]) => segment);
+    }
+  }
+
+  /** Finds where this rank's items lie in each of some runs. */
+  async placeInRuns(runs: Run[]): Promise<void> {
+    const unplaced = [...new Set(runs)].filter((run) => run.localOffset === undefined);
+    if (unplaced.length === 0) return;
+    const counts = Float64Array.from(unplaced, (run) => run.localEnd - run.localStart);
+    const offsets = await this.session.sumBefore('the order of equal keys', counts);
+    for (const [index, run] of unplaced.entries()) run.localOffset = offsets[index];
+  }
+
+  private async hold(round: Round): Promise<void> {
+    const { session, local } = this;
+    const { byKey, byCurveIndex } = round;
+    await this.placeInRuns(byCurveIndex.map(({ segment }) => segment.run as Run));
+    const histogram = await this.localHistogram(round);
+    const crowded = byKey.map(({ segment }) => segment).filter((segment) => segment.isCrowded);
+    const extents = await localExtents(local, crowded);
+    const batches = inBatches(round.listed);
+    const listings = await localListings(local, batches, session.rank, this.equalLoad === undefined);
+
+    const sums = [...sumChunks.split(histogram.sums)];
+    const own = Array.from({ length: Math.max(sums.length, batches.length) }, (_, chunk) => ({
+      sums: sums[chunk] ?? NOTHING,
+      extents: chunk === 0 ? extents : NOTHING,
+      listing: listings[chunk] ?? NO_ITEMS,
+    }));
+    const all = await session.stepInChunks(`a histogram of ${histogram.sums.length} sums`, own, mergeAnswers);
+
+    this.split(round, { ...histogram, sums: sumChunks.join(all.map((chunk) => chunk.sums)) }, all[0].extents);
+    batches.forEach((segments, batch) => {
+      let first = 0;
+      for (const segment of segments) {
+        segment.listing = takeListed(all[batch].listing, first, segment.end - segment.start, segment.startPrefix);
+        first += segment.end - segment.start;
+      }
+    });
+  }
+
+  private async localHistogram({ byKey, byCurveIndex }: Round): Promise<Histogram> {
+    const keys = new BigUint64Array(byKey.reduce((sum, { probes }) => sum + probes.length, 0));
+    let keyCount = 0;
+    for (const { probes } of byKey) for (const key of probes) keys[keyCount++] = key;
+    const inRuns = byCurveIndex.flatMap(({ segment, probes }) =>
+      probes.map((at) => localCurveIndexInRun(segment.run as Run, at)),
+    );
+    const { runStarts, prefixes } = await localStarts(this.local, keys);
+    const localCurveIndices = new Float64Array(keyCount + inRuns.length);
+    localCurveIndices.set(runStarts);
+    localCurveIndices.set(inRuns, keyCount);
+
+    const sums = new BigUint64Array(keyCount + (this.equalLoad === undefined ? localCurveIndices.length : 0));
+    const words = wordsOf(sums);
+    for (let probe = 0; probe < keyCount; probe++) {
+      words[2 * probe] = runStarts[probe];
+      words[2 * probe + 1] = runStarts[probe] / 2 ** 32;
+    }
+    if (this.equalLoad === undefined) {
+      sums.set(prefixes, keyCount);
+      sums.set(await localPrefixes(this.local, inRuns), 2 * keyCount);
+    }
+    return { sums, keyCount, localCurveIndices };
+  }
+
+  private split({ byKey, byCurveIndex }: Round, histogram: Histogram, extents: BigUint64Array): void {
+    const { equalLoad } = this;
+    const { sums, keyCount, localCurveIndices } = histogram;
+    const words = wordsOf(sums);
+    let probe = 0;
+    const nextKnot = (key: bigint, curveIndex: number): Knot => {
+      const prefix = equalLoad === undefined ? sums[keyCount + probe] : equalLoad * BigInt(curveIndex);
+      return { key, curveIndex, localCurveIndex: localCurveIndices[probe++], prefix };
+    };
+    let extent = 0;
+    for (const { segment, probes } of byKey) {
+      const knots = probes.map((key) => nextKnot(key, doubleAt(words, probe)));
+      if (segment.isCrowded) splitSegment(segment, knots, extents[extent++], extents[extent++]);
+      else splitSegment(segment, knots, segment.lowKey, segment.highKey);
+    }
+    for (const { segment, probes } of byCurveIndex) {
+      const knots = probes.map((curveIndex) => nextKnot(segment.lowKey, curveIndex));
+      splitSegment(segment, knots, segment.lowKey, segment.highKey);
+    }
+  }
+}

@@ -1,0 +1,242 @@
+// The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
+import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../../core/backend.js';
+import { mergeIntervals } from '../../core/intervals.js';
+import { firstWhere } from '../../core/search.js';
+import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
+import type { Session } from '../messaging/session.js';
+import { countHeld, type ListedItems } from './listing.js';
+import { type Demand, type Question, SegmentOpener } from './segment-opener.js';
+import {
+  knownItemCovering,
+  knownPrefixAt,
+  leafAt,
+  localCurveIndexInRun,
+  type Segment,
+  segmentBetween,
+} from './segments.js';
+
+/**
+ * Every rank gets the key and load of each item that an outline covers. Many short outlines cost nearly the bytes of
+ * one long one and ten times the rounds, so the bound is only there to spare memory.
+ */
+const OUTLINE_BUDGET = 2 ** 22;
+
+/** A shard's view in brief; that of two shards has the same form. */
+interface Summary {
+  count: number;
+  total: bigint;
+  lightest: bigint;
+  heaviest: bigint;
+  lastLoad: bigint;
+  firstKey: bigint;
+  lastKey: bigint;
+}
+
+function mergeSummaries(left: Summary, right: Summary): Summary {
+  if (left.count === 0 || right.count === 0) return left.count === 0 ? right : left;
+  const { lastKey, lastLoad } = right.lastKey >= left.lastKey ? right : left;
+  return {
+    count: left.count + right.count,
+    total: left.total + right.total,
+    lightest: right.lightest < left.lightest ? right.lightest : left.lightest,
+    heaviest: right.heaviest > left.heaviest ? right.heaviest : left.heaviest,
+    lastLoad,
+    firstKey: right.firstKey < left.firstKey ? right.firstKey : left.firstKey,
+    lastKey,
+  };
+}
+
+/** The demand for [from, to] by some merged intervals, of which a unit of length holds `density` items. */
+function overlap(intervals: number[], from: number, to: number, density: number): Demand | undefined {
+  // The first interval that ends at or after `from`.
+  let at = firstWhere(0, intervals.length, (index) => intervals[index] >= from) & ~1;
+  if (!(at < intervals.length && intervals[at] <= to)) return undefined;
+  const demand = { places: 0, items: 0 };
+  for (; at < intervals.length && intervals[at] <= to; at += 2) {
+    demand.places++;
+    demand.items += density * (Math.min(intervals[at + 1], to) - Math.max(intervals[at], from));
+  }
+  demand.items = Math.floor(demand.items);
+  return demand;
+}
+
+/** The demand for those of some rising curve indices that lie in [from, to). */
+function demandFor(curveIndices: Float64Array, from: number, to: number): Demand | undefined {
+  const before = (limit: number): number => firstWhere(0, curveIndices.length, (index) => curveIndices[index] >= limit);
+  const places = before(to) - before(from);
+  return places > 0 ? { places, items: 0 } : undefined;
+}
+
+function questionFor(request: OutlineRequest): Question {
+  const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
+  return ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
+    const count = end - start;
+    if (count < 2) return undefined;
+    const first = overlap(byCurveIndex, start + 1, end - 1, 1);
+    const hasLoad = endLoad > startLoad || endPrefix > startPrefix;
+    const second = hasLoad ? overlap(byLoad, startLoad, endLoad, count / (endLoad - startLoad || 1)) : undefined;
+    if (!first || !second) return first ?? second;
+    return { places: first.places + second.places, items: first.items + second.items };
+  };
+}
+
+/** Answers for the curve indices from `at` on that lie in a run or a listed segment. Returns the first that does not. */
+function writeKeyRuns(segment: Segment, curveIndices: Float64Array, at: number, answer: KeyRuns): number {
+  const { start, end, lowKey, run, listing } = segment;
+  let runStart = run?.start ?? start;
+  let runEnd = run?.end ?? start;
+  for (; at < curveIndices.length && curveIndices[at] < end; at++) {
+    if (run) answer.keys[at] = lowKey;
+    else {
+      const { keys, first } = listing as ListedItems;
+      const item = first + curveIndices[at] - start;
+      answer.keys[at] = keys[item];
+      if (curveIndices[at] >= runEnd) {
+        runStart = curveIndices[at];
+        runEnd = runStart + 1;
+        while (runStart > start && keys[first + runStart - start - 1] === keys[item]) runStart--;
+        while (runEnd < end && keys[first + runEnd - start] === keys[item]) runEnd++;
+      }
+    }
+    answer.runStarts[at] = runStart;
+    answer.runEnds[at] = runEnd;
+  }
+  return at;
+}
+
+export class ShardedView implements CurveView {
+  readonly count: number;
+  readonly total: bigint;
+  readonly lightest: bigint;
+  readonly heaviest: bigint;
+  readonly lastLoad: bigint;
+  readonly outlineBudget = OUTLINE_BUDGET;
+  /** Whatever the ranks have learnt stays at hand, so a walk over known ground asks nothing. */
+  readonly inPlace: NonNullable<CurveView['inPlace']>;
+  private readonly root: Segment;
+  private readonly opener: SegmentOpener;
+
+  static async over(session: Session, local: CurveView): Promise<CurveView> {
+    const { count, total, lightest, heaviest, lastLoad } = local;
+    const [firstKey, lastKey] = count > 0 ? (await local.keysAt(Float64Array.of(0, count - 1))).keys : [0n, 0n];
+    const own = { count, total, lightest, heaviest, lastLoad, firstKey, lastKey };
+    // Equal loads do not travel between the ranks, so the shortcut must answer for them.
+    return shortcutEqualLoads(new ShardedView(session, local, await session.step('the totals', own, mergeSummaries)));
+  }
+
+  private constructor(
+    private readonly session: Session,
+    private readonly local: CurveView,
+    all: Summary,
+  ) {
+    this.count = all.count;
+    this.total = all.total;
+    this.lightest = all.lightest;
+    this.heaviest = all.heaviest;
+    this.lastLoad = all.lastLoad;
+    const from = { key: all.firstKey, curveIndex: 0, localCurveIndex: 0, prefix: 0n };
+    this.root = segmentBetween(
+      from,
+      { curveIndex: all.count, localCurveIndex: local.count, prefix: all.total },
+      all.lastKey,
+    );
+    this.opener = new SegmentOpener(session, local, equalLoadOf(all));
+    this.inPlace = {
+      request: (request) => this.opener.open(this.root, questionFor(request)),
+      itemCovering: (offset) => knownItemCovering(this.root, offset),
+      prefixAt: (curveIndex) => knownPrefixAt(this.root, curveIndex),
+    };
+  }
+
+  async outline(request: OutlineRequest): Promise<Outline> {
+    const question = questionFor(request);
+    await this.opener.open(this.root, question);
+
+    // Every segment of a wanted parent gives its start, and a wanted one all its items.
+    const stops: [Segment, ListedItems | undefined][] = [];
+    const visit = (segment: Segment): void => {
+      const isWanted = question(segment) !== undefined;
+      if (isWanted && segment.children) segment.children.forEach(visit);
+      else stops.push([segment, isWanted ? segment.listing : undefined]);
+    };
+    visit(this.root);
+    const length = stops.reduce((sum, [{ start, end }, listing]) => sum + (listing ? end - start : 1), 1);
+    const [curveIndices, prefixes] = [new Float64Array(length), new BigUint64Array(length)];
+    let at = 0;
+    for (const [{ start, end, startPrefix }, listing] of stops) {
+      prefixes[at] = startPrefix;
+      if (listing) prefixes.set(listing.ends.subarray(listing.first, listing.first + end - start), at + 1);
+      for (let curveIndex = start; curveIndex < (listing ? end : start + 1); curveIndex++)
+        curveIndices[at++] = curveIndex;
+    }
+    curveIndices[at] = this.count;
+    prefixes[at] = this.total;
+    return { curveIndices, prefixes };
+  }
+
+  async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
+    await this.opener.open(this.root, (segment) =>
+      segment.run ? undefined : demandFor(curveIndices, segment.start, segment.end),
+    );
+    const { length } = curveIndices;
+    const answer = {
+      keys: new BigUint64Array(length),
+      runStarts: new Float64Array(length),
+      runEnds: new Float64Array(length),
+    };
+    for (let at = 0; at < length; ) at = writeKeyRuns(leafAt(this.root, curveIndices[at]), curveIndices, at, answer);
+    return answer;
+  }
+
+  async findKeys(keys: BigUint64Array): Promise<FoundKeys> {
+    const { length } = keys;
+    const own = await this.local.findKeys(keys);
+    const sums = new BigUint64Array(3 * length);
+    for (let index = 0; index < length; index++) {
+      sums[index] = BigInt(own.runStarts[index]);
+      sums[length + index] = BigInt(own.runEnds[index]);
+    }
+    sums.set(own.prefixes, 2 * length);
+    const totals = await this.session.sum(`the curve indices of ${length} keys`, sums);
+    return {
+      runStarts: Float64Array.from(totals.subarray(0, length), Number),
+      runEnds: Float64Array.from(totals.subarray(length, 2 * length), Number),
+      prefixes: totals.slice(2 * length),
+    };
+  }
+
+  async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
+    return this.local.assign(await this.localStarts(starts), owners);
+  }
+
+  async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
+    return ShardedView.over(this.session, await this.local.rekey(await this.localStarts(starts), formulas));
+  }
+
+  /** How many of this rank's items come before each of some curve indices. */
+  private async localStarts(starts: Float64Array): Promise<Float64Array> {
+    const { root, session, count, local } = this;
+    await this.opener.open(root, (segment) =>
+      segment.run ? undefined : demandFor(starts, segment.start + 1, segment.end),
+    );
+    const segments = Array.from(starts, (start) => (start < count ? leafAt(root, start) : undefined));
+    const inRun = (segment: Segment, start: number) =>
+      start > segment.start && !segment.listing ? segment.run : undefined;
+    await this.opener.placeInRuns(
+      segments.flatMap((segment, range) => (segment && inRun(segment, starts[range])) ?? []),
+    );
+    return starts.map((start, range) => {
+      const segment = segments[range];
+      if (!segment) return local.count;
+      const run = inRun(segment, start);
+      if (run) return localCurveIndexInRun(run, start);
+      return (
+        segment.localStart + (segment.listing ? countHeld(segment.listing, start - segment.start, session.rank) : 0)
+      );
+    });
+  }
+
+  async order(): Promise<Uint32Array> {
+    return this.local.order();
+  }
+}

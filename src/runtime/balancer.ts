@@ -1,0 +1,223 @@
+import type { Backend, CheckedItems } from '../core/backend.js';
+import { checkItems, isResident } from '../core/check-items.js';
+import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
+import type { GhostInput } from '../core/ghost-kernels.js';
+import type { GhostOptions, Ghosts, Ownership } from '../core/ghost-types.js';
+import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
+import { runAsync, type Task } from '../core/task.js';
+import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
+import { openGhostsOnCpu } from '../cpu/ghosts.js';
+import { locateOnCpu } from '../cpu/locate.js';
+import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
+import { ghostsTask } from '../ghosts/ghosts-task.js';
+import { checkGhostQuery } from '../ghosts/query.js';
+import type { GpuBackend } from '../gpu/backend.js';
+import { type AdapterDescription, openDevice } from '../gpu/device.js';
+import { GpuGhosts } from '../gpu/ghosts.js';
+import type {
+  ResidentItems,
+  ResidentRebalanceOptions,
+  ResidentRebalanceResult,
+  ResidentResult,
+} from '../gpu/resident/types.js';
+import { balanceTask } from '../spatial/balance-task.js';
+import { rebalanceTask } from '../spatial/rebalance-task.js';
+import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
+import { GpuSlot } from './gpu-slot.js';
+import { checkLocate } from './locate.js';
+import {
+  expectsFreshCurve,
+  loadingWith,
+  type ResidentJob,
+  refuseOwnersBuffer,
+  residentBalance,
+  residentRebalance,
+} from './resident.js';
+import { Turns } from './turns.js';
+
+export interface BalancerOptions {
+  /**
+   * 'auto' (the default) takes a hardware GPU where it proves faster than the CPU, and for items in GPUBuffers.
+   * 'gpu' takes any adapter, or fails.
+   */
+  backend?: BackendChoice;
+  /** A device to use in place of opening one. It is never destroyed. */
+  device?: GPUDevice;
+  /** CPU threads, the caller's included. Default 4; never more than there are cores. */
+  threads?: number;
+}
+
+export interface BalancerInfo {
+  backend: BackendChoice;
+  /** The adapter that was found, even one that `auto` turns down. */
+  adapter: AdapterDescription | null;
+  /** Why no GPU is in use, or null if one is. */
+  reason: string | null;
+  threads: number;
+}
+
+export interface Abortable {
+  signal?: AbortSignal;
+}
+
+/** Calls may overlap. Leave a call's input arrays unchanged until it settles. */
+export interface Balancer {
+  readonly info: BalancerInfo;
+  /** Needs the `device` of the buffers. The owners are queued to land in `items.owners` before any later submission. */
+  balance(items: ResidentItems, options: BalanceOptions & Abortable): Promise<ResidentResult>;
+  balance(items: Items, options: BalanceOptions & Abortable): Promise<Result>;
+  rebalance(items: ResidentItems, options: ResidentRebalanceOptions & Abortable): Promise<ResidentRebalanceResult>;
+  rebalance(items: Items, options: RebalanceOptions & Abortable): Promise<RebalanceResult>;
+  locate(plan: Plan, places: Positions | BigUint64Array, options?: Abortable): Promise<Int32Array>;
+  findGhosts(items: PositionedItems, ownership: Ownership, options: GhostOptions & Abortable): Promise<Ghosts>;
+  /** Frees the device and the threads, and rejects pending calls. It may be called twice. */
+  destroy(): void;
+}
+
+/** What differs between Node and a browser. */
+export interface Platform {
+  findGpu(): Promise<GPU | undefined>;
+  /** 1 where threads cannot share memory. */
+  usableCores(): number;
+  startThread: StartThread;
+}
+
+/** The caller's thread copies the input in, and cannot feed more helpers than this leaves. */
+const DEFAULT_THREADS = 4;
+
+/** Threads are not garbage collected, so those of a balancer that is dropped without `destroy` are stopped here. */
+const abandoned = new FinalizationRegistry((cpu: ThreadedBackend) => cpu.stopHelpers());
+
+const dispatchers = new WeakMap<Balancer, Dispatcher>();
+
+/** Runs `attempt` on the backend that the balancer picks, and under `auto` again on the CPU if the GPU fails. */
+export function runOn<T>(
+  balancer: Balancer,
+  items: CheckedItems,
+  signal: AbortSignal | undefined,
+  attempt: Attempt<T>,
+  traits?: CallTraits,
+): Promise<T> {
+  const dispatcher = dispatchers.get(balancer);
+  if (!dispatcher) throw expected('INVALID_OPTION', 'balancer', 'a result of createBalancer', balancer);
+  return dispatcher.run(items, signal, attempt, traits);
+}
+
+/** On a GPU, it spares the wait between the survey and the keys. */
+function eagerBalanceTask(backend: Backend | GpuBackend, items: CheckedItems, options: BalanceOptions): Task<Result> {
+  const eager = 'fits' in backend ? loadingWith(backend, { expectsFreshCurve: expectsFreshCurve(options) }) : backend;
+  return balanceTask(eager, items, options);
+}
+
+/** The options are not checked yet. */
+export function traitsOf(
+  call: string,
+  options: Partial<BalanceOptions & { previous: { plan: Plan } }> | undefined,
+): CallTraits {
+  const plan = options?.previous?.plan;
+  const parts = options?.parts ?? plan?.parts;
+  const kind = `${call} ${String(options?.strategy)} ${plan?.ranges?.length === 0} ${options?.order === true}`;
+  return { kind, parts: typeof parts === 'number' ? parts : (parts?.length ?? 1), canBeGivenUp: true };
+}
+
+function checkOptions(options: BalancerOptions): BalancerOptions & { backend: BackendChoice } {
+  if (typeof options !== 'object' || options === null)
+    throw expected('INVALID_OPTION', 'options', 'an object', options);
+  const { backend = 'auto', device, threads } = options;
+  if (!['auto', 'gpu', 'cpu'].includes(backend))
+    throw expected('INVALID_OPTION', 'backend', 'auto, gpu or cpu', backend);
+  if (device !== undefined && typeof device?.createComputePipeline !== 'function') {
+    throw expected('INVALID_OPTION', 'device', 'a GPUDevice', device);
+  }
+  if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) {
+    throw expected('INVALID_OPTION', 'threads', 'a whole number from 1 up', threads);
+  }
+  return { backend, device, threads };
+}
+
+export async function createBalancerOn(platform: Platform, options: BalancerOptions = {}): Promise<Balancer> {
+  const { backend: choice, device, threads = DEFAULT_THREADS } = checkOptions(options);
+  const openOwn = async () => openDevice(platform.findGpu(), { allowSoftware: choice === 'gpu' });
+  const gpu = choice === 'cpu' ? undefined : new GpuSlot(device ?? openOwn);
+  if (!(await gpu?.open()) && choice === 'gpu') throw new CurvecutError('GPU_UNAVAILABLE', String(gpu?.problem));
+  const cpu = new ThreadedBackend(Math.min(threads, platform.usableCores()), platform.startThread);
+  const dispatcher = new Dispatcher(choice, cpu, gpu);
+  const cpuTurns = new Turns();
+  abandoned.register(dispatcher, cpu);
+
+  const inTurn = <T>(backend: Backend, start: () => Task<T>, signal: AbortSignal | undefined): Promise<T> => {
+    const work = (): Promise<T> => {
+      throwIfAborted(signal);
+      return runAsync(start(), signal);
+    };
+    // Interleaved on one thread, calls would end no sooner, and each would need its own working memory.
+    return backend === cpu ? cpuTurns.take(work) : work();
+  };
+
+  const run = async <Options, T extends Result>(
+    name: string,
+    task: (backend: Backend, items: CheckedItems, options: Options) => Task<T>,
+    resident: (device: GPUDevice, items: ResidentItems, options: never) => ResidentJob<object>,
+    items: Items | ResidentItems,
+    options: Options & Abortable,
+  ): Promise<object> => {
+    // The call may wait its turn, while the caller goes on to change the object for the next one.
+    const given = typeof options === 'object' && options !== null ? { ...options } : options;
+    const traits = traitsOf(name, given as object);
+    if (device && gpu && isResident(items)) {
+      const job = resident(device, items as ResidentItems, given as never);
+      const attempt: Attempt<object> = async (backend, signal, backendReason) => ({
+        ...(await job.run(backend as GpuBackend, signal)),
+        backendReason,
+      });
+      return dispatcher.run(job.items, options?.signal, attempt, { ...traits, isResident: true });
+    }
+    const checked = checkItems(items as Items);
+    refuseOwnersBuffer(items as object);
+    const attempt: Attempt<T> = async (backend, signal, reason) => {
+      const result = await inTurn(backend, () => task(backend, checked, given), signal);
+      result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;
+      return result;
+    };
+    return dispatcher.run(checked, options?.signal, attempt, traits);
+  };
+
+  const balancer: Balancer = {
+    get info() {
+      return { backend: choice, adapter: gpu?.adapter ?? null, reason: dispatcher.whyNoGpu(), threads: cpu.threads };
+    },
+    balance: ((items: Items, options: BalanceOptions) =>
+      run('balance', eagerBalanceTask, residentBalance, items, options)) as Balancer['balance'],
+    rebalance: ((items: Items, options: RebalanceOptions) =>
+      run('rebalance', rebalanceTask, residentRebalance, items, options)) as Balancer['rebalance'],
+    async locate(plan, places, options) {
+      const query = checkLocate(plan, places);
+      return dispatcher.run(
+        query.items,
+        options?.signal,
+        async (backend) => ('locate' in backend ? backend.locate(query.items, query) : locateOnCpu(query, places)),
+        { kind: 'locate', parts: 1, canBeGivenUp: true },
+      );
+    },
+    async findGhosts(items, ownership, options) {
+      const query = checkGhostQuery(items, ownership, options);
+      const attempt: Attempt<Ghosts> = (backend, signal) => {
+        const open = (input: GhostInput) =>
+          'pool' in backend ? new GpuGhosts(backend.pool, input) : openGhostsOnCpu(input);
+        return inTurn(backend, () => ghostsTask(open, query), signal);
+      };
+      const traits = {
+        kind: `findGhosts ${typeof options.radius}`,
+        parts: query.plan.parts.length,
+        canBeGivenUp: true,
+      };
+      return dispatcher.run(query.items, options.signal, attempt, traits);
+    },
+    destroy() {
+      dispatcher.destroy();
+      cpu.stopHelpers();
+    },
+  };
+  dispatchers.set(balancer, dispatcher);
+  return balancer;
+}

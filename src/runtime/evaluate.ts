@@ -1,0 +1,30 @@
+import type { CheckedItems } from '../core/backend.js';
+import { checkItems } from '../core/check-items.js';
+import { checkOwners } from '../core/check-owners.js';
+import { checkParts } from '../core/parts.js';
+import type { Items, Metrics, Parts, PlanPart } from '../core/types.js';
+import { createCpuBackend } from '../cpu/backend.js';
+import { measureParts, secondMetrics } from '../partition/metrics.js';
+import { bySecondLoads, freshFrame, loadScaleOf } from '../spatial/view/arrange.js';
+
+function measure(items: CheckedItems, owners: ArrayLike<number>, parts: PlanPart[]): ReturnType<typeof measureParts> {
+  const loaded = createCpuBackend().load(items);
+  try {
+    const loadScale = loadScaleOf(items, loaded.survey);
+    const view = loaded.arrange(freshFrame(items, loaded.survey), loadScale);
+    const totals = view.tally(owners, parts.length);
+    return measureParts(totals, parts, view, loadScale, totals.tied);
+  } finally {
+    loaded.release();
+  }
+}
+
+/** The metrics of any tool's assignment. `owners` index `parts`, and need not follow the curve. */
+export function evaluate(items: Items, owners: ArrayLike<number>, parts: Parts): Metrics {
+  const checked = checkItems(items);
+  const partList = checkParts(parts);
+  checkOwners('owners', owners, checked.count, partList.length);
+  const { metrics } = measure(checked, owners, partList);
+  if (checked.secondLoads === undefined) return metrics;
+  return { ...metrics, ...secondMetrics(measure(bySecondLoads(checked), owners, partList)) };
+}

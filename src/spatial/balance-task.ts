@@ -1,0 +1,97 @@
+import type { Backend, CheckedItems, LoadedItems } from '../core/backend.js';
+import { CurvecutError, expected } from '../core/errors.js';
+import { refuseMisplaced } from '../core/fields.js';
+import { checkParts, curveOrderOf } from '../core/parts.js';
+import { type Task, wait } from '../core/task.js';
+import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
+import { balanceBoxes } from './boxes/balance.js';
+import { optimalCuts } from './curve/optimal.js';
+import { shamrockCuts } from './curve/shamrock.js';
+import { applyRanges, divideEmptyWorld } from './result.js';
+import { balanceBoth } from './two-costs/balance.js';
+import { hasTwoCosts } from './two-costs/cost.js';
+import { checkSecondLoadsFit, checkSecondTolerance } from './two-costs/options.js';
+import { limitOf } from './two-costs/result.js';
+import { arrange, withLoaded, withTies } from './view/arrange.js';
+import { checkTies } from './view/ties.js';
+
+const STRATEGIES: readonly Strategy[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
+
+interface CheckedOptions {
+  parts: PlanPart[];
+  strategy: Strategy;
+  ties: Ties;
+  order: boolean;
+  secondTolerance: number;
+}
+
+export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
+  if (typeof options !== 'object' || options === null) {
+    throw expected('INVALID_OPTION', 'options', 'an object such as { parts: 8 }', options);
+  }
+  refuseMisplaced(options);
+  const { strategy = 'optimal', order = false } = options;
+  const parts = checkParts(options.parts);
+  if (!STRATEGIES.includes(strategy)) {
+    throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
+  }
+  if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
+  const isShamrocks = strategy !== 'optimal' && strategy !== 'boxes';
+  const unequal = isShamrocks ? parts.findIndex(({ share }) => share !== parts[0].share) : -1;
+  if (unequal >= 0) {
+    const problem = `parts[${unequal}].share is ${parts[unequal].share} and parts[0].share is ${parts[0].share}`;
+    throw new CurvecutError(
+      'INVALID_PARTS',
+      `strategy ${strategy} takes equal shares only, but ${problem}; use optimal or boxes`,
+    );
+  }
+  const ties = checkTies(options.ties ?? 'split');
+  if (ties === 'together' && isShamrocks) {
+    throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal or boxes`);
+  }
+  return { parts, strategy, ties, order, secondTolerance: checkSecondTolerance(options.secondTolerance) };
+}
+
+function* balanceLoaded(
+  loaded: LoadedItems,
+  items: CheckedItems,
+  { parts, strategy, ties, order, secondTolerance }: CheckedOptions,
+  backend: Backend['name'],
+): Task<Result> {
+  if (strategy === 'boxes')
+    return { ...(yield* balanceBoxes(loaded, items, { parts, ties, order })), strategy, backend };
+  const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
+  const { view, weighed, tied } = arranged;
+  // First, so that a lazy backend sorts once.
+  const curveOrder = order ? yield* wait(view.order()) : undefined;
+  const inOrder = curveOrderOf(parts);
+  const { cuts, applied } =
+    strategy === 'optimal'
+      ? {
+          cuts: yield* optimalCuts(
+            tied ?? weighed,
+            Array.from(inOrder, (part) => parts[part]),
+          ),
+          applied: strategy,
+        }
+      : yield* shamrockCuts(view, parts.length, strategy);
+  const bounds = tied ? yield* tied.toItems(cuts.bounds) : cuts.bounds;
+  const ordinary = { bounds, prefixes: cuts.prefixes, owners: inOrder };
+  const ranges = hasTwoCosts(arranged) ? yield* balanceBoth(arranged, parts, ordinary, secondTolerance) : ordinary;
+  const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
+  divideEmptyWorld(plan, items, loaded.survey);
+  const result: Result = { ...measured, strategy: applied, backend, plan };
+  if (arranged.second) result.limitedBy = limitOf(result.metrics, secondTolerance);
+  if (curveOrder) result.order = curveOrder;
+  return result;
+}
+
+/** The whole of `balance`, on any backend. `items` come from `checkItems`. */
+export function balanceTask(backend: Backend, items: CheckedItems, options: BalanceOptions): Task<Result> {
+  const checked = checkBalanceOptions(options);
+  if (checked.strategy === 'boxes' && items.keys) {
+    throw new CurvecutError('INVALID_ITEMS', 'strategy boxes cuts space, so it needs positions, not keys; use optimal');
+  }
+  checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
+  return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name));
+}

@@ -1,0 +1,110 @@
+// Which branches to divide afresh. Each function gives the tree with those branches undivided.
+import { groupsOf } from '../../../core/parts.js';
+import type { Task } from '../../../core/task.js';
+import type { PlanPart } from '../../../core/types.js';
+import type { CellBox } from '../../../space/box-tree.js';
+import { type Plane, sidesOfPlane } from '../../../space/planes.js';
+import { chooseSplit, LEAST_SAMPLED } from '../choose.js';
+import { countCrossings } from '../crossings.js';
+import { forecastEdges } from '../forecast.js';
+import { profileAxes } from '../profile.js';
+import type { BoxSample } from '../sample.js';
+import type { Shares } from '../shares.js';
+import { type Branch, depthOf, join, type Split } from '../tree.js';
+import { TUNING } from '../tuning.js';
+
+/** Work on a branch with fewer parts is too short to hold up an abort. */
+const PARTS_BETWEEN_PAUSES = 64;
+
+/** The branch's parts with nothing decided but their order, which keeps each group together. */
+function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
+  return { parts: groupsOf(parts.map((part) => all[part])).flatMap((members) => members.map((at) => parts[at])) };
+}
+
+const withSides = (branch: Branch, { axis, plane, lower, upper }: Split, sides: Branch[]): Branch =>
+  sides[0] === lower && sides[1] === upper ? branch : join(axis, plane, sides[0], sides[1]);
+
+/** Undivides the highest branches that pass a test. */
+function undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: Split) => boolean): Branch {
+  const { split } = branch;
+  if (!split) return branch;
+  if (isDue(split)) return undivided(branch, all);
+  return withSides(
+    branch,
+    split,
+    [split.lower, split.upper].map((side) => undivideWhere(side, all, isDue)),
+  );
+}
+
+/** Those whose plane parts a group before it has parted that group from the others. */
+export function undivideScattered(root: Branch, parts: readonly PlanPart[]): Branch {
+  return undivideWhere(root, parts, ({ lower, upper }) => {
+    const [below, above] = [lower, upper].map((side) => new Set(side.parts.map((part) => parts[part].group)));
+    const isParted = [...below].some((group) => group !== undefined && above.has(group));
+    return isParted && below.size + above.size > 2;
+  });
+}
+
+/** For each part that passes a test, the smallest branch around it with at least `size` parts. */
+export function undivideAround(
+  root: Branch,
+  parts: readonly PlanPart[],
+  size: number,
+  isOver: (part: number) => boolean,
+) {
+  return undivideWhere(root, parts, ({ lower, upper }) =>
+    [lower, upper].some((side) => side.parts.length < size && side.parts.some(isOver)),
+  );
+}
+
+/** The edges that dividing a branch afresh would cut, tried out on the sample, which is used up. */
+function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: Shares): Task<number> {
+  if (branch.parts.length === 1) return 0;
+  if (branch.parts.length > PARTS_BETWEEN_PAUSES) yield;
+  const { split, plane, edges } = chooseSplit(branch, box, sample, shares);
+  const [boxes, samples] = [sidesOfPlane(plane, box), sample.part(plane)];
+  const lower = yield* edgesAfresh(split.lower, boxes[0], samples[0], shares);
+  return edges + lower + (yield* edgesAfresh(split.upper, boxes[1], samples[1], shares));
+}
+
+/** The edges that a branch's own plane cuts, and a forecast of all that a fresh branch would. */
+function measureSplit(parts: number[], { lower, plane }: Split, sample: BoxSample, shares: Shares) {
+  if (sample.count < LEAST_SAMPLED) return { own: 0, forecast: 0 };
+  const { axis, cell } = plane as Plane;
+  const profiles = profileAxes(sample, [shares.of(lower.parts) / shares.of(parts)], parts.length);
+  const [crossings] = countCrossings(sample, axis, [cell[axis]]);
+  const faces = profiles.map((profile) => profile.face());
+  return { own: profiles[axis].edges(0, crossings), forecast: forecastEdges(faces, parts.length) };
+}
+
+/**
+ * Those that have grown too deep, or so thin that they cut clearly more edges than fresh ones would. Small branches are
+ * judged first, since they move least, and mending them may be enough for the larger ones around them.
+ * @param sample is used up
+ */
+export function* undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSample, shares: Shares): Task<Branch> {
+  function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<{ branch: Branch; edges: number }> {
+    const { split, parts } = branch;
+    if (!split) return { branch, edges: 0 };
+    if (parts.length > PARTS_BETWEEN_PAUSES) yield;
+    const plane = split.plane as Plane;
+    const { own, forecast } = measureSplit(parts, split, sample, shares);
+    const [boxes, samples] = [sidesOfPlane(plane, box), sample.copy().part(plane)];
+    const sides = [yield* judge(split.lower, boxes[0], samples[0]), yield* judge(split.upper, boxes[1], samples[1])];
+    const kept = withSides(
+      branch,
+      split,
+      sides.map((side) => side.branch),
+    );
+    const edges = own + sides[0].edges + sides[1].edges;
+
+    const isWorse = (than: number): boolean => edges > TUNING.wornEdges * than + TUNING.noise * Math.sqrt(than);
+    const isDeep = depthOf(kept) > shares.levelsFor(parts) + TUNING.wornLevels;
+    // The forecast is cheap but rough, so it only says when a trial is worth its time.
+    if (!isDeep && !isWorse(TUNING.forecastDoubt * forecast)) return { branch: kept, edges };
+    const fresh = undivided(branch, shares.parts);
+    const freshEdges = yield* edgesAfresh(fresh, box, sample, shares);
+    return isDeep || isWorse(freshEdges) ? { branch: fresh, edges: freshEdges } : { branch: kept, edges };
+  }
+  return (yield* judge(root, rootBox, rootSample)).branch;
+}

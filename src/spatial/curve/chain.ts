@@ -1,0 +1,156 @@
+// The curve as `optimal` walks it, part by part, fetching ahead whenever a look-up misses. What is fetched decides
+// only how soon the next miss comes.
+import type { CoveringItem, CurveView } from '../../core/backend.js';
+import { isPauseDue, type Task } from '../../core/task.js';
+import { PrefixIndex } from '../view/prefix-index.js';
+import type { Shares } from './shares.js';
+
+/** A walk over the parts. */
+export interface Walk {
+  /** What all parts together may take. */
+  readonly capacity: number;
+  readonly direction: 1 | -1;
+  readonly part: number;
+  /** The share of its capacity that a part is expected to take. */
+  fill(): number;
+  /** Moves past a part; false at the end. A look-up that misses starts it again, so it changes nothing before its last. */
+  step(): boolean;
+}
+
+/** Thrown by a look-up that needs a fetch. Steps are plain functions, which cost a fifth of what generators do. */
+class Miss {
+  constructor(readonly wanted: { offset: bigint } | { curveIndex: number }) {}
+}
+
+/** A greedy part falls short of its capacity by about this many mean items at most, unless loads are heavy-tailed. */
+const SHORTFALL_ITEMS = 2;
+const LEAST_HORIZON = 8;
+
+export class Chain {
+  readonly partCount: number;
+  readonly total: bigint;
+  private readonly index: PrefixIndex;
+  private readonly meanLoad: number;
+  private steps = 0;
+  private stepOfLastMiss = 0;
+  private recentLoad = 0;
+  /** What the current step's misses found, which the index may forget at the next fetch. */
+  private fetchedItems: CoveringItem[] = [];
+  private fetchedPrefix: { curveIndex: number; prefix: bigint } | undefined;
+
+  constructor(
+    readonly view: CurveView,
+    readonly shares: Shares,
+  ) {
+    this.partCount = shares.sizeOfPart.length;
+    this.total = view.total;
+    this.index = new PrefixIndex(view);
+    this.meanLoad = Number(view.total) / view.count;
+  }
+
+  /** Only within a step. */
+  itemCovering(offset: bigint): CoveringItem {
+    return this.index.itemCovering(offset) ?? this.fetchedItemCovering(offset);
+  }
+
+  private fetchedItemCovering(offset: bigint): CoveringItem {
+    const item = this.fetchedItems.find(({ start, end }) => start <= offset && offset < end);
+    if (!item) throw new Miss({ offset });
+    return item;
+  }
+
+  /** Only within a step, and once. */
+  prefixAt(curveIndex: number): bigint {
+    const prefix =
+      this.fetchedPrefix?.curveIndex === curveIndex ? this.fetchedPrefix.prefix : this.index.prefixAt(curveIndex);
+    if (prefix === undefined) throw new Miss({ curveIndex });
+    return prefix;
+  }
+
+  /** Takes a walk's steps to its end. */
+  *follow(walk: Walk): Task<void> {
+    for (let stop = this.stepOn(walk); stop !== 'end'; stop = this.stepOn(walk)) {
+      if (stop === 'pause') yield;
+      else if ('offset' in stop.wanted) yield* this.fetchItem(stop.wanted.offset, walk);
+      else yield* this.fetchPrefix(stop.wanted.curveIndex);
+    }
+  }
+
+  private stepOn(walk: Walk): 'end' | 'pause' | Miss {
+    try {
+      while (walk.step()) if (isPauseDue(this.steps++)) return 'pause';
+      return 'end';
+    } catch (thrown) {
+      if (thrown instanceof Miss) return thrown;
+      throw thrown;
+    }
+  }
+
+  private *fetchPrefix(curveIndex: number): Task<void> {
+    // From here on, parts take about an item each.
+    yield* this.index.fetch({ loads: [], curveIndices: [curveIndex - 1, curveIndex + this.view.outlineBudget] });
+    this.fetchedPrefix = { curveIndex, prefix: this.index.prefixAt(curveIndex) as bigint };
+  }
+
+  private *fetchItem(offset: bigint, walk: Walk): Task<void> {
+    const here = Number(offset);
+    const loads = this.everyFeasibleCut(walk.capacity) ?? this.nextCuts(here, walk);
+    // In order, so that the view need not sort the intervals.
+    let at = 0;
+    while (at < loads.length && loads[at] < here) at += 2;
+    loads.splice(at, 0, here, here);
+    yield* this.index.fetch({ loads, curveIndices: [] });
+    const item = this.index.itemCovering(offset) as CoveringItem;
+    if (this.steps > this.stepOfLastMiss) this.fetchedItems = [];
+    this.fetchedItems.push(item);
+    this.stepOfLastMiss = this.steps;
+    this.recentLoad = Number(item.end - item.start);
+  }
+
+  /**
+   * A cut can lie no further on than the capacity before it, and no further back than the capacity after it allows.
+   * These windows, with some room for later walks, or undefined if they hold more items than the view can spare.
+   */
+  private everyFeasibleCut(capacity: number): number[] | undefined {
+    const { view, partCount, meanLoad } = this;
+    const total = Number(this.total);
+    const width = Math.max(1.5 * (capacity - total), SHORTFALL_ITEMS * partCount * meanLoad);
+    if (Math.min(view.count, (partCount * width) / meanLoad) > view.outlineBudget) return undefined;
+    if (width >= total) return [0, total];
+
+    const windows: number[] = [];
+    // Cut 0 cannot move, but the plan needs the item there, which would cost a fetch of its own.
+    for (let cut = 0; cut <= partCount; cut++) {
+      const latest = (1 - this.shares.fractionFrom[cut]) * (total + width);
+      const earliest = latest - width - meanLoad;
+      if (earliest <= windows[windows.length - 1]) windows[windows.length - 1] = latest + meanLoad;
+      else windows.push(earliest, latest + meanLoad);
+    }
+    return windows;
+  }
+
+  /** Widening windows along the walk, about twice as far as it got since the last miss. */
+  private nextCuts(here: number, walk: Walk): number[] {
+    const { fractions, sizeOfPart } = this.shares;
+    const { direction } = walk;
+    const capacity = walk.fill() * walk.capacity;
+    const horizon = Math.max(LEAST_HORIZON, 2 * (this.steps - this.stepOfLastMiss));
+    // One huge item inflates the mean, and windows that wide would take in all the others.
+    const itemLoad = Math.min(this.meanLoad, this.recentLoad);
+    let room = this.view.outlineBudget * itemLoad;
+    const windows: number[] = [];
+    let centre = here;
+    for (
+      let step = 0, part = walk.part;
+      step <= horizon && room > 0 && part >= 0 && part < this.partCount;
+      step++, part += direction
+    ) {
+      const margin = (step + 2) * SHORTFALL_ITEMS * itemLoad;
+      const stride = step > 0 ? capacity * fractions[sizeOfPart[part]] : 0;
+      centre += direction * stride;
+      room -= Math.min(2 * margin, stride);
+      windows.push(centre - direction * margin, centre + direction * margin);
+    }
+    return direction > 0 ? windows : windows.reverse();
+  }
+}

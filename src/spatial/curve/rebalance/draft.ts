@@ -1,0 +1,177 @@
+// A layout that can be cut anywhere, as if load were a fluid. Planning on it needs no look at the items.
+import type { Ranges } from '../../../core/ranges.js';
+import { lastAtMost } from '../../../core/search.js';
+import { DEPARTED } from '../../../partition/match-parts.js';
+import { loadsOf } from './layout.js';
+
+export type Side = 'before' | 'after';
+export const SIDES: readonly Side[] = ['before', 'after'];
+export const opposite = (side: Side): Side => (side === 'before' ? 'after' : 'before');
+
+/** The value of `Piece.range` where the draft has made a cut that the layout does not have. */
+export const NEW_CUT = -1;
+
+/** A range of the draft, in a list that follows the curve. */
+export interface Piece {
+  owner: number;
+  /** Its owner's group, or the group that is to get what a departed part holds; -1 for none. */
+  group: number;
+  /** The loads before its two ends. */
+  from: number;
+  to: number;
+  /** The layout's range that starts just where this does, or NEW_CUT. */
+  range: number;
+  before: Piece | undefined;
+  after: Piece | undefined;
+}
+
+export const sizeOf = (piece: Piece): number => piece.to - piece.from;
+
+export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
+  const lists = new Map<number, Piece[]>();
+  for (const piece of pieces) {
+    const list = lists.get(piece.group);
+    if (list) list.push(piece);
+    else lists.set(piece.group, [piece]);
+  }
+  return lists;
+}
+
+export class Draft {
+  readonly loads: Float64Array;
+  readonly piecesOf: Piece[][];
+  /** The load that has another owner than in the layout, apart from that of departed parts. */
+  moved = 0;
+  /** Stands before the first piece, which does not link back to it. */
+  private readonly head: Pick<Piece, 'after'> = { after: undefined };
+  private readonly prefixes: Float64Array;
+  /** During an attempt, what takes back each change so far. */
+  private undos: (() => void)[] | undefined;
+
+  constructor(
+    readonly layout: Ranges,
+    partCount: number,
+    /** The most that `moved` may become. The steps see to that. */
+    readonly budget: number,
+    readonly groupOf: ArrayLike<number> = [],
+    rangeGroups: ArrayLike<number> = [],
+  ) {
+    this.loads = loadsOf(layout, partCount);
+    this.piecesOf = Array.from(this.loads, () => []);
+    this.prefixes = new Float64Array(layout.prefixes.length).map((_, at) => Number(layout.prefixes[at]));
+    let last: Piece | undefined;
+    layout.owners.forEach((owner, range) => {
+      last = this.insert(last, owner, this.prefixes[range], this.prefixes[range + 1], range);
+      last.group = rangeGroups[range] ?? last.group;
+    });
+  }
+
+  /** What may still move; 0 if that is so little beside the total that it could not shift a cut. */
+  get budgetLeft(): number {
+    const left = this.budget - this.moved;
+    return left < this.prefixes[this.prefixes.length - 1] * Number.EPSILON ? 0 : left;
+  }
+
+  pieces(): Piece[] {
+    const pieces: Piece[] = [];
+    for (let piece = this.head.after; piece; piece = piece.after) pieces.push(piece);
+    return pieces;
+  }
+
+  /** An empty piece for `owner` on one side of `piece`, to be filled by `hand`. */
+  open(piece: Piece, side: Side, owner: number): Piece {
+    return side === 'before'
+      ? this.insert(piece.before, owner, piece.from, piece.from, piece.range)
+      : this.insert(piece, owner, piece.to, piece.to, this.rangeAfter(piece));
+  }
+
+  /** Hands some of a piece's load to its neighbour on one side. Call `tidy` on the piece when done with it. */
+  hand(piece: Piece, side: Side, amount: number): void {
+    const neighbour = piece[side] as Piece;
+    const [left, right] = side === 'before' ? [neighbour, piece] : [piece, neighbour];
+    const oldCut = right.from;
+    let [cut, range] = [side === 'before' ? oldCut + amount : oldCut - amount, NEW_CUT];
+    if (amount >= sizeOf(piece)) {
+      [cut, range] = side === 'before' ? [piece.to, this.rangeAfter(piece)] : [piece.from, piece.range];
+    }
+    this.set(left, 'to', cut);
+    this.set(right, 'from', cut);
+    this.set(right, 'range', range);
+    if (piece.owner !== DEPARTED) this.set(this.loads, piece.owner, this.loads[piece.owner] - amount);
+    this.set(this.loads, neighbour.owner, this.loads[neighbour.owner] + amount);
+    const [from, to] = [Math.min(cut, oldCut), Math.max(cut, oldCut)];
+    this.moved += this.heldAtFirst(piece.owner, from, to) - this.heldAtFirst(neighbour.owner, from, to);
+  }
+
+  /** Removes a piece if nothing is left of it, and joins its neighbours if they have one owner. */
+  tidy(piece: Piece): void {
+    const { before, after } = piece;
+    const isListed = (before ?? this.head).after === piece;
+    if (!isListed || sizeOf(piece) > 0) return;
+    this.remove(piece);
+    if (before && before.owner === after?.owner && before.group === after.group) {
+      this.set(before, 'to', after.to);
+      this.set(after, 'from', after.to);
+      this.remove(after);
+    }
+  }
+
+  /** Runs `change`, and takes back all that it did unless it returns true. */
+  attempt(change: () => boolean): boolean {
+    const { moved } = this;
+    const undos: (() => void)[] = [];
+    this.undos = undos;
+    const isKept = change();
+    this.undos = undefined;
+    if (isKept) return true;
+    for (const undo of undos.reverse()) undo();
+    this.moved = moved;
+    return false;
+  }
+
+  /** An assignment that `attempt` can take back. */
+  private set<T, K extends keyof T>(target: T, key: K, value: T[K]): void {
+    const old = target[key];
+    this.undos?.push(() => {
+      target[key] = old;
+    });
+    target[key] = value;
+  }
+
+  private rangeAfter(piece: Piece): number {
+    return piece.after?.range ?? this.layout.owners.length;
+  }
+
+  /** How much of the load between two prefixes the layout gives to this part. */
+  private heldAtFirst(part: number, from: number, to: number): number {
+    if (part === DEPARTED) return 0;
+    const { prefixes } = this;
+    let held = 0;
+    for (let range = lastAtMost(prefixes, from); prefixes[range] < to; range++) {
+      if (this.layout.owners[range] !== part) continue;
+      held += Math.min(to, prefixes[range + 1]) - Math.max(from, prefixes[range]);
+    }
+    return held;
+  }
+
+  private insert(before: Piece | undefined, owner: number, from: number, to: number, range: number): Piece {
+    const { after } = before ?? this.head;
+    const piece: Piece = { owner, group: this.groupOf[owner] ?? -1, from, to, range, before, after };
+    this.set(before ?? this.head, 'after', piece);
+    if (after) this.set(after, 'before', piece);
+    if (owner !== DEPARTED) this.set(this.piecesOf, owner, [...this.piecesOf[owner], piece]);
+    return piece;
+  }
+
+  private remove(piece: Piece): void {
+    const { before, after, owner } = piece;
+    this.set(before ?? this.head, 'after', after);
+    if (after) this.set(after, 'before', before);
+    if (owner === DEPARTED) return;
+    this.set(
+      this.piecesOf,
+      owner,
+      this.piecesOf[owner].filter((other) => other !== piece),
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import type { CurveView } from '../../../core/backend.js';
+import { groupsOf } from '../../../core/parts.js';
+import type { Dimensions, PlanPart } from '../../../core/types.js';
+import type { Goals } from '../../rebalancing/goals.js';
+
+export interface Groups {
+  members: number[][];
+  groupOf: Int32Array;
+}
+
+/** Undefined if groups make no difference: each part is alone, or all are in one. */
+export function findGroups(parts: readonly PlanPart[]): Groups | undefined {
+  if (parts.every(({ group }) => group === undefined)) return undefined;
+  const members = groupsOf(parts);
+  if (members.length === 1 || members.length === parts.length) return undefined;
+  const groupOf = new Int32Array(parts.length);
+  members.forEach((list, group) => {
+    for (const part of list) groupOf[part] = group;
+  });
+  return { members, groupOf };
+}
+
+/** What stays the same from one step to the next. */
+export interface Problem {
+  view: CurveView;
+  /** Whether the view is a `TiedView`. */
+  keepsTies: boolean;
+  parts: readonly PlanPart[];
+  goals: Goals;
+  groups: Groups | undefined;
+  /** Undefined for keyed items, whose places in space are not known. */
+  dimensions: Dimensions | undefined;
+  /** Whether the layout was just traced in a new frame, which has already weighed its ranges against moves. */
+  isTraced: boolean;
+}

@@ -1,0 +1,30 @@
+// The last resort: a fresh cut, with its ranges given to the parts that already hold most of them.
+import type { CurveView } from '../../../core/backend.js';
+import { curveOrderOf } from '../../../core/parts.js';
+import type { Ranges } from '../../../core/ranges.js';
+import type { Task } from '../../../core/task.js';
+import type { PlanPart } from '../../../core/types.js';
+import { type Overlap, swapAlike } from '../../rebalancing/swap.js';
+import { optimalCuts } from '../optimal.js';
+import { forEachOverlap, toLayout } from './layout.js';
+
+/** The layout of `balance`. */
+export function* freshLayout(view: CurveView, parts: readonly PlanPart[]): Task<Ranges> {
+  const order = curveOrderOf(parts);
+  const { bounds, prefixes } = yield* optimalCuts(
+    view,
+    Array.from(order, (part) => parts[part]),
+  );
+  return toLayout(
+    Array.from(order, (owner, range) => ({ curveIndex: bounds[range], prefix: prefixes[range], owner })),
+    view,
+  );
+}
+
+/** The fresh layout, with its ranges swapped so that parts keep most of what they have in `layout`. */
+export function* recut(fresh: Ranges, layout: Ranges, parts: readonly PlanPart[]): Task<Ranges> {
+  const overlaps: Overlap[] = [];
+  forEachOverlap(fresh, layout, (slot, part, load) => overlaps.push({ slot, part, load: Number(load) }));
+  const partIn = yield* swapAlike(overlaps, parts);
+  return { ...fresh, owners: fresh.owners.map((slot) => partIn[slot]) };
+}

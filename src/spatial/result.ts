@@ -1,0 +1,36 @@
+import type { CheckedItems, Survey } from '../core/backend.js';
+import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
+import { type Task, wait } from '../core/task.js';
+import type { Plan, PlanPart, Result } from '../core/types.js';
+import { measureParts } from '../partition/metrics.js';
+import { divideBox } from '../space/divide-box.js';
+import { withVersion } from '../space/plan.js';
+import { measureSecond } from './two-costs/result.js';
+import type { Arranged } from './view/arrange.js';
+
+/** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
+export function* applyRanges(
+  { view, tied, frame, loadScale, second }: Arranged,
+  parts: PlanPart[],
+  ranges: Ranges,
+): Task<Pick<Result, 'owners' | 'partLoads' | 'secondPartLoads' | 'metrics' | 'plan'>> {
+  const occupied = occupiedRanges(ranges);
+  const runs = yield* wait(view.keysAt(occupied.starts));
+  const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
+  const totals = tallyRanges(ranges, parts.length);
+  // The ranges' prefixes are those of the weighed view.
+  if (view.total === 0n) totals.loads.fill(0n);
+  const items = view.total > 0n ? (tied ?? view) : view;
+  const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
+  const plan = withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) });
+  if (tied) plan.ties = 'together';
+  if (!second) return { owners, partLoads, metrics, plan };
+  Object.assign(metrics, yield* measureSecond(second, parts, ranges));
+  return { owners, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
+}
+
+/** Where there are bounds but no items, gives each part of a plan of the curve its share of the bounds. */
+export function divideEmptyWorld(plan: Plan, items: CheckedItems, { count }: Survey): void {
+  if (count > 0 || !items.positions || !items.bounds || !plan.frame || plan.tree) return;
+  plan.ranges = divideBox(plan.frame, items.bounds, plan.parts);
+}

@@ -1,0 +1,139 @@
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { runSync } from '../../src/core/task.ts';
+import { openGhostsOnCpu } from '../../src/cpu/ghosts.ts';
+import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
+import { ghostsTask } from '../../src/ghosts/ghosts-task.ts';
+import { checkGhostQuery } from '../../src/ghosts/query.ts';
+import { runs } from '../support/arbitraries.js';
+import { ghostRecipes, makeGhostScene, namesOf, neededGhosts, UNIT_CUBE, uniformItems } from '../support/ghosts.js';
+
+const ghostsOf = ({ items, ownership, radius }) => findGhosts(items, ownership, { radius });
+
+function checkScene(recipe) {
+  const scene = makeGhostScene(recipe);
+  const { plan, owners } = scene.ownership;
+  const ghosts = ghostsOf(scene);
+  expect(ghosts.starts).toHaveLength(plan.parts.length + 1);
+  const names = namesOf(ghosts);
+  const listed = new Set(names);
+  expect([...neededGhosts(scene)].filter((name) => !listed.has(name))).toEqual([]);
+  const rows = names.map((name) => name.split(/[ ,]/).map(Number));
+  const rises = (row, at) => at === 0 || row.map((value, column) => value - rows[at - 1][column]).find(Boolean) > 0;
+  expect(rows.every(rises)).toBe(true);
+  expect(rows.filter(([part, item, ...shift]) => owners[item] === part && !shift.some(Boolean))).toEqual([]);
+}
+
+test('no ghost is missing, none is listed twice or out of order, and no item is its own', () => {
+  fc.assert(fc.property(ghostRecipes(40), checkScene), runs(250));
+});
+
+test('nor when parts are large enough to be split into clumps', () => {
+  const recipes = ghostRecipes(0).map((recipe) => ({ ...recipe, count: 500, most: Math.min(recipe.most, 1) }));
+  const fewParts = recipes.filter(({ drawn, spread }) => drawn.parts.length < 4 && spread !== 'one spot');
+  fc.assert(fc.property(fewParts, checkScene), runs(8));
+});
+
+test('a part gets the images of its own items, around where those are given', () => {
+  const bounds = { min: [0, 0], max: [10, 10] };
+  const items = { positions: [0.5, 5, 9.75, 5, 25, 2, 5, 2.5], dimensions: 2, bounds, periodic: [true, false] };
+  const ghosts = findGhosts(items, balance(items, { parts: 1 }), { radius: [1, 0, 1, 0] });
+  expect(namesOf(ghosts)).toEqual(expect.arrayContaining(['0 0 1,0', '0 1 -1,0', '0 2 -2,0', '0 3 2,0']));
+  expect(ghosts).toMatchObject({ starts: expect.any(Uint32Array), shifts: expect.any(Int8Array) });
+});
+
+test("one part's items alone give the copies that the other parts need of them", () => {
+  const items = uniformItems(4000, { bounds: UNIT_CUBE, periodic: true });
+  const { plan, owners } = balance(items, { parts: 6 });
+  const own = [...owners.keys()].filter((item) => owners[item] === 2);
+  const positions = own.flatMap((item) => [...items.positions.subarray(3 * item, 3 * item + 3)]);
+  const alone = findGhosts({ positions, dimensions: 3 }, { plan, owners: own.map(() => 2) }, { radius: 0.1 });
+  const listed = new Set(namesOf({ ...alone, items: alone.items.map((item) => own[item]) }));
+  const needed = [
+    ...neededGhosts({
+      items: { positions: items.positions.subarray(0, 2400), dimensions: 3 },
+      ownership: { plan, owners: owners.subarray(0, 800) },
+      radius: 0.1,
+    }),
+  ];
+  const ofPart = needed.filter((name) => owners[name.split(' ')[1]] === 2);
+  expect(ofPart.length).toBeGreaterThan(20);
+  expect(ofPart.filter((name) => !listed.has(name))).toEqual([]);
+});
+
+test("shards that share their reach list one process's ghosts", () => {
+  const check = (recipe) => {
+    const { items, ownership, radius } = makeGhostScene(recipe);
+    const { plan, owners } = ownership;
+    const { positions, dimensions } = items;
+    const shards = [0, 1].map((rank) => [...owners.keys()].filter((item) => owners[item] % 2 === rank));
+    const find = (shard, shareReach) => {
+      const taken = shard.flatMap((item) => [...positions.slice(item * dimensions, (item + 1) * dimensions)]);
+      const query = checkGhostQuery(
+        { ...items, positions: taken },
+        { plan, owners: shard.map((item) => owners[item]) },
+        { radius: typeof radius === 'number' ? radius : shard.map((item) => radius[item]) },
+      );
+      const ghosts = runSync(ghostsTask(openGhostsOnCpu, query, shareReach));
+      return namesOf({ ...ghosts, items: ghosts.items.map((item) => shard[item]) });
+    };
+    const reach = [];
+    const keep = (own) => {
+      reach.unshift(...own);
+      return own;
+    };
+    for (const shard of shards) find(shard, keep);
+    const joined = shards.flatMap((shard) => find(shard, () => Int32Array.from(reach)));
+    expect(joined.sort()).toEqual(namesOf(ghostsOf({ items, ownership, radius })).sort());
+  };
+  fc.assert(fc.property(ghostRecipes(60), check), runs(40));
+});
+
+test.each([
+  ['every part takes all items', 30_000, 4000, 2],
+  ['only a count can tell', 250_000, 1000, 0.6],
+])('too many ghosts are refused before they are listed, when %s', (_, count, parts, radius) => {
+  const items = uniformItems(count);
+  const query = checkGhostQuery(items, balance(items, { parts }), { radius });
+  const neverListing = (input) => Object.assign(openGhostsOnCpu(input), { listCopies: undefined });
+  expect(() => runSync(ghostsTask(neverListing, query))).toThrow(
+    /at least [\d,]+ ghosts, and the limit is 100,000,000/,
+  );
+});
+
+test('a balancer lists the same ghosts, in calls that overlap, and can be aborted', async () => {
+  const balancer = await createBalancer({ backend: 'cpu' });
+  onTestFinished(() => balancer.destroy());
+  const items = uniformItems(500, { bounds: UNIT_CUBE, periodic: true });
+  const result = balance(items, { parts: 5 });
+  const controller = new AbortController();
+  const calls = [0.1, 0.2].map((radius) => balancer.findGhosts(items, result, { radius }));
+  const aborted = balancer.findGhosts(items, result, { radius: 0.1, signal: controller.signal });
+  controller.abort();
+  await expect(aborted).rejects.toMatchObject({ code: 'ABORTED' });
+  expect(await Promise.all(calls)).toEqual([0.1, 0.2].map((radius) => findGhosts(items, result, { radius })));
+  await expect(balancer.findGhosts(items, result, { radius: -1 })).rejects.toThrow('radius must be finite');
+});
+
+test('bad arguments are refused by name', () => {
+  const items = uniformItems(3, { bounds: UNIT_CUBE, periodic: [false, true, false] });
+  const result = balance(items, { parts: 2 });
+  const withRadius = (radius) => () => findGhosts(items, result, { radius });
+  const withItems = (change) => () => findGhosts({ ...items, ...change }, result, { radius: 0.1 });
+  for (const radius of [-1, NaN, Infinity])
+    expect(withRadius(radius)).toThrow('radius must be finite and not negative');
+  expect(withRadius(1.5)).toThrow('radius must be at most the shortest period (1), got 1.5');
+  expect(withRadius([0, 2, 0])).toThrow('radius[1] must be at most the shortest period');
+  expect(withRadius([0, '1', 0])).toThrow('radius[1] must be finite and not negative');
+  expect(withRadius([0, 0])).toThrow('radius.length must be the number of items (3)');
+  for (const radius of ['0.1', undefined]) expect(withRadius(radius)).toThrow('radius must be a number, or an array');
+  expect(() => findGhosts(items, result, 0.1)).toThrow('options must be an object such as { radius');
+  expect(() => findGhosts(items, result.plan, { radius: 0 })).toThrow('a result or { plan, owners }');
+  expect(() => findGhosts(items, { ...result, owners: [0, 2, 0] }, { radius: 0 })).toThrow('owners[1] must be a part');
+  expect(withItems({ positions: items.positions.with(5, NaN) })).toThrow('positions[5] (z of item 1)');
+  expect(withItems({ positions: items.positions.with(1, 70) })).toThrow('over 60 periods from the periodic box on y');
+  expect(withItems({ bounds: { ...UNIT_CUBE, max: [1, 1e-6, 1] } })).toThrow('the period of y (0.000001) is too short');
+  expect(() => findGhosts({ positions: [0, 0], dimensions: 2 }, result, { radius: 0 })).toThrow('made from 3D');
+  const keyed = { keys: BigUint64Array.of(1n) };
+  expect(() => findGhosts(keyed, balance(keyed, { parts: 1 }), { radius: 0 })).toThrow('needs positions, got keys');
+});

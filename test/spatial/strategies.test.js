@@ -1,0 +1,78 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { checkItems } from '../../src/core/check-items.ts';
+import { runSync } from '../../src/core/task.ts';
+import { balance } from '../../src/entries/index.ts';
+import { balanceTask } from '../../src/spatial/balance-task.ts';
+import { balanceOptions, itemRecipes, makeItems, runs } from '../support/arbitraries.js';
+import { oracleBackend } from '../support/oracle-backend.js';
+import { oracleOwners } from '../support/oracle-strategies.js';
+
+const onOracle = (items, options, outlineBudget) =>
+  runSync(balanceTask(oracleBackend({ outlineBudget }), checkItems(items), options));
+
+test('every strategy gives the owners of an exhaustive search', () => {
+  fc.assert(
+    fc.property(itemRecipes(0, 30), balanceOptions(9), (recipe, options) => {
+      const items = makeItems(recipe);
+      expect(balance(items, options).owners).toEqual(oracleOwners(items, options));
+    }),
+    runs(3000),
+  );
+});
+
+test('results do not depend on how little a view reveals at a time', () => {
+  const budgets = fc.constantFrom(1, 16, 200, Number.POSITIVE_INFINITY);
+  fc.assert(
+    fc.property(itemRecipes(0, 400), balanceOptions(12), budgets, (recipe, options, budget) => {
+      const items = makeItems(recipe);
+      expect(onOracle(items, options, budget)).toEqual(balance(items, options));
+    }),
+    runs(400),
+  );
+});
+
+test('optimal leaves no part empty with equal shares and enough items', () => {
+  fc.assert(
+    fc.property(itemRecipes(0, 200), fc.integer({ min: 1, max: 120 }), (recipe, parts) => {
+      expect(balance(makeItems(recipe), { parts }).metrics.emptyParts).toBe(Math.max(0, parts - recipe.count));
+    }),
+    runs(500),
+  );
+});
+
+test('optimal gives the same owners at any scale of the loads and of the shares', () => {
+  const loads = fc.array(fc.nat(20), { minLength: 1, maxLength: 60, size: 'max' });
+  const shares = fc.array(fc.integer({ min: 1, max: 5 }), { minLength: 1, maxLength: 8 });
+  fc.assert(
+    fc.property(loads, shares, fc.constantFrom(3, 1000003, 2 ** -40, 2 ** 90), (given, sizes, scale) => {
+      const keys = BigUint64Array.from(given, (_, index) => BigInt(index));
+      const ownersAt = (factor) =>
+        balance(
+          { keys, loads: given.map((load) => load * factor) },
+          { parts: sizes.map((size, index) => ({ id: `${index}`, share: size * factor })) },
+        ).owners;
+      expect(ownersAt(scale)).toEqual(ownersAt(1));
+    }),
+    runs(500),
+  );
+});
+
+test('small parts share the items before one that only a large part can take', () => {
+  const loads = [1, 1, 1, 1, 1, 1, 1, 1, 100, 1];
+  const parts = [1, 1, 1, 1, 8].map((share, index) => ({ id: `${index}`, share }));
+  const keys = BigUint64Array.from(loads, (_, index) => BigInt(index));
+  expect([...balance({ keys, loads }, { parts }).owners]).toEqual([0, 0, 1, 1, 2, 2, 3, 3, 4, 4]);
+});
+
+test("sweep and round robin round as Shamrock's formula does, for every small count of items and ranks", () => {
+  for (let count = 2; count <= 60; count++) {
+    const keys = BigUint64Array.from({ length: count }, (_, index) => BigInt(index));
+    for (let parts = 2; parts <= 64; parts++) {
+      const wanted = Array.from(keys, (key) => Math.min(Math.trunc(Number(key) / ((count - 1) / parts)), parts - 1));
+      for (const strategy of ['sweep', 'round-robin']) {
+        expect(balance({ keys }, { parts, strategy }).owners.join(), `${count} on ${parts}`).toBe(wanted.join());
+      }
+    }
+  }
+});
