@@ -16,10 +16,12 @@ export default defineConfig({
     target: 'es2023',
     minify: false,
     lib: { entry: { ...Object.fromEntries(entries), cli: fromRoot('src/cli/main.ts') }, formats: ['es'] },
-    // Packages and Node built-ins stay imports, so that users' installs and bundlers resolve them.
+    license: { fileName: 'licenses.md' },
+    // Packages and Node built-ins stay imports, so that users' installs and bundlers resolve them. The one package
+    // that the core uses is built in, so that a page can load the core as it is.
     rolldownOptions: {
       checks: { pluginTimings: false },
-      external: (id) => /^[@a-z]/.test(id) && !/^[a-z]:[\\/]/.test(id),
+      external: (id) => id !== 'leven' && /^[@a-z]/.test(id) && !/^[a-z]:[\\/]/.test(id),
     },
   },
   test: {

@@ -123,14 +123,20 @@ export interface Metrics {
   secondPartLoads?: Float64Array;
 }
 
-export interface Result {
-  /** In input order; an index into `plan.parts`. */
+/** What every method gives: who owns each item, and how even that is. */
+export interface Partition {
+  /** In input order; an index into `parts`. */
   owners: Int32Array;
+  parts: PlanPart[];
   /** In the caller's units. */
   partLoads: Float64Array;
+  metrics: Metrics;
+}
+
+/** A partition with a plan, which also says who owns the places between the items. */
+export interface Result extends Partition {
   /** With `items.secondLoads`: each part's sum of them. */
   secondPartLoads?: Float64Array;
-  metrics: Metrics;
   /** With `items.secondLoads`: 'heavy-items' if those are over their tolerance or the loads over 1.05, or else null. */
   limitedBy?: 'heavy-items' | 'max-moved' | null;
   /** The one applied: 'shamrock' resolves to 'sweep' or 'round-robin'. */

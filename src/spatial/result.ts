@@ -1,7 +1,7 @@
 import type { CheckedItems, Survey } from '../core/backend.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
-import type { Plan, PlanPart, Result } from '../core/types.js';
+import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
 import { measureParts } from '../partition/metrics.js';
 import { divideBox } from '../space/divide-box.js';
 import { withVersion } from '../space/plan.js';
@@ -13,7 +13,7 @@ export function* applyRanges(
   { view, tied, frame, loadScale, second }: Arranged,
   parts: PlanPart[],
   ranges: Ranges,
-): Task<Pick<Result, 'owners' | 'partLoads' | 'secondPartLoads' | 'metrics' | 'plan'>> {
+): Task<Partition & Pick<Result, 'secondPartLoads' | 'plan'>> {
   const occupied = occupiedRanges(ranges);
   const runs = yield* wait(view.keysAt(occupied.starts));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
@@ -24,9 +24,9 @@ export function* applyRanges(
   const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
   const plan = withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) });
   if (tied) plan.ties = 'together';
-  if (!second) return { owners, partLoads, metrics, plan };
+  if (!second) return { owners, parts, partLoads, metrics, plan };
   Object.assign(metrics, yield* measureSecond(second, parts, ranges));
-  return { owners, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
+  return { owners, parts, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
 }
 
 /** Where there are bounds but no items, gives each part of a plan of the curve its share of the bounds. */

@@ -4,7 +4,7 @@ import type { CheckedItems, LoadedItems } from '../../core/backend.js';
 import { curveOrderOf } from '../../core/parts.js';
 import { tallyRanges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Frame, PlanPart, Result, Ties } from '../../core/types.js';
+import type { Frame, Partition, PlanPart, Result, Ties } from '../../core/types.js';
 import { measureParts } from '../../partition/metrics.js';
 import { toPlanNodes } from '../../space/box-tree.js';
 import { withVersion } from '../../space/plan.js';
@@ -38,7 +38,7 @@ export function* applyDescent(
   { shares, ties, heaviestTie }: Ground,
   { root, arranged, leaves, parted }: Descent,
   order: boolean,
-): Task<Pick<Result, 'owners' | 'partLoads' | 'metrics' | 'plan' | 'order'>> {
+): Task<Partition & Pick<Result, 'plan' | 'order'>> {
   const { view, loadScale } = arranged;
   const parts = [...shares.parts];
   const frame = arranged.frame as Frame;
@@ -51,7 +51,7 @@ export function* applyDescent(
   if (ties === 'together') plan.ties = ties;
   const sizes = { total: view.total, heaviest: heaviestTie ?? view.heaviest };
   const measured = measureParts(totals, parts, view.total > 0n ? sizes : view, loadScale, countTies(parted));
-  return { owners, ...measured, plan, ...inOrder };
+  return { owners, parts, ...measured, plan, ...inOrder };
 }
 
 export function* balanceBoxes(

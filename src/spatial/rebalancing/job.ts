@@ -26,7 +26,7 @@ export interface WeighedMoves {
 }
 
 export interface Outcome {
-  result: Pick<RebalanceResult, 'owners' | 'partLoads' | 'metrics' | 'plan' | 'order'>;
+  result: Pick<RebalanceResult, 'owners' | 'parts' | 'partLoads' | 'metrics' | 'plan' | 'order'>;
   moves: WeighedMoves;
   /** Whether a higher `maxMoved` would have lowered the imbalance. */
   isCapped: boolean;
