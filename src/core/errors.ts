@@ -72,3 +72,8 @@ export function abortedError(signal: AbortSignal | undefined): CurvecutError {
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortedError(signal);
 }
+
+/** States an invariant of an algorithm. A failure is a fault in curvecut, and stops it from giving wrong owners. */
+export function assert(condition: boolean, invariant: string): asserts condition {
+  if (!condition) throw new Error(`a fault in curvecut, which expected that ${invariant}`);
+}

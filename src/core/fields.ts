@@ -19,12 +19,3 @@ export function refuseSlips(
   const slip = slips.find((field) => (value as Record<string, unknown>)[field] !== undefined);
   if (slip !== undefined) throw new CurvecutError(code, `${name}.${slip} is not read; did you mean ${meant}?`);
 }
-
-/** For the options of `balance` and `rebalance`. */
-export function refuseMisplaced(options: object): void {
-  refuseSlips('INVALID_OPTION', 'options', options, ['loads', 'weights'], 'items.loads');
-  refuseSlips('INVALID_OPTION', 'options', options, ['secondLoads', 'secondLoad'], 'items.secondLoads');
-  refuseSlips('INVALID_OPTION', 'options', options, ['bounds'], 'items.bounds');
-  refuseSlips('INVALID_OPTION', 'options', options, ['periodic'], 'items.periodic');
-  refuseSlips('INVALID_OPTION', 'options', options, ['shares'], 'parts: [{ id, share }, ...]');
-}

@@ -61,6 +61,22 @@ export function curveOrderOf(parts: readonly PlanPart[]): Int32Array {
   return order;
 }
 
+export function sumOf(values: Float64Array): number {
+  let sum = 0;
+  for (let at = 0; at < values.length; at++) sum += values[at];
+  return sum;
+}
+
+export const largestShare = (parts: readonly PlanPart[]): number =>
+  parts.reduce((most, { share }) => Math.max(most, share), 0);
+
+/** The shares in multiples of a unit near the largest, so that their sum cannot overflow however large they are. */
+export function relativeShares(parts: readonly PlanPart[], unit = largestShare(parts)): Float64Array {
+  const shares = new Float64Array(parts.length);
+  for (let part = 0; part < parts.length; part++) shares[part] = parts[part].share / unit;
+  return shares;
+}
+
 function gcd(a: bigint, b: bigint): bigint {
   while (b !== 0n) [a, b] = [b, a % b];
   return a;

@@ -3,6 +3,7 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
+import { isRecord } from '../core/fields.js';
 import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
@@ -22,6 +23,13 @@ export interface ShardOptions extends Abortable {
 }
 
 type TaskOn<R> = (backend: Backend) => Task<R>;
+
+/** The options that are left for the task, which refuses any that it does not know. */
+function withoutShardOptions<Options extends ShardOptions>(options: Options): Options {
+  if (!isRecord(options)) return options;
+  const { balancer: _balancer, signal: _signal, ...rest } = options;
+  return rest as Options;
+}
 
 /** An empty shard has no say in the loads, not even by the type of its array. */
 function checkShard(items: Items): CheckedItems {
@@ -125,7 +133,8 @@ export async function shardedBalance(
 ): Promise<Result> {
   return Member.of(group).session('shardedBalance', options?.signal, async (session) => {
     const checked = checkShard(items);
-    const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(options);
+    const own = withoutShardOptions(options);
+    const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(own);
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
@@ -134,7 +143,7 @@ export async function shardedBalance(
       secondTolerance: String(secondTolerance),
     });
     const shard = withAgreedSecondLoads(checked, agreed);
-    return runSharded(session, shard, options, (backend) => balanceTask(backend, shard, options));
+    return runSharded(session, shard, options, (backend) => balanceTask(backend, shard, own));
   });
 }
 
@@ -147,7 +156,7 @@ export async function shardedRebalance(
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
     const checked = checkShard(items);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
-      checkRebalanceOptions(checked, options);
+      checkRebalanceOptions(checked, withoutShardOptions(options));
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
@@ -161,7 +170,7 @@ export async function shardedRebalance(
     });
     // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
-    const own = { ...options, previous: { plan: options.previous.plan, owners } };
+    const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
     const sum = async (values: Float64Array): Promise<Float64Array> =>
       Float64Array.from(
         await session.sum(`a sum of ${values.length} counts`, BigUint64Array.from(values, BigInt)),

@@ -1,4 +1,5 @@
 // Matches the new parts with the previous ones by id, and says which of them are to be filled.
+import { relativeShares, sumOf } from '../core/parts.js';
 import type { PlanPart } from '../core/types.js';
 
 /** Stands for a previous part that is not among the new ones, as its successor or as the owner of what it held. */
@@ -23,25 +24,27 @@ export interface MatchedParts {
 /** Shares that were all scaled by one factor differ by no more than this once they are rounded. */
 const SAME_SHARE = 1 + 2 ** -30;
 
-/** The function that gives a part's fraction of these parts' shares. */
-function fractionAmong(parts: PlanPart[]): (part: PlanPart) => number {
-  const largest = parts.reduce((most, { share }) => Math.max(most, share), 0);
-  const sum = parts.reduce((total, { share }) => total + share / largest, 0);
-  return ({ share }) => share / largest / sum;
+/** Each part's fraction of these parts' shares. */
+function fractionsOf(parts: PlanPart[]): Float64Array {
+  const shares = relativeShares(parts);
+  const sum = sumOf(shares);
+  return shares.map((share) => share / sum);
 }
 
 export function matchParts(previous: PlanPart[], parts: PlanPart[]): MatchedParts {
   if (parts === previous) return { successors: Int32Array.from(parts.keys()), growth: new Uint8Array(parts.length) };
   const indexOfId = new Map(parts.map(({ id }, index) => [id, index]));
   const successors = Int32Array.from(previous.map(({ id }) => indexOfId.get(id) ?? DEPARTED));
-  const [had, has] = [fractionAmong(previous), fractionAmong(parts)];
-  const hadOfStayers = fractionAmong(previous.filter((_, index) => successors[index] !== DEPARTED));
+  const [had, has] = [fractionsOf(previous), fractionsOf(parts)];
+  const hadOfStayers = fractionsOf(previous.filter((_, index) => successors[index] !== DEPARTED));
   const growth = new Uint8Array(parts.length).fill(Growth.Claims);
+  let stayers = 0;
   successors.forEach((successor, index) => {
     if (successor === DEPARTED) return;
     const [was, is] = [previous[index], parts[successor]];
-    const hasGrown = has(is) > had(was) * SAME_SHARE;
-    const isRaised = is.share > was.share || has(is) > hadOfStayers(was) * SAME_SHARE;
+    const hasGrown = has[successor] > had[index] * SAME_SHARE;
+    const hadAmongStayers = hadOfStayers[stayers++];
+    const isRaised = is.share > was.share || has[successor] > hadAmongStayers * SAME_SHARE;
     growth[successor] = hasGrown ? (isRaised ? Growth.Claims : Growth.Inherits) : Growth.None;
   });
   return { successors, growth };

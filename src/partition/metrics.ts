@@ -4,6 +4,7 @@ import { toCallerUnits } from '../core/loads.js';
 import type { PartTotals } from '../core/ranges.js';
 import type { Metrics, PlanPart } from '../core/types.js';
 import { doubleAt, wordsOf } from '../core/words.js';
+import { levelsAmong } from './levels.js';
 
 /** The function that gives a load over the target of a part with that share, as `metrics.imbalance` rounds it. */
 export function overTargetAmong(parts: readonly PlanPart[], total: bigint): (load: number, share: number) => number {
@@ -32,7 +33,7 @@ export function measureParts(
   const count = parts.length;
   const words = wordsOf(totals.loads);
   const loads = new Float64Array(count);
-  let [min, max, sum, emptyParts, largestShare] = [Infinity, 0, 0, 0, 0];
+  let [min, max, sum, emptyParts, largest] = [Infinity, 0, 0, 0, 0];
   for (let part = 0; part < count; part++) {
     const load = doubleAt(words, part);
     loads[part] = load;
@@ -40,14 +41,14 @@ export function measureParts(
     max = Math.max(max, load);
     sum += load;
     if (totals.counts[part] === 0) emptyParts++;
-    largestShare = Math.max(largestShare, parts[part].share);
+    if (parts[part].share > parts[largest].share) largest = part;
   }
   const mean = sum / count;
-  const overTarget = overTargetAmong(parts, items.total);
+  const levelOf = levelsAmong(parts, Number(items.total));
   let [squares, imbalance] = [0, 1];
   for (let part = 0; part < count; part++) {
     squares += (loads[part] - mean) * (loads[part] - mean);
-    imbalance = Math.max(imbalance, overTarget(loads[part], parts[part].share));
+    imbalance = Math.max(imbalance, levelOf(part, loads[part]));
   }
   const spread = toCallerUnits(Float64Array.of(min, max, mean, Math.sqrt(squares / count)), loadScale);
   return {
@@ -58,7 +59,7 @@ export function measureParts(
       mean: spread[2],
       stddev: spread[3],
       imbalance,
-      lowerBound: Math.max(1, overTarget(Number(items.heaviest), largestShare)),
+      lowerBound: Math.max(1, levelOf(largest, Number(items.heaviest))),
       emptyParts,
       tied,
     },

@@ -1,6 +1,7 @@
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
+import { isRecord } from '../core/fields.js';
 import type { GhostInput } from '../core/ghost-kernels.js';
 import type { GhostOptions, Ghosts, Ownership } from '../core/ghost-types.js';
 import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
@@ -162,7 +163,8 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     options: Options & Abortable,
   ): Promise<object> => {
     // The call may wait its turn, while the caller goes on to change the object for the next one.
-    const given = typeof options === 'object' && options !== null ? { ...options } : options;
+    const given = isRecord(options) ? { ...options } : options;
+    if (isRecord(given)) delete given.signal;
     const traits = traitsOf(name, given as object);
     if (device && gpu && isResident(items)) {
       const job = resident(device, items as ResidentItems, given as never);

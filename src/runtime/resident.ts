@@ -1,7 +1,7 @@
 // `balance` and `rebalance` for items in GPUBuffers. The tasks are those of any other call, and see only proxies.
 import type { Backend, CheckedItems } from '../core/backend.js';
 import { CurvecutError, throwIfAborted } from '../core/errors.js';
-import { isRecord, refuseSlips } from '../core/fields.js';
+import { isRecord } from '../core/fields.js';
 import type { RebalanceOptions } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Result } from '../core/types.js';
@@ -71,7 +71,6 @@ export function residentBalance(
   options: BalanceOptions,
 ): ResidentJob<ResidentResult> {
   const { items, outputs } = checkResidentItems(device, given);
-  if (isRecord(options)) refuseSlips('INVALID_OPTION', 'options', options, ['moves', 'previous'], 'rebalance');
   return {
     items,
     run(gpu, signal) {
@@ -117,6 +116,7 @@ export function residentRebalance(
   const proxied = isRecord(options)
     ? { ...options, previous: checkPreviousColumn(device, items.count, options.previous) }
     : options;
+  if (isRecord(proxied)) delete proxied.moves;
   return {
     items,
     run(gpu, signal) {

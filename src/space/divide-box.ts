@@ -1,5 +1,5 @@
 // With no items to go by, the curve is cut so that each part gets its share of a box's cells.
-import { curveOrderOf } from '../core/parts.js';
+import { curveOrderOf, relativeShares } from '../core/parts.js';
 import type { Box, Frame, PlanPart, PlanRange } from '../core/types.js';
 import { CurveCursor } from './cursor.js';
 import { cellsAround } from './planes.js';
@@ -43,9 +43,9 @@ function keysAtShares(frame: Frame, box: Box, fractions: number[]): bigint[] {
 /** A part whose share is less than a cell may get no range. */
 export function divideBox(frame: Frame, box: Box, parts: readonly PlanPart[]): PlanRange[] {
   const order = curveOrderOf(parts);
-  const largest = parts.reduce((most, { share }) => Math.max(most, share), 0);
+  const shares = relativeShares(parts);
   let sum = 0;
-  const ends = Array.from(order, (part) => (sum += parts[part].share / largest));
+  const ends = Array.from(order, (part) => (sum += shares[part]));
   const ranges: PlanRange[] = [{ key: '0', ordinal: 0, owner: order[0] }];
   let last = 0n;
   keysAtShares(

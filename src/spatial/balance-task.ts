@@ -1,23 +1,36 @@
 import type { Backend, CheckedItems, LoadedItems } from '../core/backend.js';
 import { CurvecutError, expected } from '../core/errors.js';
-import { refuseMisplaced } from '../core/fields.js';
+import { checkOptionKeys } from '../core/option-keys.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
+import {
+  BALANCE_KEYS,
+  checkOrder,
+  checkSecondLoadsFit,
+  checkStrategy,
+  checkTolerance,
+  MISPLACED_KEYS,
+} from '../partition/options.js';
 import { balanceBoxes } from './boxes/balance.js';
 import { optimalCuts } from './curve/optimal.js';
 import { shamrockCuts } from './curve/shamrock.js';
 import { applyRanges, divideEmptyWorld } from './result.js';
 import { balanceBoth } from './two-costs/balance.js';
 import { hasTwoCosts } from './two-costs/cost.js';
-import { checkSecondLoadsFit, checkSecondTolerance } from './two-costs/options.js';
 import { limitOf } from './two-costs/result.js';
 import { arrange, withLoaded, withTies } from './view/arrange.js';
 import { checkTies } from './view/ties.js';
 
-const STRATEGIES: readonly Strategy[] = ['optimal', 'boxes', 'shamrock', 'sweep', 'round-robin'];
+const MISPLACED_IN_BALANCE = {
+  ...MISPLACED_KEYS,
+  previous: 'to call rebalance',
+  tolerance: 'to call rebalance',
+  target: 'to call rebalance',
+  maxMoved: 'to call rebalance',
+};
 
-interface CheckedOptions {
+interface CheckedBalanceOptions {
   parts: PlanPart[];
   strategy: Strategy;
   ties: Ties;
@@ -25,17 +38,14 @@ interface CheckedOptions {
   secondTolerance: number;
 }
 
-export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
+export function checkBalanceOptions(options: BalanceOptions): CheckedBalanceOptions {
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { parts: 8 }', options);
   }
-  refuseMisplaced(options);
-  const { strategy = 'optimal', order = false } = options;
+  checkOptionKeys(options, BALANCE_KEYS, MISPLACED_IN_BALANCE);
   const parts = checkParts(options.parts);
-  if (!STRATEGIES.includes(strategy)) {
-    throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, strategy);
-  }
-  if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
+  const strategy = checkStrategy(options.strategy);
+  const order = checkOrder(options.order);
   const isShamrocks = strategy !== 'optimal' && strategy !== 'boxes';
   const unequal = isShamrocks ? parts.findIndex(({ share }) => share !== parts[0].share) : -1;
   if (unequal >= 0) {
@@ -49,13 +59,13 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedOptions {
   if (ties === 'together' && isShamrocks) {
     throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal or boxes`);
   }
-  return { parts, strategy, ties, order, secondTolerance: checkSecondTolerance(options.secondTolerance) };
+  return { parts, strategy, ties, order, secondTolerance: checkTolerance('secondTolerance', options.secondTolerance) };
 }
 
 function* balanceLoaded(
   loaded: LoadedItems,
   items: CheckedItems,
-  { parts, strategy, ties, order, secondTolerance }: CheckedOptions,
+  { parts, strategy, ties, order, secondTolerance }: CheckedBalanceOptions,
   backend: Backend['name'],
 ): Task<Result> {
   if (strategy === 'boxes')

@@ -4,13 +4,13 @@ import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.
 import { type Task, wait } from '../core/task.js';
 import { Growth } from '../partition/match-parts.js';
 import { hostPasses, type ItemPasses } from '../partition/moves.js';
+import { checkSecondLoadsFit } from '../partition/options.js';
 import { rebalanceInBoxes } from './boxes/rebalance/in-boxes.js';
 import { rebalanceOnCurve } from './curve/rebalance/on-curve.js';
 import type { Job, Sum } from './rebalancing/job.js';
 import { checkRebalanceOptions } from './rebalancing/options.js';
 import { countOutside } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
-import { checkSecondLoadsFit } from './two-costs/options.js';
 import { isTolerated } from './two-costs/result.js';
 import { withLoaded } from './view/arrange.js';
 

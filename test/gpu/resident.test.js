@@ -161,7 +161,7 @@ describeGpu('a refused call on resident items', () => {
       failure('INVALID_OPTION', 'previous.owners.buffer'),
     );
     await expect(balancer.balance(good, { parts: 2, moves: {} })).rejects.toMatchObject(
-      failure('INVALID_OPTION', 'options.moves is not read'),
+      failure('INVALID_OPTION', 'options.moves is not an option'),
     );
     const needsDevice = failure('INVALID_ITEMS', 'createBalancer({ device })');
     const onCpu = await createBalancer({ backend: 'cpu', device });

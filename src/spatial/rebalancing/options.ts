@@ -1,15 +1,23 @@
 import type { CheckedItems } from '../../core/backend.js';
 import { CurvecutError, expected } from '../../core/errors.js';
-import { refuseMisplaced } from '../../core/fields.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkParts } from '../../core/parts.js';
 import type { RebalanceOptions } from '../../core/rebalance-types.js';
 import type { BalanceOptions, PlanPart, Strategy, Ties } from '../../core/types.js';
 import { type MatchedParts, matchParts } from '../../partition/match-parts.js';
+import { BALANCE_KEYS, checkOrder, checkStrategy, checkTolerance, MISPLACED_KEYS } from '../../partition/options.js';
 import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CompiledPlan } from '../../space/plan.js';
-import { checkSecondTolerance } from '../two-costs/options.js';
 import { checkTies } from '../view/ties.js';
+
+export const REBALANCE_KEYS: OptionKeys<RebalanceOptions & BalanceOptions> = {
+  ...BALANCE_KEYS,
+  previous: true,
+  tolerance: true,
+  target: true,
+  maxMoved: true,
+};
 
 export interface CheckedOptions extends MatchedParts {
   plan: CompiledPlan;
@@ -26,7 +34,7 @@ export interface CheckedOptions extends MatchedParts {
 
 /** The options of `balance` may be passed again, but `rebalance` cannot turn a curve into boxes, or the reverse. */
 function checkSameKind({ tree }: CompiledPlan, strategy: Strategy | undefined): void {
-  if (strategy === undefined || (strategy === 'boxes') === Boolean(tree)) return;
+  if (strategy === undefined || (checkStrategy(strategy) === 'boxes') === Boolean(tree)) return;
   const problem = `previous.plan is ${tree ? 'one of boxes' : 'a cut of the curve'}, which rebalance keeps`;
   throw new CurvecutError('INVALID_OPTION', `${problem}; call balance to change to strategy ${strategy}`);
 }
@@ -35,7 +43,9 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { previous: result }', options);
   }
-  const { previous, tolerance = 1.05, target = tolerance, maxMoved = 1, order = false } = options;
+  checkOptionKeys(options, REBALANCE_KEYS, MISPLACED_KEYS);
+  const tolerance = checkTolerance('tolerance', options.tolerance);
+  const { previous, target = tolerance, maxMoved = 1 } = options;
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
   const plan = compilePlan(previous.plan, 'previous.plan');
@@ -48,18 +58,13 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
   checkSameKind(plan, (options as Partial<BalanceOptions>).strategy);
   // The periodic box may change between steps, as under a barostat, while the grid stays.
   if (plan.frame && items.positions && items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
-  if (typeof tolerance !== 'number' || !(tolerance >= 1)) {
-    throw expected('INVALID_OPTION', 'tolerance', 'a number from 1 up, such as 1.05 for 5%', tolerance);
-  }
   if (typeof target !== 'number' || !(target >= 1 && target <= tolerance)) {
     throw expected('INVALID_OPTION', 'target', `an imbalance from 1 up to the tolerance, ${tolerance}`, target);
   }
   if (typeof maxMoved !== 'number' || !(maxMoved >= 0 && maxMoved <= 1)) {
     throw expected('INVALID_OPTION', 'maxMoved', 'a share of the load from 0 to 1', maxMoved);
   }
-  if (typeof order !== 'boolean') throw expected('INVALID_OPTION', 'order', 'true or false', order);
-  refuseMisplaced(options);
-  const secondTolerance = checkSecondTolerance(options.secondTolerance);
+  const secondTolerance = checkTolerance('secondTolerance', options.secondTolerance);
   const parts = options.parts === undefined ? plan.parts : checkParts(options.parts);
   // Users were free to add fields of their own to a plan, so another value there is not damage.
   const ties = checkTies(options.ties ?? (previous.plan.ties === 'together' ? 'together' : 'split'));
@@ -74,6 +79,6 @@ export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOpt
     secondTolerance,
     maxMoved,
     ties,
-    order,
+    order: checkOrder(options.order),
   };
 }

@@ -4,9 +4,9 @@ import { type Ranges, tallyRanges } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { Metrics, PlanPart, Result } from '../../core/types.js';
 import { measureParts, secondMetrics } from '../../partition/metrics.js';
+import { USUAL_TOLERANCE } from '../../partition/options.js';
 import type { Weights } from '../view/arrange.js';
 import { withPrefixes } from './division.js';
-import { USUAL_TOLERANCE } from './options.js';
 
 export function* measureSecond(
   { view, tied, loadScale }: Weights,

@@ -1,0 +1,170 @@
+// What each part may hold. A part's target is its share of the total load, a *level* is a load over that target, and
+// a *cap* is the greatest whole load within a level. Only +, -, *, / and square roots decide anything here, since every
+// engine rounds those alike.
+import { powerOfTwoFactors } from '../core/exact.js';
+import { largestShare, relativeShares, sumOf } from '../core/parts.js';
+import { sorted, type Task } from '../core/task.js';
+import type { PlanPart } from '../core/types.js';
+import { Growth } from './match-parts.js';
+
+/** Enough halvings to find a level to within the rounding of `greatestLoad`. */
+const LEVEL_BISECTIONS = 40;
+/** How far from its target to its cap a receiver is filled. More needs fewer receivers, which go over again sooner. */
+const RECEIVER_FILL = 0.8;
+
+/** The function that gives a part's level at a load. Both `metrics.imbalance` and the caps come from it, and so agree. */
+export function levelsAmong(parts: readonly PlanPart[], total: number): (part: number, load: number) => number {
+  // A power of two for the unit keeps the shares exact, and which one it is makes no difference.
+  const [factor, secondFactor] = powerOfTwoFactors(Math.min(1023, Math.round(Math.log2(largestShare(parts)))));
+  const shares = relativeShares(parts, factor * secondFactor);
+  const shareSum = sumOf(shares);
+  return (part, load) => (load > 0 ? (load * shareSum) / (shares[part] * total) : 0);
+}
+
+/** The greatest whole load that passes `fits`, given an estimate that is off by rounding alone. */
+function greatestLoad(estimate: number, fits: (load: number) => boolean): number {
+  // Doubles this large have lost their last units, so stay clear of them.
+  if (estimate > 2 ** 48) return Math.floor(estimate * (1 - 2 ** -40));
+  const load = Math.floor(estimate);
+  return fits(load + 1) ? load + 1 : fits(load) ? load : load - 1;
+}
+
+export function excessOver(caps: Float64Array, loads: Float64Array): number {
+  let excess = 0;
+  for (let part = 0; part < caps.length; part++) excess += Math.max(0, loads[part] - caps[part]);
+  return excess;
+}
+
+/** The levels and caps of some parts that share a total load. */
+export class Levels {
+  readonly partCount: number;
+  /** The largest is 1. */
+  readonly shares: Float64Array;
+  readonly targets: Float64Array;
+  readonly levelOf: (part: number, load: number) => number;
+
+  constructor(
+    parts: readonly PlanPart[],
+    readonly total: number,
+  ) {
+    this.partCount = parts.length;
+    this.shares = relativeShares(parts);
+    const shareSum = sumOf(this.shares);
+    this.targets = this.shares.map((share) => (total * share) / shareSum);
+    this.levelOf = levelsAmong(parts, total);
+  }
+
+  imbalanceOf(loads: Float64Array): number {
+    let imbalance = 1;
+    for (let part = 0; part < this.partCount; part++) imbalance = Math.max(imbalance, this.levelOf(part, loads[part]));
+    return imbalance;
+  }
+
+  fullestFirst(loads: Float64Array): Task<number[]> {
+    const levels = loads.map((load, part) => this.levelOf(part, load));
+    return sorted([...levels.keys()], (a, b) => levels[b] - levels[a]);
+  }
+
+  capsAt(level: number): Float64Array {
+    const { targets, shares } = this;
+    const caps = new Float64Array(this.partCount);
+    for (let part = 0; part < caps.length; part++) {
+      // No part can use more than the total, which also keeps an infinite tolerance finite.
+      const estimate = Math.min(level * targets[part] || 0, 2 * this.total);
+      const isAsBefore = part > 0 && shares[part] === shares[part - 1];
+      caps[part] = isAsBefore ? caps[part - 1] : greatestLoad(estimate, (load) => this.levelOf(part, load) <= level);
+    }
+    return caps;
+  }
+
+  /** The least level from `low` up whose caps pass a test that only gets easier as they rise. */
+  leastLevel(low: number, passes: (caps: Float64Array) => boolean): number {
+    if (passes(this.capsAt(low))) return low;
+    let high = 2 * low;
+    while (high < Infinity && !passes(this.capsAt(high))) high *= high;
+    for (let step = 0; step < LEVEL_BISECTIONS; step++) {
+      const middle = Math.sqrt(low) * Math.sqrt(high);
+      if (passes(this.capsAt(middle))) high = middle;
+      else low = middle;
+    }
+    return high;
+  }
+
+  /** The level itself, or a higher one if the heaviest item or whole units of load rule it out. */
+  attainable(level: number, heaviest = 0): number {
+    const low = Math.max(level, this.levelOf(this.shares.indexOf(1), heaviest));
+    return this.leastLevel(low, (caps) => sumOf(caps) >= this.total);
+  }
+}
+
+/** The sum of the items' loads, and the least and greatest of them. */
+export interface LoadSizes {
+  total: bigint;
+  lightest: bigint;
+  heaviest: bigint;
+}
+
+/**
+ * The loads between which a tolerance keeps each part while load moves.
+ *
+ *     floor           target        ceiling  cap
+ *     1 / tolerance   1                      tolerance        as levels
+ *   --+---------------+-------------+--------+---->
+ *     donors stop     a fair share  receivers stop, and a part over its cap must shed load
+ */
+export class LoadLimits extends Levels {
+  /** The level to reach: the tolerance, if that is attainable. */
+  readonly level: number;
+  /** The most that a part is given when there is a choice. Together they hold the total. */
+  readonly ceilings: Float64Array;
+  readonly ceilingLevel: number;
+  /** The least that a growing part is to get, and that a donor is left with. */
+  readonly floors: Float64Array;
+  /** How far whole items can put a part's load from the one that was planned. */
+  readonly grain: number;
+
+  constructor({ total, lightest, heaviest }: LoadSizes, parts: readonly PlanPart[], tolerance: number) {
+    super(parts, Number(total));
+    this.grain = lightest === heaviest ? 0 : Number(heaviest);
+    this.level = this.attainable(tolerance, Number(heaviest));
+    this.ceilingLevel = this.attainable(1 + RECEIVER_FILL * (tolerance - 1));
+    this.ceilings = this.capsAt(this.ceilingLevel);
+    const caps = this.capsAt(this.level);
+    this.floors = this.targets.map((target, part) => Math.min(Math.ceil(target / tolerance), caps[part]));
+  }
+
+  /** The parts that joined or had their shares raised, and are still under their floors. */
+  underfilled(loads: Float64Array, growth: Uint8Array): number[] {
+    return [...loads.keys()].filter((part) => growth[part] === Growth.Claims && loads[part] < this.floors[part]);
+  }
+
+  /** The lowest level, down to the one to reach, to which these loads can be brought by moving at most `budget`. */
+  affordableLevel(loads: Float64Array, budget: number): number {
+    return this.leastLevel(this.level, (caps) => excessOver(caps, loads) <= budget);
+  }
+}
+
+/**
+ * The limits of a call of `rebalance`, or undefined if it has no reason to move anything. The tolerance decides whether
+ * load moves, and `restoreTo` how much.
+ * @param hasOrphans whether departed parts hold any items
+ */
+export function limitsIfNeeded(
+  sizes: LoadSizes,
+  options: { parts: readonly PlanPart[]; growth: Uint8Array; tolerance: number; restoreTo: number },
+  loads: Float64Array,
+  hasOrphans: boolean,
+): LoadLimits | undefined {
+  const { parts, growth, tolerance, restoreTo } = options;
+  const accepted = new LoadLimits(sizes, parts, tolerance);
+  const isNeeded =
+    hasOrphans || accepted.imbalanceOf(loads) > accepted.level || accepted.underfilled(loads, growth).length > 0;
+  if (!isNeeded) return undefined;
+  return restoreTo === tolerance ? accepted : new LoadLimits(sizes, parts, restoreTo);
+}
+
+/** The most load that `maxMoved` lets a call move. */
+export function budgetOf({ total }: LoadSizes, maxMoved: number): number {
+  const all = Number(total);
+  return maxMoved < 1 ? greatestLoad(maxMoved * all, (load) => load / all <= maxMoved) : Infinity;
+}
