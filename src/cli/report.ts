@@ -67,8 +67,8 @@ export function alignColumns(rows: string[][]): string {
 }
 
 /** The mean and the greatest number of ranges that a part owns. In a plan of boxes, each part is one piece. */
-function countRanges({ parts, ranges }: Plan): { mean: number; most: number } {
-  if (ranges.length === 0) return { mean: 1, most: 1 };
+function countRanges({ parts, ranges, tree }: Plan): { mean: number; most: number } {
+  if (tree) return { mean: 1, most: 1 };
   const counts = new Uint32Array(parts.length);
   for (const { owner } of ranges) counts[owner]++;
   return { mean: ranges.length / parts.length, most: counts.reduce((most, count) => Math.max(most, count)) };
@@ -106,7 +106,7 @@ export function resultSection(result: Result, data?: Dataset): Section {
     lines.push(['tied', `${formatNumber(metrics.tied)} items share a cell with an item of another part`]);
   // Any other cut gives each part one range.
   const rangesPerPart = strategy === 'rebalance' || secondPartLoads ? countRanges(plan) : undefined;
-  if (rangesPerPart && plan.ranges.length > 0)
+  if (rangesPerPart && !plan.tree)
     lines.push(['ranges', `${rangesPerPart.mean.toFixed(2)} a part, at most ${formatNumber(rangesPerPart.most)}`]);
   const json = {
     parts: plan.parts.length,

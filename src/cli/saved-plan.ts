@@ -23,9 +23,7 @@ export async function readPlan(file: string): Promise<SavedPlan> {
 }
 
 export function planText(plan: Plan, { reading }: Dataset): string {
-  // A reader of version 1 would not know to put places on the sphere first.
-  const version = reading.sphere ? 2 : plan.version;
-  return `${JSON.stringify({ ...plan, version, reading })}\n`;
+  return `${JSON.stringify({ ...plan, reading })}\n`;
 }
 
 export function checkDimensions({ name, items: { dimensions }, reading }: Dataset, plan: SavedPlan): void {

@@ -91,7 +91,8 @@ export type PlanNode = { axis: number; cell: number[]; ordinal: number } | { own
 
 /** Plain JSON that says who owns every place. */
 export interface Plan {
-  version: 1 | 2;
+  /** 3 is written, and all are read. */
+  version: 1 | 2 | 3;
   /** Null for a plan made from keys. */
   frame: Frame | null;
   parts: PlanPart[];
@@ -99,6 +100,8 @@ export interface Plan {
   ranges: PlanRange[];
   /** Present if items that share a key share an owner. `rebalance` then keeps them so. */
   ties?: 'together';
+  /** Present if places are longitude and latitude in degrees. The frame is then 3D, around a globe of radius 1. */
+  sphere?: true;
   /** Under 'boxes': each plane, followed by all of its lower side and then all of its upper side. */
   tree?: PlanNode[];
 }

@@ -1,14 +1,15 @@
-import { checkItems, isArrayOf } from '../core/check-items.js';
+import { isArrayOf } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import type { GhostInput } from '../core/ghost-kernels.js';
 import type { GhostOptions, Ownership } from '../core/ghost-types.js';
 import type { PositionedItems } from '../core/types.js';
-import { compilePlan } from '../space/compile-plan.js';
+import { checkSamePlaces, compilePlan } from '../space/compile-plan.js';
 import { FrameLattice } from '../space/lattice.js';
 import { checkRadius, needPositions } from '../space/locator.js';
 import { periodsOf, withPeriodic } from '../space/periodic.js';
 import type { SpatialPlan } from '../space/regions.js';
+import { checkItemsFor } from '../space/sphere.js';
 
 /** Checked arguments of `findGhosts`. The values of typed positions are the backend's to check. */
 export interface GhostQuery extends GhostInput {
@@ -42,17 +43,13 @@ function radiiOn(lattice: FrameLattice, given: ArrayLike<number>, count: number,
 }
 
 export function checkGhostQuery(given: PositionedItems, ownership: Ownership, options: GhostOptions): GhostQuery {
-  const items = checkItems(given);
+  const items = checkItemsFor(ownership?.plan, given);
   if (!items.positions) throw new CurvecutError('INVALID_ITEMS', 'findGhosts needs positions, got keys');
   if (ownership?.plan === undefined) {
     throw expected('INVALID_OPTION', 'the second argument', 'a result or { plan, owners }', ownership);
   }
   const plan = needPositions(compilePlan(ownership.plan), 'findGhosts');
-  const { dimensions } = plan.frame;
-  if (items.dimensions !== dimensions) {
-    const problem = `the plan was made from ${dimensions}D positions, but the items are ${items.dimensions}D positions`;
-    throw new CurvecutError('INVALID_ITEMS', problem);
-  }
+  checkSamePlaces(plan, items);
   const { owners } = ownership;
   checkOwners('owners', owners, items.count, plan.parts.length);
   if (typeof options !== 'object' || options === null) {

@@ -2,8 +2,8 @@
 import { describe } from '../core/errors.js';
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import type { Frame, Result } from '../core/types.js';
+import { DEGREE_LIMITS } from '../space/sphere.js';
 import { type Dataset, originOf } from './dataset.js';
-import { DEGREE_LIMITS } from './sphere.js';
 
 export interface Explanation {
   /** Why the imbalance cannot be lower. */

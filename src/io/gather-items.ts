@@ -1,6 +1,7 @@
 // Turns the chosen columns into typed arrays, and says which row is bad and why.
 import { describe } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
+import { DEGREE_LIMITS } from '../space/sphere.js';
 import type { Choice, Chosen } from './choose-columns.js';
 import { crsOfText } from './geo/crs.js';
 import { centreOf } from './geo/extent.js';
@@ -10,7 +11,6 @@ import type { TypeFinder } from './infer-types.js';
 import { WrittenNumber } from './json.js';
 import type { NumberReader } from './numbers.js';
 import { fileError } from './source.js';
-import { DEGREE_LIMITS } from './sphere.js';
 import { type Batch, type Column, isMissing, type OnProgress, placeIn, type Table } from './table.js';
 import { decimalText, toText } from './values.js';
 

@@ -1,6 +1,7 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
+import { onSphere } from '../space/sphere.js';
 import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { detectFormat, INPUT_FORMATS } from './formats.js';
@@ -10,7 +11,6 @@ import { joinTables, type NamedTable } from './join.js';
 import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
 import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
 import { fileError, Input, type Source } from './source.js';
-import { onSphere } from './sphere.js';
 import { familyOf, type InputFormat, type OnProgress, placeIn, type Table, visibleColumns } from './table.js';
 import type { LayoutOptions } from './text/layout.js';
 import { noSnapshotsError, openText } from './text/read.js';

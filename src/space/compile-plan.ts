@@ -6,11 +6,17 @@ import type { Frame, Interval, PeriodicBox, PlanPart } from '../core/types.js';
 import { compileTree } from './compile-tree.js';
 import { AXIS_BITS, GREATEST_EXPONENT, LEAST_EXPONENT } from './frame.js';
 import { withPeriodic } from './periodic.js';
-import type { CompiledPlan, KeyRanges } from './plan.js';
-import { checkList, damaged, isWhole } from './plan-fields.js';
+import { type CompiledPlan, type KeyRanges, PLAN_VERSION } from './plan.js';
+import { checkList, damaged, type Fields, isWhole } from './plan-fields.js';
+import { isSpherePlan } from './sphere.js';
 
-const NEWEST_VERSION = 2;
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
+
+/** A field that has one value, or is left out. */
+function checkFlag<const Value>(name: string, given: unknown, value: Value): Value | undefined {
+  if (given === undefined || given === value) return given as Value | undefined;
+  throw damaged(name, `${JSON.stringify(value)} or left out`, given);
+}
 
 function checkPeriodicBox(name: string, periodic: unknown, dimensions: number): PeriodicBox {
   if (!Array.isArray(periodic) || periodic.length !== dimensions) {
@@ -25,7 +31,7 @@ function checkPeriodicBox(name: string, periodic: unknown, dimensions: number): 
   });
 }
 
-function checkFrame(name: string, frame: unknown, version: number): Frame | null {
+function checkFrame(name: string, frame: unknown): Frame | null {
   if (frame === null) return null;
   if (!isRecord(frame)) throw damaged(name, 'an object, or null in a plan made from keys', frame);
   const { dimensions, exponent, min } = frame;
@@ -38,8 +44,8 @@ function checkFrame(name: string, frame: unknown, version: number): Frame | null
   }
   const axis = min.findIndex((value) => !Number.isFinite(value));
   if (axis >= 0) throw damaged(`${name}.min[${axis}]`, 'a finite number', min[axis]);
-  const hasPeriodic = version > 1 && frame.periodic !== undefined;
-  const periodic = hasPeriodic ? checkPeriodicBox(`${name}.periodic`, frame.periodic, dimensions) : undefined;
+  const periodic =
+    frame.periodic === undefined ? undefined : checkPeriodicBox(`${name}.periodic`, frame.periodic, dimensions);
   return withPeriodic({ dimensions, exponent, min: [...min] }, periodic);
 }
 
@@ -55,8 +61,9 @@ function checkPlanParts(name: string, parts: unknown): PlanPart[] {
       throw damaged(`${name}[${index}].share`, 'finite and positive', share);
     }
     ids.add(id);
-    // Users were free to add fields of their own to a plan, so a `group` of another type is not damage.
-    return typeof group === 'string' ? { id, share: share as number, group } : { id, share: share as number };
+    if (group === undefined) return { id, share: share as number };
+    if (typeof group !== 'string') throw damaged(`${name}[${index}].group`, 'a string', group);
+    return { id, share: share as number, group };
   });
 }
 
@@ -98,30 +105,70 @@ function checkRanges(name: string, ranges: unknown, keyBits: number, partCount: 
 }
 
 /**
+ * A plan of format 1 or 2 as its release read it. Users could add fields of their own, so one that has since been given
+ * a meaning is dropped unless it had that meaning then.
+ */
+function upgrade({ version, frame, parts, ranges, ties, tree }: Fields): Fields {
+  const withSoundGroup = (part: unknown) =>
+    isRecord(part) && typeof part.group !== 'string' ? { id: part.id, share: part.share } : part;
+  return {
+    frame: version === 1 && isRecord(frame) ? { ...frame, periodic: undefined } : frame,
+    parts: Array.isArray(parts) && parts.length <= MAX_PARTS ? parts.map(withSoundGroup) : parts,
+    ranges,
+    ties: ties === 'together' ? ties : undefined,
+    tree: version === 1 ? undefined : tree,
+  };
+}
+
+/**
  * Refuses a damaged or newer plan with the reason. Fields that it does not know are ignored.
  * @param name what messages call the plan
  */
-export function compilePlan(plan: unknown, name = 'plan'): CompiledPlan {
-  if (!isRecord(plan)) {
-    throw damaged(name, typeof plan === 'string' ? 'an object (call JSON.parse first)' : 'an object', plan);
+export function compilePlan(given: unknown, name = 'plan'): CompiledPlan {
+  if (!isRecord(given)) {
+    throw damaged(name, typeof given === 'string' ? 'an object (call JSON.parse first)' : 'an object', given);
   }
-  const { version } = plan;
-  if (isWhole(version, NEWEST_VERSION + 1, Infinity)) {
+  const { version } = given;
+  if (!isWhole(version, 1, Infinity)) throw damaged(`${name}.version`, `from 1 to ${PLAN_VERSION}`, version);
+  if (version > PLAN_VERSION) {
     throw new CurvecutError(
       'UNSUPPORTED_PLAN_VERSION',
-      `${name} has version ${version}, which is newer than the versions up to ${NEWEST_VERSION} that this release reads; upgrade curvecut`,
+      `${name} has version ${version}, which is newer than the versions up to ${PLAN_VERSION} that this release reads; upgrade curvecut`,
     );
   }
-  if (version !== 1 && version !== 2) throw damaged(`${name}.version`, '1 or 2', version);
-  const frame = checkFrame(`${name}.frame`, plan.frame, version);
+  const plan = version < PLAN_VERSION ? upgrade(given) : given;
+  const frame = checkFrame(`${name}.frame`, plan.frame);
   const parts = checkPlanParts(`${name}.parts`, plan.parts);
-  if (version === 2 && plan.tree !== undefined) {
-    if (frame === null) throw damaged(`${name}.frame`, 'an object in a plan with a tree', frame);
-    if (!Array.isArray(plan.ranges) || plan.ranges.length > 0) {
-      throw damaged(`${name}.ranges`, 'an empty array in a plan with a tree', plan.ranges);
-    }
-    return { frame, parts, ...compileTree(`${name}.tree`, plan.tree, frame.dimensions, parts.length) };
+  const ties = checkFlag(`${name}.ties`, plan.ties, 'together');
+  const sphere = checkFlag(`${name}.sphere`, plan.sphere, true) ?? (isSpherePlan(given) || undefined);
+  if (sphere && frame?.dimensions !== 3) throw damaged(`${name}.frame.dimensions`, '3 on a sphere', frame?.dimensions);
+  const common = { parts, ties, sphere };
+  if (plan.tree === undefined) {
+    const keyBits = frame ? frame.dimensions * AXIS_BITS[frame.dimensions] : 64;
+    return { frame, ...common, ...checkRanges(`${name}.ranges`, plan.ranges, keyBits, parts.length) };
   }
-  const keyBits = frame ? frame.dimensions * AXIS_BITS[frame.dimensions] : 64;
-  return { frame, parts, ...checkRanges(`${name}.ranges`, plan.ranges, keyBits, parts.length) };
+  if (frame === null) throw damaged(`${name}.frame`, 'an object in a plan with a tree', frame);
+  const tree = compileTree(`${name}.tree`, plan.tree, frame.dimensions, parts.length);
+  if (!Array.isArray(plan.ranges) || plan.ranges.length > 0) {
+    throw damaged(`${name}.ranges`, 'an empty array in a plan with a tree', plan.ranges);
+  }
+  return { frame, ...common, ...tree };
+}
+
+/** Refuses items whose places are of another kind than the plan's. */
+export function checkSamePlaces(
+  plan: CompiledPlan,
+  items: { positions?: unknown; dimensions?: number },
+  name = 'the plan',
+): void {
+  const [planned, given] = [plan.frame, items.positions ? items : null].map((source) =>
+    source ? `${source.dimensions}D positions` : 'keys',
+  );
+  if (planned === given) return;
+  // Pairs in arrays are on the sphere by now, so these are on a GPU, whose sines differ from one adapter to the next.
+  const problem =
+    plan.sphere && items.positions
+      ? 'is on a sphere, and longitude and latitude in a GPUBuffer cannot be put on it exactly; pass them in an array'
+      : `was made from ${planned}, but the items are ${given}`;
+  throw new CurvecutError('INVALID_ITEMS', `${name} ${problem}`);
 }

@@ -5,9 +5,7 @@ import type { Dimensions } from '../core/types.js';
 import { emptyTree, type Node } from './box-tree.js';
 import { AXIS_BITS } from './frame.js';
 import type { BoxPlan } from './plan.js';
-import { damaged, isWhole } from './plan-fields.js';
-
-type Fields = Record<string, unknown>;
+import { damaged, type Fields, isWhole } from './plan-fields.js';
 
 function checkPlane(name: string, { axis, cell, ordinal }: Fields, dimensions: Dimensions) {
   if (!isWhole(axis, 0, dimensions - 1)) throw damaged(`${name}.axis`, `an axis from 0 to ${dimensions - 1}`, axis);

@@ -9,8 +9,12 @@ import type { CompiledPlan, KeyRanges } from './plan.js';
 import { isWhole } from './plan-fields.js';
 import { RegionSearch } from './region-search.js';
 import type { SpatialPlan } from './regions.js';
+import { boxAroundPatch, checkDegrees, checkOnSphere, writeOnSphere } from './sphere.js';
 
-/** Look-ups in one plan. Parts are indices into `plan.parts`, in rising order. Periodic axes wrap in all of them. */
+/**
+ * Look-ups in one plan. Parts are indices into `plan.parts`, in rising order. Periodic axes wrap in all of them.
+ * On a sphere, points and boxes are longitude and latitude, and a radius is a straight line in radii of the globe.
+ */
 export interface Locator {
   /** What `locate` gives for one position, or for one key if the plan was made from keys. It allocates nothing. */
   owner(place: ArrayLike<number> | bigint): number;
@@ -20,11 +24,13 @@ export interface Locator {
   inBox(box: Box): number[];
   /** The other parts whose regions touch this one's, if only at a corner, or are within the radius of it. */
   neighbours(part: number, radius?: number): number[];
-  /** The part's region within the frame, or on a periodic axis within the periodic box. */
+  /** The part's region within the frame, or on a periodic axis within the periodic box. On a sphere it is 3D. */
   boxes(part: number): Box[];
 }
 
 const LAST_KEY = 2n ** 64n - 1n;
+/** How often a patch of the sphere may be halved: into 64 by 64. */
+const PATCH_HALVINGS = 12;
 
 export function needPositions(plan: CompiledPlan, caller: string): SpatialPlan {
   if (plan.frame) return plan as SpatialPlan;
@@ -37,11 +43,16 @@ export function checkRadius(name: string, radius: unknown): number {
 }
 
 /** Checks a caller's point and copies it into `point`, whose length it must have. */
-function readPoint(name: string, given: unknown, point: Float64Array): Float64Array {
+function readPoint({ sphere }: CompiledPlan, name: string, given: unknown, point: Float64Array): Float64Array {
   const coordinates = given as ArrayLike<number> | undefined;
-  if (coordinates?.length !== point.length) {
-    throw expected('INVALID_POSITION', name, `an array of ${point.length} numbers`, given);
+  if (sphere && coordinates?.length === 2) {
+    checkDegrees(name, coordinates);
+    return writeOnSphere(coordinates, point);
   }
+  if (coordinates?.length !== point.length) {
+    throw expected('INVALID_POSITION', name, `an array of ${sphere ? 2 : point.length} numbers`, given);
+  }
+  if (sphere) checkOnSphere(name, coordinates);
   for (let axis = 0; axis < point.length; axis++) {
     point[axis] = typeof coordinates[axis] === 'number' ? coordinates[axis] : NaN;
     if (Number.isFinite(point[axis])) continue;
@@ -70,10 +81,29 @@ function ownerByPosition(plan: SpatialPlan): Locator['owner'] {
   const point = new Float64Array(dimensions);
   const cell = new Int32Array(3);
   return (place) => {
-    readPoint('place', place, point);
+    readPoint(plan, 'place', place, point);
     for (let axis = 0; axis < dimensions; axis++) cell[axis] = findCell(axis, point);
     return findOwner(cell);
   };
+}
+
+function partsInBox({ frame, sphere }: SpatialPlan, search: RegionSearch, box: Box): number[] {
+  if (!sphere || box?.min?.length === 3) return search.inBox(checkBox('box', box, frame.dimensions));
+  const whole = checkBox('box', box, 2);
+  for (const corner of ['min', 'max'] as const) checkDegrees(`box.${corner}`, whole[corner]);
+  // The box around a patch also holds places beside it and under it, so a patch is halved while it leaves a part in doubt.
+  const found = new Set<number>();
+  const visit = ({ min, max }: Box, halvings: number): void => {
+    const parts = search.inBox(boxAroundPatch({ min, max }));
+    if (parts.length === 1 || halvings === 0) for (const part of parts) found.add(part);
+    if (parts.every((part) => found.has(part))) return;
+    const axis = max[0] - min[0] >= max[1] - min[1] ? 0 : 1;
+    const middle = (min[axis] + max[axis]) / 2;
+    visit({ min, max: max.with(axis, middle) }, halvings - 1);
+    visit({ min: min.with(axis, middle), max }, halvings - 1);
+  };
+  visit(whole, PATCH_HALVINGS);
+  return [...found].sort((a, b) => a - b);
 }
 
 /** Checks the plan once, and keeps a copy of it. */
@@ -90,8 +120,11 @@ export function createLocator(plan: Plan): Locator {
   return {
     owner: frame ? ownerByPosition(compiled as SpatialPlan) : ownerByKey(compiled as KeyRanges),
     near: (point, radius) =>
-      searchFor('near').near(readPoint('point', point, new Float64Array(dimensions)), checkRadius('radius', radius)),
-    inBox: (box) => searchFor('inBox').inBox(checkBox('box', box, dimensions)),
+      searchFor('near').near(
+        readPoint(compiled, 'point', point, new Float64Array(dimensions)),
+        checkRadius('radius', radius),
+      ),
+    inBox: (box) => partsInBox(compiled as SpatialPlan, searchFor('inBox'), box),
     neighbours: (part, radius = 0) =>
       searchFor('neighbours').neighbours(checkPart(part), checkRadius('radius', radius)),
     boxes: (part) => searchFor('boxes').boxes(checkPart(part)),
@@ -104,5 +137,5 @@ export function createLocator(plan: Plan): Locator {
  */
 export function locateBox(plan: Plan, box: Box): number[] {
   const compiled = needPositions(compilePlan(plan), 'locateBox');
-  return new RegionSearch(compiled).inBox(checkBox('box', box, compiled.frame.dimensions));
+  return partsInBox(compiled, new RegionSearch(compiled), box);
 }

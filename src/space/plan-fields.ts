@@ -2,6 +2,8 @@
 import { type CurvecutError, expected } from '../core/errors.js';
 import { checkLimit } from '../core/limits.js';
 
+export type Fields = Record<string, unknown>;
+
 export const damaged = (name: string, expectation: string, actual: unknown): CurvecutError =>
   expected('INVALID_PLAN', name, expectation, actual);
 

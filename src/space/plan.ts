@@ -1,7 +1,10 @@
 // A plan as flat arrays. `compilePlan` makes it once, and all that reads a plan reads this.
-import type { Frame, Plan, PlanPart } from '../core/types.js';
+import type { Frame, PlanPart } from '../core/types.js';
 import type { BoxTree } from './box-tree.js';
 import { AXIS_BITS } from './frame.js';
+
+/** The one format that is written. Every earlier one is read. */
+export const PLAN_VERSION = 3;
 
 /** A plan's ranges as columns, strictly rising by (key, ordinal) from (0, 0). */
 export interface KeyRanges {
@@ -10,15 +13,19 @@ export interface KeyRanges {
   owners: Int32Array;
 }
 
-export interface CurvePlan extends KeyRanges {
-  frame: Frame | null;
+interface AnyPlan {
   parts: PlanPart[];
+  ties?: 'together';
+  sphere?: true;
+}
+
+export interface CurvePlan extends AnyPlan, KeyRanges {
+  frame: Frame | null;
   tree?: undefined;
 }
 
-export interface BoxPlan {
+export interface BoxPlan extends AnyPlan {
   frame: Frame;
-  parts: PlanPart[];
   tree: BoxTree;
   /** The part of each leaf. Every part has one leaf. */
   owners: Int32Array;
@@ -26,15 +33,6 @@ export interface BoxPlan {
 
 /** A sound plan. It shares no object with the caller's. */
 export type CompiledPlan = CurvePlan | BoxPlan;
-
-/** A version 1 reader ignores what it does not know, so whatever else decides who owns a place calls for version 2. */
-function planVersion({ frame, tree }: Omit<Plan, 'version'>): Plan['version'] {
-  return tree || frame?.periodic ? 2 : 1;
-}
-
-export function withVersion(plan: Omit<Plan, 'version'>): Plan {
-  return { version: planVersion(plan), ...plan };
-}
 
 /** Who owns each key at ordinal 0: the owner of the last start key at or before it. They rise strictly from 0. */
 export interface LocateTable {

@@ -4,7 +4,7 @@ import { type Task, wait } from '../core/task.js';
 import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
 import { measureParts } from '../partition/metrics.js';
 import { divideBox } from '../space/divide-box.js';
-import { withVersion } from '../space/plan.js';
+import { PLAN_VERSION } from '../space/plan.js';
 import { measureSecond } from './two-costs/result.js';
 import type { Arranged } from './view/arrange.js';
 
@@ -22,7 +22,7 @@ export function* applyRanges(
   if (view.total === 0n) totals.loads.fill(0n);
   const items = view.total > 0n ? (tied ?? view) : view;
   const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
-  const plan = withVersion({ frame, parts, ranges: toPlanRanges(occupied, runs) });
+  const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: toPlanRanges(occupied, runs) };
   if (tied) plan.ties = 'together';
   if (!second) return { owners, parts, partLoads, metrics, plan };
   Object.assign(metrics, yield* measureSecond(second, parts, ranges));

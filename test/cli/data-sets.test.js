@@ -44,7 +44,7 @@ describe('a saved plan', () => {
     json('balance in.csv -p 2 --x e --y n --sphere --out a.part --plan p.json');
     const [east, europe, west] = read('a.part').split('\n');
     expect([east === west, east === europe]).toEqual([true, false]);
-    expect(JSON.parse(read('p.json'))).toMatchObject({ version: 2, reading: { x: 'e', y: 'n', sphere: true } });
+    expect(JSON.parse(read('p.json'))).toMatchObject({ version: 3, reading: { x: 'e', y: 'n', sphere: true } });
     json('locate in.csv --plan p.json --out b.part');
     expect(read('b.part')).toBe(read('a.part'));
     expect(run('locate - --plan p.json -o - --out-format part', { input: '181,10\n' }).stdout).toBe(`${west}\n`);

@@ -93,7 +93,7 @@ test.each([
     ...files,
     'latin.json': Buffer.from(files['plan.json'].replace('"a"', '"ü"'), 'latin1'),
     'typed.json': '{\r\n  "a": NaN\r\n}',
-    'newer.json': JSON.stringify({ ...FIRST.plan, version: 3 }),
+    'newer.json': JSON.stringify({ ...FIRST.plan, version: 4 }),
   });
   expect(run(line)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });

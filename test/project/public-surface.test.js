@@ -1,4 +1,4 @@
-// What programs may rely on. A release may add lines to public-surface.txt, but never drop or change one.
+// The names that users can reach. A line that is dropped from public-surface.txt needs its upgrade step in the changelog.
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.ts';
@@ -12,7 +12,7 @@ function membersOf(value) {
 
 const line = (name, value) => `${name} ${membersOf(value).join(' ')}`.trim();
 
-test('the entries, error codes and flags are the released ones', async () => {
+test('the entries, error codes and flags are the listed ones', async () => {
   const lines = [];
   for (const file of readdirSync('src/entries').sort()) {
     const entry = await import(`../../src/entries/${file.replace('.ts', '')}.ts`);

@@ -27,8 +27,8 @@ test('the version 1 file decodes', () => {
 });
 
 test.each([
-  ['version', undefined, 'plan.version must be 1 or 2, got undefined'],
-  ['version', '1', 'plan.version must be 1 or 2, got "1"'],
+  ['version', undefined, 'plan.version must be from 1 to 3, got undefined'],
+  ['version', '1', 'plan.version must be from 1 to 3, got "1"'],
   ['version', 0, 'plan.version'],
   ['frame', undefined, 'plan.frame must be an object'],
   ['frame.dimensions', 4, 'plan.frame.dimensions'],
@@ -61,8 +61,21 @@ test.each([
   expect(() => compilePlan(withValue(path, value))).toThrow(refusal('INVALID_PLAN', reason));
 });
 
+test.each([
+  ['parts.1.group', 7, 'plan.parts[1].group must be a string, got 7', [1, 2]],
+  ['ties', { mine: true }, 'plan.ties must be "together" or left out', [1, 2]],
+  ['sphere', 'Earth', 'plan.sphere must be true or left out', [1, 2]],
+  ['sphere', true, 'plan.frame.dimensions must be 3 on a sphere', [1, 2]],
+  ['tree', 'oak', 'plan.tree must be an array', [1]],
+  ['frame.periodic', 'no', 'plan.frame.periodic must be an array', [1]],
+])("a %s of %j is damage in a new plan, and was the user's own field in an old one", (path, value, reason, earlier) => {
+  const plan = withValue(path, value);
+  expect(() => compilePlan({ ...plan, version: 3 })).toThrow(refusal('INVALID_PLAN', reason));
+  for (const version of earlier) expect(compilePlan({ ...plan, version })).toEqual(compilePlan(planV1()));
+});
+
 test('a newer plan is told apart from a damaged one, whatever else it holds', () => {
-  expect(() => compilePlan({ version: 3 })).toThrow(refusal('UNSUPPORTED_PLAN_VERSION', 'version 3'));
+  expect(() => compilePlan({ version: 4 })).toThrow(refusal('UNSUPPORTED_PLAN_VERSION', 'version 4'));
 });
 
 test('text that was not parsed gets a hint', () => {
@@ -94,7 +107,9 @@ test('a plan with any value replaced is refused, or else decodes to exactly what
     }
     const { frame, parts, keys, ordinals, owners } = checked;
     const ranges = Array.from(keys, (key, at) => ({ key: String(key), ordinal: ordinals[at], owner: owners[at] }));
-    expect(JSON.stringify({ version: plan.version === 2 ? 2 : 1, frame, parts, ranges })).toBe(JSON.stringify(plan));
+    expect(
+      JSON.stringify({ version: [2, 3].find((version) => version === plan.version) ?? 1, frame, parts, ranges }),
+    ).toBe(JSON.stringify(plan));
   };
   fc.assert(fc.property(fc.constantFrom(...paths(planV1(), '')), value, check), runs(3000));
 });

@@ -33,7 +33,7 @@ describeBackends('a periodic box', (balanceOn) => {
     const { owners, plan } = await balanceOn(outside, { parts: 40 });
     expect(owners).toEqual(balance({ ...inside, periodic: false }, { parts: 40 }).owners);
     expect(owners).toEqual(ownersByPlan(plan, outside));
-    expect(plan.version).toBe(2);
+    expect(plan.version).toBe(3);
     expect(locate(JSON.parse(JSON.stringify(plan)), outside.positions)).toEqual(locate(plan, inside.positions));
   });
 });
@@ -129,7 +129,7 @@ describe('rebalance', () => {
     };
     const { reframed, plan, owners } = rebalance(items, { previous: before });
     expect(reframed).toBe(true);
-    expect(plan).toMatchObject({ version: 2, frame: { periodic: before.plan.frame.periodic } });
+    expect(plan).toMatchObject({ version: 3, frame: { periodic: before.plan.frame.periodic } });
     expect(owners).toEqual(ownersByPlan(plan, items));
   });
 
@@ -159,10 +159,10 @@ test.each([
   expect(() => balance({ ...scene(1)[0], ...change }, { parts: 2 })).toThrow(message);
 });
 
-test('a plan is version 1 without a periodic axis, and only version 2 reads one', () => {
+test('a frame of open axes has no `periodic`, and in version 1 that is a field of the user', () => {
   const [inside, outside] = scene(200);
   const open = balance({ ...inside, periodic: [false, false, false] }, { parts: 5 }).plan;
-  expect([open.version, Object.keys(open.frame)]).toEqual([1, ['dimensions', 'exponent', 'min']]);
+  expect(Object.keys(open.frame)).toEqual(['dimensions', 'exponent', 'min']);
   const { plan } = balance(inside, { parts: 5 });
   expect(locate({ ...plan, version: 1 }, outside.positions)).toEqual(locate(open, outside.positions));
   for (const periodic of [true, [null], [null, null, { min: 1, max: 1 }], [null, undefined, null]]) {

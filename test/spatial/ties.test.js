@@ -55,7 +55,7 @@ function merged(items, frame) {
 
 function expectTogether(items, { owners, plan, metrics }) {
   expect(locate(plan, items.keys ?? items.positions)).toEqual(owners);
-  expect([plan.ties, plan.version, metrics.tied]).toEqual([ties, 1, 0]);
+  expect([plan.ties, plan.version, metrics.tied]).toEqual([ties, 3, 0]);
 }
 
 test('the balance and its lower bound are those of one item a key', () => {

@@ -1,10 +1,9 @@
 // Applying a plan as commands: `locate`, for items that stay on the device.
-import { CurvecutError } from '../../core/errors.js';
 import { refuseSlips } from '../../core/fields.js';
 import { checkLimit } from '../../core/limits.js';
-import type { Frame, Plan } from '../../core/types.js';
-import { compilePlan } from '../../space/compile-plan.js';
-import { locateTable } from '../../space/plan.js';
+import type { Plan } from '../../core/types.js';
+import { checkSamePlaces, compilePlan } from '../../space/compile-plan.js';
+import { type CompiledPlan, locateTable } from '../../space/plan.js';
 import { STATUS } from '../layouts.js';
 import { type PlanTables, recordLocate, tablesOf } from '../plan-tables.js';
 import { SHADERS } from '../shaders.js';
@@ -14,7 +13,7 @@ import { Prepared } from './prepared.js';
 import type { LocateOptions, PreparedLocate, PrepareLocateOptions } from './types.js';
 
 interface PlanOnDevice {
-  frame: Frame | null;
+  compiled: CompiledPlan;
   tables: PlanTables;
   bindings: Record<string, GPUBufferBinding>;
 }
@@ -32,18 +31,14 @@ function uploadPlan(device: GPUDevice, plan: Plan): PlanOnDevice {
     device.queue.writeBuffer(buffer, 0, table);
     return [name, { buffer }];
   });
-  return { frame: compiled.frame, tables, bindings: Object.fromEntries(bindings) };
+  return { compiled, tables, bindings: Object.fromEntries(bindings) };
 }
 
-function checkAgainstPlan(options: LocateOptions, frame: Frame | null): void {
+function checkAgainstPlan(options: LocateOptions, plan: CompiledPlan): void {
   refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'setPlan');
   const forCutting = ['loads', 'bounds', 'periodic', 'parts', 'strategy', 'partLoads', 'partStarts', 'order'];
   refuseSlips('INVALID_OPTION', 'options', options, forCutting, 'prepareBalance, which makes new cuts');
-  const [planned, given] = [frame, options.positions && options].map((source) =>
-    source ? `${source.dimensions}D positions` : 'keys',
-  );
-  if (planned !== given)
-    throw new CurvecutError('INVALID_ITEMS', `the plan was made from ${planned}, but the items are ${given}`);
+  checkSamePlaces(plan, options);
 }
 
 /** Allocates and compiles all that it takes to apply this plan and any later one. The device is only borrowed. */
@@ -69,10 +64,10 @@ export async function prepareLocate(device: GPUDevice, options: PrepareLocateOpt
     },
     record(encoder, recordOptions) {
       prepared.checkEncoder(encoder);
-      const { frame, tables, bindings } = current;
+      const { compiled, tables, bindings } = current;
       const recording = checkRecording(device, maxCount, recordOptions, () => ({ status: STATUS.bytes }));
-      checkAgainstPlan(recordOptions, frame);
-      prepared.record(encoder, recording, { frame, bucketSize: 0, bindings }, (recorder, job) =>
+      checkAgainstPlan(recordOptions, compiled);
+      prepared.record(encoder, recording, { frame: compiled.frame, bucketSize: 0, bindings }, (recorder, job) =>
         recordLocate(recorder, job, tables),
       );
     },

@@ -7,7 +7,7 @@ import { type Task, wait } from '../../core/task.js';
 import type { Frame, Partition, PlanPart, Result, Ties } from '../../core/types.js';
 import { measureParts } from '../../partition/metrics.js';
 import { toPlanNodes } from '../../space/box-tree.js';
-import { withVersion } from '../../space/plan.js';
+import { PLAN_VERSION } from '../../space/plan.js';
 import { cellsAround } from '../../space/planes.js';
 import { freshFrame, loadScaleOf } from '../view/arrange.js';
 import { type Descent, descend, type Ground } from './descend.js';
@@ -47,7 +47,7 @@ export function* applyDescent(
   const totals = tallyRanges(leaves, parts.length);
   if (view.total === 0n) totals.loads.fill(0n);
   const tree = toPlanNodes(toBoxTree(root), leaves.owners, frame.dimensions);
-  const plan = withVersion({ frame, parts, ranges: [], tree });
+  const plan: Result['plan'] = { version: PLAN_VERSION, frame, parts, ranges: [], tree };
   if (ties === 'together') plan.ties = ties;
   const sizes = { total: view.total, heaviest: heaviestTie ?? view.heaviest };
   const measured = measureParts(totals, parts, view.total > 0n ? sizes : view, loadScale, countTies(parted));

@@ -15,7 +15,7 @@ test('the owners are those of the plan, the metrics those of the owners, and eve
   const check = (recipe, parts) => {
     const items = makeItems(recipe);
     const { owners, plan, metrics, order, strategy } = boxes(items, parts, { order: true });
-    expect([strategy, plan.version, plan.ranges]).toEqual(['boxes', 2, []]);
+    expect([strategy, plan.version, plan.ranges]).toEqual(['boxes', 3, []]);
     expect(owners).toEqual(ownersByTree(JSON.parse(JSON.stringify(plan)), items));
     expect(metrics).toEqual(evaluate(items, owners, parts));
     expect(brokenGroups(plan)).toEqual([]);

@@ -96,7 +96,7 @@ test.each([
   [undefined, 'INVALID_OPTION', 'options must be an object'],
   [{ previous: ten.plan }, 'INVALID_OPTION', 'previous must be a result or { plan, owners }'],
   [{ previous: { plan: { ...ten.plan, ranges: 3 } } }, 'INVALID_PLAN', 'previous.plan.ranges'],
-  [{ previous: { plan: { version: 3 } } }, 'UNSUPPORTED_PLAN_VERSION', 'previous.plan has version 3'],
+  [{ previous: { plan: { version: 4 } } }, 'UNSUPPORTED_PLAN_VERSION', 'previous.plan has version 4'],
   [{ previous: { plan: planV1() } }, 'INVALID_ITEMS', 'made from 2D positions, but the items are 3D positions'],
   [{ previous: { plan: rowPlan([0, 0]) } }, 'INVALID_ITEMS', 'made from keys, but the items are 3D positions'],
   [{ previous: { ...ten, owners: [0] } }, 'INVALID_OWNERS', 'previous.owners.length must be the number of items'],

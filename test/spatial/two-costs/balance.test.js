@@ -22,7 +22,7 @@ function expectGuarantees(recipe, options) {
   const result = balance(items, options);
   const { owners, metrics, plan, limitedBy } = result;
   expectSound(items, result);
-  expect(plan.version).toBe(1);
+  expect(plan.version).toBe(3);
   expect(limitedBy).toBe(
     metrics.imbalance <= 1.05 && metrics.secondImbalance <= secondTolerance ? null : 'heavy-items',
   );

@@ -1,0 +1,121 @@
+// Longitudes and latitudes as positions on a sphere of radius 1. Every call that takes a plan gets its places from here.
+import { checkItems } from '../core/check-items.js';
+import { CurvecutError, expected } from '../core/errors.js';
+import { isRecord } from '../core/fields.js';
+import type { Box, Items, PositionedItems, Positions } from '../core/types.js';
+
+/** Exact at the right angles, so that 180° meets -180° and each pole is one point. */
+function sine(degrees: number): number {
+  const turned = degrees - 360 * Math.round(degrees / 360);
+  const folded = Math.abs(turned) > 90 ? Math.sign(turned) * 180 - turned : turned;
+  return Math.sin((folded * Math.PI) / 180);
+}
+
+const cosine = (degrees: number): number => sine(90 - Math.abs(degrees));
+
+/** The greatest size of a longitude and of a latitude. Climate data counts longitude from 0 to 360. */
+export const DEGREE_LIMITS = [360, 90];
+
+/** Roomy enough for points in single precision. */
+const RADIUS_TOLERANCE = 1e-5;
+
+/** The buffers that `onSphere` filled. Nothing in a bare array of numbers tells its triples from pairs. */
+const placed = new WeakSet<object>();
+
+export const isOnSphere = (positions: unknown): boolean =>
+  ArrayBuffer.isView(positions) && placed.has(positions.buffer);
+
+/** The plan need not have been checked. Before format 3, only the command's `reading` said so. */
+export function isSpherePlan(plan: unknown): boolean {
+  if (!isRecord(plan)) return false;
+  return (
+    (plan.sphere === true && (plan.version as number) >= 3) || (isRecord(plan.reading) && plan.reading.sphere === true)
+  );
+}
+
+export function checkDegrees(name: string, degrees: ArrayLike<number>): void {
+  for (let at = 0; at < degrees.length; at++) {
+    const limit = DEGREE_LIMITS[at % 2];
+    if (typeof degrees[at] === 'number' && Math.abs(degrees[at]) <= limit) continue;
+    const expectation = `a ${at % 2 ? 'latitude' : 'longitude'} from -${limit} to ${limit}, since the plan is on a sphere`;
+    throw expected('INVALID_POSITION', `${name}[${at}]`, expectation, degrees[at]);
+  }
+}
+
+export function writeOnSphere(degrees: ArrayLike<number>, positions: Float64Array): Float64Array {
+  for (let from = 0, to = 0; from < degrees.length; from += 2, to += 3) {
+    const longitude = degrees[from] > 180 ? degrees[from] - 360 : degrees[from];
+    const radius = cosine(degrees[from + 1]);
+    positions[to] = radius * cosine(longitude);
+    positions[to + 1] = radius * sine(longitude);
+    positions[to + 2] = sine(degrees[from + 1]);
+  }
+  return positions;
+}
+
+export function onSphere(degrees: ArrayLike<number>): Float64Array {
+  const positions = new Float64Array((degrees.length / 2) * 3);
+  placed.add(positions.buffer);
+  return writeOnSphere(degrees, positions);
+}
+
+function isUnitTriples(positions: ArrayLike<number>): boolean {
+  for (let at = 0; at < positions.length; at += 3) {
+    const square = positions[at] ** 2 + positions[at + 1] ** 2 + positions[at + 2] ** 2;
+    if (!(Math.abs(square - 1) <= RADIUS_TOLERANCE)) return false;
+  }
+  return true;
+}
+
+/** Three coordinates may well be longitude, latitude and height, which would all be clamped to the frame's edge. */
+export function checkOnSphere(name: string, positions: ArrayLike<number>): void {
+  if (isOnSphere(positions) || isUnitTriples(positions)) return;
+  const advice = 'give longitude and latitude alone, as two dimensions';
+  throw new CurvecutError('INVALID_POSITION', `${name} must lie on the plan's sphere of radius 1; ${advice}`);
+}
+
+/** `checkItems` for a call with a plan, which need not have been checked. If it is on a sphere, so are the items given back. */
+export function checkItemsFor(plan: unknown, given: Items): ReturnType<typeof checkItems> {
+  const items = checkItems(given);
+  if (!items.positions || !isSpherePlan(plan)) return items;
+  const { positions, dimensions, bounds, periodic } = given as PositionedItems;
+  if (dimensions === 3) {
+    checkOnSphere('positions', positions);
+    return items;
+  }
+  if (bounds) {
+    const field = periodic ? 'periodic' : 'bounds';
+    throw new CurvecutError(
+      'INVALID_ITEMS',
+      `the plan is on a sphere, which has no edges, so leave out items.${field}`,
+    );
+  }
+  checkDegrees('positions', positions);
+  return { ...items, positions: onSphere(positions), dimensions: 3 };
+}
+
+/** How many numbers make a place in the bare array that `locate` is given with a plan on a sphere. */
+export function dimensionsOnSphere(places: Positions): 2 | 3 {
+  if (isOnSphere(places)) return 3;
+  // Degrees that are not whole do not come out as points of the sphere by chance.
+  if (!places?.some?.((value) => !Number.isInteger(value)) || !isUnitTriples(places)) return 2;
+  const advice = "pass longitude and latitude, such as a dataset's coordinates.positions";
+  throw new CurvecutError('INVALID_POSITION', `the places seem to be x, y and z on the plan's sphere; ${advice}`);
+}
+
+/** The least box around a patch of longitudes and latitudes. Each coordinate peaks at a corner or at a right angle. */
+export function boxAroundPatch({ min, max }: Box): Box {
+  const [longitudes, latitudes] = [0, 1].map((axis) => {
+    const angles = [min[axis], max[axis]];
+    for (let angle = 90 * Math.ceil(min[axis] / 90); angle < max[axis]; angle += 90) angles.push(angle);
+    return angles;
+  });
+  const degrees = longitudes.flatMap((longitude) => latitudes.flatMap((latitude) => [longitude, latitude]));
+  const points = writeOnSphere(degrees, new Float64Array(1.5 * degrees.length));
+  const axes = [0, 1, 2].map((axis) => points.filter((_, at) => at % 3 === axis));
+  // A computed sine need not rise with its angle in the last bit.
+  return {
+    min: axes.map((values) => Math.min(...values) - 2 * Number.EPSILON),
+    max: axes.map((values) => Math.max(...values) + 2 * Number.EPSILON),
+  };
+}
