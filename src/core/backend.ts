@@ -2,20 +2,32 @@
 //
 // A *curve index* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
 // curve index is the sum of the integer loads before it. Curve indices are doubles, since a group's may pass 2^32.
+import { type Column, DeviceColumn } from './columns.js';
 import type { Awaitable } from './task.js';
 import type { Box, Dimensions, Frame, Loads, PeriodicBox, Positions } from './types.js';
 
-/** Items whose types and lengths are checked; their values are the backend's to check. */
-export type CheckedItems = {
+/** What positions come with. */
+export interface Space {
+  dimensions: Dimensions;
+  bounds: Box | undefined;
+  periodic?: PeriodicBox;
+}
+
+type ItemsOf<PositionColumn, KeyColumn, LoadColumn> = {
   count: number;
-  loads: Loads | undefined;
+  loads: LoadColumn | undefined;
   /** No backend reads these. They are loaded as the `loads` of a second set of items, with this `loadsName`. */
-  secondLoads?: Loads | 'count';
+  secondLoads?: LoadColumn | 'count';
   loadsName?: 'secondLoads';
-} & (
-  | { positions: Positions; dimensions: Dimensions; bounds: Box | undefined; periodic?: PeriodicBox; keys?: undefined }
-  | { keys: BigUint64Array; positions?: undefined }
-);
+} & ((Space & { positions: PositionColumn; keys?: undefined }) | { keys: KeyColumn; positions?: undefined });
+
+export type HostItems = ItemsOf<Positions, BigUint64Array, Loads>;
+export type DeviceItems = ItemsOf<DeviceColumn, DeviceColumn, DeviceColumn>;
+/** Items whose types and lengths are checked; their values are the backend's to check. */
+export type CheckedItems = HostItems | DeviceItems;
+
+export const isOnDevice = (items: CheckedItems): items is DeviceItems =>
+  (items.positions ?? items.keys) instanceof DeviceColumn;
 
 /** What one pass over the items finds. The surveys of shards merge into the survey of the whole. */
 export interface Survey {
@@ -26,12 +38,6 @@ export interface Survey {
   largestLoad: number;
   /** The exact sum if every load is a whole number and the sum is under 2^64; otherwise null. */
   wholeTotal: bigint | null;
-}
-
-export interface Backend {
-  readonly name: 'cpu' | 'gpu';
-  /** Takes the items in. A non-finite position or a bad load throws what `findBadValue` returns. */
-  load(items: CheckedItems): Awaitable<LoadedItems>;
 }
 
 /** Some items' values as the caller gave them. Absent loads are 1. */
@@ -48,6 +54,8 @@ export type KeyFormulas = BigUint64Array;
 
 export interface LoadedItems {
   readonly survey: Survey;
+  /** With a column of second loads: the same places, loaded again with those. */
+  second?: LoadedItems;
   /**
    * Puts the items on the curve. It may be called again with another frame, which ends the earlier view.
    * @param frame null for keyed items
@@ -133,12 +141,12 @@ export interface CurveView {
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0
    */
-  assign(starts: Float64Array, owners: Int32Array): Awaitable<Int32Array>;
+  assign(starts: Float64Array, owners: Int32Array): Awaitable<Column<Int32Array>>;
   /**
    * For a view made with a formula: sorts the items anew, those of each range by that range's formula. It ends this view.
    * @param starts as for `assign`
    */
   rekey(starts: Float64Array, formulas: KeyFormulas): Awaitable<CurveView>;
   /** This process's item indices in curve order. */
-  order(): Awaitable<Uint32Array>;
+  order(): Awaitable<Column<Uint32Array>>;
 }

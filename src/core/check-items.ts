@@ -1,4 +1,4 @@
-import type { CheckedItems } from './backend.js';
+import type { HostItems, Space } from './backend.js';
 import { checkPeriodic } from './check-periodic.js';
 import { CurvecutError, expected } from './errors.js';
 import { isRecord, refuseSlips } from './fields.js';
@@ -75,7 +75,7 @@ function findBadLoad(loads: Loads | undefined, name = 'loads'): CurvecutError | 
 }
 
 /** The error for the first bad value. Backends only notice that there is one, in a pass that they make anyway. */
-export function findBadValue(items: CheckedItems): CurvecutError {
+export function findBadValue(items: HostItems): CurvecutError {
   return (
     (items.positions && findBadPosition(items.positions, items.dimensions)) ??
     findBadLoad(items.loads, items.loadsName) ??
@@ -83,35 +83,45 @@ export function findBadValue(items: CheckedItems): CurvecutError {
   );
 }
 
-function checkPlaces(items: Partial<PositionedItems & KeyedItems>): CheckedItems {
-  const { positions, keys, dimensions, bounds, periodic } = items;
+/** The fields that are no columns, for items in arrays or in buffers. Undefined with keys. */
+export function checkItemFields(
+  items: Omit<Partial<PositionedItems>, 'positions' | 'loads' | 'secondLoads'> &
+    Partial<Record<'positions' | 'keys' | 'loads' | 'secondLoads', unknown>>,
+): Space | undefined {
+  const { positions, keys, bounds, periodic } = items;
   if ((positions === undefined) === (keys === undefined)) {
     throw new CurvecutError('INVALID_ITEMS', 'items must have either positions (with dimensions) or keys, not both');
   }
+  const refuse = (slips: string[], meant: string): void => refuseSlips('INVALID_ITEMS', 'items', items, slips, meant);
+  if (items.loads === undefined) refuse(['load', 'weights', 'weight'], 'items.loads');
+  if (items.secondLoads === undefined) refuse(['secondLoad', 'secondWeights'], 'items.secondLoads');
+  refuse(['stride', 'offset', 'byteStride', 'byteOffset'], 'to pack the arrays, or to give it with a GPUBuffer');
   if (keys !== undefined) {
-    if (!isArrayOf(keys, 'BigUint64Array')) throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array', keys);
     if (bounds !== undefined) throw new CurvecutError('INVALID_ITEMS', 'bounds go with positions, not with keys');
     if (periodic) throw new CurvecutError('INVALID_ITEMS', 'periodic goes with positions, not with keys');
+    return undefined;
+  }
+  const dimensions = checkDimensions(items.dimensions);
+  const box = bounds === undefined ? undefined : checkBox('bounds', bounds, dimensions);
+  return { dimensions, bounds: box, periodic: checkPeriodic(periodic, box, dimensions) };
+}
+
+function checkPlaces(items: Partial<PositionedItems & KeyedItems>): HostItems {
+  const { positions, keys } = items;
+  const space = checkItemFields(items);
+  if (!space) {
+    if (!keys || !isArrayOf(keys, 'BigUint64Array')) throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array', keys);
     checkLimit('items', keys.length, MAX_ITEMS);
     return { count: keys.length, loads: undefined, keys };
   }
-  if (positions === undefined || !(Array.isArray(positions) || isArrayOf(positions, 'Float32Array', 'Float64Array'))) {
+  if (!positions || !(Array.isArray(positions) || isArrayOf(positions, 'Float32Array', 'Float64Array'))) {
     throw expected('INVALID_ITEMS', 'positions', 'a Float32Array, a Float64Array or an array of numbers', positions);
   }
-  const axes = checkDimensions(dimensions);
-  const count = countPoints('positions', positions, axes);
+  const count = countPoints('positions', positions, space.dimensions);
   // Copying a plain array would quietly turn '1' and null into numbers, so its values are checked here.
-  const error = Array.isArray(positions) && findBadPosition(positions, axes);
+  const error = Array.isArray(positions) && findBadPosition(positions, space.dimensions);
   if (error) throw error;
-  const box = bounds === undefined ? undefined : checkBox('bounds', bounds, axes);
-  return {
-    count,
-    loads: undefined,
-    positions,
-    dimensions: axes,
-    bounds: box,
-    periodic: checkPeriodic(periodic, box, axes),
-  };
+  return { count, loads: undefined, positions, ...space };
 }
 
 function checkLoads(name: 'loads' | 'secondLoads', loads: Loads, count: number): Loads {
@@ -127,7 +137,7 @@ function checkLoads(name: 'loads' | 'secondLoads', loads: Loads, count: number):
   return loads;
 }
 
-export function checkItems(items: Items): CheckedItems {
+export function checkItems(items: Items & { count?: unknown }): HostItems {
   if (typeof items !== 'object' || items === null || Array.isArray(items) || ArrayBuffer.isView(items)) {
     throw expected('INVALID_ITEMS', 'items', '{ positions, dimensions } or { keys }', items);
   }
@@ -137,12 +147,13 @@ export function checkItems(items: Items): CheckedItems {
     throw new CurvecutError('INVALID_ITEMS', `items in GPUBuffers are taken only by ${takers}`);
   }
   const checked = checkPlaces(items);
-  const { loads, secondLoads } = items;
-  if (loads === undefined) refuseSlips('INVALID_ITEMS', 'items', items, ['load', 'weights', 'weight'], 'items.loads');
-  else checked.loads = checkLoads('loads', loads, checked.count);
-  if (secondLoads === undefined) {
-    refuseSlips('INVALID_ITEMS', 'items', items, ['secondLoad', 'secondWeights'], 'items.secondLoads');
-  } else {
+  const { loads, secondLoads, count = checked.count } = items;
+  if (count !== checked.count) {
+    const expectation = `left out, or the ${checked.count} items that the arrays hold (for fewer, pass a subarray)`;
+    throw expected('INVALID_ITEMS', 'items.count', expectation, count);
+  }
+  if (loads !== undefined) checked.loads = checkLoads('loads', loads, checked.count);
+  if (secondLoads !== undefined) {
     checked.secondLoads = secondLoads === 'count' ? secondLoads : checkLoads('secondLoads', secondLoads, checked.count);
   }
   return checked;

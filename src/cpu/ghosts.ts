@@ -1,6 +1,5 @@
 // Drives wasm/ghosts.ts.
-import { findBadValue } from '../core/check-items.js';
-import { powerOfTwoFactors } from '../core/exact.js';
+
 import {
   BLOCK_ZONES,
   BOX_WORDS,
@@ -9,7 +8,9 @@ import {
   type GhostKernels,
   SCOPE_WORDS,
   SPLIT_WORDS,
-} from '../core/ghost-kernels.js';
+} from '../backend/ghost-kernels.js';
+import { findBadValue } from '../core/check-items.js';
+import { powerOfTwoFactors } from '../core/exact.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
 import type { Workspace } from './workspace.js';
 

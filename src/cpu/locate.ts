@@ -1,5 +1,7 @@
+import type { OwnerTable } from '../backend/backend.js';
+import type { HostItems } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
-import type { Frame, Positions } from '../core/types.js';
+import type { Frame } from '../core/types.js';
 import type { BoxTree } from '../space/box-tree.js';
 import { readBounds, useFrame } from './points.js';
 import { withWorkspace } from './pool.js';
@@ -56,33 +58,24 @@ function useTree(workspace: Workspace, { dimensions }: Frame, tree: BoxTree, own
   return (length) => kernels.locateCells(stage, length, dimensions, planes, tree.root, leafOwners);
 }
 
-/**
- * For each place, the owner beside the last start key that is at or before its key, or the owner of its leaf.
- * @param places whole points with a frame, or keys without one; a coordinate that is not finite is an error
- */
-export function locateOnCpu(
-  regions: { frame: Frame | null; owners: Int32Array } & ({ startKeys: BigUint64Array } | { tree: BoxTree }),
-  places: Positions | BigUint64Array,
-): Int32Array {
-  const { frame, owners } = regions;
+/** For each item, the owner beside the last start key that is at or before its key, or the owner of its leaf. */
+export function locateOnCpu(items: HostItems, table: OwnerTable): Int32Array {
+  const { frame, owners } = table;
+  const { count } = items;
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
-    const count = places.length / (frame?.dimensions ?? 1);
-    const findOwners =
-      'tree' in regions
-        ? useTree(workspace, frame as Frame, regions.tree, owners)
-        : useRanges(workspace, frame, regions.startKeys, owners, count);
-    if (!frame) {
+    const findOwners = table.tree
+      ? useTree(workspace, frame as Frame, table.tree, owners)
+      : useRanges(workspace, frame, table.startKeys, owners, count);
+    if (!items.positions) {
       return workspace.collect(count, (first, length) => {
-        workspace.copyIn(places, first, length, stage);
+        workspace.copyIn(items.keys, first, length, stage);
         findOwners(length);
       });
     }
 
-    const { dimensions } = frame;
-    const positions = places as Positions;
     const points = workspace.reserveQueries(kernels.SLOT_BYTES.value);
-    const stager = useFrame(workspace, frame, positions);
+    const stager = useFrame(workspace, frame as Frame, items.positions);
     kernels.clearBounds();
     const located = workspace.collect(count, (first, length) => {
       stager.stage(first, length, points);
@@ -90,9 +83,7 @@ export function locateOnCpu(
       kernels.quantise(points, length, stage);
       findOwners(length);
     });
-    if (count > 0 && !readBounds(workspace, dimensions)) {
-      throw findBadValue({ count, positions, dimensions, bounds: undefined, loads: undefined });
-    }
+    if (count > 0 && !readBounds(workspace, items.dimensions)) throw findBadValue(items);
     return located;
   });
 }

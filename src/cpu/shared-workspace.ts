@@ -1,7 +1,6 @@
 // A workspace in shared memory, whose passes helper threads take part in. See wasm/threads.ts.
 import sharedKernelsBase64 from '../../wasm/threads.ts?wasm-shared';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
-import { HelperStalled } from './lease.js';
 import { HelperLedger } from './ledger.js';
 import { type Pass, Workspace } from './workspace.js';
 
@@ -37,6 +36,9 @@ const FIRST_TIMED = 4;
 /** A task takes about this long. A helper that takes longer has probably lost its core. */
 const SPIN_MS = 0.1;
 const STALL_MS = 2000;
+
+/** A helper took a task and never finished it. It may yet wake and write, so its workspace is lost, and the call with it. */
+export class HelperStalled extends Error {}
 
 /** A browser's main thread may not. */
 function mayBlock(flags: Int32Array): boolean {

@@ -1,8 +1,8 @@
 // A CPU backend that gives large calls to a workspace with helper threads.
-import type { CheckedItems } from '../core/backend.js';
+import type { HostItems } from '../core/backend.js';
 import { messageOf } from '../core/errors.js';
-import { type CpuBackend, type CpuItems, createCpuBackend } from './backend.js';
-import { borrowWorkspace, KEPT_WORKSPACES, returnWorkspace } from './pool.js';
+import { CpuBackend } from './backend.js';
+import { KEPT_WORKSPACES } from './pool.js';
 import { HELPER_SOURCE, MAX_THREADS, SharedWorkspace } from './shared-workspace.js';
 import type { Workspace } from './workspace.js';
 
@@ -12,8 +12,7 @@ export type StartThread = (source: string, data: object, onFailure: (error: unkn
 /** With fewer items, waking a helper costs more than it saves. */
 const THREADED_ITEMS = 50_000;
 
-export class ThreadedBackend implements CpuBackend {
-  readonly name = 'cpu';
+export class ThreadedBackend extends CpuBackend {
   /** The caller's included. */
   threads: number;
   /** Why the helpers were given up, if they were. */
@@ -23,24 +22,14 @@ export class ThreadedBackend implements CpuBackend {
   private readonly helpers: ReturnType<StartThread>[] = [];
   private shared: SharedWorkspace | undefined;
   private isSharedLent = false;
-  private readonly backend = createCpuBackend({
-    borrow: (items) => this.borrowShared(items) ?? this.keep(borrowWorkspace()),
-    giveBack: (workspace) => {
-      if (workspace instanceof SharedWorkspace) this.isSharedLent = false;
-      else returnWorkspace(workspace);
-    },
-  });
 
   /** Helpers start with the first call that is large enough. */
   constructor(
     threads: number,
     private readonly startThread: StartThread,
   ) {
+    super();
     this.threads = Math.min(threads, MAX_THREADS);
-  }
-
-  load(items: CheckedItems): CpuItems {
-    return this.backend.load(items);
   }
 
   /** Later calls run on the caller's thread alone. */
@@ -51,12 +40,21 @@ export class ThreadedBackend implements CpuBackend {
     for (const helper of this.helpers.splice(0)) helper.terminate();
   }
 
+  protected override borrow(items: HostItems): Workspace {
+    return this.borrowShared(items) ?? this.keep(super.borrow(items));
+  }
+
+  protected override giveBack(workspace: Workspace): void {
+    if (workspace instanceof SharedWorkspace) this.isSharedLent = false;
+    else super.giveBack(workspace);
+  }
+
   private keep(workspace: Workspace): Workspace {
     if (!this.kept.includes(workspace)) this.kept = [workspace, ...this.kept].slice(0, KEPT_WORKSPACES);
     return workspace;
   }
 
-  private borrowShared({ count }: CheckedItems): Workspace | undefined {
+  private borrowShared({ count }: HostItems): Workspace | undefined {
     if (this.threads === 1 || this.isSharedLent || count < THREADED_ITEMS) return undefined;
     if (!this.shared) this.startHelpers();
     this.isSharedLent = this.shared !== undefined;

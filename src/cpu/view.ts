@@ -3,7 +3,6 @@ import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
 import { planOwners, rearrangeByFormulas } from './arrange.js';
-import type { Lease } from './lease.js';
 import type { LoadTotals } from './loads.js';
 import type { Workspace } from './workspace.js';
 
@@ -111,30 +110,29 @@ export class CpuView implements CurveView {
   readonly inPlace: NonNullable<CurveView['inPlace']>;
 
   constructor(
-    private readonly lease: Lease,
+    private readonly workspace: Workspace,
     readonly count: number,
     totals: LoadTotals,
   ) {
     this.total = totals.total;
     this.lightest = totals.lightest;
     this.heaviest = totals.heaviest;
-    const start = lease.workspace.kernels.FOUND_START.value / 8;
-    const end = lease.workspace.kernels.FOUND_END.value / 8;
+    const start = workspace.kernels.FOUND_START.value / 8;
+    const end = workspace.kernels.FOUND_END.value / 8;
     this.inPlace = {
-      request: (request) =>
-        lease.ask((workspace) => {
-          markRequest(workspace, request);
-          // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
-          const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
-          workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
-        }),
+      request: (request) => {
+        markRequest(workspace, request);
+        // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
+        const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
+        workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
+      },
       itemCovering(offset) {
-        const { kernels, u64 } = lease.workspace;
+        const { kernels, u64 } = workspace;
         const curveIndex = kernels.findItem(offset);
         return curveIndex < 0 ? undefined : { curveIndex, start: u64[start], end: u64[end] };
       },
       prefixAt(curveIndex) {
-        const { kernels, u64 } = lease.workspace;
+        const { kernels, u64 } = workspace;
         return kernels.findPrefix(curveIndex) ? u64[start] : undefined;
       },
     };
@@ -149,70 +147,64 @@ export class CpuView implements CurveView {
   }
 
   outline(request: OutlineRequest): Outline {
-    return this.lease.ask((workspace) => outlineOf(workspace, request));
+    return outlineOf(this.workspace, request);
   }
 
   keysAt(curveIndices: Float64Array): KeyRuns {
     const { length } = curveIndices;
-    const { runStarts, runEnds, values } = this.lease.ask((workspace) =>
-      lookUp(
-        workspace,
-        curveIndices,
-        (questions) => workspace.kernels.markCurveIndices(questions, length),
-        (questions, ...answers) => workspace.kernels.keysAt(questions, length, ...answers),
-      ),
+    const { workspace } = this;
+    const { runStarts, runEnds, values } = lookUp(
+      workspace,
+      curveIndices,
+      (questions) => workspace.kernels.markCurveIndices(questions, length),
+      (questions, ...answers) => workspace.kernels.keysAt(questions, length, ...answers),
     );
     return { runStarts, runEnds, keys: values };
   }
 
   findKeys(keys: BigUint64Array): FoundKeys {
-    return this.lease.ask((workspace) => findKeys(workspace, keys, true));
+    return findKeys(this.workspace, keys, true);
   }
 
   findKeyStarts(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'> {
-    const { runStarts, prefixes } = this.lease.ask((workspace) => findKeys(workspace, keys, false));
+    const { runStarts, prefixes } = findKeys(this.workspace, keys, false);
     return { runStarts, prefixes };
   }
 
   listItems(stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
-    return this.lease.ask((workspace) => listItems(workspace, stretches));
+    return listItems(this.workspace, stretches);
   }
 
   assign(starts: Float64Array, owners: Int32Array): Int32Array {
-    return this.lease.ask((workspace) => assignOwners(workspace, starts, owners));
+    return assignOwners(this.workspace, starts, owners);
   }
 
   rekey(starts: Float64Array, formulas: BigUint64Array): CpuView {
-    // The lease may repeat the step, when the caller has reused its arrays.
-    const [ownStarts, ownFormulas] = [starts.slice(), formulas.slice()];
-    this.lease.build((workspace) => rearrangeByFormulas(workspace, ownStarts, ownFormulas));
-    return new CpuView(this.lease, this.count, this);
+    rearrangeByFormulas(this.workspace, starts, formulas);
+    return new CpuView(this.workspace, this.count, this);
   }
 
   order(): Uint32Array {
-    return this.lease.ask((workspace) => {
-      sortAll(workspace);
-      return new Uint32Array(workspace.collectShared('writeOrder').buffer);
-    });
+    sortAll(this.workspace);
+    return new Uint32Array(this.workspace.collectShared('writeOrder').buffer);
   }
 
   /** The totals and ties of any assignment, with each owner under `partCount`. */
   tally(owners: ArrayLike<number>, partCount: number): PartTotals & { tied: number } {
-    return this.lease.ask((workspace) => {
-      const { kernels } = workspace;
-      sortAll(workspace);
-      const loads = workspace.reserveQueries(partCount * 16 + this.count * 4) / 8;
-      const counts = loads + partCount;
-      const staged = (counts + partCount) * 8;
-      const { f64, u64, i32 } = workspace;
-      i32.set(owners, staged / 4);
-      f64.fill(0, loads, counts + partCount);
-      kernels.tallyOwners(staged, loads * 8, counts * 8);
-      return {
-        loads: u64.slice(loads, counts),
-        counts: f64.slice(counts, counts + partCount),
-        tied: kernels.countTiedOwners(staged),
-      };
-    });
+    const { workspace } = this;
+    const { kernels } = workspace;
+    sortAll(workspace);
+    const loads = workspace.reserveQueries(partCount * 16 + this.count * 4) / 8;
+    const counts = loads + partCount;
+    const staged = (counts + partCount) * 8;
+    const { f64, u64, i32 } = workspace;
+    i32.set(owners, staged / 4);
+    f64.fill(0, loads, counts + partCount);
+    kernels.tallyOwners(staged, loads * 8, counts * 8);
+    return {
+      loads: u64.slice(loads, counts),
+      counts: f64.slice(counts, counts + partCount),
+      tied: kernels.countTiedOwners(staged),
+    };
   }
 }

@@ -2,10 +2,9 @@ import { type Balancer, type BalancerOptions, createBalancerOn } from '../runtim
 import { browserPlatform } from '../runtime/browser-platform.js';
 
 export { CurvecutError, type ErrorCode } from '../core/errors.js';
-export type * from '../core/ghost-types.js';
-export type * from '../core/rebalance-types.js';
 export type * from '../core/types.js';
 export { hilbertKeys } from '../cpu/hilbert.js';
+export type * from '../ghosts/types.js';
 export type { AdapterDescription } from '../gpu/device.js';
 export type {
   ResidentItems,
@@ -14,6 +13,7 @@ export type {
   ResidentRebalanceResult,
   ResidentResult,
 } from '../gpu/resident/types.js';
+export type { Moves, RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 export { balance } from '../runtime/balance.js';
 export type { Abortable, Balancer, BalancerInfo, BalancerOptions } from '../runtime/balancer.js';
 export { evaluate } from '../runtime/evaluate.js';

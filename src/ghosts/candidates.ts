@@ -1,6 +1,6 @@
 // Finds the zones that each clump's items may be near. The clumps are halved again and again, as in a k-d tree, and
 // each half keeps those of its parent's zones that are near its own box. wasm/ghost-candidates.ts has the inner loops.
-import { BLOCK_WORDS, BLOCK_ZONES, BOX_WORDS, type Candidates, HIGH, SCOPE_WORDS } from '../core/ghost-kernels.js';
+import { BLOCK_WORDS, BLOCK_ZONES, BOX_WORDS, type Candidates, HIGH, SCOPE_WORDS } from '../backend/ghost-kernels.js';
 import { MAX_GHOSTS } from '../core/limits.js';
 import type { Kernels } from '../cpu/kernels.js';
 import { withWorkspace } from '../cpu/pool.js';

@@ -1,8 +1,9 @@
 // Gathers the items into clumps: a few dozen items of one part that lie close together. Each part starts as one clump,
 // and a round splits every clump that needs it on a grid of its own, in one pass over the items. The grids' steps are
 // powers of two, so they line up with the cubes of the curve.
+
+import { BOX_WORDS, type GhostKernels, HIGH, ITEM_COUNT, RADIUS, SPLIT_WORDS, TAG } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
-import { BOX_WORDS, type GhostKernels, HIGH, ITEM_COUNT, RADIUS, SPLIT_WORDS, TAG } from '../core/ghost-kernels.js';
 import { type Task, wait } from '../core/task.js';
 import type { GhostQuery } from './query.js';
 import type { RegionZones } from './region-zones.js';

@@ -6,9 +6,9 @@
 // With a radius for each item they are the clumps alone, since a region says nothing about radii.
 //
 //   clumps of items -> zones -> the zones near each clump -> each item against its clump's zones -> lists by part
+
+import type { GhostInput, GhostKernels } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
-import type { GhostInput, GhostKernels } from '../core/ghost-kernels.js';
-import type { Ghosts } from '../core/ghost-types.js';
 import { MAX_GHOSTS } from '../core/limits.js';
 import { type Awaitable, type Task, wait } from '../core/task.js';
 import { findCandidates } from './candidates.js';
@@ -16,6 +16,7 @@ import { gatherClumps } from './clumps.js';
 import type { GhostQuery } from './query.js';
 import { RegionZones } from './region-zones.js';
 import { Targets } from './targets.js';
+import type { Ghosts } from './types.js';
 
 /** From the zones that this process's items add to the plan's, to those of all processes, joined in any order. */
 export type ShareReach = (own: Int32Array) => Awaitable<Int32Array>;

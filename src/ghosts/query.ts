@@ -1,8 +1,7 @@
+import type { GhostInput } from '../backend/ghost-kernels.js';
 import { isArrayOf } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { CurvecutError, expected } from '../core/errors.js';
-import type { GhostInput } from '../core/ghost-kernels.js';
-import type { GhostOptions, Ownership } from '../core/ghost-types.js';
 import type { PositionedItems } from '../core/types.js';
 import { checkSamePlaces, compilePlan } from '../space/compile-plan.js';
 import { FrameLattice } from '../space/lattice.js';
@@ -10,6 +9,7 @@ import { checkRadius, needPositions } from '../space/locator.js';
 import { periodsOf, withPeriodic } from '../space/periodic.js';
 import type { SpatialPlan } from '../space/regions.js';
 import { checkItemsFor } from '../space/sphere.js';
+import type { GhostOptions, Ownership } from './types.js';
 
 /** Checked arguments of `findGhosts`. The values of typed positions are the backend's to check. */
 export interface GhostQuery extends GhostInput {

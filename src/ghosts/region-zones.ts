@@ -1,4 +1,4 @@
-import { BOX_WORDS, HIGH } from '../core/ghost-kernels.js';
+import { BOX_WORDS, HIGH } from '../backend/ghost-kernels.js';
 import { coverRegions } from '../space/region-boxes.js';
 import type { GhostQuery } from './query.js';
 import { WordList } from './word-list.js';

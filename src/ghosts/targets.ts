@@ -1,7 +1,7 @@
 // A target is a part together with a shift: where a copy goes, and how many periods are added to it on the way.
-import { BOX_WORDS, HIGH, RADIUS, TAG } from '../core/ghost-kernels.js';
-import type { Ghosts } from '../core/ghost-types.js';
+import { BOX_WORDS, HIGH, RADIUS, TAG } from '../backend/ghost-kernels.js';
 import type { Dimensions } from '../core/types.js';
+import type { Ghosts } from './types.js';
 import { WordList } from './word-list.js';
 
 /**

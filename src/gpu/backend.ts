@@ -1,18 +1,20 @@
-import type { Backend, CheckedItems, LoadedItems, Survey } from '../core/backend.js';
+import type { LoadHints, LocalBackend } from '../backend/backend.js';
+import { hostPasses, sampleArrays } from '../backend/host-passes.js';
+import { type CheckedItems, isOnDevice, type LoadedItems, type Survey } from '../core/backend.js';
 import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { chooseLoadScale } from '../core/loads.js';
-import { sampleArrays } from '../core/sample.js';
 import type { Frame } from '../core/types.js';
 import { frameAround } from '../space/frame.js';
-import { type Arrangement, Call, type Keep } from './call.js';
-import { behindProxy, jobOf } from './columns.js';
+import { type Arrangement, Call } from './call.js';
+import { jobOf } from './columns.js';
 import { GpuCurveView } from './curve-view.js';
+import { GpuGhosts } from './ghosts.js';
 import { guard } from './guard.js';
 import { compileAll } from './kernels.js';
 import { chooseBucketSize, frameOfBounds } from './params.js';
-import type { Regions } from './plan-tables.js';
-import { TripsPool } from './round-trip.js';
+import { devicePasses } from './passes.js';
+import { ResultTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 import { decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
 import { largestBuffer } from './workspace.js';
@@ -37,27 +39,16 @@ const CALL_SHADERS = [
   'ghostCopies',
 ] as const;
 
-export interface LoadOptions {
-  /** The items are likely to be put on a fresh Hilbert curve next, so do that in the same wait as the survey. */
-  expectsFreshCurve?: boolean;
-  keep?: Keep;
-}
-
-export interface GpuBackend extends Backend {
-  /** Workspaces for loaded items, and those for the results of resident ones, whose buffers are of other sizes. */
-  readonly pool: TripsPool;
-  readonly resultPool: TripsPool;
+export interface GpuBackend extends LocalBackend {
+  /** Holds the columns that calls on resident items make. */
+  readonly results: ResultTrips;
   /** Compiles what a call on arrays needs, a shader at a time, so that the host's other work goes on. */
   compile(): Promise<void>;
   /** False if the items are too large for the device's buffers. */
   fits(items: CheckedItems): boolean;
-  load(items: CheckedItems, options?: LoadOptions): Promise<LoadedItems>;
-  locate(items: CheckedItems, regions: Regions): Promise<Int32Array>;
   /** Frees the buffers, and fails a pending call with DESTROYED. The device is left alone. */
   destroy(): void;
 }
-
-const isOnDevice = (items: CheckedItems): boolean => behindProxy(items.positions ?? items.keys) !== undefined;
 
 /** Throws the error for the first bad value, which is fetched if only the device has it. */
 async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer): Promise<Survey> {
@@ -81,7 +72,7 @@ function isFresh(items: CheckedItems, survey: Survey, frame: Frame | null, loadS
 async function load(
   call: Call,
   items: CheckedItems,
-  { expectsFreshCurve }: LoadOptions,
+  { expectsFreshCurve }: LoadHints,
 ): Promise<Omit<LoadedItems, 'release'>> {
   const first = expectsFreshCurve
     ? await call.surveyAndArrange(frameOfBounds(items))
@@ -108,44 +99,45 @@ async function load(
  * @param bucketSizeOf lets tests put small inputs into buckets
  */
 export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketSize): GpuBackend {
-  const [pool, resultPool] = [new TripsPool(device), new TripsPool(device)];
+  const [pool, results] = [new TripsPool(device), new ResultTrips(device)];
 
   /** The widest buffer holds the keys, or the places if they come from the host. */
   function mostItems(items: CheckedItems): number {
     return Math.floor(largestBuffer(device) / (isOnDevice(items) ? 8 : jobOf(items, 0).job.places.stride));
   }
 
-  function begin(items: CheckedItems, bucketSize: number, keep?: Keep): { call: Call; release(): void } {
+  function begin(items: CheckedItems, bucketSize: number): { call: Call; release(): void } {
     if (items.count > mostItems(items)) {
       const [got, most] = [items.count, mostItems(items)].map((count) => count.toLocaleString('en-US'));
       const message = `too many items for this GPU's buffers: got ${got}, and they hold ${most}; use the CPU backend`;
       throw new CurvecutError('LIMIT_EXCEEDED', message);
     }
     const { trips, release } = pool.take();
-    return { call: new Call(trips, items, bucketSize, keep), release };
+    return { call: new Call(trips, items, bucketSize, isOnDevice(items) ? results : undefined), release };
   }
 
   return {
     name: 'gpu',
-    pool,
-    resultPool,
+    results,
     async compile() {
       for (const name of CALL_SHADERS) await guard(device, () => compileAll(device, [SHADERS[name]]));
     },
     fits: (items) => items.count <= mostItems(items),
-    async load(items, options = {}) {
-      const { call, release } = begin(items, bucketSizeOf(items.count), options.keep);
+    async load(items, hints = {}) {
+      const { call, release } = begin(items, bucketSizeOf(items.count));
       try {
-        return { ...(await load(call, items, options)), release };
+        return { ...(await load(call, items, hints)), release };
       } catch (error) {
         release();
         throw error;
       }
     },
-    async locate(items, regions) {
+    passes: (items) => (isOnDevice(items) ? devicePasses(results, pool, items) : hostPasses(items)),
+    openGhosts: (input) => new GpuGhosts(pool, input),
+    async locate(items, table) {
       const { call, release } = begin(items, 0);
       try {
-        const { survey, owners } = await call.locate(regions);
+        const { survey, owners } = await call.locate(table);
         await checkSurvey(call, items, survey);
         return owners;
       } finally {
@@ -154,7 +146,7 @@ export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketS
     },
     destroy() {
       pool.destroy();
-      resultPool.destroy();
+      results.destroy();
     },
   };
 }

@@ -1,13 +1,16 @@
 // The submissions for one set of loaded items. Each that reads something back is one wait for the device.
+
+import type { OwnerTable } from '../backend/backend.js';
 import type { CheckedItems } from '../core/backend.js';
-import type { Frame, Loads, Positions } from '../core/types.js';
-import { behindProxy, jobOf, packedColumn, proxyFor } from './columns.js';
+import type { Column, DeviceColumn } from '../core/columns.js';
+import type { Frame } from '../core/types.js';
+import { jobOf, uploadColumns } from './columns.js';
 import { SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
 import { encodeParams, encodeRequest, groupsFor, type Job, sampleLength } from './params.js';
-import { type Regions, recordLocate, tablesOf } from './plan-tables.js';
-import type { Bindings, Recorder } from './recorder.js';
-import type { RoundTrips } from './round-trip.js';
+import { recordLocate, tablesOf } from './plan-tables.js';
+import type { Bindings, Recorder, Source } from './recorder.js';
+import type { ResultTrips, RoundTrips } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
 import { GATHERED_BYTES } from './survey.js';
@@ -36,13 +39,7 @@ export interface ListedLoads {
   ends: BigUint64Array;
 }
 
-/** Gives a buffer, of four bytes an item, for a result that stays on the device after the items are released. */
-export type Keep = () => GPUBuffer;
-
 type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
-
-const typed = (values: Positions | Loads): ArrayBufferView =>
-  ArrayBuffer.isView(values) ? values : Float64Array.from(values);
 
 export class Call {
   readonly job: Job;
@@ -50,12 +47,12 @@ export class Call {
   listed: Listing | undefined;
   private readonly bindings: Bindings;
 
-  /** @param keep with it, owners and orders are proxies */
+  /** @param results with it, the owners and the order stay on the device */
   constructor(
     private readonly trips: RoundTrips,
     private readonly items: CheckedItems,
     bucketSize: number,
-    private readonly keep?: Keep,
+    private readonly results?: ResultTrips,
   ) {
     const { job, bindings } = jobOf(items, bucketSize);
     this.job = job;
@@ -145,38 +142,28 @@ export class Call {
     return { runSlots: new Uint32Array(runSlots), loads };
   }
 
-  async order(everything: Listing): Promise<Uint32Array> {
-    const bytes = this.job.count * 4;
-    let kept: GPUBuffer | undefined;
-    const { listItems } = await this.trips.run(this.bindings, (recorder) => {
+  order(everything: Listing): Promise<Column<Uint32Array>> {
+    return this.produce('listItems', Uint32Array, (recorder, kept) => {
       this.recordList(recorder, everything);
-      kept = this.keep?.();
-      if (kept) recorder.encoder.copyBufferToBuffer(recorder.workspace.buffer('listItems'), 0, kept, 0, bytes);
-      return { listItems: kept ? 0 : bytes };
+      if (kept) recorder.copy('listItems', kept, this.job.count * 4);
     });
-    return kept ? proxyFor(packedColumn({ buffer: kept }), Uint32Array) : new Uint32Array(listItems);
   }
 
-  async assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<Int32Array> {
-    const bytes = this.job.count * 4;
-    let kept: GPUBuffer | undefined;
-    const { owners } = await this.trips.run(this.bindings, (recorder) => {
-      kept = this.keep?.();
-      const buffer = kept ?? recorder.workspace.reserve('owners', bytes);
+  assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<Column<Int32Array>> {
+    return this.produce('owners', Int32Array, (recorder, kept) => {
+      const owners = kept ?? { buffer: recorder.workspace.reserve('owners', this.job.count * 4) };
       recorder.workspace.upload('rangeOwners', rangeOwners);
-      stages.recordAssign(recorder, this.job, this.recordCuts(recorder, cuts), { owners: { buffer } });
-      return { owners: kept ? 0 : bytes };
+      stages.recordAssign(recorder, this.job, this.recordCuts(recorder, cuts), { owners });
     });
-    return kept ? proxyFor(packedColumn({ buffer: kept }), Int32Array) : new Int32Array(owners);
   }
 
   /** With the survey, which says whether the owners are good. */
-  async locate(regions: Regions): Promise<{ survey: ArrayBuffer; owners: Int32Array }> {
+  async locate(table: OwnerTable): Promise<{ survey: ArrayBuffer; owners: Int32Array }> {
     const { survey, owners } = await this.trips.run(this.bindings, (recorder) => {
-      const tables = tablesOf(regions);
+      const tables = tablesOf(table);
       recorder.workspace.uploadAll(tables);
       recorder.workspace.reserve('owners', this.job.count * 4);
-      this.recordSurvey(recorder, regions.frame);
+      this.recordSurvey(recorder, table.frame);
       recordLocate(recorder, this.job, tables);
       return { survey: SURVEY.bytes, owners: this.job.count * 4 };
     });
@@ -197,14 +184,27 @@ export class Call {
     return gathered;
   }
 
+  /** A new column: `record` fills `kept` if the column is to stay on the device, and otherwise the named buffer. */
+  private async produce<Values>(
+    name: 'owners' | 'listItems',
+    Values: new (bytes: ArrayBuffer) => Values,
+    record: (recorder: Recorder, kept: Source | undefined) => void,
+  ): Promise<Column<Values>> {
+    let kept: DeviceColumn | undefined;
+    const read = await this.trips.run<typeof name>(this.bindings, (recorder) => {
+      kept = this.results?.newColumn(this.job.count);
+      record(recorder, kept?.binding);
+      return { owners: 0, listItems: 0, [name]: kept ? 0 : this.job.count * 4 };
+    });
+    return kept ?? new Values(read[name]);
+  }
+
   private recordSurvey(recorder: Recorder, frame: Frame | null): void {
     const { workspace } = recorder;
     const { items, job } = this;
     stages.reserveFixed(workspace);
     if (job.storeKeys) workspace.reserve('keys', job.count * 8);
-    const places = items.positions ?? items.keys;
-    if (!behindProxy(places)) workspace.upload('places', typed(places));
-    if (items.loads && !behindProxy(items.loads)) workspace.upload('loads', typed(items.loads));
+    uploadColumns(workspace, items);
     workspace.upload('params', encodeParams(job, frame, null));
     stages.recordSurvey(recorder, job);
   }

@@ -1,68 +1,66 @@
-// Where the items' values lie, on the host or on the device, and the job that describes them to the shaders.
-//
-// Tasks are written for typed arrays. A column that lives on the device goes through them as a *proxy*: an empty typed
-// array of its format, which only this backend can see through.
+// Where the shaders find the items' values: in the caller's buffers, or in the workspace's, to which arrays are uploaded.
 import type { CheckedItems } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
-import { FORMAT_BYTES, type Format } from './layouts.js';
-import type { Column, Job } from './params.js';
+import { type Column, DeviceColumn } from '../core/columns.js';
+import { FORMAT_BYTES } from './layouts.js';
+import type { ColumnLayout, Job } from './params.js';
 import type { Bindings, Source } from './recorder.js';
+import type { Workspace } from './workspace.js';
 
-export interface DeviceColumn extends Column {
-  source: Source;
+const ARRAY_TYPES = { u32: 'Uint32Array', u64: 'BigUint64Array', f32: 'Float32Array' } as const;
+
+/** What to bind, to read a column. */
+export const sourceOf = ({ binding }: DeviceColumn): Source => binding ?? 'unread';
+
+function describeColumn(
+  name: 'places' | 'loads',
+  column: Column<object> | undefined,
+  width: number,
+): [ColumnLayout, Source] {
+  if (column === undefined) return [{ format: 'none', offset: 0, stride: 0 }, 'unread'];
+  if (column instanceof DeviceColumn) return [column, sourceOf(column)];
+  const format = (['u32', 'u64', 'f32'] as const).find((each) => isArrayOf(column, ARRAY_TYPES[each])) ?? 'f64';
+  return [{ format, offset: 0, stride: width * FORMAT_BYTES[format] }, name];
 }
 
-const ARRAY_TYPES = { u32: Uint32Array, u64: BigUint64Array, f32: Float32Array, f64: Float64Array } as const;
-
-const proxied = new WeakMap<object, DeviceColumn>();
-
-export function proxyFor<Values extends object>(column: DeviceColumn, Type: new (length: number) => Values): Values {
-  const proxy = new Type(0);
-  proxied.set(proxy, column);
-  return proxy;
-}
-
-export function proxyInFormat(column: DeviceColumn): ArrayBufferView {
-  return proxyFor<ArrayBufferView>(column, ARRAY_TYPES[column.format as keyof typeof ARRAY_TYPES]);
-}
-
-/** Undefined for values on the host. */
-export function behindProxy(values: object | undefined): DeviceColumn | undefined {
-  return values && proxied.get(values);
-}
-
-/** Four bytes an item, with no gaps. */
-export const packedColumn = (source: Source): DeviceColumn => ({ format: 'u32', offset: 0, stride: 4, source });
-
-/** Values on the host go to the workspace's buffer of the same name, and plain arrays go as doubles. */
-function columnOf(name: 'places' | 'loads', values: object | undefined, width: number): DeviceColumn {
-  if (values === undefined) return { format: 'none', offset: 0, stride: 0, source: 'unread' };
-  const typed = Object.entries(ARRAY_TYPES).find(([, Type]) => isArrayOf(values, Type.name));
-  const format = (typed?.[0] ?? 'f64') as Format;
-  return behindProxy(values) ?? { format, offset: 0, stride: width * FORMAT_BYTES[format], source: name };
-}
-
-const bufferOf = ({ source }: DeviceColumn): unknown => (typeof source === 'string' ? source : source.buffer);
-
-/** @param owners where `assign` writes */
+/** @param owners where `assign` writes, if not in the workspace */
 export function jobOf(
   items: CheckedItems,
   bucketSize: number,
-  owners = packedColumn('owners'),
+  owners?: DeviceColumn,
 ): { job: Job; bindings: Bindings } {
   const dimensions = items.positions ? items.dimensions : 0;
-  const places = columnOf('places', items.positions ?? items.keys, dimensions || 1);
-  const loads = columnOf('loads', items.loads, 1);
+  const [places, placesSource] = describeColumn('places', items.positions ?? items.keys, dimensions || 1);
+  const [loads, loadsSource] = describeColumn('loads', items.loads, 1);
   // One dispatch reads the keys and writes the owners, and WebGPU forbids that within one buffer.
-  const storeKeys =
-    dimensions !== 0 || places.offset !== 0 || places.stride !== 8 || bufferOf(places) === bufferOf(owners);
+  const sharesBuffer = typeof placesSource !== 'string' && placesSource.buffer === owners?.binding?.buffer;
+  const storeKeys = dimensions !== 0 || places.offset !== 0 || places.stride !== 8 || sharesBuffer;
   return {
-    job: { count: items.count, dimensions, places, loads, owners, storeKeys, bucketSize },
+    job: {
+      count: items.count,
+      dimensions,
+      places,
+      loads,
+      owners: owners ?? { offset: 0, stride: 4 },
+      storeKeys,
+      bucketSize,
+    },
     bindings: {
-      places: places.source,
-      loads: loads.source,
-      owners: owners.source,
-      keys: storeKeys ? 'keys' : places.source,
+      places: placesSource,
+      loads: loadsSource,
+      owners: owners ? (owners.binding ?? 'unwritten') : 'owners',
+      keys: storeKeys ? 'keys' : placesSource,
     },
   };
+}
+
+/** Uploads the columns that are in arrays; plain arrays go as doubles. */
+export function uploadColumns(workspace: Workspace, { positions, keys, loads }: CheckedItems): void {
+  for (const [name, column] of [
+    ['places', positions ?? keys],
+    ['loads', loads],
+  ] as const) {
+    if (column === undefined || column instanceof DeviceColumn) continue;
+    workspace.upload(name, ArrayBuffer.isView(column) ? column : Float64Array.from(column));
+  }
 }

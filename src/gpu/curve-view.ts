@@ -1,6 +1,8 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
 // that a question reaches into. Only their loads are read back; keys are looked up on the device.
+
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { Column } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
 import { doubleAt, wordsOf } from '../core/words.js';
@@ -96,7 +98,7 @@ export class GpuCurveView implements CurveView {
     return { ...runs, prefixes: keys.map((_, index) => this.known.prefixAt(runs.runStarts[index]) as bigint) };
   }
 
-  assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
+  assign(starts: Float64Array, owners: Int32Array): Promise<Column<Int32Array>> {
     return this.call.assign(this.cutsAt(starts.subarray(1)), owners);
   }
 
@@ -104,7 +106,7 @@ export class GpuCurveView implements CurveView {
     return new GpuCurveView(this.call, await this.call.rekey(this.cutsAt(starts.subarray(1)), formulas));
   }
 
-  order(): Promise<Uint32Array> {
+  order(): Promise<Column<Uint32Array>> {
     return this.call.order(this.listingOf([0, this.lastBucket]));
   }
 

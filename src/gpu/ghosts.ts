@@ -1,7 +1,5 @@
 // Drives the ghost shaders, as src/cpu/ghosts.ts drives their twins. Each method that gives a promise waits for the device.
-import { findBadValue } from '../core/check-items.js';
-import { CurvecutError } from '../core/errors.js';
-import { powerOfTwoFactors } from '../core/exact.js';
+
 import {
   BOX_WORDS,
   type Candidates,
@@ -9,8 +7,11 @@ import {
   type GhostKernels,
   LATTICE_LIMIT,
   type Lattice,
-} from '../core/ghost-kernels.js';
-import { jobOf } from './columns.js';
+} from '../backend/ghost-kernels.js';
+import { findBadValue } from '../core/check-items.js';
+import { CurvecutError } from '../core/errors.js';
+import { powerOfTwoFactors } from '../core/exact.js';
+import { jobOf, uploadColumns } from './columns.js';
 import { GHOST_PARAMS, GROUP_COPIES, SURVEY, THREADS } from './layouts.js';
 import { encodeParams, groupsFor, type Job, toOrdered } from './params.js';
 import type { Bindings, Recorder } from './recorder.js';
@@ -74,9 +75,9 @@ export class GpuGhosts implements GhostKernels {
       const { workspace } = recorder;
       const ownRadii = radii?.length ? radii : Int32Array.of(0);
       reserveFixed(workspace);
+      uploadColumns(workspace, items);
       workspace.uploadAll({
         params: encodeParams(this.job, null, null),
-        places: ArrayBuffer.isView(items.positions) ? items.positions : Float64Array.from(items.positions),
         clumps: owners instanceof Int32Array ? owners : new Int32Array(owners),
       });
       this.bindings.radii = { ...workspace.upload('radii', ownRadii), size: ownRadii.byteLength };

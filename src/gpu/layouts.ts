@@ -1,5 +1,5 @@
 // The constants and structs that TypeScript and WGSL share. Their WGSL declarations are made from these.
-import { LATTICE_LIMIT } from '../core/ghost-kernels.js';
+import { LATTICE_LIMIT } from '../backend/ghost-kernels.js';
 
 /** Threads of a workgroup. The sort also takes it as its number of digits. */
 export const THREADS = 256;

@@ -7,7 +7,7 @@ import { periodicAxes, withPeriodic } from '../space/periodic.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, REQUEST, TILE } from './layouts.js';
 
 /** Where one value an item lies in its binding, in bytes. */
-export interface Column {
+export interface ColumnLayout {
   format: Format;
   offset: number;
   stride: number;
@@ -17,9 +17,9 @@ export interface Job {
   count: number;
   /** 0 with keys. */
   dimensions: Dimensions | 0;
-  places: Column;
-  loads: Column;
-  owners: Omit<Column, 'format'>;
+  places: ColumnLayout;
+  loads: ColumnLayout;
+  owners: Omit<ColumnLayout, 'format'>;
   /** False where the caller's keys are used as they lie. */
   storeKeys: boolean;
   /** The mean number of items in a bucket; 0 to sort all items instead. */

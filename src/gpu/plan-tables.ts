@@ -1,17 +1,11 @@
 // A plan as the tables from which the device finds any item's owner.
-import type { Frame } from '../core/types.js';
+import type { OwnerTable } from '../backend/backend.js';
 import { AXIS_ORDER, type BoxTree } from '../space/box-tree.js';
 import { PLANE } from './layouts.js';
 import { groupsFor, type Job } from './params.js';
 import type { Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
-
-/** Who owns each place at ordinal 0: by strictly rising start keys from 0, or by the leaves of a tree. */
-export type Regions = { frame: Frame | null; owners: Int32Array } & (
-  | { startKeys: BigUint64Array; tree?: undefined }
-  | { tree: BoxTree }
-);
 
 export type PlanTables = {
   cutKeys: BigUint64Array;
@@ -41,9 +35,9 @@ function encodePlanes({ root, lower, upper, axes, cells, ordinals }: BoxTree): U
   return words;
 }
 
-export function tablesOf(regions: Regions): PlanTables {
-  const { tree, owners } = regions;
-  const startKeys = regions.tree ? new BigUint64Array(owners.length).map((_, leaf) => BigInt(leaf)) : regions.startKeys;
+export function tablesOf(table: OwnerTable): PlanTables {
+  const { tree, owners } = table;
+  const startKeys = table.tree ? new BigUint64Array(owners.length).map((_, leaf) => BigInt(leaf)) : table.startKeys;
   const isWhole = owners.length === 1;
   return {
     cutKeys: isWhole ? BigUint64Array.of(stages.NEVER.key) : startKeys.subarray(1),

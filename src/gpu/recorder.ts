@@ -43,6 +43,11 @@ export class Recorder {
     this.encoder.clearBuffer(this.workspace.buffer(name), 0, bytes);
   }
 
+  copy(from: Source, to: Source, bytes: number): void {
+    const [source, target] = [this.resolve(from), this.resolve(to)];
+    this.encoder.copyBufferToBuffer(source.buffer, source.offset ?? 0, target.buffer, target.offset ?? 0, bytes);
+  }
+
   /** The start of a buffer, for a shader that takes the length of a list from its binding. */
   head(name: BufferName, bytes: number): GPUBufferBinding {
     return { ...this.resolve(this.common[name] ?? name), size: bytes };

@@ -1,3 +1,4 @@
+import { DeviceColumn } from '../core/columns.js';
 import { CurvecutError } from '../core/errors.js';
 import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
@@ -73,6 +74,20 @@ export class RoundTrips {
     });
     await Promise.all(read);
     return contents as Record<Name, ArrayBuffer>;
+  }
+}
+
+/** The workspace for resident items' results. They outlive the loaded items, and their buffers are of other sizes. */
+export class ResultTrips extends RoundTrips {
+  private columnCount = 0;
+
+  /** Four bytes a value, with no gaps. It stays valid until `recycle`. */
+  newColumn(length: number): DeviceColumn {
+    return new DeviceColumn({ buffer: this.workspace.reserve(`kept ${this.columnCount++}`, length * 4) });
+  }
+
+  recycle(): void {
+    this.columnCount = 0;
   }
 }
 

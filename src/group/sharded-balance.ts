@@ -1,13 +1,14 @@
 // Every rank runs the ordinary task over a backend that stands for all shards, and so reaches the same cuts.
 
-import type { Backend, CheckedItems } from '../core/backend.js';
+import type { Backend } from '../backend/backend.js';
+import type { CheckedItems, HostItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
-import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
+import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
 import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
@@ -32,13 +33,13 @@ function withoutShardOptions<Options extends ShardOptions>(options: Options): Op
 }
 
 /** An empty shard has no say in the loads, not even by the type of its array. */
-function checkShard(items: Items): CheckedItems {
+function checkShard(items: Items): HostItems {
   const checked = checkItems(items);
   return checked.count > 0 ? checked : { ...checked, loads: undefined };
 }
 
 /** An empty shard must ask the questions that the others' second loads call for. */
-function withAgreedSecondLoads(items: CheckedItems, agreed: Settings): CheckedItems {
+function withAgreedSecondLoads(items: HostItems, agreed: Settings): HostItems {
   if (items.count > 0) return items;
   const kind = agreed.secondLoads ?? agreed['secondLoads of empty shards'];
   return { ...items, secondLoads: kind === 'loads' ? new Float64Array() : kind === 'count' ? kind : undefined };
@@ -171,12 +172,7 @@ export async function shardedRebalance(
     // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
     const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
-    const sum = async (values: Float64Array): Promise<Float64Array> =>
-      Float64Array.from(
-        await session.sum(`a sum of ${values.length} counts`, BigUint64Array.from(values, BigInt)),
-        Number,
-      );
     const shard = withAgreedSecondLoads(checked, agreed);
-    return runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own, sum));
+    return runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own));
   });
 }

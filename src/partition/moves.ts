@@ -1,59 +1,38 @@
-// All that rebalancing does item by item, for this process's items. Elsewhere, arrays of items are only passed along.
-import type { CheckedItems } from '../core/backend.js';
+// The moves between two partitions of the same items. They need the owners and the loads, and no places or plan.
 import { checkOwners } from '../core/check-owners.js';
+import { type DeviceColumn, type Owners, onHost } from '../core/columns.js';
 import { powerOfTwoFactors } from '../core/exact.js';
-import type { Moves } from '../core/rebalance-types.js';
 import type { Awaitable } from '../core/task.js';
-import type { Box, Loads, Positions } from '../core/types.js';
+import type { Loads } from '../core/types.js';
 import { DEPARTED } from './match-parts.js';
+import type { MovePairs, Moves } from './rebalance-types.js';
 
 export const WORD = 2 ** 32;
 
 /** Each item's previous part (-1 if it is new) and its new one, with each previous part's successor. */
 export interface OwnerChange {
-  before: ArrayLike<number>;
-  after: Int32Array;
+  before: Owners;
+  after: Owners;
   successors: Int32Array;
 }
 
-export interface ItemPasses {
+/** The moves of items on a GPU, where the lists stay. */
+export interface DeviceMoves extends Record<'item' | 'from' | 'to', DeviceColumn> {
+  count: number;
+  pairs: MovePairs;
+}
+
+export interface MovePasses {
   /** Throws unless every item has a previous part, or -1. */
-  checkPrevious(before: ArrayLike<number>, partCount: number): Awaitable<void>;
-  /** For each box, how many items have a coordinate under its min, or at or over its max. */
-  countOutside(boxes: Box[]): Awaitable<Float64Array>;
-  /**
-   * For each mark from 1 up, its item's previous part plus 1; 0 if the item is new or another process's.
-   * @param marked from a view's `assign`; 0 for an item with no mark
-   */
-  ownersOfMarked(marked: Int32Array, before: ArrayLike<number>, markCount: number): Awaitable<Float64Array>;
+  checkPrevious(before: Owners, partCount: number): Awaitable<void>;
   /** [load / WORD, load % WORD, count] of the moved items, and then of those among them whose part has not departed. */
   weighMoves(change: OwnerChange, loadScale: number | null): Awaitable<Float64Array>;
-  listMoves(change: OwnerChange, partCount: number): Awaitable<Omit<Moves, 'share' | 'itemShare'>>;
-}
-
-function countOutside(positions: Positions, boxes: Box[]): Float64Array {
-  const counts = new Float64Array(boxes.length);
-  boxes.forEach(({ min, max }, box) => {
-    const last = min.length - 1;
-    const [minX, minY, minLast, maxX, maxY, maxLast] = [min[0], min[1], min[last], max[0], max[1], max[last]];
-    for (let at = 0; at < positions.length; at += last + 1) {
-      const x = positions[at];
-      const y = positions[at + 1];
-      const z = positions[at + last];
-      if (x < minX || y < minY || z < minLast || x >= maxX || y >= maxY || z >= maxLast) counts[box]++;
-    }
-  });
-  return counts;
-}
-
-function ownersOfMarked(marked: Int32Array, before: ArrayLike<number>, markCount: number): Float64Array {
-  const owners = new Float64Array(markCount);
-  for (let item = 0; item < marked.length; item++) if (marked[item] > 0) owners[marked[item] - 1] = before[item] + 1;
-  return owners;
+  /** Of this process's items. */
+  listMoves(change: OwnerChange, partCount: number): Awaitable<Omit<Moves, 'share' | 'itemShare'> | DeviceMoves>;
 }
 
 /** The items whose owner is not their previous part's successor. */
-function findMoved({ before, after, successors }: OwnerChange): Uint32Array {
+function findMoved(before: ArrayLike<number>, after: ArrayLike<number>, successors: Int32Array): Uint32Array {
   let moved = new Uint32Array(1024);
   let count = 0;
   for (let item = 0; item < after.length; item++) {
@@ -108,21 +87,20 @@ function listByPart(item: Uint32Array, partOf: Int32Array, partCount: number): U
   return lists;
 }
 
-/** The passes over items in the host's arrays. */
-export function hostPasses(items: CheckedItems): ItemPasses {
+/** For owners and loads in arrays. */
+export function hostMovePasses(count: number, loads: Loads | undefined): MovePasses {
   // Weighing and listing share one search for the moved items.
   let found: { change: OwnerChange; moved: Uint32Array } | undefined;
   const movedIn = (change: OwnerChange): Uint32Array => {
-    if (found?.change !== change) found = { change, moved: findMoved(change) };
+    if (found?.change !== change)
+      found = { change, moved: findMoved(onHost(change.before), onHost(change.after), change.successors) };
     return found.moved;
   };
   return {
-    checkPrevious: (before, partCount) => checkOwners('previous.owners', before, items.count, partCount, true),
-    countOutside: (boxes) => countOutside(items.positions ?? [], boxes),
-    ownersOfMarked,
+    checkPrevious: (before, partCount) => checkOwners('previous.owners', onHost(before), count, partCount, true),
     weighMoves(change, loadScale) {
-      const { before, successors } = change;
-      const weigh = (chosen: Uint32Array): number[] => [...sumLoads(items.loads, loadScale, chosen), chosen.length];
+      const [before, { successors }] = [onHost(change.before), change];
+      const weigh = (chosen: Uint32Array): number[] => [...sumLoads(loads, loadScale, chosen), chosen.length];
       const moved = movedIn(change);
       const all = weigh(moved);
       if (!successors.includes(DEPARTED)) return Float64Array.of(...all, ...all);
@@ -132,11 +110,11 @@ export function hostPasses(items: CheckedItems): ItemPasses {
       return Float64Array.of(...all, ...weigh(ofStayers.subarray(0, kept)));
     },
     listMoves(change, partCount) {
-      const item = movedIn(change);
+      const [item, before, after] = [movedIn(change), onHost(change.before), onHost(change.after)];
       const [from, to] = [new Int32Array(item.length), new Int32Array(item.length)];
       for (let move = 0; move < item.length; move++) {
-        from[move] = change.before[item[move]];
-        to[move] = change.after[item[move]];
+        from[move] = before[item[move]];
+        to[move] = after[item[move]];
       }
       const [imports, exports] = [listByPart(item, to, partCount), listByPart(item, from, change.successors.length)];
       return { item, from, to, imports, exports };

@@ -1,39 +1,29 @@
-import type { Backend, CheckedItems } from '../core/backend.js';
+import type { Backend } from '../backend/backend.js';
+import type { CheckedItems, HostItems } from '../core/backend.js';
 import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
-import type { GhostInput } from '../core/ghost-kernels.js';
-import type { GhostOptions, Ghosts, Ownership } from '../core/ghost-types.js';
-import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
-import { openGhostsOnCpu } from '../cpu/ghosts.js';
-import { locateOnCpu } from '../cpu/locate.js';
 import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery } from '../ghosts/query.js';
-import type { GpuBackend } from '../gpu/backend.js';
+import type { GhostOptions, Ghosts, Ownership } from '../ghosts/types.js';
 import { type AdapterDescription, openDevice } from '../gpu/device.js';
-import { GpuGhosts } from '../gpu/ghosts.js';
 import type {
   ResidentItems,
   ResidentRebalanceOptions,
   ResidentRebalanceResult,
   ResidentResult,
 } from '../gpu/resident/types.js';
+import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
 import { GpuSlot } from './gpu-slot.js';
 import { checkLocate } from './locate.js';
-import {
-  expectsFreshCurve,
-  loadingWith,
-  type ResidentJob,
-  refuseOwnersBuffer,
-  residentBalance,
-  residentRebalance,
-} from './resident.js';
+import { balanceResident, rebalanceResident } from './resident.js';
 import { Turns } from './turns.js';
 
 export interface BalancerOptions {
@@ -89,6 +79,8 @@ const DEFAULT_THREADS = 4;
 /** Threads are not garbage collected, so those of a balancer that is dropped without `destroy` are stopped here. */
 const abandoned = new FinalizationRegistry((cpu: ThreadedBackend) => cpu.stopHelpers());
 
+const BALANCER_KEYS: OptionKeys<BalancerOptions> = { backend: true, device: true, threads: true };
+
 const dispatchers = new WeakMap<Balancer, Dispatcher>();
 
 /** Runs `attempt` on the backend that the balancer picks, and under `auto` again on the CPU if the GPU fails. */
@@ -104,12 +96,6 @@ export function runOn<T>(
   return dispatcher.run(items, signal, attempt, traits);
 }
 
-/** On a GPU, it spares the wait between the survey and the keys. */
-function eagerBalanceTask(backend: Backend | GpuBackend, items: CheckedItems, options: BalanceOptions): Task<Result> {
-  const eager = 'fits' in backend ? loadingWith(backend, { expectsFreshCurve: expectsFreshCurve(options) }) : backend;
-  return balanceTask(eager, items, options);
-}
-
 /** The options are not checked yet. */
 export function traitsOf(
   call: string,
@@ -122,8 +108,7 @@ export function traitsOf(
 }
 
 function checkOptions(options: BalancerOptions): BalancerOptions & { backend: BackendChoice } {
-  if (typeof options !== 'object' || options === null)
-    throw expected('INVALID_OPTION', 'options', 'an object', options);
+  checkOptionKeys(options, BALANCER_KEYS);
   const { backend = 'auto', device, threads } = options;
   if (!['auto', 'gpu', 'cpu'].includes(backend))
     throw expected('INVALID_OPTION', 'backend', 'auto, gpu or cpu', backend);
@@ -134,6 +119,12 @@ function checkOptions(options: BalancerOptions): BalancerOptions & { backend: Ba
     throw expected('INVALID_OPTION', 'threads', 'a whole number from 1 up', threads);
   }
   return { backend, device, threads };
+}
+
+/** Beside places in arrays, a buffer for the owners would never be filled. */
+function refuseOwnersBuffer({ owners }: Partial<ResidentItems>): void {
+  if (typeof owners?.buffer?.mapAsync !== 'function') return;
+  throw new CurvecutError('INVALID_ITEMS', 'items.owners is a GPUBuffer, so the positions or keys must be in one too');
 }
 
 export async function createBalancerOn(platform: Platform, options: BalancerOptions = {}): Promise<Balancer> {
@@ -155,33 +146,26 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     return backend === cpu ? cpuTurns.take(work) : work();
   };
 
-  const run = async <Options, T extends Result>(
+  const run = async <Options extends object, T extends Result>(
     name: string,
-    task: (backend: Backend, items: CheckedItems, options: Options) => Task<T>,
-    resident: (device: GPUDevice, items: ResidentItems, options: never) => ResidentJob<object>,
+    task: (backend: Backend, items: HostItems, options: Options) => Task<T>,
+    resident: (dispatcher: Dispatcher, device: GPUDevice, items: ResidentItems, options: never) => Promise<object>,
     items: Items | ResidentItems,
     options: Options & Abortable,
   ): Promise<object> => {
-    // The call may wait its turn, while the caller goes on to change the object for the next one.
-    const given = isRecord(options) ? { ...options } : options;
-    if (isRecord(given)) delete given.signal;
-    const traits = traitsOf(name, given as object);
-    if (device && gpu && isResident(items)) {
-      const job = resident(device, items as ResidentItems, given as never);
-      const attempt: Attempt<object> = async (backend, signal, backendReason) => ({
-        ...(await job.run(backend as GpuBackend, signal)),
-        backendReason,
-      });
-      return dispatcher.run(job.items, options?.signal, attempt, { ...traits, isResident: true });
-    }
+    if (!isRecord(options)) throw expected('INVALID_OPTION', 'options', 'an object', options);
+    if (device && gpu && isResident(items))
+      return resident(dispatcher, device, items as ResidentItems, options as never);
     const checked = checkItems(items as Items);
     refuseOwnersBuffer(items as object);
-    const attempt: Attempt<T> = async (backend, signal, reason) => {
-      const result = await inTurn(backend, () => task(backend, checked, given), signal);
+    // A copy, since the call may wait its turn while the caller changes the object for the next one.
+    const { signal, ...given } = options;
+    const attempt: Attempt<T> = async (backend, own, reason) => {
+      const result = await inTurn(backend, () => task(backend, checked, given as Options), own);
       result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;
       return result;
     };
-    return dispatcher.run(checked, options?.signal, attempt, traits);
+    return dispatcher.run(checked, signal, attempt, traitsOf(name, given));
   };
 
   const balancer: Balancer = {
@@ -189,25 +173,25 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       return { backend: choice, adapter: gpu?.adapter ?? null, reason: dispatcher.whyNoGpu(), threads: cpu.threads };
     },
     balance: ((items: Items, options: BalanceOptions) =>
-      run('balance', eagerBalanceTask, residentBalance, items, options)) as Balancer['balance'],
+      run<BalanceOptions, Result>('balance', balanceTask, balanceResident, items, options)) as Balancer['balance'],
     rebalance: ((items: Items, options: RebalanceOptions) =>
-      run('rebalance', rebalanceTask, residentRebalance, items, options)) as Balancer['rebalance'],
-    async locate(plan, places, options) {
-      const query = checkLocate(plan, places);
-      return dispatcher.run(
-        query.items,
-        options?.signal,
-        async (backend) => ('locate' in backend ? backend.locate(query.items, query) : locateOnCpu(query, places)),
-        { kind: 'locate', parts: 1, canBeGivenUp: true },
-      );
+      run<RebalanceOptions, RebalanceResult>(
+        'rebalance',
+        rebalanceTask,
+        rebalanceResident,
+        items,
+        options,
+      )) as Balancer['rebalance'],
+    async locate(plan, places, options = {}) {
+      checkOptionKeys(options, { signal: true });
+      const [items, table] = checkLocate(plan, places);
+      const traits = { kind: 'locate', parts: 1, canBeGivenUp: true };
+      return dispatcher.run(items, options.signal, async (backend) => backend.locate(items, table), traits);
     },
     async findGhosts(items, ownership, options) {
       const query = checkGhostQuery(items, ownership, options);
-      const attempt: Attempt<Ghosts> = (backend, signal) => {
-        const open = (input: GhostInput) =>
-          'pool' in backend ? new GpuGhosts(backend.pool, input) : openGhostsOnCpu(input);
-        return inTurn(backend, () => ghostsTask(open, query), signal);
-      };
+      const attempt: Attempt<Ghosts> = (backend, signal) =>
+        inTurn(backend, () => ghostsTask(backend.openGhosts, query), signal);
       const traits = {
         kind: `findGhosts ${typeof options.radius}`,
         parts: query.plan.parts.length,

@@ -1,6 +1,8 @@
 // Chooses the backend for each of a balancer's calls, falls back to the CPU, and ends calls on abort or destroy.
-import type { Backend, CheckedItems } from '../core/backend.js';
+import type { LocalBackend } from '../backend/backend.js';
+import { type CheckedItems, isOnDevice } from '../core/backend.js';
 import { abortedError, CurvecutError, expected, throwIfAborted } from '../core/errors.js';
+import { HelperStalled } from '../cpu/shared-workspace.js';
 import type { GpuBackend } from '../gpu/backend.js';
 import { Auto, LEAST_GPU_ITEMS, type Workload } from './auto.js';
 import { type GpuSlot, isGpuFailure } from './gpu-slot.js';
@@ -11,12 +13,19 @@ export type BackendChoice = 'auto' | 'gpu' | 'cpu';
 export interface CallTraits extends Omit<Workload, 'count'> {
   /** The attempt may be aborted, and made again on the CPU before it has settled. */
   canBeGivenUp?: boolean;
-  /** Only the GPU can reach the items. */
-  isResident?: boolean;
 }
 
 /** One try at a call. `signal` also fires on destroy; `reason` says why this backend has it. */
-export type Attempt<T> = (backend: Backend | GpuBackend, signal: AbortSignal | undefined, reason: string) => Promise<T>;
+export type Attempt<T> = (backend: LocalBackend, signal: AbortSignal | undefined, reason: string) => Promise<T>;
+
+/** A call's turn on the GPU, with the `signal` and `reason` of an attempt. */
+export interface GpuTurn {
+  backend: GpuBackend;
+  signal: AbortSignal;
+  reason: string;
+  /** Throws if the call has been rejected. After it, neither an abort nor `destroy` can reject the call. */
+  commit(): void;
+}
 
 export class Dispatcher {
   private readonly pending = new Set<(error: CurvecutError) => void>();
@@ -25,7 +34,7 @@ export class Dispatcher {
 
   constructor(
     private readonly choice: BackendChoice,
-    private readonly cpu: Backend,
+    private readonly cpu: LocalBackend,
     private readonly gpu: GpuSlot | undefined,
   ) {}
 
@@ -34,6 +43,34 @@ export class Dispatcher {
     signal: AbortSignal | undefined,
     attempt: Attempt<T>,
     traits: CallTraits = { kind: 'other', parts: 1 },
+  ): Promise<T> {
+    const { gpu, choice } = this;
+    if (!gpu) return this.untilEnded(signal, (own) => this.onCpu(attempt, own, 'requested'));
+    if (choice === 'auto' && !isOnDevice(items)) {
+      return this.untilEnded(signal, (own) => this.routeByTime(gpu, items, own, attempt, traits));
+    }
+    return this.runOnGpu(items, signal, (turn) => attempt(turn.backend, turn.signal, turn.reason));
+  }
+
+  /** For a balancer that may use a GPU. There is no second try. */
+  runOnGpu<T>(items: CheckedItems, given: AbortSignal | undefined, work: (turn: GpuTurn) => Promise<T>): Promise<T> {
+    const gpu = this.gpu as GpuSlot;
+    const isResident = isOnDevice(items);
+    return this.untilEnded(given, (signal, commit) =>
+      gpu.use((backend) => {
+        throwIfAborted(signal);
+        const reason = `${isResident ? 'the items are' : 'requested,'} on ${gpu.adapter?.name}`;
+        if (backend.fits(items)) return work({ backend, signal, reason, commit });
+        const advice = isResident ? 'request larger limits for the device' : 'use backend auto or cpu';
+        throw new CurvecutError('LIMIT_EXCEEDED', `${tooMany(items, gpu)}; ${advice}`);
+      }),
+    );
+  }
+
+  /** Settles as the work does, but rejects at once on an abort or `destroy` that comes before the work commits. */
+  private untilEnded<T>(
+    signal: AbortSignal | undefined,
+    work: (signal: AbortSignal, commit: () => void) => Promise<T>,
   ): Promise<T> {
     return new Promise((resolve, reject) => {
       if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
@@ -55,7 +92,10 @@ export class Dispatcher {
       const onAbort = (): void => end(abortedError(signal));
       this.pending.add(end);
       signal?.addEventListener('abort', onAbort);
-      const outcome = this.route(items, call.signal, attempt, traits);
+      const outcome = work(call.signal, () => {
+        throwIfAborted(call.signal);
+        finish();
+      });
       outcome.then(finish, finish);
       outcome.then(resolve, reject);
     });
@@ -75,23 +115,14 @@ export class Dispatcher {
     return gpu.problem ?? (isSlow ? `${gpu.adapter?.name} is a software adapter, which is slower than the CPU` : null);
   }
 
-  private async route<T>(
-    items: CheckedItems,
-    signal: AbortSignal,
-    attempt: Attempt<T>,
-    traits: CallTraits,
-  ): Promise<T> {
-    const { gpu, choice } = this;
-    if (!gpu) return attempt(this.cpu, signal, 'requested');
-    if (choice === 'auto' && !traits.isResident) return this.routeByTime(gpu, items, signal, attempt, traits);
-    return gpu.use((backend) => {
-      throwIfAborted(signal);
-      const name = gpu.adapter?.name;
-      if (backend.fits(items))
-        return attempt(backend, signal, traits.isResident ? `the items are on ${name}` : `requested, on ${name}`);
-      const advice = traits.isResident ? 'request larger limits for the device' : 'use backend auto or cpu';
-      throw new CurvecutError('LIMIT_EXCEEDED', `${tooMany(items, gpu)}; ${advice}`);
-    });
+  /** A helper thread that stalls takes the call's working memory with it, so the call starts again, now without helpers. */
+  private async onCpu<T>(attempt: Attempt<T>, signal: AbortSignal, reason: string): Promise<T> {
+    try {
+      return await attempt(this.cpu, signal, reason);
+    } catch (error) {
+      if (!(error instanceof HelperStalled)) throw error;
+      return attempt(this.cpu, signal, reason);
+    }
   }
 
   private async routeByTime<T>(
@@ -104,13 +135,13 @@ export class Dispatcher {
     const workload = { kind: `${traits.kind} ${items.loads !== undefined}`, count: items.count, parts: traits.parts };
     // A call that waits behind another says nothing of its backend's speed.
     const isAlone = this.pending.size === 1;
-    const timed = async (backend: Backend['name'], run: () => Promise<T>): Promise<T> => {
+    const timed = async (backend: LocalBackend['name'], run: () => Promise<T>): Promise<T> => {
       const start = performance.now();
       const result = await run();
       if (isAlone) this.auto.record(workload, backend, performance.now() - start);
       return result;
     };
-    const onCpu = (reason: string): Promise<T> => timed('cpu', () => attempt(this.cpu, signal, reason));
+    const onCpu = (reason: string): Promise<T> => timed('cpu', () => this.onCpu(attempt, signal, reason));
     const problem = this.whyNoGpu() ?? (gpu.fits(items) ? null : tooMany(items, gpu));
     if (problem !== null) return onCpu(problem);
     const { backend, reason, deadline } = this.auto.choose(workload);

@@ -1,4 +1,4 @@
-import type { CheckedItems } from '../core/backend.js';
+import type { HostItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { checkParts } from '../core/parts.js';
@@ -7,7 +7,7 @@ import { createCpuBackend } from '../cpu/backend.js';
 import { measureParts, secondMetrics } from '../partition/metrics.js';
 import { bySecondLoads, freshFrame, loadScaleOf } from '../spatial/view/arrange.js';
 
-function measure(items: CheckedItems, owners: ArrayLike<number>, parts: PlanPart[]): ReturnType<typeof measureParts> {
+function measure(items: HostItems, owners: ArrayLike<number>, parts: PlanPart[]): ReturnType<typeof measureParts> {
   const loaded = createCpuBackend().load(items);
   try {
     const loadScale = loadScaleOf(items, loaded.survey);

@@ -42,6 +42,7 @@ export class GpuSlot {
     return this.turns.take(async () => {
       const backend = await this.open();
       if (!backend) throw new CurvecutError('GPU_UNAVAILABLE', this.problem ?? 'the balancer was destroyed');
+      backend.results.recycle();
       try {
         return await work(backend);
       } catch (error) {

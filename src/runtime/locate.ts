@@ -1,19 +1,15 @@
-import type { CheckedItems } from '../core/backend.js';
+import type { OwnerTable } from '../backend/backend.js';
+import type { HostItems } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
 import { expected } from '../core/errors.js';
-import type { Frame, Plan, Positions } from '../core/types.js';
+import type { Plan, Positions } from '../core/types.js';
 import { locateOnCpu } from '../cpu/locate.js';
 import { compilePlan } from '../space/compile-plan.js';
-import { type BoxPlan, type LocateTable, locateTable } from '../space/plan.js';
+import { locateTable } from '../space/plan.js';
 import { checkItemsFor, dimensionsOnSphere } from '../space/sphere.js';
 
-/** What either backend needs. The values of typed arrays are the backend's to check. */
-export type LocateQuery = { frame: Frame | null; items: CheckedItems } & (
-  | LocateTable
-  | Pick<BoxPlan, 'tree' | 'owners'>
-);
-
-export function checkLocate(plan: Plan, places: Positions | BigUint64Array): LocateQuery {
+/** The values of typed arrays are the backend's to check. */
+export function checkLocate(plan: Plan, places: Positions | BigUint64Array): [HostItems, OwnerTable] {
   const checked = compilePlan(plan);
   const { frame } = checked;
   if (!frame && !isArrayOf(places, 'BigUint64Array')) {
@@ -28,7 +24,7 @@ export function checkLocate(plan: Plan, places: Positions | BigUint64Array): Loc
         }
       : { keys: places as BigUint64Array },
   );
-  return { frame, items, ...(checked.tree ? { tree: checked.tree, owners: checked.owners } : locateTable(checked)) };
+  return [items, checked.tree ? checked : { frame, ...locateTable(checked) }];
 }
 
 /**
@@ -37,5 +33,5 @@ export function checkLocate(plan: Plan, places: Positions | BigUint64Array): Loc
  * @param places interleaved coordinates, which on a sphere are longitude and latitude, or keys if the plan was made from keys
  */
 export function locate(plan: Plan, places: Positions | BigUint64Array): Int32Array {
-  return locateOnCpu(checkLocate(plan, places), places);
+  return locateOnCpu(...checkLocate(plan, places));
 }

@@ -1,7 +1,7 @@
-import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
 import { runSync } from '../core/task.js';
 import type { Items } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
+import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { checkItemsFor } from '../space/sphere.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 

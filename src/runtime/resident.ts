@@ -1,136 +1,118 @@
-// `balance` and `rebalance` for items in GPUBuffers. The tasks are those of any other call, and see only proxies.
-import type { Backend, CheckedItems } from '../core/backend.js';
-import { CurvecutError, throwIfAborted } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
-import type { RebalanceOptions } from '../core/rebalance-types.js';
-import { runAsync, type Task } from '../core/task.js';
-import type { BalanceOptions, Result } from '../core/types.js';
-import type { GpuBackend, LoadOptions } from '../gpu/backend.js';
-import { checkMoveTargets, checkPreviousColumn, checkResidentItems, type Outputs } from '../gpu/resident/check-call.js';
-import type { MoveListing } from '../gpu/resident/list-moves.js';
-import type { DevicePasses, OwnerChange } from '../gpu/resident/passes.js';
-import { ResidentCall } from '../gpu/resident/resident-call.js';
+// `balance` and `rebalance` for items in the caller's GPUBuffers.
+//
+// Needs: the buffers are on the balancer's device, and keep their values until the call settles.
+// Leaves: if the call resolves, its owners, order and moves are queued to land in the caller's buffers. If it rejects,
+// nothing has been written to those. The new owners may therefore replace the previous ones in the same column.
+//
+//   1. Check the caller's descriptors, before the call waits for its turn on the GPU.
+//   2. Run the task that arrays run. The columns that it makes stay on the device, in the backend's own buffers.
+//   3. Read back the order, if it is wanted as an array too.
+//   4. Commit, after which an abort or `destroy` no longer rejects the call, and copy the columns in one submission.
+import type { DeviceItems } from '../core/backend.js';
+import type { DeviceColumn } from '../core/columns.js';
+import { expected } from '../core/errors.js';
+import { isRecord, refuseSlips } from '../core/fields.js';
+import { checkLimit, MAX_ITEMS } from '../core/limits.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
+import { runAsync } from '../core/task.js';
+import type { BalanceOptions } from '../core/types.js';
+import { ColumnChecker, checkTarget, checkWhole } from '../gpu/resident/check-columns.js';
+import { type ColumnCopy, readColumn, writeOutputs } from '../gpu/resident/outputs.js';
 import type {
+  MoveTargets,
   ResidentItems,
   ResidentRebalanceOptions,
   ResidentRebalanceResult,
   ResidentResult,
 } from '../gpu/resident/types.js';
-import type { ItemPasses } from '../partition/moves.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
+import type { Dispatcher, GpuTurn } from './dispatcher.js';
 
-/** A call whose columns are checked, and that waits for its turn on the GPU. */
-export interface ResidentJob<T> {
-  items: CheckedItems;
-  run(gpu: GpuBackend, signal: AbortSignal | undefined): Promise<T>;
+const MOVE_KEYS: OptionKeys<MoveTargets> = { item: true, from: true, to: true };
+
+interface CheckedBuffers {
+  items: DeviceItems;
+  ownersTarget: DeviceColumn;
+  orderTarget: GPUBufferBinding | undefined;
 }
 
-/** The same backend, loading with these options. */
-export const loadingWith = (gpu: GpuBackend, options: LoadOptions): Backend => ({
-  name: gpu.name,
-  load: (items) => gpu.load(items, options),
-});
-
-export const expectsFreshCurve = (options: BalanceOptions): boolean => options?.strategy !== 'boxes';
-
-/** Beside places in arrays, a buffer for the owners would never be filled. */
-export function refuseOwnersBuffer({ owners }: Partial<ResidentItems>): void {
-  if (typeof owners?.buffer?.mapAsync !== 'function') return;
-  throw new CurvecutError('INVALID_ITEMS', 'items.owners is a GPUBuffer, so the positions or keys must be in one too');
-}
-
-/** A target for the order asks the task for it. */
-function askingForOrder<Options>(options: Options, { order }: Outputs): Options {
-  return order && isRecord(options) ? { ...options, order: options.order || true } : options;
-}
-
-/** @param complete adds to the result, and may still read the caller's owners as they were */
-async function finish<R extends Result, More>(
-  call: ResidentCall,
-  task: () => Task<R>,
-  { order: wantsOrder }: { order?: boolean },
-  signal: AbortSignal | undefined,
-  complete: (result: R) => Promise<More>,
-): Promise<Omit<R, 'owners' | 'order' | keyof More> & More & { order?: Uint32Array }> {
-  try {
-    const whole = await runAsync(task(), signal);
-    const { owners, order, ...result } = whole;
-    const more = { ...(await complete(whole)), ...(order && wantsOrder && { order: await call.readOrder(order) }) };
-    throwIfAborted(signal);
-    await call.publish(owners, order);
-    return { ...result, ...more } as Awaited<ReturnType<typeof finish<R, More>>>;
-  } finally {
-    call.release();
-  }
-}
-
-export function residentBalance(
-  device: GPUDevice,
-  given: ResidentItems,
-  options: BalanceOptions,
-): ResidentJob<ResidentResult> {
-  const { items, outputs } = checkResidentItems(device, given);
+function checkBuffers({ limits }: GPUDevice, given: ResidentItems): CheckedBuffers {
+  const count = checkWhole('INVALID_ITEMS', 'count', given.count, 0);
+  checkLimit('items', count, MAX_ITEMS);
+  const recordedOnly = ['partLoads', 'partStarts', 'status'];
+  refuseSlips('INVALID_ITEMS', 'items', given, recordedOnly, 'to read the result, or to use prepareBalance');
+  refuseSlips('INVALID_ITEMS', 'items', given, ['moves'], 'the options of rebalance');
+  const checker = new ColumnChecker(limits, count);
   return {
-    items,
-    run(gpu, signal) {
-      const call = new ResidentCall(gpu, items, outputs);
-      const backend = loadingWith(gpu, { keep: call.keep, expectsFreshCurve: expectsFreshCurve(options) });
-      const task = (): Task<Result> => balanceTask(backend, items, askingForOrder(options, outputs));
-      return finish(call, task, options ?? {}, signal, async () => ({}));
-    },
+    items: checker.items(given),
+    ownersTarget: checker.words('owners', given.owners),
+    orderTarget: checkTarget('order', given.order, count * 4),
   };
 }
 
-/** The device's passes as the task asks for them. The moves are only noted here, and are listed after the task. */
-class NotingPasses implements ItemPasses {
-  listing: MoveListing | undefined;
-  private readonly movedCounts = new Map<OwnerChange, number>();
-
-  constructor(private readonly passes: DevicePasses) {}
-
-  checkPrevious: ItemPasses['checkPrevious'] = (...args) => this.passes.checkPrevious(...args);
-  countOutside: ItemPasses['countOutside'] = (...args) => this.passes.countOutside(...args);
-  ownersOfMarked: ItemPasses['ownersOfMarked'] = (...args) => this.passes.ownersOfMarked(...args);
-
-  async weighMoves(change: OwnerChange, loadScale: number | null): Promise<Float64Array> {
-    const sums = await this.passes.weighMoves(change, loadScale);
-    this.movedCounts.set(change, sums[2]);
-    return sums;
-  }
-
-  async listMoves(change: OwnerChange, partCount: number): Promise<Awaited<ReturnType<ItemPasses['listMoves']>>> {
-    const movedCount = this.movedCounts.get(change) ?? (await this.weighMoves(change, null))[2];
-    this.listing = { change, partCount, movedCount };
-    return { item: new Uint32Array(0), from: new Int32Array(0), to: new Int32Array(0), imports: [], exports: [] };
-  }
+function checkMoveTargets(count: number, moves: MoveTargets = {}): (GPUBufferBinding | undefined)[] {
+  const { item, from, to } = moves ?? {};
+  if (!isRecord(moves) || 'buffer' in moves || 'mapAsync' in moves)
+    throw expected('INVALID_OPTION', 'moves', '{ item, from, to }, each { buffer }', moves);
+  checkOptionKeys(moves, MOVE_KEYS, {}, 'moves');
+  return Object.entries({ item, from, to }).map(([name, target]) => checkTarget(`moves.${name}`, target, count * 4));
 }
 
-export function residentRebalance(
+/** A target for the order asks the task for it. A value that is no boolean is left for the task to refuse. */
+const orderOption = (order: boolean | undefined, { orderTarget }: CheckedBuffers): boolean | undefined =>
+  orderTarget && (order === undefined || order === false) ? true : order;
+
+/** Steps 3 and 4. It gives what is to be added to the result. */
+async function deliver(
+  { backend, reason, commit }: GpuTurn,
+  { items, ownersTarget, orderTarget }: CheckedBuffers,
+  { owners, order }: { owners: DeviceColumn; order?: DeviceColumn },
+  wantsOrderArray: boolean | undefined,
+  moveCopies: ColumnCopy[] = [],
+): Promise<{ backendReason: string; order?: Uint32Array }> {
+  const read = order && wantsOrderArray ? { order: await readColumn(backend.results, order, items.count) } : {};
+  commit();
+  await writeOutputs(backend.results, items, owners, ownersTarget, [[order, orderTarget, items.count], ...moveCopies]);
+  return { ...read, backendReason: reason };
+}
+
+export function balanceResident(
+  dispatcher: Dispatcher,
   device: GPUDevice,
   given: ResidentItems,
-  options: ResidentRebalanceOptions,
-): ResidentJob<ResidentRebalanceResult> {
-  const { items, outputs } = checkResidentItems(device, given);
-  const targets = checkMoveTargets(items.count, options?.moves);
-  const proxied = isRecord(options)
-    ? { ...options, previous: checkPreviousColumn(device, items.count, options.previous) }
-    : options;
-  if (isRecord(proxied)) delete proxied.moves;
-  return {
-    items,
-    run(gpu, signal) {
-      const call = new ResidentCall(gpu, items, outputs);
-      const passes = new NotingPasses(call.passes);
-      const backend = loadingWith(gpu, { keep: call.keep });
-      const task = () =>
-        rebalanceTask(backend, items, askingForOrder(proxied as RebalanceOptions, outputs), undefined, passes);
-      return finish(call, task, options ?? {}, signal, async ({ moves: { share, itemShare } }) => {
-        const listing = passes.listing as MoveListing;
-        return {
-          moves: { count: listing.movedCount, share, itemShare, pairs: await call.listMoves(listing, targets) },
-        };
-      });
-    },
+  { signal, ...options }: BalanceOptions & { signal?: AbortSignal },
+): Promise<ResidentResult> {
+  const buffers = checkBuffers(device, given);
+  const taskOptions = { ...options, order: orderOption(options.order, buffers) };
+  return dispatcher.runOnGpu(buffers.items, signal, async (turn) => {
+    const task = balanceTask(turn.backend, buffers.items, taskOptions);
+    const { owners, order, ...result } = await runAsync(task, turn.signal);
+    return { ...result, ...(await deliver(turn, buffers, { owners, order }, options.order)) };
+  });
+}
+
+export function rebalanceResident(
+  dispatcher: Dispatcher,
+  device: GPUDevice,
+  given: ResidentItems,
+  { signal, moves: moveTargets, previous, ...options }: ResidentRebalanceOptions & { signal?: AbortSignal },
+): Promise<ResidentRebalanceResult> {
+  const buffers = checkBuffers(device, given);
+  const { items } = buffers;
+  const targets = checkMoveTargets(items.count, moveTargets);
+  const checker = new ColumnChecker(device.limits, items.count);
+  const before = previous?.owners === undefined ? undefined : checker.words('previous.owners', previous.owners);
+  const taskOptions = {
+    ...options,
+    previous: previous && { ...previous, owners: before },
+    order: orderOption(options.order, buffers),
   };
+  return dispatcher.runOnGpu(items, signal, async (turn) => {
+    const task = rebalanceTask(turn.backend, items, taskOptions);
+    const { owners, order, moves, ...result } = await runAsync(task, turn.signal);
+    const { item, from, to, ...totals } = moves;
+    const copies = [item, from, to].map((column, index): ColumnCopy => [column, targets[index], moves.count]);
+    return { ...result, moves: totals, ...(await deliver(turn, buffers, { owners, order }, options.order, copies)) };
+  });
 }

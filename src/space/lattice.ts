@@ -1,8 +1,9 @@
 // The grid on which ghosts are found. Unlike the frame it reaches far past the items, and it does not wrap, so that an
 // item gets its ghosts around the position that it was given at.
+
+import { LATTICE_LIMIT, type Lattice } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
 import { bitLength, floorScaled, powerOfTwoFactors } from '../core/exact.js';
-import { LATTICE_LIMIT, type Lattice } from '../core/ghost-kernels.js';
 import type { Frame, Interval } from '../core/types.js';
 import { type Axis, axesOf, holdsPlaces } from './axis.js';
 import type { CellBox } from './box-tree.js';

@@ -1,4 +1,6 @@
-import type { Backend, CheckedItems, LoadedItems } from '../core/backend.js';
+import type { Backend } from '../backend/backend.js';
+import type { CheckedItems, DeviceItems, HostItems, LoadedItems } from '../core/backend.js';
+import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
@@ -67,7 +69,7 @@ function* balanceLoaded(
   items: CheckedItems,
   { parts, strategy, ties, order, secondTolerance }: CheckedBalanceOptions,
   backend: Backend['name'],
-): Task<Result> {
+): Task<WithColumns<Result>> {
   if (strategy === 'boxes')
     return { ...(yield* balanceBoxes(loaded, items, { parts, ties, order })), strategy, backend };
   const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
@@ -90,18 +92,25 @@ function* balanceLoaded(
   const ranges = hasTwoCosts(arranged) ? yield* balanceBoth(arranged, parts, ordinary, secondTolerance) : ordinary;
   const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
   divideEmptyWorld(plan, items, loaded.survey);
-  const result: Result = { ...measured, strategy: applied, backend, plan };
+  const result: WithColumns<Result> = { ...measured, strategy: applied, backend, plan };
   if (arranged.second) result.limitedBy = limitOf(result.metrics, secondTolerance);
   if (curveOrder) result.order = curveOrder;
   return result;
 }
 
-/** The whole of `balance`, on any backend. `items` come from `checkItems`. */
-export function balanceTask(backend: Backend, items: CheckedItems, options: BalanceOptions): Task<Result> {
+/** The whole of `balance`, on any backend. The result's columns are where the items are. */
+export function balanceTask(backend: Backend, items: HostItems, options: BalanceOptions): Task<Result>;
+export function balanceTask(
+  backend: Backend,
+  items: DeviceItems,
+  options: BalanceOptions,
+): Task<WithColumns<Result, DeviceColumn, DeviceColumn>>;
+export function balanceTask(backend: Backend, items: CheckedItems, options: BalanceOptions): Task<WithColumns<Result>> {
   const checked = checkBalanceOptions(options);
   if (checked.strategy === 'boxes' && items.keys) {
     throw new CurvecutError('INVALID_ITEMS', 'strategy boxes cuts space, so it needs positions, not keys; use optimal');
   }
   checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
-  return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name));
+  const hints = { expectsFreshCurve: checked.strategy !== 'boxes' };
+  return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name), hints);
 }

@@ -1,54 +1,57 @@
 // What every kind of plan shares: the options, the items outside the frame, and the result with its moves.
-import type { Backend, CheckedItems } from '../core/backend.js';
-import type { RebalanceOptions, RebalanceResult } from '../core/rebalance-types.js';
+import type { Backend } from '../backend/backend.js';
+import type { CheckedItems, DeviceItems, HostItems } from '../core/backend.js';
+import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { type Task, wait } from '../core/task.js';
 import { Growth } from '../partition/match-parts.js';
-import { hostPasses, type ItemPasses } from '../partition/moves.js';
+import type { DeviceMoves } from '../partition/moves.js';
 import { checkSecondLoadsFit } from '../partition/options.js';
+import type { Moves, RebalanceResult } from '../partition/rebalance-types.js';
 import { rebalanceInBoxes } from './boxes/rebalance/in-boxes.js';
 import { rebalanceOnCurve } from './curve/rebalance/on-curve.js';
-import type { Job, Sum } from './rebalancing/job.js';
-import { checkRebalanceOptions } from './rebalancing/options.js';
+import type { Job } from './rebalancing/job.js';
+import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
 import { countOutside } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
 import { isTolerated } from './two-costs/result.js';
 import { withLoaded } from './view/arrange.js';
 
-function* rebalanceJob(job: Job, backend: Backend['name']): Task<RebalanceResult> {
-  const { plan, parts, growth, tolerance, secondTolerance } = job.options;
+function* rebalanceJob(job: Job) {
+  const { plan, growth, tolerance, secondTolerance } = job.options;
   const outside = yield* countOutside(job);
   const { result, moves, isCapped, reframed } = yield* plan.tree
     ? rebalanceInBoxes(job, plan, outside)
     : rebalanceOnCurve(job, plan, outside);
   if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, job.items, job.loaded.survey);
-  const lists = yield* wait(job.passes.listMoves(moves.change, parts.length));
   return {
     ...result,
-    strategy: 'rebalance',
-    backend,
-    moves: { ...lists, share: moves.share, itemShare: moves.itemShare },
+    moves,
     limitedBy: isTolerated(result.metrics, tolerance, secondTolerance) ? null : isCapped ? 'max-moved' : 'heavy-items',
     reframed,
     outside: outside.count,
-  };
+  } as const;
 }
 
-/**
- * The whole of `rebalance`, on any backend. `items` come from `checkItems`.
- * @param sum for items that are shared among processes, each of which makes the same calls in the same order
- */
+export type DeviceRebalanceResult = WithColumns<Omit<RebalanceResult, 'moves'>, DeviceColumn, DeviceColumn> & {
+  moves: DeviceMoves & Pick<Moves, 'share' | 'itemShare'>;
+};
+
+/** The whole of `rebalance`, on any backend. The result's columns are where the items are. */
+export function rebalanceTask(backend: Backend, items: HostItems, given: GivenOptions): Task<RebalanceResult>;
+export function rebalanceTask(backend: Backend, items: DeviceItems, given: GivenOptions): Task<DeviceRebalanceResult>;
 export function* rebalanceTask(
   backend: Backend,
   items: CheckedItems,
-  given: RebalanceOptions,
-  sum: Sum = (values) => values,
-  passes: ItemPasses = hostPasses(items),
-): Task<RebalanceResult> {
+  given: GivenOptions,
+): Task<WithColumns<Omit<RebalanceResult, 'moves'>> & { moves: object }> {
   const options = checkRebalanceOptions(items, given);
   checkSecondLoadsFit(items, given, options.plan.tree ? 'a plan of boxes' : undefined);
+  const passes = backend.passes(items);
   if (options.previousOwners !== undefined)
     yield passes.checkPrevious(options.previousOwners, options.plan.parts.length);
-  return yield* withLoaded(backend, items, (loaded) =>
-    rebalanceJob({ items, loaded, options, passes, sum }, backend.name),
-  );
+  const result = yield* withLoaded(backend, items, (loaded) => rebalanceJob({ items, loaded, options, passes }));
+  // Once the items are released, a GPU lists the moves in the buffers that held them.
+  const { change, share, itemShare } = result.moves;
+  const lists = yield* wait(passes.listMoves(change, options.parts.length));
+  return { ...result, strategy: 'rebalance', backend: backend.name, moves: { ...lists, share, itemShare } };
 }

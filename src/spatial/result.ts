@@ -1,4 +1,5 @@
 import type { CheckedItems, Survey } from '../core/backend.js';
+import type { WithColumns } from '../core/columns.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
@@ -13,7 +14,7 @@ export function* applyRanges(
   { view, tied, frame, loadScale, second }: Arranged,
   parts: PlanPart[],
   ranges: Ranges,
-): Task<Partition & Pick<Result, 'secondPartLoads' | 'plan'>> {
+): Task<WithColumns<Partition> & Pick<Result, 'secondPartLoads' | 'plan'>> {
   const occupied = occupiedRanges(ranges);
   const runs = yield* wait(view.keysAt(occupied.starts));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));

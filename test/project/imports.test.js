@@ -7,6 +7,7 @@ const LAYERS = [
   ['core'],
   ['space'],
   ['partition'],
+  ['backend'],
   ['cpu', 'gpu', 'cluster', 'io'],
   ['spatial', 'ghosts'],
   ['runtime'],

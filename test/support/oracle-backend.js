@@ -1,3 +1,4 @@
+import { hostPasses } from '../../src/backend/host-passes.ts';
 import { greatest, oracleCurve, oracleLoads, sum } from './oracle.js';
 
 const intervals = (flat) => Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
@@ -62,6 +63,7 @@ export function oracleSurvey(items) {
 export function oracleBackend(options = {}) {
   return {
     name: 'cpu',
+    passes: hostPasses,
     load: (items) => ({
       survey: oracleSurvey(items),
       arrange: (frame) => oracleView(items, { ...options, frame }),

@@ -1,15 +1,17 @@
 // Checks the caller's buffers before any command uses them. WebGPU would only void a whole encoder, and a shader that
 // reads past a buffer's end gets no error at all.
-import type { CheckedItems } from '../../core/backend.js';
-import { checkDimensions, checkItems } from '../../core/check-items.js';
+import type { DeviceItems } from '../../core/backend.js';
+import { checkItemFields } from '../../core/check-items.js';
+import { type ColumnFormat, DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, type ErrorCode, expected } from '../../core/errors.js';
-import type { Items } from '../../core/types.js';
-import { type DeviceColumn, proxyInFormat } from '../columns.js';
-import { FORMAT_BYTES, type Format } from '../layouts.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import { FORMAT_BYTES } from '../layouts.js';
 import { USAGE } from '../workspace.js';
-import type { BufferColumn, BufferTarget, ItemColumns, ResidentItems } from './types.js';
+import type { BufferColumn, BufferTarget, ItemColumns, LoadColumn, ResidentItems } from './types.js';
 
-const LOAD_FORMATS: Format[] = ['u32', 'u64', 'f32', 'f64'];
+const TARGET_KEYS: OptionKeys<BufferTarget> = { buffer: true, offset: true };
+const COLUMN_KEYS: OptionKeys<BufferColumn> = { ...TARGET_KEYS, stride: true };
+const FORMATTED_KEYS: OptionKeys<LoadColumn> = { ...COLUMN_KEYS, format: true };
 
 export function checkWhole(code: ErrorCode, name: string, value: unknown, least: number): number {
   if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
@@ -21,72 +23,86 @@ function checkBytes(name: string, bytes: number, least: number): number {
   throw expected('INVALID_OPTION', name, 'a multiple of 4 bytes', bytes);
 }
 
-export function checkTarget(
+function checkDescriptor(
   name: string,
-  target: BufferTarget,
-  bytes: number,
+  given: BufferTarget,
+  keys: OptionKeys<BufferTarget>,
   usage: keyof typeof USAGE,
-): Required<BufferTarget> {
-  const buffer = target?.buffer;
+): void {
+  const buffer = given?.buffer;
   if (typeof buffer?.usage !== 'number') throw expected('INVALID_OPTION', `${name}.buffer`, 'a GPUBuffer', buffer);
   if (!(buffer.usage & USAGE[usage]))
     throw new CurvecutError('INVALID_OPTION', `${name}.buffer must have ${usage} usage`);
-  const offset = checkBytes(`${name}.offset`, target.offset ?? 0, 0);
-  if (offset + bytes > buffer.size) {
-    throw expected('INVALID_OPTION', `${name}.buffer.size`, `at least ${offset + bytes} bytes`, buffer.size);
-  }
-  return { buffer, offset };
+  checkOptionKeys(given, keys, { stride: 'to leave it out, as these values have no gaps' }, name);
 }
 
-function checkFormat(name: string, format: Format | undefined, allowed: Format[]): Format {
-  if (format !== undefined && allowed.includes(format)) return format;
-  throw expected('INVALID_OPTION', `${name}.format`, `one of ${allowed.join(', ')}`, format);
+function checkRoom(name: string, { buffer, offset }: BufferTarget, bytes: number): Required<BufferTarget> {
+  const start = checkBytes(`${name}.offset`, offset ?? 0, 0);
+  if (start + bytes <= buffer.size) return { buffer, offset: start };
+  throw expected('INVALID_OPTION', `${name}.buffer.size`, `at least ${start + bytes} bytes`, buffer.size);
+}
+
+/** Undefined if it is left out. */
+export function checkTarget(
+  name: string,
+  target: BufferTarget | undefined,
+  bytes: number,
+): GPUBufferBinding | undefined {
+  if (target === undefined) return undefined;
+  checkDescriptor(name, target, TARGET_KEYS, 'COPY_DST');
+  return checkRoom(name, target, bytes);
 }
 
 /** Checks columns of `count` items. */
 export class ColumnChecker {
   constructor(
     private readonly limits: GPUSupportedLimits,
-    readonly count: number,
+    private readonly count: number,
   ) {}
 
+  /** A column of 32-bit integers, such as owners. */
+  words(name: string, column: BufferColumn): DeviceColumn {
+    checkDescriptor(name, column, COLUMN_KEYS, 'STORAGE');
+    return this.bind(name, column, 'u32', 1);
+  }
+
+  items(given: ItemColumns & Pick<ResidentItems, 'secondLoads'>): DeviceItems {
+    const { positions, keys, loads, secondLoads } = given;
+    const space = checkItemFields(given);
+    const places = space
+      ? { ...space, positions: this.values('positions', positions, ['f32', 'f64'], 'f32', space.dimensions) }
+      : { keys: this.values('keys', keys, ['u64'], 'u64') };
+    const checkLoads = (name: string, column: LoadColumn | undefined): DeviceColumn | undefined =>
+      column === undefined ? undefined : this.values(name, column, ['u32', 'u64', 'f32', 'f64']);
+    return {
+      ...places,
+      count: this.count,
+      loads: checkLoads('loads', loads),
+      secondLoads: secondLoads === 'count' ? secondLoads : checkLoads('secondLoads', secondLoads),
+    };
+  }
+
+  private values(name: string, given: unknown, formats: ColumnFormat[], usual?: ColumnFormat, width = 1): DeviceColumn {
+    const column = given as LoadColumn;
+    checkDescriptor(name, column, FORMATTED_KEYS, 'STORAGE');
+    const format = column.format ?? usual;
+    if (formats.includes(format)) return this.bind(name, column, format, width);
+    throw expected('INVALID_OPTION', `${name}.format`, `one of ${formats.join(', ')}`, format);
+  }
+
   /** A binding must start at an aligned offset, so the shader is told the rest. */
-  column(name: string, column: BufferColumn, format: Format, width = 1): DeviceColumn {
+  private bind(name: string, column: BufferColumn, format: ColumnFormat, width: number): DeviceColumn {
     const { count, limits } = this;
     const itemBytes = width * FORMAT_BYTES[format];
-    const stride = checkBytes(`${name}.stride`, column?.stride ?? itemBytes, itemBytes);
+    const stride = checkBytes(`${name}.stride`, column.stride ?? itemBytes, itemBytes);
     const bytes = count === 0 ? 0 : (count - 1) * stride + itemBytes;
-    const { buffer, offset } = checkTarget(name, column, bytes, 'STORAGE');
+    const { buffer, offset } = checkRoom(name, column, bytes);
     const rest = offset % limits.minStorageBufferOffsetAlignment;
     if (rest + bytes > limits.maxStorageBufferBindingSize) {
       const most = `at most the device's maxStorageBufferBindingSize (${limits.maxStorageBufferBindingSize})`;
       throw expected('LIMIT_EXCEEDED', `the bytes that ${name} span`, most, rest + bytes);
     }
-    const standIn = name === 'owners' ? 'unwritten' : 'unread';
-    return {
-      format,
-      offset: rest,
-      stride,
-      source: count === 0 ? standIn : { buffer, offset: offset - rest, size: rest + bytes },
-    };
-  }
-
-  /** The items with a proxy for each column. All that is not a column is checked as for items on the host. */
-  items(given: ItemColumns & Pick<ResidentItems, 'secondLoads'>): CheckedItems {
-    const { positions, keys, loads, secondLoads } = given;
-    const proxies: Record<string, ArrayBufferView> = {};
-    if (positions !== undefined) {
-      const format = checkFormat('positions', positions?.format ?? 'f32', ['f32', 'f64']);
-      proxies.positions = proxyInFormat(this.column('positions', positions, format, checkDimensions(given.dimensions)));
-    }
-    if (keys !== undefined) proxies.keys = proxyInFormat(this.column('keys', keys, 'u64'));
-    if (loads !== undefined) proxies.loads = this.loads('loads', loads);
-    if (typeof secondLoads === 'object') proxies.secondLoads = this.loads('secondLoads', secondLoads);
-    return { ...checkItems({ ...given, ...proxies } as unknown as Items), count: this.count };
-  }
-
-  private loads(name: string, column: BufferColumn & { format: Format }): ArrayBufferView {
-    checkTarget(name, column, 0, 'STORAGE');
-    return proxyInFormat(this.column(name, column, checkFormat(name, column.format, LOAD_FORMATS)));
+    const binding = count === 0 ? undefined : { buffer, offset: offset - rest, size: rest + bytes };
+    return new DeviceColumn(binding, format, rest, stride);
   }
 }

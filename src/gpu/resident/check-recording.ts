@@ -1,23 +1,24 @@
 // Everything about a recording that the host can know is checked before a command is recorded.
-import type { CheckedItems } from '../../core/backend.js';
+import type { DeviceItems } from '../../core/backend.js';
+import type { DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { refuseSlips } from '../../core/fields.js';
 import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import type { BufferName } from '../buffer-names.js';
-import type { DeviceColumn } from '../columns.js';
 import { largestBuffer } from '../workspace.js';
 import { ColumnChecker, checkTarget, checkWhole } from './check-columns.js';
-import type { BufferTarget, RecordOptions } from './types.js';
+import type { RecordOptions } from './types.js';
 
 /** A copy from the start of a workspace buffer into the caller's. */
-export interface Copy extends Required<BufferTarget> {
+interface Copy {
   source: BufferName;
+  target: GPUBufferBinding;
   bytes: number;
 }
 
 export interface Recording {
   /** Where the count is in a buffer, theirs is `maxCount`. */
-  items: CheckedItems;
+  items: DeviceItems;
   owners: DeviceColumn;
   counter: DeviceColumn | undefined;
   copies: Copy[];
@@ -56,9 +57,7 @@ export function checkRecording(
 ): Recording {
   const given = options?.count;
   const counter =
-    typeof given === 'object' && given !== null
-      ? new ColumnChecker(limits, 1).column('count', given, 'u32')
-      : undefined;
+    typeof given === 'object' && given !== null ? new ColumnChecker(limits, 1).words('count', given) : undefined;
   const count = counter ? maxCount : checkWhole('INVALID_ITEMS', 'count', given, 0);
   if (count > maxCount) throw expected('LIMIT_EXCEEDED', 'count', `at most the prepared maxCount (${maxCount})`, count);
   if ((options.positions === undefined) === (options.keys === undefined)) {
@@ -70,11 +69,11 @@ export function checkRecording(
   refuseBalancerOptions(options);
   const checker = new ColumnChecker(limits, count);
   const items = checker.items(options);
-  const owners = checker.column('owners', options.owners, 'u32');
+  const owners = checker.words('owners', options.owners);
   const copies = Object.entries(bytesOf(count)).flatMap(([name, bytes]) => {
-    const target = options[name as Target];
+    const target = checkTarget(name, options[name as Target], bytes);
     const source = name === 'order' ? 'listItems' : (name as BufferName);
-    return target === undefined ? [] : [{ ...checkTarget(name, target, bytes, 'COPY_DST'), source, bytes }];
+    return target ? [{ source, target, bytes }] : [];
   });
   return { items, owners, counter, copies };
 }

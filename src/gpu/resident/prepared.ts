@@ -2,7 +2,7 @@
 // last commands of each recording.
 import { CurvecutError, expected } from '../../core/errors.js';
 import type { Frame } from '../../core/types.js';
-import { jobOf } from '../columns.js';
+import { jobOf, sourceOf } from '../columns.js';
 import { guard } from '../guard.js';
 import { compileAll, type Shader } from '../kernels.js';
 import { PARAMS, REQUEST, STATUS, SURVEY } from '../layouts.js';
@@ -82,15 +82,15 @@ export class Prepared {
     const fields = { ...request, inferFrame: Number(frame === null), counterOffset: (counter?.offset ?? 0) / 4 };
     this.carrySettings(encoder, Uint32Array.of(...encodeParams(job, frame, null), ...encodeRequest(fields)));
     if (counter)
-      recorder.stage('count', (dispatch) => dispatch(SHADERS.takeCount, 'takeCount', 1, { counter: counter.source }));
+      recorder.stage('count', (dispatch) =>
+        dispatch(SHADERS.takeCount, 'takeCount', 1, { counter: sourceOf(counter) }),
+      );
     // Keys cannot be invalid, and 32-bit integers cannot overflow the total.
     if (job.dimensions === 0 && ['none', 'u32'].includes(job.loads.format)) recorder.clear('survey', SURVEY.bytes);
     else stages.recordSurvey(recorder, job);
     stages.recordConclusion(recorder);
     recordOwners(recorder, job);
-    for (const { source, buffer, offset, bytes } of copies) {
-      encoder.copyBufferToBuffer(this.workspace.buffer(source), 0, buffer, offset, bytes);
-    }
+    for (const { source, target, bytes } of copies) recorder.copy(source, target, bytes);
   }
 
   destroy(): void {

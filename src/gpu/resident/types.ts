@@ -1,5 +1,5 @@
-import type { Moves, RebalanceOptions, RebalanceResult } from '../../core/rebalance-types.js';
 import type { Box, Dimensions, Plan, Result, Strategy } from '../../core/types.js';
+import type { MovePairs, Moves, RebalanceOptions, RebalanceResult } from '../../partition/rebalance-types.js';
 
 export interface PrepareOptions {
   /** The most items that a recording may have. Working buffers for this many are allocated at once. */
@@ -130,8 +130,7 @@ export interface ResidentRebalanceOptions extends Omit<RebalanceOptions, 'previo
 export interface ResidentMoves extends Pick<Moves, 'share' | 'itemShare'> {
   /** How many items moved. */
   count: number;
-  /** How many went from each previous part to each new one: the pairs that have any, rising by `from` and then `to`. */
-  pairs: { from: Int32Array; to: Int32Array; count: Uint32Array };
+  pairs: MovePairs;
 }
 
 export interface ResidentRebalanceResult extends Omit<RebalanceResult, 'owners' | 'moves'> {

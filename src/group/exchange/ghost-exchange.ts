@@ -1,12 +1,12 @@
 // Ghosts across ranks. The lists are made once by all ranks; each later call involves only a rank's neighbours.
 
 import { CurvecutError, expected } from '../../core/errors.js';
-import type { GhostOptions } from '../../core/ghost-types.js';
 import { runAsync } from '../../core/task.js';
 import type { Plan, PositionedItems } from '../../core/types.js';
 import { openGhostsOnCpu } from '../../cpu/ghosts.js';
 import { ghostsTask } from '../../ghosts/ghosts-task.js';
 import { checkGhostQuery } from '../../ghosts/query.js';
+import type { GhostOptions } from '../../ghosts/types.js';
 import { periodsOf } from '../../space/periodic.js';
 import type { Column, TypedArray } from '../messaging/converters.js';
 import { describePlan } from '../messaging/fingerprint.js';

@@ -1,5 +1,5 @@
 // Turns the ghosts that parts need into the rows that this rank sends to each rank.
-import type { Ghosts } from '../../core/ghost-types.js';
+import type { Ghosts } from '../../ghosts/types.js';
 import { type Routes, runningSums } from './exchange.js';
 
 export interface GhostRoutes extends Routes {

@@ -1,8 +1,10 @@
-import type { Backend, LoadedItems, Sample, Survey } from '../../core/backend.js';
-import { isArrayOf } from '../../core/check-items.js';
+import type { Backend, ItemPasses } from '../../backend/backend.js';
+import type { LoadedItems, Sample, Survey } from '../../core/backend.js';
 import { CurvecutError } from '../../core/errors.js';
 import { firstWhere } from '../../core/search.js';
+import type { Awaitable } from '../../core/task.js';
 import type { Box } from '../../core/types.js';
+import { hasExactLoads } from '../../spatial/view/arrange.js';
 import type { Session } from '../messaging/session.js';
 import { ShardedView } from './sharded-view.js';
 
@@ -42,15 +44,29 @@ async function sampleShards(session: Session, shard: LoadedItems, chosen: Float6
   return session.step('a sample', await shard.sample(own), joinSamples);
 }
 
+function shardedPasses(session: Session, own: ItemPasses): ItemPasses {
+  const sum = async (counting: Awaitable<Float64Array>): Promise<Float64Array> => {
+    const counts = BigUint64Array.from(await counting, BigInt);
+    return Float64Array.from(await session.sum(`a sum of ${counts.length} counts`, counts), Number);
+  };
+  return {
+    ...own,
+    countOutside: (...question) => sum(own.countOutside(...question)),
+    ownersOfMarked: (...question) => sum(own.ownersOfMarked(...question)),
+    weighMoves: (...question) => sum(own.weighMoves(...question)),
+  };
+}
+
 /** Makes a rank's own backend stand for all ranks' items, so that the strategies run on it as they are. */
 export function shardedBackend(session: Session, local: Backend): Backend {
   return {
     name: local.name,
+    passes: (items) => shardedPasses(session, local.passes(items)),
     async load(items) {
       const shard = await local.load(items);
       try {
         const survey = await session.step('the survey', shard.survey, mergeSurveys);
-        if (survey.wholeTotal === null && isArrayOf(items.loads, 'BigUint64Array')) {
+        if (survey.wholeTotal === null && hasExactLoads(items)) {
           throw new CurvecutError(
             'INVALID_LOAD',
             `${items.loadsName ?? 'loads'} in a BigUint64Array are never rounded, so all ranks' loads must be whole and must total under 2^64; pass a Float64Array to have them rounded`,

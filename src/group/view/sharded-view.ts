@@ -1,5 +1,7 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
+
 import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../../core/backend.js';
+import type { Column } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
@@ -205,7 +207,7 @@ export class ShardedView implements CurveView {
     };
   }
 
-  async assign(starts: Float64Array, owners: Int32Array): Promise<Int32Array> {
+  async assign(starts: Float64Array, owners: Int32Array): Promise<Column<Int32Array>> {
     return this.local.assign(await this.localStarts(starts), owners);
   }
 
@@ -236,7 +238,7 @@ export class ShardedView implements CurveView {
     });
   }
 
-  async order(): Promise<Uint32Array> {
+  async order(): Promise<Column<Uint32Array>> {
     return this.local.order();
   }
 }

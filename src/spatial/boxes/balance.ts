@@ -1,6 +1,8 @@
 // The `boxes` strategy: a tree of axis-aligned planes in which every part is one box. It is recursive coordinate
 // bisection (Berger and Bokhari, IEEE Trans. Comput. 36, 1987), with each axis and split chosen to cut few edges.
+
 import type { CheckedItems, LoadedItems } from '../../core/backend.js';
+import type { WithColumns } from '../../core/columns.js';
 import { curveOrderOf } from '../../core/parts.js';
 import { tallyRanges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
@@ -38,7 +40,7 @@ export function* applyDescent(
   { shares, ties, heaviestTie }: Ground,
   { root, arranged, leaves, parted }: Descent,
   order: boolean,
-): Task<Partition & Pick<Result, 'plan' | 'order'>> {
+): Task<WithColumns<Partition> & Pick<Result, 'plan'>> {
   const { view, loadScale } = arranged;
   const parts = [...shares.parts];
   const frame = arranged.frame as Frame;

@@ -1,11 +1,12 @@
 import type { CheckedItems } from '../../core/backend.js';
+import type { Owners } from '../../core/columns.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkParts } from '../../core/parts.js';
-import type { RebalanceOptions } from '../../core/rebalance-types.js';
-import type { BalanceOptions, PlanPart, Strategy, Ties } from '../../core/types.js';
+import type { BalanceOptions, Plan, PlanPart, Strategy, Ties } from '../../core/types.js';
 import { type MatchedParts, matchParts } from '../../partition/match-parts.js';
 import { BALANCE_KEYS, checkOrder, checkStrategy, checkTolerance, MISPLACED_KEYS } from '../../partition/options.js';
+import type { RebalanceOptions } from '../../partition/rebalance-types.js';
 import { compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CompiledPlan } from '../../space/plan.js';
@@ -19,9 +20,12 @@ export const REBALANCE_KEYS: OptionKeys<RebalanceOptions & BalanceOptions> = {
   maxMoved: true,
 };
 
+/** The caller's options, in which the previous owners may be on a GPU. */
+export type GivenOptions = Omit<RebalanceOptions, 'previous'> & { previous: { plan: Plan; owners?: Owners } };
+
 export interface CheckedOptions extends MatchedParts {
   plan: CompiledPlan;
-  previousOwners: ArrayLike<number> | undefined;
+  previousOwners: Owners | undefined;
   parts: PlanPart[];
   tolerance: number;
   /** The option `target`: the imbalance to restore in a call that moves load. Here only a part has a *target*. */
@@ -39,7 +43,7 @@ function checkSameKind({ tree }: CompiledPlan, strategy: Strategy | undefined): 
   throw new CurvecutError('INVALID_OPTION', `${problem}; call balance to change to strategy ${strategy}`);
 }
 
-export function checkRebalanceOptions(items: CheckedItems, options: RebalanceOptions): CheckedOptions {
+export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions): CheckedOptions {
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { previous: result }', options);
   }

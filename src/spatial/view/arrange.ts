@@ -1,5 +1,7 @@
-import type { Backend, CheckedItems, CurveView, LoadedItems, Survey } from '../../core/backend.js';
+import type { Backend, LoadHints } from '../../backend/backend.js';
+import type { CheckedItems, CurveView, LoadedItems, Survey } from '../../core/backend.js';
 import { isArrayOf } from '../../core/check-items.js';
+import { DeviceColumn } from '../../core/columns.js';
 import { chooseLoadScale } from '../../core/loads.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame, Ties } from '../../core/types.js';
@@ -25,27 +27,30 @@ export interface Arranged extends Weights {
   second?: Weights;
 }
 
-/** For loaded items with an array of second loads: the same places, loaded again with those. */
-const seconds = new WeakMap<LoadedItems, { loaded: LoadedItems; items: CheckedItems }>();
-
 /** The items with their second loads for loads. */
-export function bySecondLoads({ secondLoads, ...items }: CheckedItems): CheckedItems {
-  return { ...items, loads: secondLoads === 'count' ? undefined : secondLoads, loadsName: 'secondLoads' };
+export function bySecondLoads<Items extends CheckedItems>(items: Items): Items {
+  const loads = items.secondLoads === 'count' ? undefined : items.secondLoads;
+  return { ...items, loads, secondLoads: undefined, loadsName: 'secondLoads' };
 }
 
 /** Runs `use` on the loaded items, and releases them however it ends. */
-export function* withLoaded<T>(backend: Backend, items: CheckedItems, use: (loaded: LoadedItems) => Task<T>): Task<T> {
-  const loading = backend.load(items);
+export function* withLoaded<T>(
+  backend: Backend,
+  items: CheckedItems,
+  use: (loaded: LoadedItems) => Task<T>,
+  hints?: LoadHints,
+): Task<T> {
+  const loading = backend.load(items, hints);
   let loaded = loading instanceof Promise ? undefined : loading;
   try {
     loaded = yield* wait(loading);
     const first = loaded;
     if (items.secondLoads === undefined || items.secondLoads === 'count') return yield* use(first);
-    const secondItems = bySecondLoads(items);
-    return yield* withLoaded(backend, secondItems, (second) => {
-      seconds.set(first, { loaded: second, items: secondItems });
+    const useBoth = (second: LoadedItems): Task<T> => {
+      first.second = second;
       return use(first);
-    });
+    };
+    return yield* withLoaded(backend, bySecondLoads(items), useBoth, hints);
   } finally {
     // An abort can come in place of the loaded items. A failure to load is already on its way to the caller.
     if (loaded) loaded.release();
@@ -59,8 +64,12 @@ export function freshFrame(items: CheckedItems, survey: Survey): Frame | null {
   return withPeriodic(frameAround(items.bounds ?? survey.extent, items.dimensions), items.periodic);
 }
 
+/** Loads of 64 bits are never rounded. */
+export const hasExactLoads = ({ loads }: CheckedItems): boolean =>
+  loads instanceof DeviceColumn ? loads.format === 'u64' : isArrayOf(loads, 'BigUint64Array');
+
 export function loadScaleOf(items: CheckedItems, survey: Survey): number | null {
-  return chooseLoadScale(survey, isArrayOf(items.loads, 'BigUint64Array'), items.loadsName);
+  return chooseLoadScale(survey, hasExactLoads(items), items.loadsName);
 }
 
 export function* arrange(
@@ -71,8 +80,7 @@ export function* arrange(
   const loadScale = loadScaleOf(items, loaded.survey);
   const view = shortcutEqualLoads(yield* wait(loaded.arrange(frame, loadScale)));
   const arranged: Arranged = { view, weighed: countWeightless(view), frame, loadScale };
-  const second = seconds.get(loaded);
-  if (second) arranged.second = yield* arrange(second.loaded, second.items, frame);
+  if (loaded.second) arranged.second = yield* arrange(loaded.second, bySecondLoads(items), frame);
   if (items.secondLoads === 'count') {
     const counted = countItems(view);
     arranged.second = { view: counted, weighed: counted, loadScale: null };

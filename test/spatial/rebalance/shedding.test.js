@@ -175,7 +175,10 @@ describe('over the tolerance', () => {
       };
     };
     const previous = balance(points, { parts: 64 });
-    expect(runSync(rebalanceTask({ name: 'cpu', load }, checkItems(items), { previous })).limitedBy).toBe(null);
+    expect(
+      runSync(rebalanceTask({ name: 'cpu', load, passes: createCpuBackend().passes }, checkItems(items), { previous }))
+        .limitedBy,
+    ).toBe(null);
     expect(asked.length).toBeLessThanOrEqual(12);
     expect(asked.flat().length).toBeGreaterThan(0);
     for (const intervals of asked) {

@@ -1,4 +1,5 @@
 // Rebalances a plan of boxes: seats the new parts in its tree, takes the steps, and keeps within `maxMoved`.
+import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
@@ -15,7 +16,7 @@ import { undivideScattered } from './rebuild.js';
 import { seatParts } from './seat.js';
 import { type Placed, Steps, Trials } from './steps.js';
 
-function* ownersOf(trials: Trials, placed: Placed): Task<Int32Array> {
+function* ownersOf(trials: Trials, placed: Placed): Task<Owners> {
   const { arranged, leaves } = yield* trials.recall(placed);
   return yield* wait(arranged.view.assign(leaves.bounds.subarray(0, -1), leaves.owners));
 }
@@ -91,7 +92,7 @@ class Rebalancing {
   }
 
   /** @param byPlan the previous plan's owners, if the moves from them are to be capped */
-  *run(previous: Placed, before: ArrayLike<number>, byPlan: Int32Array | undefined): Task<Omit<Outcome, 'reframed'>> {
+  *run(previous: Placed, before: Owners, byPlan: Owners | undefined): Task<Omit<Outcome, 'reframed'>> {
     const { job, trials } = this;
     const { plan, parts, successors, growth, maxMoved, order } = job.options;
     const isSameParts =
@@ -144,7 +145,7 @@ export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Ta
   const asBefore = trialsIn(plan.frame);
   let previous = yield* asBefore.place(root);
   const byPlan = options.maxMoved < 1 || !options.previousOwners ? yield* ownersOf(asBefore, previous) : undefined;
-  const before = options.previousOwners ?? (byPlan as Int32Array);
+  const before = options.previousOwners ?? (byPlan as Owners);
 
   const frame = newFrameFor(job, plan, outside);
   if (frame) {

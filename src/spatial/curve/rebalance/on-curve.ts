@@ -1,4 +1,5 @@
 // Rebalances a plan of the curve: places its ranges among the items, takes the steps, and makes the new plan.
+import type { Owners } from '../../../core/columns.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { PlanRange } from '../../../core/types.js';
@@ -45,7 +46,7 @@ function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, bu
 }
 
 /** Gives the items the owners of a layout, and weighs their moves from `before`. */
-function* apply(job: Job, arranged: Arranged, layout: Ranges, before: ArrayLike<number>) {
+function* apply(job: Job, arranged: Arranged, layout: Ranges, before: Owners) {
   const { view } = arranged;
   const nothing = { bounds: new Float64Array(2), prefixes: new BigUint64Array(2), owners: new Int32Array(1) };
   const order = job.options.order ? { order: yield* wait(view.order()) } : {};

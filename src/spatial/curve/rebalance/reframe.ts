@@ -1,4 +1,5 @@
 // Chooses a new frame for items that have outgrown the plan's.
+import type { Owners } from '../../../core/columns.js';
 import type { Task } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
 import { growFrame, haveSameCells, isPlaceholder } from '../../../space/outgrow.js';
@@ -36,11 +37,7 @@ export function proposeFrames(job: Job, plan: CurvePlan, { far, isOutgrown }: Ou
 }
 
 /** The items in whichever frame keeps most of their owners. */
-export function* bestFrame(
-  job: Job,
-  frames: NewFrame[],
-  before: ArrayLike<number>,
-): Task<{ arranged: Arranged; trace: Trace }> {
+export function* bestFrame(job: Job, frames: NewFrame[], before: Owners): Task<{ arranged: Arranged; trace: Trace }> {
   const tried: { arranged: Arranged; trace: Trace }[] = [];
   for (const { frame, carried } of frames) {
     const arranged = yield* arrange(job.loaded, job.items, frame);

@@ -1,6 +1,8 @@
 // A new frame turns the curve, so the old ranges mean nothing in it. This cuts the new curve into short *spans*, asks
 // the middle item of each for its previous owner, and draws the ranges that agree best with the answers.
+
 import type { CurveView } from '../../../core/backend.js';
+import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { Job } from '../../rebalancing/job.js';
 import { MOST_SAMPLES, NEW_ITEM_WORTH, RANGE_WORTH, SAMPLES_A_PART } from '../../rebalancing/tuning.js';
@@ -86,15 +88,15 @@ function bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Arr
 }
 
 export function* traceOwners(
-  { options, passes, sum }: Job,
+  { options, passes }: Job,
   view: CurveView,
-  before: ArrayLike<number>,
+  before: Owners,
   carried: RangeStarts | undefined,
 ): Task<Trace> {
   const partCount = options.plan.parts.length;
   const known = carried ? yield* placeRanges(view, carried) : new Float64Array(0);
   const edges = spanEdges(view.count, partCount, known);
   const marked = yield* wait(view.assign(...markMiddles(edges)));
-  const samples = yield* wait(sum(yield* wait(passes.ownersOfMarked(marked, before, edges.length - 1))));
+  const samples = yield* wait(passes.ownersOfMarked(marked, before, edges.length - 1));
   return bestTrace(edges, samples, known, partCount);
 }

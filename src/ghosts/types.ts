@@ -1,4 +1,4 @@
-import type { Plan } from './types.js';
+import type { Plan } from '../core/types.js';
 
 /** Who owns each item, and the plan that the owners index. A result will do. */
 export interface Ownership {

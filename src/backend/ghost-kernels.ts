@@ -1,8 +1,8 @@
 // What the CPU and a GPU each provide for finding ghosts. src/ghosts/ghosts-task.ts explains the method.
 // Every length here is in lattice units, and every step is in integers, so both give the same answers.
-import type { CheckedItems } from './backend.js';
-import type { Awaitable } from './task.js';
-import type { Positions } from './types.js';
+import type { HostItems } from '../core/backend.js';
+import type { Awaitable } from '../core/task.js';
+import type { Positions } from '../core/types.js';
 
 /** A coordinate x is at floor(x / 2^exponent) - origin, clamped to within LATTICE_LIMIT of 0. It is not wrapped. */
 export interface Lattice {
@@ -28,7 +28,7 @@ export const RADIUS = 7;
 export const SPLIT_WORDS = 8;
 
 export interface GhostInput {
-  items: CheckedItems & { positions: Positions };
+  items: HostItems & { positions: Positions };
   /** Each item starts in the clump that has its owner's number. */
   owners: ArrayLike<number>;
   /** Undefined with one radius for all, which the zones then carry. */

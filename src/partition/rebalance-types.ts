@@ -1,4 +1,4 @@
-import type { Parts, Plan, Result, Ties } from './types.js';
+import type { Parts, Plan, Result, Ties } from '../core/types.js';
 
 export interface RebalanceOptions {
   /** An earlier result will do, if the items are still the same ones in the same order. */
@@ -41,6 +41,13 @@ export interface Moves {
   imports: Uint32Array[];
   /** For each previous part, the items that it sends. */
   exports: Uint32Array[];
+}
+
+/** How many items went from each previous part to each new one: the pairs that have any, rising by `from` and then `to`. */
+export interface MovePairs {
+  from: Int32Array;
+  to: Int32Array;
+  count: Uint32Array;
 }
 
 export interface RebalanceResult extends Result {

@@ -1,15 +1,15 @@
 // Lists the moved items on the device, and counts them by their pair of parts: compact, sort by pair, compact again.
-import type { CheckedItems } from '../../core/backend.js';
-import { jobOf } from '../columns.js';
-import { SUMMARY } from '../layouts.js';
-import { encodeParams, groupsFor } from '../params.js';
-import type { Recorder } from '../recorder.js';
-import type { RoundTrips } from '../round-trip.js';
-import { SHADERS } from '../shaders.js';
-import * as stages from '../stages.js';
-import type { CheckedMoveTargets } from './check-call.js';
-import { columnBehind, type OwnerChange } from './passes.js';
-import type { ResidentMoves } from './types.js';
+import type { DeviceItems } from '../core/backend.js';
+import { DeviceColumn, onDevice } from '../core/columns.js';
+import type { DeviceMoves, OwnerChange } from '../partition/moves.js';
+import type { MovePairs } from '../partition/rebalance-types.js';
+import { jobOf, sourceOf } from './columns.js';
+import { SUMMARY } from './layouts.js';
+import { encodeParams, groupsFor, type Job } from './params.js';
+import type { Recorder } from './recorder.js';
+import type { ResultTrips, RoundTrips } from './round-trip.js';
+import { SHADERS } from './shaders.js';
+import * as stages from './stages.js';
 
 /** So many pairs a part are read back with their number. Any more take another wait. */
 const LIKELY_PAIRS = 8;
@@ -23,33 +23,33 @@ function pairBits(previousCount: number, partCount: number): Uint32Array {
   return words;
 }
 
-function recordCopies(recorder: Recorder, { item, from, to }: CheckedMoveTargets, movedCount: number): void {
-  const { workspace, encoder } = recorder;
-  const bytes = movedCount * 4;
-  if (item) encoder.copyBufferToBuffer(workspace.buffer('listItems'), 0, item.buffer, item.offset, bytes);
-  if (!from && !to) return;
+/** Copies the list, in input order, into columns of its own. */
+function recordColumns(recorder: Recorder, results: ResultTrips, count: number): Omit<DeviceMoves, 'pairs'> {
+  const [item, from, to] = [results.newColumn(count), results.newColumn(count), results.newColumn(count)];
+  const bytes = count * 4;
   recorder.stage('split pairs', (dispatch) =>
-    dispatch(SHADERS.movePairs, 'splitPairs', groupsFor(movedCount), { pairColumns: 'spareKeys' }),
+    dispatch(SHADERS.movePairs, 'splitPairs', groupsFor(count), { pairColumns: 'spareKeys' }),
   );
-  if (from) encoder.copyBufferToBuffer(workspace.buffer('spareKeys'), 0, from.buffer, from.offset, bytes);
-  if (to) encoder.copyBufferToBuffer(workspace.buffer('spareKeys'), bytes, to.buffer, to.offset, bytes);
-}
-
-export interface MoveListing {
-  change: OwnerChange;
-  partCount: number;
-  movedCount: number;
+  recorder.copy('listItems', sourceOf(item), bytes);
+  recorder.copy('spareKeys', sourceOf(from), bytes);
+  recorder.copy({ buffer: recorder.workspace.buffer('spareKeys'), offset: bytes }, sourceOf(to), bytes);
+  return { count, item, from, to };
 }
 
 export async function listMoves(
   trips: RoundTrips,
-  items: CheckedItems,
-  { change: { before, after, successors }, partCount, movedCount }: MoveListing,
-  targets: CheckedMoveTargets,
-): Promise<ResidentMoves['pairs']> {
-  if (movedCount === 0) return { from: new Int32Array(0), to: new Int32Array(0), count: new Uint32Array(0) };
+  results: ResultTrips,
+  items: DeviceItems,
+  { before, after, successors }: OwnerChange,
+  partCount: number,
+  movedCount: number,
+): Promise<DeviceMoves> {
+  const none = new DeviceColumn(undefined);
+  let columns = { count: 0, item: none, from: none, to: none };
+  if (movedCount === 0)
+    return { ...columns, pairs: { from: new Int32Array(), to: new Int32Array(), count: new Uint32Array() } };
   const { workspace } = trips;
-  const { job } = jobOf(items, 0, columnBehind(before));
+  const { job } = jobOf(items, 0, onDevice(before));
   await trips.run({}, (recorder) => {
     stages.reserveFixed(workspace);
     stages.reserveBucketed(workspace, job.count);
@@ -62,18 +62,22 @@ export async function listMoves(
       marks: onlyBucketOne,
       summary: pairBits(successors.length, partCount),
     });
-    const owners = { previousOwners: columnBehind(before).source, assigned: columnBehind(after).source };
+    const owners = { previousOwners: sourceOf(onDevice(before)), assigned: sourceOf(onDevice(after)) };
     recorder.stage('flag moves', (dispatch) => dispatch(SHADERS.flagMoves, 'flagMoves', groupsFor(job.count), owners));
     stages.recordListMarked(recorder, job);
-    recordCopies(recorder, targets, movedCount);
+    columns = recordColumns(recorder, results, movedCount);
     stages.recordSort(recorder, movedCount);
     return {};
   });
-
   const likely = Math.min(movedCount, LIKELY_PAIRS * (partCount + successors.length));
+  return { ...columns, pairs: await readPairs(trips, { ...job, count: movedCount }, likely) };
+}
+
+/** Counts the runs of equal pairs in the sorted list. */
+async function readPairs(trips: RoundTrips, ofMoved: Job, likely: number): Promise<MovePairs> {
+  const movedCount = ofMoved.count;
   const first = await trips.run({}, (recorder) => {
-    const ofMoved = { ...job, count: movedCount };
-    workspace.upload('params', encodeParams(ofMoved, null, null));
+    trips.workspace.upload('params', encodeParams(ofMoved, null, null));
     recorder.stage('flag pairs', (dispatch) =>
       dispatch(SHADERS.movePairs, 'flagNewPairs', groupsFor(movedCount), { pairColumns: 'spareKeys' }),
     );

@@ -1,0 +1,45 @@
+// Everything that reads single items is a backend's to do, so that the methods need not know where the items are.
+import type { CheckedItems, HostItems, LoadedItems } from '../core/backend.js';
+import type { Column, Owners } from '../core/columns.js';
+import type { Awaitable } from '../core/task.js';
+import type { Box, Frame } from '../core/types.js';
+import type { MovePasses } from '../partition/moves.js';
+import type { BoxTree } from '../space/box-tree.js';
+import type { GhostInput, GhostKernels } from './ghost-kernels.js';
+
+export interface LoadHints {
+  /** The items are likely to be put on a fresh Hilbert curve next. A GPU then does so in the wait for the survey. */
+  expectsFreshCurve?: boolean;
+}
+
+/** What `balance` and `rebalance` run on: the CPU, a GPU or a group of ranks. */
+export interface Backend {
+  readonly name: 'cpu' | 'gpu';
+  /** Takes the items in. A non-finite position or a bad load throws what `findBadValue` returns. */
+  load(items: CheckedItems, hints?: LoadHints): Awaitable<LoadedItems>;
+  passes(items: CheckedItems): ItemPasses;
+}
+
+/** The passes of `rebalance` over the items in input order. Counts and sums are those of all processes. */
+export interface ItemPasses extends MovePasses {
+  /** For each box, how many items have a coordinate under its min, or at or over its max. */
+  countOutside(boxes: Box[]): Awaitable<Float64Array>;
+  /**
+   * For each mark from 1 up, its item's previous part plus 1; 0 if the item is new.
+   * @param marked from a view's `assign`; 0 for an item with no mark
+   */
+  ownersOfMarked(marked: Column<Int32Array>, before: Owners, markCount: number): Awaitable<Float64Array>;
+}
+
+/** Who owns each place at ordinal 0: by strictly rising start keys from 0, or by the leaves of a tree. */
+export type OwnerTable = { frame: Frame | null; owners: Int32Array } & (
+  | { startKeys: BigUint64Array; tree?: undefined }
+  | { tree: BoxTree }
+);
+
+/** The CPU or a GPU, which also do what involves no other process. */
+export interface LocalBackend extends Backend {
+  /** A position that is not finite throws what `findBadValue` returns. */
+  locate(items: HostItems, table: OwnerTable): Awaitable<Int32Array>;
+  openGhosts(input: GhostInput): GhostKernels;
+}

@@ -1,0 +1,53 @@
+// The passes over items in arrays that plain JavaScript makes, whichever backend sorts them.
+import type { HostItems, Sample } from '../core/backend.js';
+import { onHost } from '../core/columns.js';
+import type { Box, Positions } from '../core/types.js';
+import { hostMovePasses } from '../partition/moves.js';
+import type { ItemPasses } from './backend.js';
+
+/** `LoadedItems.sample` for items in the host's arrays. */
+export function sampleArrays(items: HostItems, chosen: Float64Array): Sample {
+  const { positions = [], loads } = items;
+  const dimensions = items.positions ? items.dimensions : 0;
+  const sample = {
+    positions: new Float64Array(chosen.length * dimensions),
+    loads: new Float64Array(chosen.length).fill(1),
+  };
+  for (let at = 0; at < chosen.length; at++) {
+    const item = chosen[at] >>> 0;
+    for (let axis = 0; axis < dimensions; axis++) {
+      sample.positions[at * dimensions + axis] = positions[item * dimensions + axis];
+    }
+    if (loads) sample.loads[at] = Number(loads[item]);
+  }
+  return sample;
+}
+
+function countOutside(positions: Positions, boxes: Box[]): Float64Array {
+  const counts = new Float64Array(boxes.length);
+  boxes.forEach(({ min, max }, box) => {
+    const last = min.length - 1;
+    const [minX, minY, minLast, maxX, maxY, maxLast] = [min[0], min[1], min[last], max[0], max[1], max[last]];
+    for (let at = 0; at < positions.length; at += last + 1) {
+      const x = positions[at];
+      const y = positions[at + 1];
+      const z = positions[at + last];
+      if (x < minX || y < minY || z < minLast || x >= maxX || y >= maxY || z >= maxLast) counts[box]++;
+    }
+  });
+  return counts;
+}
+
+function ownersOfMarked(marked: Int32Array, before: ArrayLike<number>, markCount: number): Float64Array {
+  const owners = new Float64Array(markCount);
+  for (let item = 0; item < marked.length; item++) if (marked[item] > 0) owners[marked[item] - 1] = before[item] + 1;
+  return owners;
+}
+
+export function hostPasses(items: HostItems): ItemPasses {
+  return {
+    ...hostMovePasses(items.count, items.loads),
+    countOutside: (boxes) => countOutside(items.positions ?? [], boxes),
+    ownersOfMarked: (marked, before, markCount) => ownersOfMarked(onHost(marked), onHost(before), markCount),
+  };
+}
