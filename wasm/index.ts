@@ -44,9 +44,8 @@ export {
 } from './loads';
 export { indexStarts, locateKeys } from './locate';
 export { findKeys, keysAt, listBucketsAt, listStretch, markCurveIndices, markKeys } from './look-up';
-export { markOutline, writeOutline } from './outline';
 export { describePoints } from './points';
-export { findItem, findPrefix, weighMarked } from './prefixes';
+export { findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';
 export { countSortTasks, sortMarked } from './radix-sort';
 export { clearCounts, scanBuckets } from './scan';

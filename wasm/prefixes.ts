@@ -2,6 +2,7 @@
 // A sorted record no longer needs its 32 key bits. Each pair of records uses that room for one 64-bit prefix: the one
 // after the pair.
 import { plan } from './buckets';
+import { mark } from './gather';
 import {
   FOUND_END,
   FOUND_START,
@@ -18,6 +19,38 @@ import {
 } from './layout';
 import { BUCKETS_A_TASK, sortBucket } from './radix-sort';
 import { bucketOfCurveIndex } from './scan';
+
+/** Turns f64 intervals into u64 ones that hold every integer whose nearest double they held. */
+function toIntegers(intervals: usize): void {
+  for (let at = intervals, from = 0.0; from < Infinity; at += 16) {
+    from = load<f64>(at);
+    const low = <u64>ceil(from);
+    const high = <u64>load<f64>(at, 8);
+    store<u64>(at, from < Infinity ? low - (low >> 53) : u64.MAX_VALUE);
+    store<u64>(at, high + min(high >> 53, ~high), 8);
+  }
+}
+
+/**
+ * Marks the buckets that some f64 intervals touch. They are disjoint [from, to] pairs in rising order, and the last is at
+ * infinity, so that no loop need check for the end of the list.
+ */
+export function markIntervals(byLoad: usize, byCurveIndex: usize): void {
+  toIntegers(byLoad);
+  toIntegers(byCurveIndex);
+  for (let bucket: u32 = 0, buckets = plan.bucketCount; bucket < buckets; bucket++) {
+    const end = u64(startOf(bucket + 1));
+    if (load<u64>(byCurveIndex) < end && startOf(bucket) < end) {
+      while (load<u64>(byCurveIndex, 8) < startOf(bucket)) byCurveIndex += 16;
+      if (load<u64>(byCurveIndex) < end) mark(bucket);
+    }
+    const after = prefixOf(bucket + 1);
+    if (load<u64>(byLoad) <= after && prefixOf(bucket) < after) {
+      while (load<u64>(byLoad, 8) < prefixOf(bucket)) byLoad += 16;
+      if (load<u64>(byLoad) <= after) mark(bucket);
+    }
+  }
+}
 
 /** False if the bucket is not gathered. */
 function weigh(bucket: u32, thread: u32): bool {

@@ -7,7 +7,7 @@ export const STAGES = [
   { name: 'keys and counts', kernels: /^arrange/, isShared: true },
   { name: 'sort near cuts', kernels: /^(list|sort|weigh)Marked$/, isShared: true },
   { name: 'owners', kernels: /^lookUpOwners$/, isShared: true },
-  { name: 'buckets', kernels: /Buckets$|^placeListed$|^markOutline$|^planOwners$/, isShared: false },
+  { name: 'buckets', kernels: /Buckets$|^placeListed$|^markIntervals$|^planOwners$/, isShared: false },
 ];
 
 /** Milliseconds by stage since the last `clear`. */

@@ -69,19 +69,11 @@ export interface LoadedItems {
 }
 
 /** Closed intervals, as flat [from, to, from, to, ...], in any order. They may overlap or reach past the ends. */
-export interface OutlineRequest {
-  /** Intervals of load, compared with prefixes that are rounded to the nearest double. */
+export interface PrefixRequest {
+  /** For `itemCovering`: an interval holds the offsets whose nearest doubles lie in it. */
   loads: ArrayLike<number>;
+  /** For `prefixAt`. */
   curveIndices: ArrayLike<number>;
-}
-
-/**
- * The exact prefix at some curve indices, in strictly rising order. It holds at least 0, count, every requested curve index,
- * and both i and i + 1 for every item i of positive load whose closed span of prefixes meets a requested load interval.
- */
-export interface Outline {
-  curveIndices: Float64Array;
-  prefixes: BigUint64Array;
 }
 
 /** An item of positive load: its curve index, and the prefixes before and after it. */
@@ -89,14 +81,6 @@ export interface CoveringItem {
   curveIndex: number;
   start: bigint;
   end: bigint;
-}
-
-/** Each gives an exact answer, or undefined if it does not know. */
-export interface PrefixLookUps {
-  /** The item with start <= offset < end, for 0 <= offset < total. Requesting the load [offset, offset] makes it known. */
-  itemCovering(offset: bigint): CoveringItem | undefined;
-  /** For 0 <= curve index <= count. Requesting that curve index makes it known. */
-  prefixAt(curveIndex: number): bigint | undefined;
 }
 
 /** For each curve index asked: the item's key, and the curve indices [runStart, runEnd) of all items with that key. */
@@ -113,7 +97,12 @@ export interface FoundKeys {
   prefixes: BigUint64Array;
 }
 
-/** The items in curve order. A backend may sort lazily, so ask for little, in few batches. Answers may share a buffer. */
+/**
+ * The items in curve order. A backend may sort lazily, so ask for little, in few batches. Answers may share a buffer.
+ *
+ * Prefixes are fetched, which may wait, and then looked up, which never does. A look-up is exact, or undefined if the
+ * view does not know. What was fetched stays known until the view ends, and a view may know more than was asked.
+ */
 export interface CurveView {
   readonly count: number;
   readonly total: bigint;
@@ -121,22 +110,25 @@ export interface CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
-  /** About how many items one outline should cover at most; Infinity where all items are in one process. */
-  readonly outlineBudget: number;
-  outline(request: OutlineRequest): Awaitable<Outline>;
-  /** Where what is known stays in the host's memory, these take the place of outlines, which copy 16 bytes an item. */
-  readonly inPlace?: PrefixLookUps & { request(request: OutlineRequest): Awaitable<void> };
+  /** About how many items one fetch should cover at most; Infinity where all items are in one process. */
+  readonly fetchBudget: number;
+  fetchPrefixes(request: PrefixRequest): Awaitable<void>;
+  /** The item with start <= offset < end, for 0 <= offset < total. */
+  itemCovering(offset: bigint): CoveringItem | undefined;
+  /** @param curveIndex from 0 to count */
+  prefixAt(curveIndex: number): bigint | undefined;
   /** @param curveIndices non-decreasing, each under count */
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
-  /** @param keys non-decreasing */
-  findKeys(keys: BigUint64Array): Awaitable<FoundKeys>;
-  /** `findKeys` without the ends, where that spares sorting for keys that are multiples of a large power of two. */
-  findKeyStarts?(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'>;
   /**
-   * The keys and loads of the items in some stretches, where that is quicker than `keysAt` and `outline`.
-   * @param stretches flat [start, end, start, end, ...], rising, each without its end
+   * @param keys non-decreasing
+   * @param withEnds false lets `runEnds` be empty, which spares sorting for multiples of a large power of two
    */
-  listItems?(stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array };
+  findKeys(keys: BigUint64Array, withEnds?: boolean): Awaitable<FoundKeys>;
+  /**
+   * The keys and loads of some items, where that is quicker than `keysAt` and a look-up for each.
+   * @param intervals curve indices as flat [start, end, start, end, ...], rising, each without its end
+   */
+  listItems?(intervals: number[]): { keys: BigUint64Array; loads: BigUint64Array };
   /**
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0

@@ -5,7 +5,7 @@ export type Awaitable<T> = T | Promise<T>;
 /** Work that is written once, and runs synchronously on the CPU and asynchronously on a GPU or a group. */
 export type Task<T> = Generator<unknown, T, unknown>;
 
-/** A task's `await`: `const outline = yield* wait(view.outline(request))`. */
+/** A task's `await`: `const runs = yield* wait(view.keysAt(curveIndices))`. */
 export function* wait<T>(value: Awaitable<T>): Task<T> {
   return (yield value) as T;
 }

@@ -72,8 +72,7 @@ export interface Kernels
 
   findItem(offset: bigint): number;
   findPrefix(curveIndex: number): Flag;
-  markOutline(byLoad: Address, byCurveIndex: Address): number;
-  writeOutline(byLoad: Address, byCurveIndex: Address): void;
+  markIntervals(byLoad: Address, byCurveIndex: Address): void;
   markCurveIndices(questions: Address, length: number): void;
   listStretch(from: number, to: number, keys: Address, loads: Address): void;
   keysAt(questions: Address, length: number, runStarts: Address, runEnds: Address, keys: Address): void;
@@ -111,8 +110,6 @@ export interface Kernels
   packZones(...values: number[]): number;
 }
 
-export type TakeOutline = (curveIndices: Address, prefixes: Address, length: number) => void;
-
 export function compileKernels(base64: string): WebAssembly.Module {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
@@ -120,10 +117,6 @@ export function compileKernels(base64: string): WebAssembly.Module {
   return new WebAssembly.Module(bytes);
 }
 
-export function instantiateKernels(
-  module: WebAssembly.Module,
-  memory: WebAssembly.Memory,
-  takeOutline: TakeOutline,
-): Kernels {
-  return new WebAssembly.Instance(module, { env: { memory }, outline: { takeOutline } }).exports as unknown as Kernels;
+export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory): Kernels {
+  return new WebAssembly.Instance(module, { env: { memory } }).exports as unknown as Kernels;
 }

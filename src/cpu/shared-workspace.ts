@@ -15,7 +15,7 @@ interface QueueKernels extends Kernels {
 
 /** A helper thread's whole life. It is text rather than a file, so that no bundler has to know of it. */
 export const HELPER_SOURCE = `({ module, memory, thread }) => {
-  const { exports } = new WebAssembly.Instance(module, { env: { memory }, outline: { takeOutline() {} } });
+  const { exports } = new WebAssembly.Instance(module, { env: { memory } });
   const kernels = Object.values(exports);
   for (;;) {
     const slot = exports.awaitTask();

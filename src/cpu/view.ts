@@ -1,4 +1,4 @@
-import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
@@ -6,11 +6,8 @@ import { planOwners, rearrangeByFormulas } from './arrange.js';
 import type { LoadTotals } from './loads.js';
 import type { Workspace } from './workspace.js';
 
-/** Marks the buckets that a request touches. `most` bounds the size of its outline. */
-function markRequest(
-  workspace: Workspace,
-  request: OutlineRequest,
-): { byLoad: number; byCurveIndex: number; most: number } {
+/** Marks the buckets that a request touches. */
+function markRequest(workspace: Workspace, request: PrefixRequest): void {
   const [loads, curveIndices] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
   loads.push(Infinity, Infinity);
   curveIndices.push(Infinity, Infinity);
@@ -18,23 +15,7 @@ function markRequest(
   const byCurveIndex = byLoad + loads.length * 8;
   workspace.f64.set(loads, byLoad / 8);
   workspace.f64.set(curveIndices, byCurveIndex / 8);
-  return { byLoad, byCurveIndex, most: workspace.kernels.markOutline(byLoad, byCurveIndex) };
-}
-
-function outlineOf(workspace: Workspace, request: OutlineRequest): Outline {
-  const { byLoad, byCurveIndex, most } = markRequest(workspace, request);
-  workspace.gatherMarked('sortMarked');
-  const curveIndices = temporary(Float64Array, most);
-  const prefixes = temporary(BigUint64Array, most);
-  let size = 0;
-  workspace.onOutline = (curveIndicesAt, prefixesAt, length) => {
-    curveIndices.set(workspace.f64.subarray(curveIndicesAt / 8, curveIndicesAt / 8 + length), size);
-    prefixes.set(workspace.u64.subarray(prefixesAt / 8, prefixesAt / 8 + length), size);
-    size += length;
-  };
-  workspace.kernels.writeOutline(byLoad, byCurveIndex);
-  workspace.onOutline = undefined;
-  return { curveIndices: curveIndices.subarray(0, size), prefixes: prefixes.subarray(0, size) };
+  workspace.kernels.markIntervals(byLoad, byCurveIndex);
 }
 
 /** Stages some questions for a kernel that writes three arrays of answers, and copies those out. */
@@ -59,26 +40,15 @@ function lookUp(
   };
 }
 
-function findKeys(workspace: Workspace, keys: BigUint64Array, withEnds: boolean): FoundKeys {
-  const { kernels } = workspace;
-  const { runStarts, runEnds, values } = lookUp(
-    workspace,
-    keys,
-    (questions) => kernels.markKeys(questions, keys.length, withEnds),
-    (questions, ...answers) => kernels.findKeys(questions, keys.length, ...answers, withEnds),
-  );
-  return { runStarts, runEnds, prefixes: values };
-}
-
-function listItems(workspace: Workspace, stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
-  markRequest(workspace, { loads: [], curveIndices: stretches });
+function listItems(workspace: Workspace, intervals: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
+  markRequest(workspace, { loads: [], curveIndices: intervals });
   workspace.gatherMarked('sortMarked');
-  const count = stretches.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge), 0);
+  const count = intervals.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge), 0);
   const keys = workspace.reserveQueries(16 * count) / 8;
   const loads = keys + count;
-  for (let at = 0, listed = 0; at < stretches.length; at += 2) {
-    workspace.kernels.listStretch(stretches[at], stretches[at + 1], 8 * (keys + listed), 8 * (loads + listed));
-    listed += stretches[at + 1] - stretches[at];
+  for (let at = 0, listed = 0; at < intervals.length; at += 2) {
+    workspace.kernels.listStretch(intervals[at], intervals[at + 1], 8 * (keys + listed), 8 * (loads + listed));
+    listed += intervals[at + 1] - intervals[at];
   }
   return { keys: workspace.u64.slice(keys, loads), loads: workspace.u64.slice(loads, loads + count) };
 }
@@ -106,8 +76,10 @@ export class CpuView implements CurveView {
   readonly total: bigint;
   readonly lightest: bigint;
   readonly heaviest: bigint;
-  readonly outlineBudget = Infinity;
-  readonly inPlace: NonNullable<CurveView['inPlace']>;
+  readonly fetchBudget = Infinity;
+  /** Where in `u64` a look-up leaves its two prefixes. */
+  private readonly foundStart: number;
+  private readonly foundEnd: number;
 
   constructor(
     private readonly workspace: Workspace,
@@ -117,37 +89,35 @@ export class CpuView implements CurveView {
     this.total = totals.total;
     this.lightest = totals.lightest;
     this.heaviest = totals.heaviest;
-    const start = workspace.kernels.FOUND_START.value / 8;
-    const end = workspace.kernels.FOUND_END.value / 8;
-    this.inPlace = {
-      request: (request) => {
-        markRequest(workspace, request);
-        // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
-        const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
-        workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
-      },
-      itemCovering(offset) {
-        const { kernels, u64 } = workspace;
-        const curveIndex = kernels.findItem(offset);
-        return curveIndex < 0 ? undefined : { curveIndex, start: u64[start], end: u64[end] };
-      },
-      prefixAt(curveIndex) {
-        const { kernels, u64 } = workspace;
-        return kernels.findPrefix(curveIndex) ? u64[start] : undefined;
-      },
-    };
+    this.foundStart = workspace.kernels.FOUND_START.value / 8;
+    this.foundEnd = workspace.kernels.FOUND_END.value / 8;
   }
 
   /** Found only if asked for, since it costs a pass over the items. */
   get lastLoad(): bigint {
     if (this.lightest === this.heaviest) return this.heaviest;
     const last = this.count - 1;
-    this.inPlace.request({ loads: [], curveIndices: [last, last] });
-    return this.total - (this.inPlace.prefixAt(last) as bigint);
+    this.fetchPrefixes({ loads: [], curveIndices: [last, last] });
+    return this.total - (this.prefixAt(last) as bigint);
   }
 
-  outline(request: OutlineRequest): Outline {
-    return outlineOf(this.workspace, request);
+  fetchPrefixes(request: PrefixRequest): void {
+    const { workspace } = this;
+    markRequest(workspace, request);
+    // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
+    const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
+    workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
+  }
+
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    const { kernels, u64 } = this.workspace;
+    const curveIndex = kernels.findItem(offset);
+    return curveIndex < 0 ? undefined : { curveIndex, start: u64[this.foundStart], end: u64[this.foundEnd] };
+  }
+
+  prefixAt(curveIndex: number): bigint | undefined {
+    const { kernels, u64 } = this.workspace;
+    return kernels.findPrefix(curveIndex) ? u64[this.foundStart] : undefined;
   }
 
   keysAt(curveIndices: Float64Array): KeyRuns {
@@ -162,17 +132,19 @@ export class CpuView implements CurveView {
     return { runStarts, runEnds, keys: values };
   }
 
-  findKeys(keys: BigUint64Array): FoundKeys {
-    return findKeys(this.workspace, keys, true);
+  findKeys(keys: BigUint64Array, withEnds = true): FoundKeys {
+    const { workspace } = this;
+    const { runStarts, runEnds, values } = lookUp(
+      workspace,
+      keys,
+      (questions) => workspace.kernels.markKeys(questions, keys.length, withEnds),
+      (questions, ...answers) => workspace.kernels.findKeys(questions, keys.length, ...answers, withEnds),
+    );
+    return { runStarts, runEnds: withEnds ? runEnds : new Float64Array(), prefixes: values };
   }
 
-  findKeyStarts(keys: BigUint64Array): Omit<FoundKeys, 'runEnds'> {
-    const { runStarts, prefixes } = findKeys(this.workspace, keys, false);
-    return { runStarts, prefixes };
-  }
-
-  listItems(stretches: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
-    return listItems(this.workspace, stretches);
+  listItems(intervals: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
+    return listItems(this.workspace, intervals);
   }
 
   assign(starts: Float64Array, owners: Int32Array): Int32Array {

@@ -1,7 +1,7 @@
 import { isArrayOf } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import type { Loads } from '../core/types.js';
-import { instantiateKernels, type Kernels, type TakeOutline, type TaskName } from './kernels.js';
+import { instantiateKernels, type Kernels, type TaskName } from './kernels.js';
 
 const PAGE_BYTES = 65536;
 
@@ -36,8 +36,6 @@ export class Workspace {
   readonly chunkItems: number;
   /** The first slot. */
   readonly stage: number;
-  /** Receives each chunk of an outline. */
-  onOutline: TakeOutline | undefined;
   count = 0;
 
   // Growing the memory replaces these views, so do not hold one across `layOut` or `reserveQueries`.
@@ -56,7 +54,7 @@ export class Workspace {
     private readonly threads = 1,
     slots = 1,
   ) {
-    this.kernels = instantiateKernels(module, memory, (...chunk) => this.onOutline?.(...chunk));
+    this.kernels = instantiateKernels(module, memory);
     this.chunkItems = this.kernels.CHUNK_ITEMS.value;
     this.stage = this.kernels.slotAt(0);
     this.kernels.layOutThreads(threads, slots);

@@ -1,7 +1,6 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
 // that a question reaches into. Only their loads are read back; keys are looked up on the device.
-
-import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../core/backend.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
 import type { Column } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
@@ -26,8 +25,7 @@ export class GpuCurveView implements CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
-  readonly outlineBudget = Number.POSITIVE_INFINITY;
-  readonly inPlace: NonNullable<CurveView['inPlace']>;
+  readonly fetchBudget = Number.POSITIVE_INFINITY;
   private readonly lastBucket: number;
   private readonly known: KnownPrefixes;
   private readonly splitterWords: Uint32Array;
@@ -42,29 +40,31 @@ export class GpuCurveView implements CurveView {
     this.lastBucket = buckets.splitters.length;
     this.splitterWords = wordsOf(buckets.splitters);
     this.prefixWords = wordsOf(buckets.prefixes);
-    const known = new KnownPrefixes(buckets);
-    this.known = known;
-    this.inPlace = {
-      request: (request) => this.request(request),
-      itemCovering: (offset) => known.itemCovering(offset),
-      prefixAt: (curveIndex) => known.prefixAt(curveIndex),
-    };
+    this.known = new KnownPrefixes(buckets);
   }
 
-  async outline(request: OutlineRequest): Promise<Outline> {
-    await this.request(request);
-    const { starts } = this.buckets;
-    const loadAt = (curveIndex: number): number => Number(this.known.prefixAt(curveIndex));
-    const byLoad = mapSpans(request.loads, (from, to, spans) => {
-      const end = starts[this.lastBucketFrom(to) + 1];
-      const first = firstWhere(starts[this.firstBucketTo(from)], end, (item) => loadAt(item + 1) >= from);
-      spans.push(
-        first,
-        firstWhere(first, end, (item) => loadAt(item) > to),
-      );
-    });
-    // Spans that merely adjoin stay apart, as they must: the item between them may not be sorted.
-    return this.outlineOf(mergeIntervals([0, 0].concat(this.onTheCurve(request), byLoad, [this.count, this.count])));
+  async fetchPrefixes(request: PrefixRequest): Promise<void> {
+    const { known } = this;
+    // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
+    // serves for them too.
+    const byLoad = mapSpans(request.loads, (from, to, buckets) =>
+      buckets.push(this.firstBucketTo(from) - 1, this.lastBucketFrom(to) + 1),
+    );
+    const byCurveIndex = mapSpans([0, 0].concat(Array.from(request.curveIndices)), (first, last, buckets) =>
+      buckets.push(known.bucketAt(first) - 1, known.bucketAt(last) + 1),
+    );
+    const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
+    for (let bucket = 0; bucket < isWanted.length; bucket++) if (known.has(bucket)) isWanted[bucket] = 0;
+    const listing = new Listing(this.buckets.starts, isWanted);
+    if (isWanted.includes(1)) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
+  }
+
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    return this.known.itemCovering(offset);
+  }
+
+  prefixAt(curveIndex: number): bigint | undefined {
+    return this.known.prefixAt(curveIndex);
   }
 
   async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
@@ -110,28 +110,6 @@ export class GpuCurveView implements CurveView {
     return this.call.order(this.listingOf([0, this.lastBucket]));
   }
 
-  private async request(request: OutlineRequest): Promise<void> {
-    const { known } = this;
-    // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
-    // serves for them too.
-    const byLoad = mapSpans(request.loads, (from, to, buckets) =>
-      buckets.push(this.firstBucketTo(from) - 1, this.lastBucketFrom(to) + 1),
-    );
-    const byCurveIndex = mapSpans([0, 0].concat(this.onTheCurve(request)), (first, last, buckets) =>
-      buckets.push(known.bucketAt(first) - 1, known.bucketAt(last) + 1),
-    );
-    const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
-    for (let bucket = 0; bucket < isWanted.length; bucket++) if (known.has(bucket)) isWanted[bucket] = 0;
-    const listing = new Listing(this.buckets.starts, isWanted);
-    if (isWanted.includes(1)) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
-  }
-
-  private onTheCurve({ curveIndices }: OutlineRequest): Spans {
-    return mapSpans(curveIndices, (from, to, inside) =>
-      inside.push(Math.max(Math.ceil(from), 0), Math.min(Math.floor(to), this.count)),
-    );
-  }
-
   private firstBucketTo(load: number): number {
     return firstWhere(0, this.lastBucket, (bucket) => doubleAt(this.prefixWords, bucket + 1) >= load);
   }
@@ -175,26 +153,5 @@ export class GpuCurveView implements CurveView {
       runEnds[index] = runSlots[2 * index + 1] - shifts[this.bucketOfRunEnd(keys[index])];
     }
     return { runStarts, runEnds };
-  }
-
-  private outlineOf(spans: Spans): Outline {
-    const { known } = this;
-    const length = spans.reduce((sum, edge, at) => (at % 2 === 0 ? sum - edge : sum + edge + 1), 0);
-    const outline = { curveIndices: new Float64Array(length), prefixes: new BigUint64Array(length) };
-    let filled = 0;
-    for (let at = 0; at < spans.length; at += 2) {
-      const [first, last] = [spans[at], spans[at + 1]];
-      for (let curveIndex = first; curveIndex <= last; curveIndex++)
-        outline.curveIndices[filled + curveIndex - first] = curveIndex;
-      outline.prefixes[filled++] = known.prefixAt(first) as bigint;
-      for (let curveIndex = first; curveIndex < last; ) {
-        const bucket = known.bucketAt(curveIndex);
-        const end = Math.min(last, this.buckets.starts[bucket + 1]);
-        outline.prefixes.set(known.endsOf(bucket, curveIndex, end), filled);
-        filled += end - curveIndex;
-        curveIndex = end;
-      }
-    }
-    return outline;
   }
 }

@@ -1,6 +1,6 @@
 // The prefixes that the host knows: at the start of every bucket, and within the buckets whose loads were read back.
 // A bucket's loads are summed only when a look-up first lands in it.
-import type { CoveringItem, PrefixLookUps } from '../core/backend.js';
+import type { CoveringItem } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
 import { bitLength } from '../core/exact.js';
 import { wordsOf } from '../core/words.js';
@@ -29,7 +29,7 @@ export function firstOver(words: Uint32Array, value: bigint, low: number, end: n
   return low;
 }
 
-export class KnownPrefixes implements PrefixLookUps {
+export class KnownPrefixes {
   /** 0 if all loads are equal, so that there is nothing to read back. */
   readonly piecesALoad: number;
   private readonly prefixWords: Uint32Array;
@@ -93,12 +93,6 @@ export class KnownPrefixes implements PrefixLookUps {
     if (!this.has(bucket)) return undefined;
     const { ends, shifts } = this.summed(bucket);
     return ends[curveIndex - 1 + shifts[bucket]];
-  }
-
-  /** The prefixes just after the items from `first` up to `end`, which lie in one bucket that was read. */
-  endsOf(bucket: number, first: number, end: number): BigUint64Array {
-    const { ends, shifts } = this.summed(bucket);
-    return ends.subarray(first + shifts[bucket], end + shifts[bucket]);
   }
 
   private summed(bucket: number): ReadList {

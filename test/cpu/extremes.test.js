@@ -27,8 +27,9 @@ test('fractional loads keep as many bits as a total of 2^63 allows', () => {
   expect([...partLoads]).toEqual([1, 2 ** -60, 2 ** -60, 2 ** -59]);
 });
 
-test('an outline holds the items whose prefixes only round into the interval', () => {
+test('a fetch covers the items whose prefixes only round into the interval', () => {
   const items = { keys: BigUint64Array.of(0n, 1n, 2n, 3n), loads: BigUint64Array.of(2n ** 60n - 9n, 1n, 50n, 1n) };
   const view = createCpuBackend().load(checkItems(items)).arrange(null, null);
-  expect([...view.outline({ loads: [2 ** 60, 2 ** 60], curveIndices: [] }).curveIndices]).toEqual([0, 1, 2, 3, 4]);
+  view.fetchPrefixes({ loads: [2 ** 60, 2 ** 60], curveIndices: [] });
+  expect([-10n, -9n, 0n, 42n].map((offset) => view.itemCovering(2n ** 60n + offset).curveIndex)).toEqual([0, 1, 2, 3]);
 });

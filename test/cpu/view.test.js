@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
 import { createCpuBackend } from '../../src/cpu/backend.ts';
 import { itemRecipes, makeItems, placeShapes, runs, seededRandom } from '../support/arbitraries.js';
+import { expectLookUps } from '../support/look-ups.js';
 import { oracleFrame, oracleLoads } from '../support/oracle.js';
 import { oracleSurvey, oracleView } from '../support/oracle-backend.js';
 
@@ -22,23 +23,15 @@ function expectOracleAnswers(recipe) {
   const items = makeItems(recipe);
   const random = seededRandom(recipe.seed);
   const oracle = oracleView(items);
-  oracle.findKeyStarts = (keys) => {
-    const { runStarts, prefixes } = oracle.findKeys(keys);
-    return { runStarts, prefixes };
-  };
   const { count } = oracle;
   const frame = items.positions ? oracleFrame(items) : null;
   const { scale } = oracleLoads(items);
   const some = (limit) => Array.from({ length: 12 }, () => Math.floor(random() * limit));
-  const windows = (limit) =>
-    some(limit).flatMap((from) => [from, from + (random() < 0.5 ? 0 : (random() * limit) / 50)]);
   const curveIndices = Float64Array.from(count > 0 ? [0, ...some(count), count - 1] : []).sort();
   const present = [...oracle.keysAt(curveIndices).keys];
   const questions = {
-    outline: [{ loads: windows(Number(oracle.total)), curveIndices: windows(count) }],
     keysAt: [curveIndices],
     findKeys: [BigUint64Array.from([0n, -1n, ...present.flatMap((key) => [key - 1n, key, key + 1n])]).sort()],
-    findKeyStarts: [BigUint64Array.from(present.flatMap(roundKeysAround)).sort()],
     assign: [Float64Array.from([0, ...some(count + 1), count]).sort(), Int32Array.from([7, ...some(5), 9])],
     order: [],
   };
@@ -50,6 +43,9 @@ function expectOracleAnswers(recipe) {
     expect(summaryOf(view)).toEqual(summaryOf(oracle));
     expect(asText(view[name](...question)), name).toEqual(asText(oracle[name](...question)));
   }
+  const roundKeys = BigUint64Array.from(present.flatMap(roundKeysAround)).sort();
+  const withoutEnds = loaded.arrange(frame, scale).findKeys(roundKeys, false);
+  expect(asText(withoutEnds)).toEqual({ ...asText(oracle.findKeys(roundKeys)), runEnds: '' });
   loaded.release();
 }
 
@@ -65,38 +61,40 @@ test.each(Object.keys(placeShapes))('sampled buckets over several chunks answer 
 });
 
 /** A look-up may stay silent, but not about what was requested, and it may never be wrong. */
-function expectOracleLookUps(recipe) {
+async function expectOracleLookUps(recipe) {
   const items = makeItems(recipe);
   const random = seededRandom(recipe.seed);
   const oracle = oracleView(items);
   const { count, total } = oracle;
-  const { prefixes } = oracle.outline({ loads: [], curveIndices: [0, count] });
+  const { prefixes } = oracle;
   const loaded = createCpuBackend().load(checkItems(items));
-  const view = loaded.arrange(items.positions ? oracleFrame(items) : null, oracleLoads(items).scale);
-  const { inPlace } = view;
+  const arrange = () => loaded.arrange(items.positions ? oracleFrame(items) : null, oracleLoads(items).scale);
+  const windows = (limit) => [random(), random()].flatMap((from) => [from * limit, (from + random() / 50) * limit]);
+  await expectLookUps(arrange(), prefixes, { loads: windows(Number(total)), curveIndices: windows(count) });
+  const view = arrange();
   for (let round = 0; round < 20; round++) {
     const curveIndex = Math.floor(random() * (count + 1));
     const expectPrefix = (found) => expect(found).toBe(prefixes[curveIndex]);
-    expectPrefix(inPlace.prefixAt(curveIndex) ?? prefixes[curveIndex]);
-    inPlace.request({ loads: [], curveIndices: [curveIndex, curveIndex] });
-    expectPrefix(inPlace.prefixAt(curveIndex));
+    expectPrefix(view.prefixAt(curveIndex) ?? prefixes[curveIndex]);
+    view.fetchPrefixes({ loads: [], curveIndices: [curveIndex, curveIndex] });
+    expectPrefix(view.prefixAt(curveIndex));
 
     const near = prefixes[Math.floor(random() * (count + 1))];
     for (const offset of [near - 1n, near, near + 1n].filter((offset) => offset >= 0n && offset < total)) {
       const at = prefixes.findLastIndex((prefix) => prefix <= offset);
       const item = { curveIndex: at, start: prefixes[at], end: prefixes[at + 1] };
-      expect(inPlace.itemCovering(offset) ?? item).toEqual(item);
-      inPlace.request({ loads: [Number(offset), Number(offset)], curveIndices: [] });
-      expect(inPlace.itemCovering(offset)).toEqual(item);
+      expect(view.itemCovering(offset) ?? item).toEqual(item);
+      view.fetchPrefixes({ loads: [Number(offset), Number(offset)], curveIndices: [] });
+      expect(view.itemCovering(offset)).toEqual(item);
     }
   }
   // This leaves buckets gathered but unsorted, beside those that hold prefixes.
-  inPlace.request({ loads: [], curveIndices: [0, count / 2] });
+  view.fetchPrefixes({ loads: [], curveIndices: [0, count / 2] });
   expect(view.order().join()).toBe(oracle.order().join());
   loaded.release();
 }
 
-test('look-ups in place answer as the oracle does', () => {
-  fc.assert(fc.property(itemRecipes(0, 300), expectOracleLookUps), runs(200));
-  fc.assert(fc.property(itemRecipes(2049, 10000), expectOracleLookUps), { ...runs(8), endOnFailure: true });
+test('look-ups answer as the oracle does', async () => {
+  await fc.assert(fc.asyncProperty(itemRecipes(0, 300), expectOracleLookUps), runs(200));
+  await fc.assert(fc.asyncProperty(itemRecipes(2049, 10000), expectOracleLookUps), { ...runs(8), endOnFailure: true });
 });

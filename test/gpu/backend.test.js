@@ -3,6 +3,7 @@ import { checkItems } from '../../src/core/check-items.ts';
 import { createGpuBackend } from '../../src/gpu/backend.ts';
 import { TILE } from '../../src/gpu/layouts.ts';
 import { describeGpu, device, hasGpu, newDevice } from '../support/gpu.js';
+import { expectLookUps } from '../support/look-ups.js';
 import { oracleFrame, oracleKeys, oracleLoads } from '../support/oracle.js';
 import { oracleSurvey, oracleView } from '../support/oracle-backend.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';
@@ -30,16 +31,7 @@ async function expectOracleAnswers(backend, items) {
     loads: [0.4 * total, 0.41 * total, total, 2 * total, -2, -1],
     curveIndices: [...at(0.7, 0.72), -5, 1],
   };
-  const outline = await view.outline(request);
-  const everything = oracle.outline({ loads: [], curveIndices: [0, count] });
-  expect(
-    outline.curveIndices.every((curveIndex, index) => index === 0 || curveIndex > outline.curveIndices[index - 1]),
-  ).toBe(true);
-  expect(outline.prefixes).toEqual(
-    BigUint64Array.from(outline.curveIndices, (curveIndex) => everything.prefixes[curveIndex]),
-  );
-  const given = new Set(outline.curveIndices);
-  expect([...oracle.outline(request).curveIndices].filter((curveIndex) => !given.has(curveIndex))).toEqual([]);
+  await expectLookUps(view, oracle.prefixes, request);
 
   const curveIndices = count > 0 ? at(0, 0.15, 0.15, 0.9999) : at();
   const runs = oracle.keysAt(curveIndices);
@@ -49,7 +41,7 @@ async function expectOracleAnswers(backend, items) {
   const [starts, owners] = [at(0, 0, 0.25, 0.55, 0.55, 0.8, 1), Int32Array.of(9, 4, 1, 7, 3, 1, 8)];
   expect(await view.assign(starts, owners)).toEqual(oracle.assign(starts, owners));
   expect(await view.order()).toEqual(oracle.order());
-  expect(await view.outline({ loads: [], curveIndices: [0, count] })).toEqual(everything);
+  await expectLookUps(view, oracle.prefixes, { loads: [], curveIndices: [0, count] });
 }
 
 describeGpu.each([
@@ -80,8 +72,19 @@ describeGpu('inputs', () => {
   test('scaled loads round half to even, and never to zero', async () => {
     const loads = [0.5, 1.5, 2.5, 3.5, 2.5000000000000004, 2.4999999999999996, 1e-300, 0, 2 ** 32 - 0.5];
     const loaded = await backend.load(checkItems({ keys: new BigUint64Array(loads.length), loads }));
-    const { prefixes } = await (await loaded.arrange(null, 0)).outline({ loads: [], curveIndices: [0, loads.length] });
-    expect(loads.map((_, at) => Number(prefixes[at + 1] - prefixes[at]))).toEqual([1, 2, 2, 4, 3, 2, 1, 0, 2 ** 32]);
+    const view = await loaded.arrange(null, 0);
+    await view.fetchPrefixes({ loads: [], curveIndices: [0, loads.length] });
+    expect(loads.map((_, at) => Number(view.prefixAt(at + 1) - view.prefixAt(at)))).toEqual([
+      1,
+      2,
+      2,
+      4,
+      3,
+      2,
+      1,
+      0,
+      2 ** 32,
+    ]);
   });
 
   test('whole loads take the scale of a group whose other ranks have fractions', async () => {

@@ -3,6 +3,7 @@ import { checkItems } from '../../src/core/check-items.ts';
 import { createGpuBackend } from '../../src/gpu/backend.ts';
 import { cellOf } from '../../src/space/frame.ts';
 import { describeGpu, device } from '../support/gpu.js';
+import { expectLookUps } from '../support/look-ups.js';
 import { oracleFrame } from '../support/oracle.js';
 import { oracleView } from '../support/oracle-backend.js';
 import { LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';
@@ -14,7 +15,7 @@ async function expectSameItems(view, oracle) {
   const request = { loads: [], curveIndices: [0, COUNT] };
   expect(view.lastLoad).toBe(oracle.lastLoad);
   expect(await view.keysAt(all)).toEqual(oracle.keysAt(all));
-  expect(await view.outline(request)).toEqual(oracle.outline(request));
+  await expectLookUps(view, oracle.prefixes, request);
   expect(await view.order()).toEqual(oracle.order());
 }
 

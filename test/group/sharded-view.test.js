@@ -7,6 +7,7 @@ import { ShardedView } from '../../src/group/view/sharded-view.js';
 import { balanceTask } from '../../src/spatial/balance-task.js';
 import { runs } from '../support/arbitraries.js';
 import { onRanks } from '../support/group.js';
+import { expectLookUps } from '../support/look-ups.js';
 import { oracleView } from '../support/oracle-backend.js';
 import { shardsOf } from '../support/shards.js';
 
@@ -34,7 +35,7 @@ const cases = fc.array(fc.oneof(fc.constant(0), fc.nat(70)), { minLength: 1, max
     fanOut: fc.integer({ min: 1, max: 3 }),
     keys: fc.oneof(...keyShapes.map((shape) => shape(length))),
     loads: fc.oneof(...loadShapes.map((load) => fc.array(load, length))).map((loads) => BigUint64Array.from(loads)),
-    questions: fc.shuffledSubarray(['outline', 'inPlace', 'keysAt', 'findKeys', 'assign']),
+    questions: fc.shuffledSubarray(['intervals', 'points', 'keysAt', 'findKeys', 'assign']),
     places: fc.array(fc.nat(count), { maxLength: 4 }).map((places) => Float64Array.from(places.sort(rising))),
     width: fc.constantFrom(0, 0.5, 3, 1000),
   });
@@ -44,7 +45,7 @@ test('answers every question as one view of the joined shards does, whatever was
   const property = fc.asyncProperty(cases, async ({ sizes, fanOut, keys, loads, questions, places, width }) => {
     const whole = oracleView({ keys, loads });
     const shards = shardsOf({ keys, loads }, sizes);
-    const everyPrefix = whole.outline({ loads: [], curveIndices: [0, whole.count] }).prefixes;
+    const everyPrefix = whole.prefixes;
     const items = places.filter((place) => place < whole.count);
     const starts = Float64Array.of(0, ...places);
     const rangeOwners = Int32Array.from(starts.keys());
@@ -55,27 +56,14 @@ test('answers every question as one view of the joined shards does, whatever was
       curveIndices: around([...places.slice(2)].reverse()),
     };
     const ask = {
-      async outline(view) {
-        const { curveIndices, prefixes } = await view.outline(request);
-        expect([...curveIndices]).toEqual([...new Set(curveIndices)].sort(rising));
-        expect([...curveIndices]).toEqual(expect.arrayContaining([...whole.outline(request).curveIndices]));
-        expect([...prefixes]).toEqual([...curveIndices].map((curveIndex) => everyPrefix[curveIndex]));
-      },
-      async inPlace({ inPlace }) {
-        const offsets = [...items].map((item) => everyPrefix[item]).filter((offset) => offset < whole.total);
-        const covering = (offset) => {
-          const curveIndex = everyPrefix.findLastIndex((prefix) => prefix <= offset);
-          return { curveIndex, start: everyPrefix[curveIndex], end: everyPrefix[curveIndex + 1] };
-        };
-        // Unasked, it may not know, but it is never wrong.
-        for (const offset of offsets)
-          expect([undefined, covering(offset)]).toContainEqual(inPlace.itemCovering(offset));
-        for (const place of places) expect([undefined, everyPrefix[place]]).toContain(inPlace.prefixAt(place));
-        const points = (values) => [...values].flatMap((value) => [Number(value), Number(value)]);
-        await inPlace.request({ loads: points(offsets), curveIndices: [] });
-        await inPlace.request({ loads: [], curveIndices: points(places) });
-        for (const offset of offsets) expect(inPlace.itemCovering(offset)).toEqual(covering(offset));
-        for (const place of places) expect(inPlace.prefixAt(place)).toBe(everyPrefix[place]);
+      intervals: (view) => expectLookUps(view, everyPrefix, request),
+      async points(view) {
+        const twice = (values) => [...values].flatMap((value) => [Number(value), Number(value)]);
+        await expectLookUps(view, everyPrefix, {
+          loads: twice([...items].map((item) => everyPrefix[item])),
+          curveIndices: [],
+        });
+        await expectLookUps(view, everyPrefix, { loads: [], curveIndices: twice(places) });
       },
       keysAt: async (view) => expect(await view.keysAt(items)).toEqual(whole.keysAt(items)),
       findKeys: async (view) => expect(await view.findKeys(askedKeys)).toEqual(whole.findKeys(askedKeys)),
@@ -123,14 +111,8 @@ function formulaBackend(count, keyAt) {
       const keys = BigUint64Array.from(curveIndices, keyAt);
       return { keys, ...findKeys(keys) };
     },
-    outline({ curveIndices: intervals }) {
-      const known = new Set([0, count]);
-      for (let at = 0; at < intervals.length; at += 2) {
-        for (let curveIndex = intervals[at]; curveIndex <= intervals[at + 1]; curveIndex++) known.add(curveIndex);
-      }
-      const curveIndices = Float64Array.from(known).sort();
-      return { curveIndices, prefixes: BigUint64Array.from(curveIndices, prefixAt) };
-    },
+    fetchPrefixes() {},
+    prefixAt,
     // In place of billions of owners, where each part starts among them.
     assign: (starts) => [...starts],
   };

@@ -8,8 +8,8 @@ import { balanceOptions, itemRecipes, makeItems, runs } from '../support/arbitra
 import { oracleBackend } from '../support/oracle-backend.js';
 import { oracleOwners } from '../support/oracle-strategies.js';
 
-const onOracle = (items, options, outlineBudget) =>
-  runSync(balanceTask(oracleBackend({ outlineBudget }), checkItems(items), options));
+const onOracle = (items, options, fetchBudget) =>
+  runSync(balanceTask(oracleBackend({ fetchBudget }), checkItems(items), options));
 
 test('every strategy gives the owners of an exhaustive search', () => {
   fc.assert(

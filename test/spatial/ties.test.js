@@ -124,7 +124,7 @@ test('the cap holds', () => {
 });
 
 test('a backend that tells the least it may gives the same results', () => {
-  const backend = oracleBackend({ outlineBudget: 6 });
+  const backend = oracleBackend({ fetchBudget: 6 });
   const agreeOn =
     (call, task) =>
     ({ items, options }) => {

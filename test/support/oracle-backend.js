@@ -4,26 +4,29 @@ import { greatest, oracleCurve, oracleLoads, sum } from './oracle.js';
 const intervals = (flat) => Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
 
 /** A CurveView that answers with the very least that the contract allows. */
-export function oracleView(items, { frame, outlineBudget = Number.POSITIVE_INFINITY } = {}) {
+export function oracleView(items, { frame, fetchBudget = Number.POSITIVE_INFINITY } = {}) {
   const { order, keys, loads, prefixes } = oracleCurve(items, frame);
   const count = order.length;
   const before = (key) => keys.filter((other) => other < key).length;
+  const asked = { loads: [], curveIndices: [] };
+  const wasAsked = (kind, value) => asked[kind].some(([from, to]) => from <= value && value <= to);
   return {
     count,
     total: sum(loads),
     lightest: loads.reduce((a, b) => (b < a ? b : a), loads[0] ?? 0n),
     heaviest: greatest(loads),
     lastLoad: loads.at(-1) ?? 0n,
-    outlineBudget,
-    outline(request) {
-      const [byLoad, byCurveIndex] = [intervals(request.loads), intervals(request.curveIndices)];
-      const meets = (item) =>
-        loads[item] > 0n &&
-        byLoad.some(([from, to]) => Number(prefixes[item]) <= to && Number(prefixes[item + 1]) >= from);
-      const asked = (at) => at === 0 || at === count || byCurveIndex.some(([from, to]) => from <= at && at <= to);
-      const known = [...prefixes.keys()].filter((at) => asked(at) || meets(at) || meets(at - 1));
-      return { curveIndices: Float64Array.from(known), prefixes: BigUint64Array.from(known, (at) => prefixes[at]) };
+    fetchBudget,
+    prefixes,
+    fetchPrefixes(request) {
+      for (const kind in asked) asked[kind] = intervals(request[kind]).concat(asked[kind]);
     },
+    itemCovering(offset) {
+      if (!wasAsked('loads', Number(offset))) return undefined;
+      const curveIndex = prefixes.findLastIndex((prefix) => prefix <= offset);
+      return { curveIndex, start: prefixes[curveIndex], end: prefixes[curveIndex + 1] };
+    },
+    prefixAt: (curveIndex) => (wasAsked('curveIndices', curveIndex) ? prefixes[curveIndex] : undefined),
     keysAt: (curveIndices) => ({
       keys: BigUint64Array.from(curveIndices, (at) => keys[at]),
       runStarts: curveIndices.map((at) => keys.indexOf(keys[at])),

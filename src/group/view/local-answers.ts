@@ -1,25 +1,11 @@
 // This rank's share of the answers in a round, from its own view. Segments come in curve order.
-import type { CurveView, FoundKeys } from '../../core/backend.js';
-import { lastAtMost } from '../../core/search.js';
+import type { CurveView } from '../../core/backend.js';
 import { type Listing, NO_ITEMS } from './listing.js';
 import type { Stretch } from './segments.js';
 
 const NO_KEY = 2n ** 64n - 1n;
 
 const isHeld = (segment: Stretch): boolean => segment.localEnd > segment.localStart;
-
-/** The local curve index and prefix at which each of some keys starts. */
-export async function localStarts(local: CurveView, keys: BigUint64Array): Promise<Omit<FoundKeys, 'runEnds'>> {
-  if (keys.length === 0) return { runStarts: new Float64Array(), prefixes: keys };
-  return local.findKeyStarts?.(keys) ?? local.findKeys(keys);
-}
-
-/** The prefix at each of some local curve indices. */
-export async function localPrefixes(local: CurveView, curveIndices: number[]): Promise<bigint[]> {
-  if (curveIndices.length === 0) return [];
-  const known = await local.outline({ loads: [], curveIndices: curveIndices.flatMap((at) => [at, at]) });
-  return curveIndices.map((at) => known.prefixes[lastAtMost(known.curveIndices, at)]);
-}
 
 /** The least and the greatest key in each segment. */
 export async function localExtents(local: CurveView, segments: Stretch[]): Promise<BigUint64Array> {
@@ -51,11 +37,10 @@ async function listByQuestions(
   const keys = (await local.keysAt(Float64Array.from(curveIndices))).keys.slice();
   const loads = new BigUint64Array(keys.length);
   if (!withLoads) return { keys, loads };
-  const known = await local.outline({ loads: [], curveIndices: stretches });
-  for (let item = 0, point = 0; item < loads.length; item++) {
-    while (known.curveIndices[point] < curveIndices[item]) point++;
-    loads[item] = known.prefixes[point + 1] - known.prefixes[point];
-  }
+  await local.fetchPrefixes({ loads: [], curveIndices: stretches });
+  curveIndices.forEach((curveIndex, item) => {
+    loads[item] = (local.prefixAt(curveIndex + 1) as bigint) - (local.prefixAt(curveIndex) as bigint);
+  });
   return { keys, loads };
 }
 
@@ -78,7 +63,7 @@ export async function localListings(
 ): Promise<Listing[]> {
   const stretchesOfBatches = batches.map(stretchesOf);
   // So that a view that sorts lazily makes one pass over its items, and not one a batch.
-  if (batches.length > 1) await local.inPlace?.request({ loads: [], curveIndices: stretchesOfBatches.flat() });
+  if (batches.length > 1) await local.fetchPrefixes({ loads: [], curveIndices: stretchesOfBatches.flat() });
   const listings: Listing[] = [];
   for (const stretches of stretchesOfBatches) {
     const { keys, loads } =

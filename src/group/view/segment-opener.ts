@@ -1,10 +1,12 @@
 // Opens segments in rounds. A large segment is split by a histogram that all ranks add up; only a segment of a few items, or
 // one whose items a question wants anyway, has its keys and loads listed.
 import type { CurveView } from '../../core/backend.js';
+import { runEagerly } from '../../core/task.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
+import { prefixesAt } from '../../spatial/view/look-ups.js';
 import { addInto, type Session, sumChunks } from '../messaging/session.js';
 import { type Listing, mergeListings, NO_ITEMS, takeListed } from './listing.js';
-import { localExtents, localListings, localPrefixes, localStarts, mergeExtents } from './local-answers.js';
+import { localExtents, localListings, mergeExtents } from './local-answers.js';
 import {
   curveIndexProbes,
   type Knot,
@@ -182,7 +184,8 @@ export class SegmentOpener {
     const inRuns = byCurveIndex.flatMap(({ segment, probes }) =>
       probes.map((at) => localCurveIndexInRun(segment.run as Run, at)),
     );
-    const { runStarts, prefixes } = await localStarts(this.local, keys);
+    const { runStarts, prefixes } =
+      keyCount > 0 ? await this.local.findKeys(keys, false) : { runStarts: [], prefixes: [] };
     const localCurveIndices = new Float64Array(keyCount + inRuns.length);
     localCurveIndices.set(runStarts);
     localCurveIndices.set(inRuns, keyCount);
@@ -195,7 +198,7 @@ export class SegmentOpener {
     }
     if (this.equalLoad === undefined) {
       sums.set(prefixes, keyCount);
-      sums.set(await localPrefixes(this.local, inRuns), 2 * keyCount);
+      sums.set(await runEagerly(prefixesAt(this.local, inRuns)), 2 * keyCount);
     }
     return { sums, keyCount, localCurveIndices };
   }

@@ -26,7 +26,7 @@ export interface Segment extends Stretch {
   highKey: bigint;
   startPrefix: bigint;
   endPrefix: bigint;
-  /** The prefixes as doubles, which every outline compares. */
+  /** The prefixes as doubles, which every fetch compares. */
   startLoad: number;
   endLoad: number;
   /** Set if lowKey = highKey. The segment may be only a piece of the run. */

@@ -1,6 +1,5 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
-
-import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../../core/backend.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
 import type { Column } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
@@ -18,10 +17,10 @@ import {
 } from './segments.js';
 
 /**
- * Every rank gets the key and load of each item that an outline covers. Many short outlines cost nearly the bytes of
+ * Every rank gets the key and load of each item that a fetch covers. Many short fetches cost nearly the bytes of
  * one long one and ten times the rounds, so the bound is only there to spare memory.
  */
-const OUTLINE_BUDGET = 2 ** 22;
+const FETCH_BUDGET = 2 ** 22;
 
 /** A shard's view in brief; that of two shards has the same form. */
 interface Summary {
@@ -69,7 +68,7 @@ function demandFor(curveIndices: Float64Array, from: number, to: number): Demand
   return places > 0 ? { places, items: 0 } : undefined;
 }
 
-function questionFor(request: OutlineRequest): Question {
+function questionFor(request: PrefixRequest): Question {
   const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
   return ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
     const count = end - start;
@@ -112,9 +111,7 @@ export class ShardedView implements CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
-  readonly outlineBudget = OUTLINE_BUDGET;
-  /** Whatever the ranks have learnt stays at hand, so a walk over known ground asks nothing. */
-  readonly inPlace: NonNullable<CurveView['inPlace']>;
+  readonly fetchBudget = FETCH_BUDGET;
   private readonly root: Segment;
   private readonly opener: SegmentOpener;
 
@@ -143,37 +140,18 @@ export class ShardedView implements CurveView {
       all.lastKey,
     );
     this.opener = new SegmentOpener(session, local, equalLoadOf(all));
-    this.inPlace = {
-      request: (request) => this.opener.open(this.root, questionFor(request)),
-      itemCovering: (offset) => knownItemCovering(this.root, offset),
-      prefixAt: (curveIndex) => knownPrefixAt(this.root, curveIndex),
-    };
   }
 
-  async outline(request: OutlineRequest): Promise<Outline> {
-    const question = questionFor(request);
-    await this.opener.open(this.root, question);
+  fetchPrefixes(request: PrefixRequest): Promise<void> {
+    return this.opener.open(this.root, questionFor(request));
+  }
 
-    // Every segment of a wanted parent gives its start, and a wanted one all its items.
-    const stops: [Segment, ListedItems | undefined][] = [];
-    const visit = (segment: Segment): void => {
-      const isWanted = question(segment) !== undefined;
-      if (isWanted && segment.children) segment.children.forEach(visit);
-      else stops.push([segment, isWanted ? segment.listing : undefined]);
-    };
-    visit(this.root);
-    const length = stops.reduce((sum, [{ start, end }, listing]) => sum + (listing ? end - start : 1), 1);
-    const [curveIndices, prefixes] = [new Float64Array(length), new BigUint64Array(length)];
-    let at = 0;
-    for (const [{ start, end, startPrefix }, listing] of stops) {
-      prefixes[at] = startPrefix;
-      if (listing) prefixes.set(listing.ends.subarray(listing.first, listing.first + end - start), at + 1);
-      for (let curveIndex = start; curveIndex < (listing ? end : start + 1); curveIndex++)
-        curveIndices[at++] = curveIndex;
-    }
-    curveIndices[at] = this.count;
-    prefixes[at] = this.total;
-    return { curveIndices, prefixes };
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    return knownItemCovering(this.root, offset);
+  }
+
+  prefixAt(curveIndex: number): bigint | undefined {
+    return knownPrefixAt(this.root, curveIndex);
   }
 
   async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {

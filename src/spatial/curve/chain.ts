@@ -1,8 +1,8 @@
 // The curve as `optimal` walks it, part by part, fetching ahead whenever a look-up misses. What is fetched decides
 // only how soon the next miss comes.
 import type { CoveringItem, CurveView } from '../../core/backend.js';
+import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
-import { PrefixIndex } from '../view/prefix-index.js';
 import type { Shares } from './shares.js';
 
 /** A walk over the parts. */
@@ -29,14 +29,10 @@ const LEAST_HORIZON = 8;
 export class Chain {
   readonly partCount: number;
   readonly total: bigint;
-  private readonly index: PrefixIndex;
   private readonly meanLoad: number;
   private steps = 0;
   private stepOfLastMiss = 0;
   private recentLoad = 0;
-  /** What the current step's misses found, which the index may forget at the next fetch. */
-  private fetchedItems: CoveringItem[] = [];
-  private fetchedPrefix: { curveIndex: number; prefix: bigint } | undefined;
 
   constructor(
     readonly view: CurveView,
@@ -44,25 +40,19 @@ export class Chain {
   ) {
     this.partCount = shares.sizeOfPart.length;
     this.total = view.total;
-    this.index = new PrefixIndex(view);
     this.meanLoad = Number(view.total) / view.count;
   }
 
   /** Only within a step. */
   itemCovering(offset: bigint): CoveringItem {
-    return this.index.itemCovering(offset) ?? this.fetchedItemCovering(offset);
-  }
-
-  private fetchedItemCovering(offset: bigint): CoveringItem {
-    const item = this.fetchedItems.find(({ start, end }) => start <= offset && offset < end);
+    const item = this.view.itemCovering(offset);
     if (!item) throw new Miss({ offset });
     return item;
   }
 
-  /** Only within a step, and once. */
+  /** Only within a step. */
   prefixAt(curveIndex: number): bigint {
-    const prefix =
-      this.fetchedPrefix?.curveIndex === curveIndex ? this.fetchedPrefix.prefix : this.index.prefixAt(curveIndex);
+    const prefix = this.view.prefixAt(curveIndex);
     if (prefix === undefined) throw new Miss({ curveIndex });
     return prefix;
   }
@@ -88,8 +78,8 @@ export class Chain {
 
   private *fetchPrefix(curveIndex: number): Task<void> {
     // From here on, parts take about an item each.
-    yield* this.index.fetch({ loads: [], curveIndices: [curveIndex - 1, curveIndex + this.view.outlineBudget] });
-    this.fetchedPrefix = { curveIndex, prefix: this.index.prefixAt(curveIndex) as bigint };
+    yield this.view.fetchPrefixes({ loads: [], curveIndices: [curveIndex - 1, curveIndex + this.view.fetchBudget] });
+    assert(this.view.prefixAt(curveIndex) !== undefined, 'a view knows what it has fetched');
   }
 
   private *fetchItem(offset: bigint, walk: Walk): Task<void> {
@@ -99,10 +89,8 @@ export class Chain {
     let at = 0;
     while (at < loads.length && loads[at] < here) at += 2;
     loads.splice(at, 0, here, here);
-    yield* this.index.fetch({ loads, curveIndices: [] });
-    const item = this.index.itemCovering(offset) as CoveringItem;
-    if (this.steps > this.stepOfLastMiss) this.fetchedItems = [];
-    this.fetchedItems.push(item);
+    yield this.view.fetchPrefixes({ loads, curveIndices: [] });
+    const item = this.itemCovering(offset);
     this.stepOfLastMiss = this.steps;
     this.recentLoad = Number(item.end - item.start);
   }
@@ -115,7 +103,7 @@ export class Chain {
     const { view, partCount, meanLoad } = this;
     const total = Number(this.total);
     const width = Math.max(1.5 * (capacity - total), SHORTFALL_ITEMS * partCount * meanLoad);
-    if (Math.min(view.count, (partCount * width) / meanLoad) > view.outlineBudget) return undefined;
+    if (Math.min(view.count, (partCount * width) / meanLoad) > view.fetchBudget) return undefined;
     if (width >= total) return [0, total];
 
     const windows: number[] = [];
@@ -137,7 +125,7 @@ export class Chain {
     const horizon = Math.max(LEAST_HORIZON, 2 * (this.steps - this.stepOfLastMiss));
     // One huge item inflates the mean, and windows that wide would take in all the others.
     const itemLoad = Math.min(this.meanLoad, this.recentLoad);
-    let room = this.view.outlineBudget * itemLoad;
+    let room = this.view.fetchBudget * itemLoad;
     const windows: number[] = [];
     let centre = here;
     for (

@@ -3,12 +3,11 @@
 // An item's part is trunc(prefix / step) in binary64, clamped, where step = (the last item's prefix) / parts. The two
 // rounded divisions are part of the behaviour. The part never falls along the curve, so it is enough to find where
 // each part begins.
-import type { CoveringItem, CurveView, OutlineRequest } from '../../core/backend.js';
+import type { CoveringItem, CurveView, PrefixRequest } from '../../core/backend.js';
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
 import { wordsOf } from '../../core/words.js';
-import { PrefixIndex } from '../view/prefix-index.js';
 
 const ROUND_ROBIN_FAVOUR = 0.95;
 /** Far more than the roundings between part * step and the least prefix of that part. */
@@ -30,7 +29,7 @@ function roundRobinBounds(count: number, parts: number): number[] {
 const windowStart = (part: number, step: number): number => Math.floor(part * step * (1 - THRESHOLD_MARGIN));
 const windowEnd = (part: number, step: number): number => part * step * (1 + THRESHOLD_MARGIN);
 
-function requestAround(parts: number, step: number | undefined, bounds: number[] | undefined): OutlineRequest {
+function requestAround(parts: number, step: number | undefined, bounds: number[] | undefined): PrefixRequest {
   const loads: number[] = [];
   const curveIndices: number[] = [];
   for (let part = 1; part < parts; part++) {
@@ -41,15 +40,15 @@ function requestAround(parts: number, step: number | undefined, bounds: number[]
 }
 
 /** Once the windows are fetched. */
-function sweepCuts(index: PrefixIndex, parts: number, step: number): Cuts {
+function sweepCuts(view: CurveView, parts: number, step: number): Cuts {
   const cuts = emptyCuts(parts);
-  cuts.bounds.fill(index.count, 1);
-  cuts.prefixes.fill(index.total, 1);
+  cuts.bounds.fill(view.count, 1);
+  cuts.prefixes.fill(view.total, 1);
   let [bound, prefix, roundedPrefix] = [0, 0n, 0];
   for (let part = 1; step > 0 && part < parts; part++) {
     while (roundedPrefix / step < part) {
       const from = windowStart(part, step);
-      const item = index.itemCovering(from > roundedPrefix ? BigInt(from) : prefix) as CoveringItem;
+      const item = view.itemCovering(from > roundedPrefix ? BigInt(from) : prefix) as CoveringItem;
       bound = item.curveIndex + 1;
       prefix = item.end;
       roundedPrefix = Number(prefix);
@@ -61,10 +60,10 @@ function sweepCuts(index: PrefixIndex, parts: number, step: number): Cuts {
 }
 
 /** Once the bounds are fetched. */
-function cutsAt(index: PrefixIndex, bounds: number[]): Cuts {
+function cutsAt(view: CurveView, bounds: number[]): Cuts {
   const cuts = emptyCuts(bounds.length - 1);
   cuts.bounds.set(bounds);
-  for (let cut = 1; cut < bounds.length; cut++) cuts.prefixes[cut] = index.prefixAt(bounds[cut]) as bigint;
+  for (let cut = 1; cut < bounds.length; cut++) cuts.prefixes[cut] = view.prefixAt(bounds[cut]) as bigint;
   return cuts;
 }
 
@@ -84,10 +83,9 @@ export function* shamrockCuts(
 ): Task<{ cuts: Cuts; applied: 'sweep' | 'round-robin' }> {
   const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
-  const index = new PrefixIndex(view);
-  yield* index.fetch(requestAround(parts, step, bounds));
-  const sweep = step === undefined ? undefined : sweepCuts(index, parts, step);
-  const roundRobin = bounds && cutsAt(index, bounds);
+  yield view.fetchPrefixes(requestAround(parts, step, bounds));
+  const sweep = step === undefined ? undefined : sweepCuts(view, parts, step);
+  const roundRobin = bounds && cutsAt(view, bounds);
   if (roundRobin && (!sweep || busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < busiestLoad(sweep))) {
     return { cuts: roundRobin, applied: 'round-robin' };
   }

@@ -1,25 +1,28 @@
 // The two exact questions that strategies ask about loads, in batches.
 import type { CoveringItem, CurveView } from '../../core/backend.js';
+import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
-import { PrefixIndex } from './prefix-index.js';
 
-/** Looks up single points, in as few outlines as the view's budget allows. `read` says whether it found its point. */
+/** Looks up single points, in as few fetches as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
   view: CurveView,
   kind: 'loads' | 'curveIndices',
   points: ArrayLike<number>,
-  read: (index: PrefixIndex, at: number) => boolean,
+  read: (at: number) => boolean,
 ): Task<void> {
-  const index = new PrefixIndex(view);
   function* readFrom(at: number): Task<number> {
-    for (; at < points.length && read(index, at); at++) if (isPauseDue(at)) yield;
+    for (; at < points.length && read(at); at++) if (isPauseDue(at)) yield;
     return at;
   }
   for (let at = yield* readFrom(0); at < points.length; ) {
-    const end = Math.min(points.length, at + Math.ceil(view.outlineBudget / 2));
-    yield* index.fetch({ loads: [], curveIndices: [], [kind]: toIntervals(points, at, end, kind === 'curveIndices') });
+    const end = Math.min(points.length, at + Math.ceil(view.fetchBudget / 2));
+    yield view.fetchPrefixes({
+      loads: [],
+      curveIndices: [],
+      [kind]: toIntervals(points, at, end, kind === 'curveIndices'),
+    });
     at = yield* readFrom(at);
-    if (at < end) throw new Error(`an outline lacks ${points[at]}, one of the ${kind} that it was asked for`);
+    assert(at >= end, 'a view knows what it has fetched');
   }
 }
 
@@ -37,8 +40,8 @@ function toIntervals(points: ArrayLike<number>, first: number, end: number, join
 
 export function* prefixesAt(view: CurveView, curveIndices: ArrayLike<number>): Task<BigUint64Array> {
   const prefixes = new BigUint64Array(curveIndices.length);
-  yield* lookUp(view, 'curveIndices', curveIndices, (index, at) => {
-    const prefix = index.prefixAt(curveIndices[at]);
+  yield* lookUp(view, 'curveIndices', curveIndices, (at) => {
+    const prefix = view.prefixAt(curveIndices[at]);
     if (prefix !== undefined) prefixes[at] = prefix;
     return prefix !== undefined;
   });
@@ -48,9 +51,9 @@ export function* prefixesAt(view: CurveView, curveIndices: ArrayLike<number>): T
 /** @param offsets whole numbers; one that rounding took up to the total load gives the last item that has any */
 export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
   const items: CoveringItem[] = [];
-  yield* lookUp(view, 'loads', offsets, (index, at) => {
+  yield* lookUp(view, 'loads', offsets, (at) => {
     const offset = offsets[at];
-    const item = index.itemCovering(offset < view.total ? BigInt(offset) : view.total - 1n);
+    const item = view.itemCovering(offset < view.total ? BigInt(offset) : view.total - 1n);
     if (item) items.push(item);
     return item !== undefined;
   });

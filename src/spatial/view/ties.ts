@@ -3,7 +3,13 @@
 // To number the ties would take a full sort, and memory for all of them on every rank. So only the heavy ones, which a
 // few probes find, are *folded* into one curve index. Any other keeps its indices, but its last item has all of its
 // load. A cut inside such a tie has the prefix of the tie's start, which is where `toItems` moves it.
-import type { CurveView, FoundKeys, KeyRuns, Outline, OutlineRequest } from '../../core/backend.js';
+//
+// A fetch has three steps:
+// 1. Fetch the same prefixes from the inner view, apart from those inside folded ties.
+// 2. Ask for the keys of the items that this covers, which shows the ties among them.
+// 3. Fetch the prefixes at the ends of those ties.
+// A look-up answers only for an item whose key was seen, since any other may be in a tie.
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
 import { expected } from '../../core/errors.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere, lastAtMost } from '../../core/search.js';
@@ -13,6 +19,10 @@ import { itemsCovering, prefixesAt } from './look-ups.js';
 
 /** Finds every tie with half of a mean part's load, so that the heaviest is known whenever it bounds the balance. */
 const PROBES_A_PART = 2;
+/** A fetch by load asks for the keys of at most this many weightless items in a row. */
+const MOST_WEIGHTLESS = 256;
+/** Covers the distance from a double to any whole number that rounds to it. */
+const ROUNDING = 2 ** -52;
 
 /** A tie's curve indices [start, end), and the prefixes there. */
 interface Tie {
@@ -100,6 +110,41 @@ function withoutSpans(intervals: ArrayLike<number>, starts: Float64Array, ends: 
   return kept;
 }
 
+/** Where the closed interval that holds a value starts in a flat list of merged ones, or -1. */
+function intervalAt(intervals: number[], value: number): number {
+  const at = lastAtMost(intervals, value) & ~1;
+  return intervals[at] <= value && value <= intervals[at + 1] ? at : -1;
+}
+
+/** Closed intervals of curve indices, with all items that cover some intervals of load. Those must have been fetched. */
+function itemsWithin(view: CurveView, loads: number[]): number[] {
+  const items: number[] = [];
+  const add = (from: bigint, to: bigint): void => {
+    const [first, last] = [from, to].map((offset) => (view.itemCovering(offset) as CoveringItem).curveIndex);
+    if (last - first <= MOST_WEIGHTLESS || view.lightest > 0n) items.push(first, last);
+    else {
+      const middle = (from + to) / 2n;
+      add(from, middle);
+      add(middle + 1n, to);
+    }
+  };
+  const offsetAt = (load: number): bigint => (load < view.total ? BigInt(Math.max(load, 0)) : view.total - 1n);
+  for (let at = 0; at < loads.length; at += 2) {
+    if (loads[at] <= Number(view.total - 1n) && loads[at + 1] >= 0) add(offsetAt(loads[at]), offsetAt(loads[at + 1]));
+  }
+  return items;
+}
+
+/** Every whole number under `end` in some merged closed intervals. */
+function spellOut(intervals: number[], end: number): Float64Array {
+  const clamped = mergeIntervals(intervals.map((edge, at) => (at % 2 ? Math.min(edge, end - 1) : Math.max(edge, 0))));
+  const all = new Float64Array(clamped.reduce((size, edge, at) => (at % 2 ? size + edge + 1 : size - edge), 0));
+  for (let at = 0, size = 0; at < clamped.length; at += 2) {
+    for (let value = clamped[at]; value <= clamped[at + 1]; value++) all[size++] = value;
+  }
+  return all;
+}
+
 export class TiedView implements CurveView {
   readonly count: number;
   readonly total: bigint;
@@ -108,7 +153,11 @@ export class TiedView implements CurveView {
   /** Exact if any tie has half of a mean part's load; otherwise that of the heaviest tie that was seen. */
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
-  readonly outlineBudget: number;
+  readonly fetchBudget: number;
+  // Closed intervals of the inner view's items: those whose keys were seen, and the ties of several among them.
+  private seen: number[];
+  private ties: number[];
+  private readonly folded: Tie[];
   // For each folded tie: its ends among the inner view's items and loads, and its curve index here.
   private readonly starts: Float64Array;
   private readonly ends: Float64Array;
@@ -122,6 +171,8 @@ export class TiedView implements CurveView {
     found: Tie[],
   ) {
     const folded = found.filter(({ start, end }) => end - start > 1);
+    this.folded = folded;
+    this.seen = this.ties = folded.flatMap(({ start, end }) => [start, end - 1]);
     const column = (read: (tie: Tie) => number): Float64Array => new Float64Array(folded.map(read));
     let hidden = 0;
     this.foldedAt = column(({ start, end }) => {
@@ -136,7 +187,7 @@ export class TiedView implements CurveView {
     this.total = inner.total;
     this.heaviest = found.reduce((most, { from, to }) => (to - from > most ? to - from : most), inner.heaviest);
     this.lastLoad = inner.total - (found.at(-1)?.from ?? 0n);
-    this.outlineBudget = inner.outlineBudget;
+    this.fetchBudget = inner.fetchBudget;
   }
 
   /** The curve index here of each of the inner view's. */
@@ -149,8 +200,29 @@ export class TiedView implements CurveView {
     return tieStarts(this.inner, this.allToInner(curveIndices));
   }
 
-  outline(request: OutlineRequest): Awaitable<Outline> {
-    return runEagerly(this.outlineTask(request));
+  fetchPrefixes(request: PrefixRequest): Awaitable<void> {
+    return runEagerly(this.fetch(request));
+  }
+
+  itemCovering(offset: bigint): CoveringItem | undefined {
+    const { inner, folded, ties } = this;
+    const fold = firstWhere(0, folded.length, (other) => folded[other].to > offset);
+    if (fold < folded.length && folded[fold].from <= offset) {
+      return { curveIndex: this.foldedAt[fold], start: folded[fold].from, end: folded[fold].to };
+    }
+    const item = inner.itemCovering(offset);
+    if (!item || intervalAt(this.seen, item.curveIndex) < 0) return undefined;
+    const tie = intervalAt(ties, item.curveIndex);
+    if (tie < 0) return { ...item, curveIndex: this.fromInner(item.curveIndex) };
+    const [start, end] = [inner.prefixAt(ties[tie]) as bigint, inner.prefixAt(ties[tie + 1] + 1) as bigint];
+    return { curveIndex: this.fromInner(ties[tie + 1]), start, end };
+  }
+
+  prefixAt(curveIndex: number): bigint | undefined {
+    const item = this.toInner(curveIndex);
+    if (item > 0 && curveIndex < this.count && intervalAt(this.seen, item) < 0) return undefined;
+    const tie = intervalAt(this.ties, item);
+    return this.inner.prefixAt(tie < 0 ? item : this.ties[tie]);
   }
 
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns> {
@@ -175,12 +247,14 @@ export class TiedView implements CurveView {
     return foldedAt[tie] + Math.max(0, curveIndex - ends[tie] + 1);
   }
 
-  private allToInner(curveIndices: ArrayLike<number>): Float64Array {
+  private toInner(curveIndex: number): number {
     const { ends, foldedAt } = this;
-    return new Float64Array(curveIndices).map((curveIndex) => {
-      const tie = firstWhere(0, foldedAt.length, (other) => foldedAt[other] >= curveIndex) - 1;
-      return tie < 0 ? curveIndex : ends[tie] + curveIndex - foldedAt[tie] - 1;
-    });
+    const tie = firstWhere(0, foldedAt.length, (other) => foldedAt[other] >= curveIndex) - 1;
+    return tie < 0 ? curveIndex : ends[tie] + curveIndex - foldedAt[tie] - 1;
+  }
+
+  private allToInner(curveIndices: ArrayLike<number>): Float64Array {
+    return new Float64Array(curveIndices).map((curveIndex) => this.toInner(curveIndex));
   }
 
   private *atItems<T>(starts: Float64Array, use: (cuts: Float64Array) => Awaitable<T>): Task<T> {
@@ -192,46 +266,28 @@ export class TiedView implements CurveView {
     return { ...runs, runStarts: this.fromItems(runs.runStarts), runEnds: this.fromItems(runs.runEnds) };
   }
 
-  private *outlineTask(request: OutlineRequest): Task<Outline> {
+  private *fetch(request: PrefixRequest): Task<void> {
     const { inner } = this;
-    const known = yield* wait(
-      inner.outline({
-        loads: withoutSpans(request.loads, this.loadsBefore, this.loadsAfter),
-        curveIndices: withoutSpans(this.allToInner(request.curveIndices), this.starts, this.ends),
-      }),
+    const inward = (edge: number, at: number): number => (at % 2 ? Math.floor(edge) : Math.ceil(edge));
+    const loads = withoutSpans(request.loads, this.loadsBefore, this.loadsAfter).map((load, at) =>
+      inward(load * (at % 2 ? 1 + ROUNDING : 1 - ROUNDING), at),
     );
-    const [items, itemPrefixes] = [known.curveIndices.slice(0, -1), known.prefixes.slice()];
-    const { runStarts, runEnds } = yield* wait(inner.keysAt(items));
-    const edges: number[] = [];
-    runStarts.forEach((start, at) => {
-      if (runEnds[at] - start > 1 && start !== runStarts[at - 1]) edges.push(start, runEnds[at]);
-    });
-    const edgePrefixes = yield* prefixesAt(inner, edges);
+    const asked = this.allToInner(Array.from(request.curveIndices, inward));
+    const curveIndices = withoutSpans(asked, this.starts, this.ends);
+    const wanted = { loads: this.total > 0n ? mergeIntervals(loads) : [], curveIndices };
+    yield inner.fetchPrefixes(wanted);
 
-    const most = items.length + 2 * edges.length + 1;
-    const [curveIndices, prefixes] = [new Float64Array(most), new BigUint64Array(most)];
-    let size = 0;
-    const add = (innerIndex: number, prefix: bigint): void => {
-      const curveIndex = this.fromInner(innerIndex);
-      if (size > 0 && curveIndex === curveIndices[size - 1]) return;
-      curveIndices[size] = curveIndex;
-      prefixes[size++] = prefix;
-    };
-    for (let at = 0, edge = 0; at < items.length; ) {
-      if (runEnds[at] - runStarts[at] === 1) {
-        add(items[at], itemPrefixes[at++]);
-        continue;
-      }
-      const [start, end] = [edges[edge], edges[edge + 1]];
-      const prefix = edgePrefixes[edge];
-      add(start, prefix);
-      for (; items[at] < end; at++) add(items[at], prefix);
-      add(end - 1, prefix);
-      add(end, edgePrefixes[edge + 1]);
-      edge += 2;
-    }
-    add(inner.count, inner.total);
-    return { curveIndices: curveIndices.subarray(0, size), prefixes: prefixes.subarray(0, size) };
+    const seen = mergeIntervals(curveIndices.concat(itemsWithin(inner, wanted.loads)));
+    const { runStarts, runEnds } = yield* wait(inner.keysAt(spellOut(seen, inner.count)));
+    const ties: number[] = [];
+    runStarts.forEach((start, at) => {
+      if (runEnds[at] - start > 1 && start !== runStarts[at - 1]) ties.push(start, runEnds[at] - 1);
+    });
+
+    const edges = ties.map((item, at) => item + (at % 2));
+    yield* prefixesAt(inner, edges);
+    this.ties = mergeIntervals(this.ties.concat(ties));
+    this.seen = mergeIntervals(this.seen.concat(seen, ties));
   }
 }
 

@@ -124,8 +124,8 @@ describe.each([
 test('a backend that tells the least it may, a few items at a time, gives the same result', () => {
   const check = ({ items, options }) => {
     const result = rebalance(items, options);
-    for (const outlineBudget of [Infinity, 6]) {
-      expect(runSync(rebalanceTask(oracleBackend({ outlineBudget }), checkItems(items), options))).toEqual(result);
+    for (const fetchBudget of [Infinity, 6]) {
+      expect(runSync(rebalanceTask(oracleBackend({ fetchBudget }), checkItems(items), options))).toEqual(result);
     }
   };
   fc.assert(fc.property(scenes(), check), runs(150));

@@ -156,12 +156,12 @@ describe('over the tolerance', () => {
     const watch = (view) =>
       new Proxy(view, {
         get: (_, name) => {
-          if (name === 'outlineBudget') return 500;
-          // Like a GPU's or a group's view, where every question is a round trip.
-          if (name === 'inPlace') return undefined;
+          if (name === 'fetchBudget') return 500;
           if (typeof view[name] !== 'function') return view[name];
+          // For a GPU or a group, every other question is a round trip.
+          if (name === 'itemCovering' || name === 'prefixAt') return (at) => view[name](at);
           return (request, ...rest) => {
-            asked.push(name === 'outline' ? [...request.loads, ...request.curveIndices] : []);
+            asked.push(name === 'fetchPrefixes' ? [...request.loads, ...request.curveIndices] : []);
             return view[name](request, ...rest);
           };
         },

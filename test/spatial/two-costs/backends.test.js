@@ -26,10 +26,10 @@ afterAll(() => onGpu?.destroy());
 const recipes = fc.oneof(twoCostRecipes(0, 60), twoCostRecipes(1100, 3000));
 const withoutReason = ({ backendReason, ...result }) => result;
 
-test('a view with a small budget for outlines gives the same result', () => {
+test('a view with a small budget for fetches gives the same result', () => {
   const check = (recipe, options) => {
     const items = makeTwoCosts(recipe);
-    const result = runSync(balanceTask(oracleBackend({ outlineBudget: 256 }), checkItems(items), options));
+    const result = runSync(balanceTask(oracleBackend({ fetchBudget: 256 }), checkItems(items), options));
     expect(result).toEqual(balance(items, options));
   };
   fc.assert(
