@@ -9,7 +9,7 @@ const EXAMPLES = `
 Examples:
   curvecut nodes nodes.json --demand memory=2048,vcores=1
   curvecut nodes yarn.json --partition gpu --comparators UNALLOCATED_MEMORY:DESC --max-nodes 8
-  kubectl get nodes -o json | curvecut nodes - --demand memory=8Gi,cpu=2,nvidia.com/gpu=1 --tolerate nvidia.com/gpu`;
+  kubectl get nodes,pods -A -o json | curvecut nodes - --demand memory=8Gi,cpu=2,nvidia.com/gpu=1 --tolerate nvidia.com/gpu`;
 
 function tablesOf(
   file: string,
@@ -58,7 +58,10 @@ export function addNodesCommand(program: Command): void {
     .command('nodes')
     .summary("rank a cluster's nodes and show their shares")
     .description("Rank a cluster's nodes, and show each one's share and who was left out.")
-    .argument('<file>', "JSON: a list of { id, total }, YARN's /ws/v1/cluster/nodes, or kubectl get nodes -o json")
+    .argument(
+      '<file>',
+      "JSON: a list of { id, total }, YARN's /ws/v1/cluster/nodes, or kubectl get nodes,pods -A -o json",
+    )
     .addHelpText('after', EXAMPLES)
     .action(showNodes);
   addRankingOptions(command).option('--json', 'print the report as JSON');

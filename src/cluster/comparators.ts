@@ -1,5 +1,7 @@
 // The keys and the sort of YARN's MultiComparatorPolicy.
 import { describe, expected } from '../core/errors.js';
+import { isRecord } from '../core/fields.js';
+import { checkOptionKeys } from '../core/option-keys.js';
 import { dominantCalculator } from './dominant-calculator.js';
 import { addressOf, allocatedOn, availableOn, type ClusterNode, checkNodes, compareAddresses } from './node.js';
 import { compareValues } from './order.js';
@@ -74,7 +76,11 @@ export function parseComparators(comparators?: Comparators | null): Required<Com
       throw expected('INVALID_COMPARATORS', 'comparators', 'a string or an array of { key, direction }', comparators);
     }
     if (comparators.length === 0) return parseComparators();
-    return Array.from(comparators, (one, index) => checkComparator(`comparators[${index}]`, one?.key, one?.direction));
+    return Array.from(comparators, (one, index) => {
+      if (isRecord(one))
+        checkOptionKeys(one, { key: true, direction: true }, { order: 'direction' }, `comparators[${index}]`);
+      return checkComparator(`comparators[${index}]`, one?.key, one?.direction);
+    });
   }
   return splitFields(comparators || DEFAULT_CHAIN, ',').map((part, index) => {
     const [key, direction] = splitFields(part, ':').map(trimField);

@@ -29,7 +29,7 @@ export function availableOn(node: ClusterNode): Resource {
 }
 
 /** An id taken apart once, for sorting. A bare name has port -1. */
-export interface NodeAddress {
+interface NodeAddress {
   id: string;
   host: string;
   port: number;
@@ -47,7 +47,7 @@ export function compareAddresses(a: NodeAddress, b: NodeAddress): number {
 }
 
 /** How a message starts to name one of a node's fields. */
-export function fieldOf(id: string, path: string): string {
+function fieldOf(id: string, path: string): string {
   return `node ${describe(id)}: ${path}`;
 }
 

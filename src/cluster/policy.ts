@@ -1,5 +1,5 @@
 import { expected } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { type Comparator, type Comparators, parseComparators, sortByChain } from './comparators.js';
 import { type ClusterNode, checkNodes, checkPartition } from './node.js';
 
@@ -12,6 +12,13 @@ export interface PolicyOptions {
   /** Returns a number in [0, 1). Default `Math.random`. */
   random?: () => number;
 }
+
+const POLICY_KEYS: OptionKeys<PolicyOptions> = {
+  comparators: true,
+  preferRatio: true,
+  ignoreRatio: true,
+  random: true,
+};
 
 /** As in YARN, a ratio is a float32, and one outside [0, 1] counts as 0. */
 function ratioOf(name: string, value: number): number {
@@ -29,7 +36,7 @@ export class MultiComparatorPolicy<Node extends ClusterNode = ClusterNode> {
   #lists = new Map<string, readonly Node[]>();
 
   constructor(options: PolicyOptions = {}) {
-    if (!isRecord(options as unknown)) throw expected('INVALID_OPTION', 'options', 'like { comparators }', options);
+    checkOptionKeys(options, POLICY_KEYS);
     const { comparators, preferRatio = 0, ignoreRatio = 0, random = Math.random } = options;
     if (typeof random !== 'function') throw expected('INVALID_OPTION', 'random', 'a function', random);
     this.#chain = parseComparators(comparators);

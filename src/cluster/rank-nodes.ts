@@ -1,14 +1,14 @@
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
 import { checkLimit, MAX_PARTS } from '../core/limits.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import type { PlanPart } from '../core/types.js';
 import type { ResourceCalculator } from './calculator.js';
 import { type Comparators, parseComparators, sortByChain } from './comparators.js';
 import { dominantCalculator } from './dominant-calculator.js';
-import { resourceName } from './files/amounts.js';
 import { checkCores, inCores, inMillicores, nodeInMillicores } from './millicores.js';
 import { availableOn, type ClusterNode, checkAmounts, checkNodes, checkPartition } from './node.js';
-import { type Amounts, amountOf, componentsOf, type Resource } from './resource.js';
+import { type Amounts, amountOf, componentsOf, type Resource, resourceName } from './resource.js';
 
 export interface NodeOptions {
   /** What one container needs. A missing amount is 0, and vcores may be a fraction such as 0.5. */
@@ -29,6 +29,15 @@ export interface PartPerOptions extends Omit<NodeOptions, 'demand'> {
   /** What one part needs. It takes one unit of `partPer` unless this says how many. */
   demand?: Amounts;
 }
+
+const NODE_KEYS: OptionKeys<PartPerOptions> = {
+  demand: true,
+  partPer: true,
+  calculator: true,
+  comparators: true,
+  partition: true,
+  maxNodes: true,
+};
 
 export interface RankedNode {
   id: string;
@@ -77,7 +86,7 @@ export function demandOf(options: Partial<PartPerOptions>): Resource {
 function checkOptions(
   options: NodeOptions | PartPerOptions,
 ): NodeOptions & { demand: Resource; calculator: ResourceCalculator } {
-  if (!isRecord(options as unknown)) throw expected('INVALID_OPTION', 'options', 'an object with a demand', options);
+  checkOptionKeys(options, NODE_KEYS, { memory: 'demand.memory', vcores: 'demand.vcores' });
   const { calculator = dominantCalculator, partition, maxNodes } = options;
   const used = ['computeAvailableContainers', 'getInsufficientResourceNames', 'isAnyMajorResourceAboveZero'] as const;
   if (used.some((method) => typeof calculator?.[method] !== 'function')) {

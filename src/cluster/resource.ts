@@ -9,6 +9,12 @@ export type Resource = { memory: number; vcores: number; [extra: string]: number
 /** A resource in which memory and vcores may be missing too. */
 export type Amounts = Readonly<Record<string, number>>;
 
+/** YARN and Kubernetes have their own names for memory and vcores. */
+export function resourceName(name: string): string {
+  if (/^memory(-?mb)?$/i.test(name)) return 'memory';
+  return /^(vcores?|cpus?)$/i.test(name) ? 'vcores' : name;
+}
+
 export function isExtra(name: string): boolean {
   return name !== 'memory' && name !== 'vcores';
 }

@@ -124,7 +124,7 @@ test.each([
   ['node "w1:8041": usedMemoryMB must', edited(yarn, 'nodes.node.0.usedMemoryMB', -1)],
   ['node "w2:8041": nodeLabels must', edited(yarn, 'nodes.node.1.nodeLabels', ['a', 'b'])],
   ['items[1].metadata.name must', edited(kubectl, 'items.1.metadata', {})],
-  ['node "pool-a": kind must be "Node", got "Pod"', edited(kubectl, 'items.0.kind', 'Pod')],
+  ['node "pool-a": kind must be "Node" or "Pod", got "Service"', edited(kubectl, 'items.0.kind', 'Service')],
   ['node "pool-a": status.allocatable.memory must', edited(kubectl, 'items.0.status.allocatable.memory', '32GB')],
   ['node "pool-a": status.allocatable.cpu must', edited(kubectl, 'items.0.status.allocatable.cpu', undefined)],
   ['node "drained": spec.unschedulable must', edited(kubectl, 'items.3.spec.unschedulable', 'false')],

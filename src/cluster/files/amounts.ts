@@ -3,15 +3,9 @@ import { CurvecutError, describe, type ErrorCode, expected } from '../../core/er
 import { isRecord } from '../../core/fields.js';
 import { checkCores } from '../millicores.js';
 import { checkAmount, MILLICORES_PER_CORE } from '../node.js';
-import type { Resource } from '../resource.js';
+import { type Resource, resourceName } from '../resource.js';
 import { BYTES_PER_MB, parseQuantity } from './quantity.js';
 import { countedIn, sizeOf, UNIT_NAMES, type Units, unitOf } from './units.js';
-
-/** YARN and Kubernetes have their own names for memory and vcores. */
-export function resourceName(name: string): string {
-  if (/^memory(-?mb)?$/i.test(name)) return 'memory';
-  return /^(vcores?|cpus?)$/i.test(name) ? 'vcores' : name;
-}
 
 const isBare = (text: string): boolean => /^\+?[\d.]+$/.test(text);
 

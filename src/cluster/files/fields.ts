@@ -1,24 +1,25 @@
-import { expected } from '../../core/errors.js';
+import { describe, expected } from '../../core/errors.js';
 import { isRecord } from '../../core/fields.js';
-import { checkId, fieldOf } from '../node.js';
+import { checkId } from '../node.js';
 
-/** An object in a node's JSON. It knows its place, so that a message can name the node and the field. */
+/** An object in the JSON of a node or a pod. It knows its place, so that a message can name the node and the field. */
 export class Fields {
   private constructor(
     readonly id: string,
     readonly values: Record<string, unknown>,
-    private readonly path = '',
+    private readonly place: string,
   ) {}
 
-  /** The node at `where` in a file, with its id under `idPath`. */
+  /** The node or pod at `where` in a file, with its id under `idPath`. */
   static ofNode(node: unknown, where: string, ...idPath: string[]): Fields {
     if (!isRecord(node)) throw expected('INVALID_NODES', where, 'an object', node);
     const id = idPath.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), node);
-    return new Fields(checkId([where, ...idPath].join('.'), Number.isSafeInteger(id) ? String(id) : id), node);
+    const name = checkId([where, ...idPath].join('.'), Number.isSafeInteger(id) ? String(id) : id);
+    return new Fields(name, node, `${node.kind === 'Pod' ? 'pod' : 'node'} ${describe(name)}: `);
   }
 
   nameOf(key: string): string {
-    return fieldOf(this.id, this.path + key);
+    return this.place + key;
   }
 
   /** Undefined for a field that is absent or null. */
@@ -52,7 +53,7 @@ export class Fields {
   }
 
   private child(key: string, value: unknown): Fields {
-    return isRecord(value) ? new Fields(this.id, value, `${this.path}${key}.`) : this.refuse(key, 'an object', value);
+    return isRecord(value) ? new Fields(this.id, value, `${this.place}${key}.`) : this.refuse(key, 'an object', value);
   }
 }
 

@@ -1,9 +1,11 @@
-// A node in the output of `kubectl get nodes -o json`.
+// A node in the output of `kubectl get nodes,pods -A -o json`.
 import { inWholeCores } from '../millicores.js';
 import { type ClusterNode, MILLICORES_PER_CORE } from '../node.js';
 import { type ExcludedNode, exclusion } from '../rank-nodes.js';
+import type { Resource } from '../resource.js';
 import type { Fields } from './fields.js';
-import { BYTES_PER_MB, parseQuantity } from './quantity.js';
+import type { Requests } from './pods.js';
+import { BYTES_PER_MB, quantityAt } from './quantity.js';
 
 export interface KubernetesOptions {
   /** The label whose value is a Kubernetes node's partition. */
@@ -14,16 +16,6 @@ export interface KubernetesOptions {
 
 const STATUSES = ['True', 'False', 'Unknown'];
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
-
-/** Rounded down to whole units, and to the largest amount that a resource holds. */
-function quantityAt(fields: Fields, key: string, unit?: bigint, divisor?: bigint): number {
-  const value = fields.get(key);
-  const quantity =
-    typeof value === 'string' || typeof value === 'number' ? parseQuantity(`${value}`, unit, divisor) : undefined;
-  return quantity
-    ? Math.min(quantity.whole, Number.MAX_SAFE_INTEGER)
-    : fields.refuse(key, 'a quantity, like 32Gi or 7500m');
-}
 
 function findExclusion(node: Fields, tolerate: readonly string[]): ExcludedNode | undefined {
   const conditions = node.object('status').objects('conditions');
@@ -42,19 +34,33 @@ function findExclusion(node: Fields, tolerate: readonly string[]): ExcludedNode 
   return taint && exclusion(node.id, 'unschedulable', `tainted ${taint.text('key')}:${taint.text('effect')}`);
 }
 
-export function readKubernetesNode(node: Fields, options: KubernetesOptions): ClusterNode | ExcludedNode {
-  const { partitionLabel, tolerate = [] } = options;
-  if (node.text('kind', 'Node') !== 'Node') node.refuse('kind', '"Node"');
+/** Under our names, with memory rounded down to MB. */
+function toResource({ cpu, memory, ...extras }: Record<string, number>): Resource {
+  return { ...extras, memory: Math.floor(memory / Number(BYTES_PER_MB)), vcores: cpu / MILLICORES_PER_CORE };
+}
+
+/** @param requests those of the node's pods, if the list has any */
+export function readKubernetesNode(
+  node: Fields,
+  requests: Requests | undefined,
+  { partitionLabel, tolerate = [] }: KubernetesOptions,
+): ClusterNode | ExcludedNode {
+  if (node.text('kind', 'Node') !== 'Node') node.refuse('kind', '"Node" or "Pod"');
   const excluded = findExclusion(node, tolerate);
   if (excluded) return excluded;
 
   const allocatable = node.object('status').object('allocatable');
-  const extras = Object.keys(allocatable.values).filter((name) => name !== 'memory' && name !== 'cpu');
-  const total = {
-    ...Object.fromEntries(extras.map((name) => [name, quantityAt(allocatable, name)])),
-    memory: quantityAt(allocatable, 'memory', BYTES_PER_MB),
-    vcores: quantityAt(allocatable, 'cpu', 1n, BigInt(MILLICORES_PER_CORE)) / MILLICORES_PER_CORE,
-  };
+  const names = new Set(['memory', 'cpu', ...Object.keys(allocatable.values)]);
+  const amounts = [...names].map((name) => [name, quantityAt(allocatable, name, 'down')] as const);
+  const total = toResource(Object.fromEntries(amounts));
   const partition = partitionLabel && node.object('metadata').object('labels').text(partitionLabel, '');
-  return inWholeCores({ id: node.id, total, ...(partition && { partition }) });
+  const read: ClusterNode = { id: node.id, total, ...(partition && { partition }) };
+  if (!requests) return inWholeCores(read);
+
+  // A resource that is overdrawn, as when a GPU fails, keeps out only the demands that name it.
+  const left = amounts.map(([name, amount]) => [name, Math.max(0, amount - (requests.get(name) ?? 0))]);
+  const free = toResource(Object.fromEntries(left));
+  if (free.pods === 0) return exclusion(node.id, 'unschedulable', `full, with ${requests.get('pods')} pods`);
+  const allocated = Object.fromEntries(Object.keys(total).map((name) => [name, total[name] - free[name]]));
+  return inWholeCores({ ...read, allocated: allocated as Resource });
 }

@@ -1,6 +1,7 @@
 import { CurvecutError, describe, expected, messageOf } from '../../core/errors.js';
 import { isRecord } from '../../core/fields.js';
 import { checkLimit, MAX_PARTS } from '../../core/limits.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { inWholeCores } from '../millicores.js';
 import { type ClusterNode, checkNodes } from '../node.js';
 import type { ExcludedNode } from '../rank-nodes.js';
@@ -8,6 +9,7 @@ import type { Resource } from '../resource.js';
 import { readAmounts } from './amounts.js';
 import { Fields, listOf } from './fields.js';
 import { type KubernetesOptions, readKubernetesNode } from './kubernetes.js';
+import { requestsByNode } from './pods.js';
 import type { Units } from './units.js';
 import { readYarnNode, readYarnUnits } from './yarn.js';
 
@@ -22,6 +24,8 @@ export interface NodeFile {
   units?: Units;
 }
 
+const KUBERNETES_KEYS: OptionKeys<KubernetesOptions> = { partitionLabel: true, tolerate: true };
+const KUBECTL = 'kubectl get nodes,pods -A -o json';
 const OWN_FIELDS = ['id', 'total', 'allocated', 'spareMillicores', 'partition'];
 
 function readOwnNode(node: Fields): ClusterNode {
@@ -42,7 +46,11 @@ function readOwnNode(node: Fields): ClusterNode {
 function findList(json: unknown): { list: unknown[]; path: string } {
   if (Array.isArray(json)) return { list: json, path: 'nodes' };
   if (isRecord(json)) {
-    const { nodes, items } = json;
+    const { nodes, items, metadata } = json;
+    if (isRecord(metadata) && metadata.continue) {
+      const problem = 'this is one page of a Kubernetes list, since metadata.continue is set';
+      throw new CurvecutError('INVALID_NODES', `${problem}; ${KUBECTL} gives the whole cluster`);
+    }
     if (Array.isArray(nodes)) return { list: nodes, path: 'nodes' };
     if (Array.isArray(items)) return { list: items, path: 'items' };
     if (nodes === null) return { list: [], path: 'nodes' };
@@ -80,7 +88,7 @@ function parseJson(text: string): unknown {
 }
 
 function checkOptions(options: KubernetesOptions, format: NodeFile['format']): void {
-  if (!isRecord(options as unknown)) throw expected('INVALID_OPTION', 'options', 'an object', options);
+  checkOptionKeys(options, KUBERNETES_KEYS);
   const { partitionLabel = '', tolerate = [] } = options;
   if (typeof partitionLabel !== 'string')
     throw expected('INVALID_OPTION', 'partitionLabel', 'a string', partitionLabel);
@@ -98,10 +106,15 @@ export function parseNodes(source: unknown, options: KubernetesOptions = {}): No
   const format = formatOf(list, path);
   checkOptions(options, format);
   const idPath = format === 'kubernetes' ? ['metadata', 'name'] : ['id'];
-  const given = Array.from(list, (node, index) => Fields.ofNode(node, `${path}[${index}]`, ...idPath));
+  const all = Array.from(list, (node, index) => Fields.ofNode(node, `${path}[${index}]`, ...idPath));
+  const isPod = (entry: Fields): boolean => format === 'kubernetes' && entry.get('kind') === 'Pod';
+  const [pods, given] = [all.filter(isPod), all.filter((entry) => !isPod(entry))];
+  if (pods.length > 0 && given.length === 0)
+    throw new CurvecutError('INVALID_NODES', `the list has pods but no nodes; ${KUBECTL} gives both`);
+  const requests = requestsByNode(pods);
   const units = format === 'yarn' ? readYarnUnits(given) : {};
   const read = given.map((node) => {
-    if (format === 'kubernetes') return readKubernetesNode(node, options);
+    if (format === 'kubernetes') return readKubernetesNode(node, requests.get(node.id), options);
     return format === 'yarn' ? readYarnNode(node, units) : readOwnNode(node);
   });
   const nodes = read.filter((node) => 'total' in node);

@@ -1,4 +1,6 @@
 // Kubernetes quantities, such as 32Gi, 7500m and 1e3, read exactly.
+import { MILLICORES_PER_CORE } from '../node.js';
+import type { Fields } from './fields.js';
 
 export const BYTES_PER_MB = 2n ** 20n;
 
@@ -15,4 +17,13 @@ export function parseQuantity(text: string, unit = 1n, divisor = 1n): { whole: n
   const numerator = divisor * (BigInt(digits + decimals) << BigInt(twos)) * 10n ** BigInt(Math.max(tens, 0));
   const denominator = unit * 10n ** BigInt(Math.max(-tens, 0));
   return { whole: Number(numerator / denominator), exact: numerator % denominator === 0n };
+}
+
+/** In millicores for `cpu`, and otherwise in whole units. It stops at the largest amount that a resource holds. */
+export function quantityAt(list: Fields, name: string, rounding: 'down' | 'up'): number {
+  const value = list.get(name);
+  const divisor = BigInt(name === 'cpu' ? MILLICORES_PER_CORE : 1);
+  const quantity = ['string', 'number'].includes(typeof value) ? parseQuantity(`${value}`, 1n, divisor) : undefined;
+  if (!quantity) return list.refuse(name, 'a quantity, like 32Gi or 7500m');
+  return Math.min(quantity.whole + Number(rounding === 'up' && !quantity.exact), Number.MAX_SAFE_INTEGER);
 }

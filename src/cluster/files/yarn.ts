@@ -1,8 +1,7 @@
 // A node in the answer of a ResourceManager's /ws/v1/cluster/nodes.
 import { type ClusterNode, checkAmount } from '../node.js';
 import { type ExcludedNode, exclusion } from '../rank-nodes.js';
-import { isExtra, type Resource, Resources } from '../resource.js';
-import { resourceName } from './amounts.js';
+import { isExtra, type Resource, Resources, resourceName } from '../resource.js';
 import { type Fields, listOf } from './fields.js';
 import { countedIn, finerOf, sizeOf, UNIT_NAMES, type Units, unitOf } from './units.js';
 
