@@ -2,7 +2,6 @@
 
 import type { Backend } from '../backend/backend.js';
 import type { CheckedItems, HostItems } from '../core/backend.js';
-import { checkItems } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
 import { runAsync, type Task } from '../core/task.js';
@@ -10,6 +9,7 @@ import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
+import { checkItemsFor, isOnSphere } from '../space/sphere.js';
 import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 import { checkRebalanceOptions } from '../spatial/rebalancing/options.js';
@@ -33,8 +33,8 @@ function withoutShardOptions<Options extends ShardOptions>(options: Options): Op
 }
 
 /** An empty shard has no say in the loads, not even by the type of its array. */
-function checkShard(items: Items): HostItems {
-  const checked = checkItems(items);
+function checkShard(items: Items, plan?: unknown): HostItems {
+  const checked = checkItemsFor(plan, items);
   return checked.count > 0 ? checked : { ...checked, loads: undefined };
 }
 
@@ -139,12 +139,15 @@ export async function shardedBalance(
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
+      sphere: isOnSphere(checked.positions) ? 'sphere' : undefined,
       strategy,
       ties,
       secondTolerance: String(secondTolerance),
     });
     const shard = withAgreedSecondLoads(checked, agreed);
-    return runSharded(session, shard, options, (backend) => balanceTask(backend, shard, own));
+    const result = await runSharded(session, shard, options, (backend) => balanceTask(backend, shard, own));
+    if (agreed.sphere) result.plan.sphere = true;
+    return result;
   });
 }
 
@@ -155,7 +158,7 @@ export async function shardedRebalance(
   options: RebalanceOptions & ShardOptions,
 ): Promise<RebalanceResult> {
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
-    const checked = checkShard(items);
+    const checked = checkShard(items, options?.previous?.plan);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
       checkRebalanceOptions(checked, withoutShardOptions(options));
     const agreed = await checkAgreement(session, {

@@ -1,6 +1,6 @@
 import type { Backend } from '../backend/backend.js';
 import type { CheckedItems, HostItems } from '../core/backend.js';
-import { checkItems, isResident } from '../core/check-items.js';
+import { isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
@@ -18,6 +18,7 @@ import type {
   ResidentResult,
 } from '../gpu/resident/types.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
+import { checkItemsFor } from '../space/sphere.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
@@ -103,7 +104,7 @@ export function traitsOf(
 ): CallTraits {
   const plan = options?.previous?.plan;
   const parts = options?.parts ?? plan?.parts;
-  const kind = `${call} ${String(options?.strategy)} ${plan?.ranges?.length === 0} ${options?.order === true}`;
+  const kind = `${call} ${String(options?.strategy)} ${plan?.tree !== undefined} ${options?.order === true}`;
   return { kind, parts: typeof parts === 'number' ? parts : (parts?.length ?? 1), canBeGivenUp: true };
 }
 
@@ -156,7 +157,7 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     if (!isRecord(options)) throw expected('INVALID_OPTION', 'options', 'an object', options);
     if (device && gpu && isResident(items))
       return resident(dispatcher, device, items as ResidentItems, options as never);
-    const checked = checkItems(items as Items);
+    const checked = checkItemsFor((options as Partial<RebalanceOptions>).previous?.plan, items as Items);
     refuseOwnersBuffer(items as object);
     // A copy, since the call may wait its turn while the caller changes the object for the next one.
     const { signal, ...given } = options;

@@ -1,13 +1,13 @@
 import type { CheckedItems } from '../../core/backend.js';
 import type { Owners } from '../../core/columns.js';
-import { CurvecutError, expected } from '../../core/errors.js';
+import { CurvecutError, describe, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkParts } from '../../core/parts.js';
 import type { BalanceOptions, Plan, PlanPart, Strategy, Ties } from '../../core/types.js';
 import { type MatchedParts, matchParts } from '../../partition/match-parts.js';
 import { BALANCE_KEYS, checkOrder, checkStrategy, checkTolerance, MISPLACED_KEYS } from '../../partition/options.js';
 import type { RebalanceOptions } from '../../partition/rebalance-types.js';
-import { compilePlan } from '../../space/compile-plan.js';
+import { checkSamePlaces, compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
 import type { CompiledPlan } from '../../space/plan.js';
 import { checkTies } from '../view/ties.js';
@@ -43,6 +43,13 @@ function checkSameKind({ tree }: CompiledPlan, strategy: Strategy | undefined): 
   throw new CurvecutError('INVALID_OPTION', `${problem}; call balance to change to strategy ${strategy}`);
 }
 
+/** A number of parts stands for the ids '0', '1' and so on. If the plan has none of them, every item would move. */
+export function checkSomeIdSurvives(before: PlanPart[], count: number, advice: string): void {
+  if (before.some(({ id }) => /^(0|[1-9]\d*)$/.test(id) && Number(id) < count)) return;
+  const problem = `parts with no names get the ids 0 to ${count - 1}, but the plan's have ids such as ${describe(before[0].id)}`;
+  throw new CurvecutError('INVALID_PARTS', `${problem}, so every item would move; ${advice}`);
+}
+
 export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions): CheckedOptions {
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { previous: result }', options);
@@ -53,12 +60,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
   const plan = compilePlan(previous.plan, 'previous.plan');
-  const [planned, given] = [plan.frame, items.positions && items].map((source) =>
-    source ? `${source.dimensions}D positions` : 'keys',
-  );
-  if (planned !== given) {
-    throw new CurvecutError('INVALID_ITEMS', `previous.plan was made from ${planned}, but the items are ${given}`);
-  }
+  checkSamePlaces(plan, items, 'previous.plan');
   checkSameKind(plan, (options as Partial<BalanceOptions>).strategy);
   // The periodic box may change between steps, as under a barostat, while the grid stays.
   if (plan.frame && items.positions && items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
@@ -70,8 +72,9 @@ export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions
   }
   const secondTolerance = checkTolerance('secondTolerance', options.secondTolerance);
   const parts = options.parts === undefined ? plan.parts : checkParts(options.parts);
-  // Users were free to add fields of their own to a plan, so another value there is not damage.
-  const ties = checkTies(options.ties ?? (previous.plan.ties === 'together' ? 'together' : 'split'));
+  if (typeof options.parts === 'number')
+    checkSomeIdSurvives(plan.parts, options.parts, "list the ids, as in parts: [...plan.parts, { id: 'new' }]");
+  const ties = checkTies(options.ties ?? plan.ties ?? 'split');
   const matched = matchParts(plan.parts, parts);
   return {
     plan,

@@ -139,3 +139,18 @@ test('a sliver that rounding leaves at the end of the curve finds an owner', () 
   const scene = buildScene({ ...recipe, loadKinds: ['ramp', 'sparse'], change: ['replace', 'share'] });
   expect(Math.min(...rebalance(scene.items, scene.options).owners)).toBeGreaterThanOrEqual(0);
 });
+
+test('a number of parts is refused unless one of the ids survives it', () => {
+  const again = (ids, parts) =>
+    rebalance(items, { previous: balance(items, { parts: ids.map((id) => ({ id })) }), parts }).parts.length;
+  for (const ids of [
+    ['north', 'south'],
+    ['3', '4'],
+    ['00', '1.0', '-1', ''],
+  ]) {
+    expect(() => again(ids, 3)).toThrow(
+      expect.objectContaining({ code: 'INVALID_PARTS', message: expect.stringContaining('parts: [...plan.parts') }),
+    );
+  }
+  expect([again(['north', '2'], 3), again(['north'], [{ id: '0' }])]).toEqual([3, 1]);
+});
