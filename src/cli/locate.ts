@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { formatNumber } from '../core/format-number.js';
-import type { Assignment } from '../entries/io.js';
+import { type Assignment, partsOf } from '../io/owners.js';
 import { checkOutputs } from './check-outputs.js';
 import { readInput } from './input.js';
 import {
@@ -22,7 +22,8 @@ Examples:
   curvecut locate new.csv --plan plan.json --out owned.csv
   echo 2.35,48.86 | curvecut locate - --plan plan.json`;
 
-function countsSection({ owners, plan: { parts } }: Assignment): Section {
+function countsSection(assignment: Assignment): Section {
+  const [{ owners }, parts] = [assignment, partsOf(assignment)];
   const counts = parts.map(() => 0);
   for (const owner of owners) counts[owner]++;
   const occupied = parts.flatMap(({ id }, part) => (counts[part] ? [[id, formatNumber(counts[part])]] : []));

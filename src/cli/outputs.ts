@@ -86,11 +86,12 @@ export async function stageOutputs(
   assignment: Assignment | Result,
   flags: OutputFlags,
 ): Promise<Outputs> {
-  const { out, outFormat, split, plan, plot } = flags;
+  const { out, outFormat, split, plan, plot, ownerColumn, overwriteOwner, escapeFormulas } = flags;
   const staging = new Staging();
   const notices = new Set<string>();
   const reports: PartReport[] = [];
-  const options: WriteOptions = { ...flags, format: outFormat, onNotice: (notice) => notices.add(notice) };
+  const onNotice = (notice: string) => notices.add(notice);
+  const options: WriteOptions = { format: outFormat, ownerColumn, overwriteOwner, escapeFormulas, onNotice };
   try {
     if (out !== undefined) {
       const format = outFormat ?? formatToWrite(out, data.format);

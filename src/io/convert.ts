@@ -13,6 +13,7 @@ import {
   type OwnerColumn,
   type Rows,
   type TextOptions,
+  type WriterOptions,
   withUniqueNames,
 } from './table.js';
 import { writeText } from './text/write.js';
@@ -103,7 +104,7 @@ export async function prepareRows(
   };
 }
 
-export async function* encodeRows({ rows, owner }: Prepared, format: RowFormat, options: TextOptions): Chunks {
+export async function* encodeRows({ rows, owner }: Prepared, format: RowFormat, options: WriterOptions): Chunks {
   switch (format) {
     case 'geojson':
     case 'geojsonl':

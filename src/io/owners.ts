@@ -1,17 +1,17 @@
 // The owner column: what it holds, where it goes, and how to read one back.
+import { checkOwners } from '../core/check-owners.js';
 import { CurvecutError, describe, expected } from '../core/errors.js';
-import type { Plan } from '../core/types.js';
+import type { Partition } from '../core/types.js';
 import { chosenIndices, foldName } from './choose-columns.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
 import { changedError, fileError } from './source.js';
 import { type OwnerColumn, placeIn, type Table, visibleColumns } from './table.js';
 import { toText } from './values.js';
 
-/** A `Result`, or the owners from `locate` with their plan. */
-export interface Assignment {
-  owners: Int32Array;
-  plan: Pick<Plan, 'parts'>;
-}
+type WithParts = Pick<Partition, 'parts'>;
+
+/** A `Partition`, or the owners from `locate` with their plan. */
+export type Assignment = { owners: Int32Array } & (WithParts | { plan: WithParts });
 
 export interface OwnerOptions {
   /** Default 'owner'. */
@@ -22,6 +22,12 @@ export interface OwnerOptions {
 
 const OWNER = 'owner';
 
+export function partsOf(assignment: Assignment): Partition['parts'] {
+  const { parts } = (assignment as { plan?: WithParts })?.plan ?? (assignment as WithParts) ?? {};
+  if (Array.isArray(parts)) return parts;
+  throw expected('INVALID_OPTION', 'the assignment', '{ owners, parts } or { owners, plan }', assignment);
+}
+
 /** Letter case does not tell columns apart in SQL or in a spreadsheet. */
 function findColumn(table: Table, name: string): number | undefined {
   const named = visibleColumns(table).filter((index) => foldName(table.columns[index].name) === foldName(name));
@@ -29,12 +35,11 @@ function findColumn(table: Table, name: string): number | undefined {
 }
 
 /** Each row's index into the parts, or -1. */
-export function ownersOfRows(dataset: Dataset, { owners, plan }: Assignment): Int32Array {
+export function ownersOfRows(dataset: Dataset, assignment: Assignment): Int32Array {
+  const parts = partsOf(assignment).length;
+  const { owners } = assignment;
   const count = dataset.rows - dataset.skippedRows.length;
-  if (owners?.length !== count)
-    throw expected('INVALID_OWNERS', 'owners.length', `the number of items (${count})`, owners?.length);
-  const bad = owners.findIndex((owner) => !(owner >= 0 && owner < plan.parts.length));
-  if (bad >= 0) throw expected('INVALID_OWNERS', `owners[${bad}]`, `from 0 to ${plan.parts.length - 1}`, owners[bad]);
+  checkOwners('owners', owners, count, parts);
   if (count === dataset.rows) return Int32Array.from(owners);
   return itemsOfRows(dataset).map((item) => (item < 0 ? -1 : owners[item]));
 }
@@ -55,8 +60,9 @@ export function ownerColumn(dataset: Dataset, assignment: Assignment, options: O
     }
   }
   const owners = ownersOfRows(dataset, assignment);
-  const areNumbers = assignment.plan.parts.every(({ id }) => /^(0|[1-9]\d{0,8})$/.test(id));
-  const ids = assignment.plan.parts.map(({ id }) => (areNumbers ? Number(id) : id));
+  const parts = partsOf(assignment);
+  const areNumbers = parts.every(({ id }) => /^(0|[1-9]\d{0,8})$/.test(id));
+  const ids = parts.map(({ id }) => (areNumbers ? Number(id) : id));
   return {
     name: existing === undefined ? name : table.columns[existing].name,
     type: areNumbers ? { kind: 'integer', bits: 32, signed: true } : { kind: 'text' },
@@ -71,12 +77,12 @@ export function ownerColumn(dataset: Dataset, assignment: Assignment, options: O
 }
 
 /**
- * The owners that a file already has, as `rebalance` takes them: indices into the plan's parts, with -1 for a blank.
+ * The owners that a file already has, as `rebalance` takes them: indices into the parts of a partition or plan, with -1 for a blank.
  * Undefined if there is no such column.
  */
 export async function readOwners(
   dataset: Dataset,
-  plan: Pick<Plan, 'parts'>,
+  previous: WithParts,
   column = OWNER,
 ): Promise<Int32Array | undefined> {
   const { table } = originOf(dataset);
@@ -89,7 +95,7 @@ export async function readOwners(
   ]);
   // The apostrophe is what kept an id from being run as a formula, and pandas writes 3.0 in a column with blanks.
   for (const spell of [(id: string) => `'${id}`, (id: string) => `${id}.0`, String]) {
-    for (const [part, { id }] of plan.parts.entries()) parts.set(spell(id), part);
+    for (const [part, { id }] of previous.parts.entries()) parts.set(spell(id), part);
   }
   const items = itemsOfRows(dataset);
   const owners = new Int32Array(dataset.rows - dataset.skippedRows.length);

@@ -1,15 +1,15 @@
-// One file a part, with its rows in curve order.
+// One file a part, with its rows in curve order if that is known.
 import { expected } from '../core/errors.js';
 import { encodeRows, prepareRows, type RowFormat } from './convert.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
 import { INPUT_FORMATS } from './formats.js';
-import { type Assignment, ownerColumn } from './owners.js';
+import { type Assignment, ownerColumn, partsOf } from './owners.js';
 import { SortedRows } from './sorted-rows.js';
 import type { Rows } from './table.js';
-import { toByteStream, type WriteOptions, withSingleNotices } from './write-owners.js';
+import { toByteStream, type WriteOptions, withNotices } from './write-owners.js';
 
 export interface PartFile {
-  /** An index into the plan's parts, or -1 for the rows that were skipped. */
+  /** An index into the parts, or -1 for the rows that were skipped. */
   part: number;
   rows: number;
   format: RowFormat;
@@ -18,48 +18,52 @@ export interface PartFile {
 }
 
 /**
- * Each row's place when rows are sorted by part and then along the curve, and where each part starts. Skipped rows
- * come last.
+ * Each row's place when rows are sorted by part and then by `order`, and where each part starts. Skipped rows come last.
  */
 function sortRows(
   dataset: Dataset,
-  { owners, plan }: Assignment,
-  order: Uint32Array,
+  { owners, order }: { owners: Int32Array; order?: Uint32Array },
+  parts: number,
 ): { places: Int32Array; starts: number[] } {
-  const starts = new Array<number>(plan.parts.length + 1).fill(0);
+  const starts = new Array<number>(parts + 1).fill(0);
   for (let item = 0; item < owners.length; item++) starts[owners[item] + 1]++;
   for (let part = 1; part < starts.length; part++) starts[part] += starts[part - 1];
   const next = [...starts];
-  const itemPlaces = new Int32Array(owners.length);
-  for (let at = 0; at < order.length; at++) itemPlaces[order[at]] = next[owners[order[at]]]++;
-  const placeOf = (item: number): number => (item < 0 ? next[plan.parts.length]++ : itemPlaces[item]);
+  const itemPlaces = new Int32Array(owners.length).fill(-1);
+  for (let at = 0; at < (order ?? owners).length; at++) {
+    const item = order ? order[at] : at;
+    itemPlaces[item] = next[owners[item]]++;
+  }
+  if (order && (order.length !== owners.length || itemPlaces.includes(-1)))
+    throw expected('INVALID_OPTION', 'order', "each item's index once, as from balancing with order: true", order);
+  const placeOf = (item: number): number => (item < 0 ? next[parts]++ : itemPlaces[item]);
   const places = dataset.skippedRows.length > 0 ? itemsOfRows(dataset).map(placeOf) : itemPlaces;
   return { places, starts: [...starts, dataset.rows] };
 }
 
-/** Gives a file for every part, in the plan's order, and then one of any skipped rows. Balance with `order: true`. */
+/**
+ * Gives a file for every part, in their order, and then one of any skipped rows. Within a file, rows follow `order` if
+ * there is one, as `order: true` gives, and otherwise the input.
+ */
 export async function* splitParts(
   dataset: Dataset,
-  result: Assignment & { order?: Uint32Array },
+  assignment: Assignment & { order?: Uint32Array },
   writeOptions: WriteOptions = {},
 ): AsyncGenerator<PartFile> {
-  const options = withSingleNotices(writeOptions);
+  const { options, finish } = withNotices(writeOptions);
   const { table } = originOf(dataset);
   const { format: given = table.format === 'npy' ? 'csv' : table.format, onProgress } = options;
   const formats: string[] = INPUT_FORMATS.filter((format) => format !== 'npy');
   if (!formats.includes(given))
     throw expected('INVALID_OPTION', "the parts' format", `one of ${formats.join(', ')}`, given);
   const format = given as RowFormat;
-  const owners = ownerColumn(dataset, result, options);
-  if (result.order?.length !== result.owners.length) {
-    throw expected('INVALID_OPTION', 'result.order', 'the order from balancing with order: true', result.order);
-  }
+  const owners = ownerColumn(dataset, assignment, options);
+  const parts = partsOf(assignment).length;
+  const { places, starts } = sortRows(dataset, assignment, parts);
 
   const { rows, owner } = await prepareRows(dataset, owners, format, options, true);
-  const { places, starts } = sortRows(dataset, result, result.order);
   const sorted = new SortedRows(rows, places);
   const { bbox: _, ...members } = rows.members ?? {};
-  const parts = result.plan.parts.length;
   for (let part = 0; part < parts + Math.sign(dataset.skippedRows.length); part++) {
     const [from, to] = [starts[part], starts[part + 1]];
     const partRows: Rows = {
@@ -72,4 +76,5 @@ export async function* splitParts(
     yield { part: part < parts ? part : -1, rows: to - from, format, stream: toByteStream(chunks) };
     onProgress?.(to / Math.max(1, dataset.rows));
   }
+  finish();
 }

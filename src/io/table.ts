@@ -145,7 +145,7 @@ export interface Table extends Rows {
   /** It holds several files, so `place` names the file too. */
   isJoined?: boolean;
   /** The file in its own format with one more column, copied without decoding the others. */
-  append?(owner: OwnerColumn, options: TextOptions): Chunks;
+  append?(owner: OwnerColumn, options: WriterOptions): Chunks;
 }
 
 export interface OwnerColumn extends Column {
@@ -161,6 +161,11 @@ export interface TextOptions {
   /** Told, in a sentence, what was changed on the way out. */
   onNotice?: (notice: string) => void;
   onProgress?: OnProgress;
+}
+
+export interface WriterOptions extends TextOptions {
+  /** By column, how many fields have been escaped so far, in all the files of one output. */
+  escaped?: Map<string, number>;
 }
 
 /** Told what fraction of a pass over the file is done. */

@@ -1,23 +1,42 @@
-import { expected } from '../core/errors.js';
+import { describe, expected } from '../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { encodeRows, prepareRows, type RowFormat } from './convert.js';
 import { type Dataset, originOf } from './dataset.js';
 import { OUTPUT_FORMATS } from './formats.js';
 import { type Assignment, type OwnerOptions, ownerColumn, ownersOfRows } from './owners.js';
-import { BATCH_ROWS, type Chunks, type OutputFormat, type OwnerColumn, type TextOptions } from './table.js';
+import {
+  BATCH_ROWS,
+  type Chunks,
+  type OutputFormat,
+  type OwnerColumn,
+  type TextOptions,
+  type WriterOptions,
+} from './table.js';
 
 export interface WriteOptions extends OwnerOptions, TextOptions {
   /** By default the input's. 'part' and 'npy' hold only the owners, as indices into the parts. */
   format?: OutputFormat;
 }
 
-function toStream<T>(chunks: AsyncIterable<T>): ReadableStream<T> {
+const WRITE_KEYS: OptionKeys<WriteOptions> = {
+  format: true,
+  ownerColumn: true,
+  overwriteOwner: true,
+  escapeFormulas: true,
+  onNotice: true,
+  onProgress: true,
+};
+
+export function toByteStream(chunks: Chunks): ReadableStream<Uint8Array> {
   const iterator = chunks[Symbol.asyncIterator]();
-  return new ReadableStream<T>(
+  const encoder = new TextEncoder();
+  return new ReadableStream(
     {
       async pull(controller) {
-        const { done, value } = await iterator.next();
-        if (done) controller.close();
-        else controller.enqueue(value);
+        let next = await iterator.next();
+        while (!next.done && next.value.length === 0) next = await iterator.next();
+        if (next.done) controller.close();
+        else controller.enqueue(typeof next.value === 'string' ? encoder.encode(next.value) : next.value);
       },
       cancel: async () => void (await iterator.return?.()),
     },
@@ -25,23 +44,26 @@ function toStream<T>(chunks: AsyncIterable<T>): ReadableStream<T> {
   );
 }
 
-export function toByteStream(chunks: Chunks): ReadableStream<Uint8Array> {
-  async function* bytes(): AsyncGenerator<Uint8Array> {
-    const encoder = new TextEncoder();
-    for await (const chunk of chunks)
-      if (chunk.length > 0) yield typeof chunk === 'string' ? encoder.encode(chunk) : chunk;
-  }
-  return toStream(bytes());
-}
-
-/** Writers tell of a loss at each value or part that has it, and the user needs to hear it once. */
-export function withSingleNotices(options: WriteOptions): WriteOptions {
+/**
+ * Checks the options, and gives them as the writers take them. Those tell of a loss at each value or part that has it,
+ * and the user needs to hear it once. `finish` tells what can be counted only when all is written.
+ */
+export function withNotices(given: WriteOptions): { options: WriteOptions & WriterOptions; finish(): void } {
+  checkOptionKeys(given, WRITE_KEYS);
   const told = new Set<string>();
   const onNotice = (notice: string): void => {
-    if (!told.has(notice)) options.onNotice?.(notice);
+    if (!told.has(notice)) given.onNotice?.(notice);
     told.add(notice);
   };
-  return { ...options, onNotice };
+  const escaped = new Map<string, number>();
+  const finish = (): void => {
+    for (const [column, count] of escaped) {
+      const fields = count === 1 ? '1 field' : `${count.toLocaleString('en-US')} fields`;
+      const change = `put a ' before ${fields} in column ${describe(column)} that a spreadsheet would run as a formula`;
+      onNotice(`${change}; --no-escape-formulas turns this off`);
+    }
+  };
+  return { options: { ...given, onNotice, escaped }, finish };
 }
 
 async function* ownersOnly(owners: Int32Array, format: 'part' | 'npy'): Chunks {
@@ -50,7 +72,7 @@ async function* ownersOnly(owners: Int32Array, format: 'part' | 'npy'): Chunks {
     yield `${owners.subarray(start, start + BATCH_ROWS).join('\n')}\n`;
 }
 
-async function* wholeRows(dataset: Dataset, owner: OwnerColumn, format: RowFormat, options: WriteOptions): Chunks {
+async function* wholeRows(dataset: Dataset, owner: OwnerColumn, format: RowFormat, options: WriterOptions): Chunks {
   const { table } = originOf(dataset);
   // Replacing a column of text means taking each line apart.
   const canCopy = format === table.format && !(table.dialect && owner.index < table.columns.length);
@@ -62,14 +84,19 @@ async function* wholeRows(dataset: Dataset, owner: OwnerColumn, format: RowForma
 export function writeOwners(
   dataset: Dataset,
   assignment: Assignment,
-  options: WriteOptions = {},
+  writeOptions: WriteOptions = {},
 ): ReadableStream<Uint8Array> {
+  const { options, finish } = withNotices(writeOptions);
   const { format = originOf(dataset).table.format } = options;
   if (!OUTPUT_FORMATS.includes(format))
     throw expected('INVALID_OPTION', 'format', `one of ${OUTPUT_FORMATS.join(', ')}`, format);
   const chunks =
     format === 'part' || format === 'npy'
       ? ownersOnly(ownersOfRows(dataset, assignment), format)
-      : wholeRows(dataset, ownerColumn(dataset, assignment, options), format, withSingleNotices(options));
-  return toByteStream(chunks);
+      : wholeRows(dataset, ownerColumn(dataset, assignment, options), format, options);
+  async function* thenFinish(): Chunks {
+    yield* chunks;
+    finish();
+  }
+  return toByteStream(thenFinish());
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { readItems, readOwners, writeOwners } from '../../src/entries/io.js';
-import { file, rewriteText } from '../support/files.js';
+import { readItems, readOwners, splitParts, writeOwners } from '../../src/entries/io.js';
+import { bytesOf, file, rewriteText } from '../support/files.js';
 
 describe('the same rows come back with an owner', () => {
   test.each([
@@ -48,7 +48,7 @@ test('an existing owner column is replaced only on request', async () => {
 });
 
 describe.each(['csv', 'tsv'])('formulas in %s', (format) => {
-  const cells = ['=1+1', '+A1', '-2+3', '@SUM(A1)', ' =1', '-5', '+1e3', '-', 'a=b'];
+  const cells = ['=1+1', '+A1', '-2*3', '@SUM(A1)', ' =1', '+47 (0)22-10.00/1', '-2+3', '-5', '+1e3', '-', 'a=b'];
   const source = file(`x,y,=name\n${cells.map((cell) => `-1,2,${cell}\n`).join('')}`);
   const written = async (options) => {
     const text = await rewriteText(source, { format, ids: ['=id'], ...options });
@@ -58,15 +58,52 @@ describe.each(['csv', 'tsv'])('formulas in %s', (format) => {
       .map((line) => line.split(/[,\t]/).slice(2).join(' '));
   };
 
-  test('are escaped in names, cells and ids, with one notice', async () => {
+  test('are escaped in names, cells and ids, and counted by column', async () => {
     const notices = [];
     const lines = await written({ onNotice: (notice) => notices.push(notice) });
     expect(lines).toEqual(["'=name owner", ...cells.map((cell, at) => `${at < 5 ? "'" : ''}${cell} '=id`)]);
-    expect(notices).toEqual([expect.stringContaining('--no-escape-formulas')]);
+    expect(notices).toEqual([
+      expect.stringMatching(/6 fields in column "=name".*--no-escape-formulas/),
+      expect.stringContaining('11 fields in column "owner"'),
+    ]);
   });
 
   test('are left alone on request', async () => {
     expect(await written({ escapeFormulas: false })).toEqual(['=name owner', ...cells.map((cell) => `${cell} =id`)]);
+  });
+});
+
+describe('a partition needs no plan', () => {
+  const partition = { owners: Int32Array.of(1, 0, 1), parts: ['a', 'b'].map((id) => ({ id, share: 1 })) };
+  const read = () => readItems(file('x,y,n\n1,1,=a\n2,2,=b\n3,3,c\n'));
+  async function split(assignment, options) {
+    const texts = [];
+    for await (const { stream } of splitParts(await read(), assignment, options))
+      texts.push(String(await bytesOf(stream)));
+    return texts;
+  }
+
+  test('to be written and read back', async () => {
+    const bytes = await bytesOf(writeOwners(await read(), partition));
+    expect(await readOwners(await readItems(file(bytes)), partition)).toEqual(partition.owners);
+  });
+
+  test("to be split, in the input's order unless it has its own, with one count for all parts", async () => {
+    const notices = [];
+    expect(await split(partition, { onNotice: (notice) => notices.push(notice) })).toEqual([
+      "x,y,n,owner\n2,2,'=b,a\n",
+      "x,y,n,owner\n1,1,'=a,b\n3,3,c,b\n",
+    ]);
+    expect(notices).toEqual([expect.stringContaining('2 fields in column "n"')]);
+    expect((await split({ ...partition, order: Uint32Array.of(2, 1, 0) }))[1]).toMatch(/3,3.*\n1,1/);
+    await expect(split({ ...partition, order: Uint32Array.of(2, 2, 0) })).rejects.toThrow("each item's index once");
+  });
+
+  test('but it needs parts, and known options', async () => {
+    const data = await read();
+    expect(() => writeOwners(data, { owners: partition.owners })).toThrow('{ owners, parts } or { owners, plan }');
+    expect(() => writeOwners(data, partition, { ownerColum: 'a' })).toThrow('did you mean ownerColumn?');
+    await expect(split(partition, { fromat: 'csv' })).rejects.toThrow('did you mean format?');
   });
 });
 
@@ -85,7 +122,9 @@ test('owners that do not fit the dataset are refused', async () => {
   const data = await readItems(file('x,y\n1,2\n'));
   const plan = { parts: [{ id: '0', share: 1 }] };
   expect(() => writeOwners(data, { owners: new Int32Array(2), plan })).toThrow('owners.length must be');
-  expect(() => writeOwners(data, { owners: Int32Array.of(1), plan })).toThrow('owners[0] must be from 0 to 0');
+  expect(() => writeOwners(data, { owners: Int32Array.of(1), plan })).toThrow(
+    'owners[0] must be a part index from 0 to 0',
+  );
 });
 
 test('a quoted formula that starts like a number is escaped', async () => {

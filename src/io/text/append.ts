@@ -1,6 +1,6 @@
 // Adds the owner column to a text file by copying its lines, so that each field and its quotes stay as they were typed.
 import { changedError, type Input } from '../source.js';
-import type { Chunks, OwnerColumn, Table, TextOptions } from '../table.js';
+import type { Chunks, OwnerColumn, Table, WriterOptions } from '../table.js';
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
 import type { Layout } from './layout.js';
@@ -20,10 +20,14 @@ function spacedPreamble({ preamble, header }: Layout, owner: OwnerColumn, name: 
   return preamble.map((line) => declareColumn(line, owner));
 }
 
-export async function* appendToText(file: TextFile, owner: OwnerColumn, options: TextOptions): Chunks {
+export async function* appendToText(file: TextFile, owner: OwnerColumn, options: WriterOptions): Chunks {
   const { input, table, layout, index } = file;
   const { delimiter, newline, header, width } = layout;
-  const writer = new FieldWriter(delimiter, options);
+  const writer = new FieldWriter(
+    delimiter,
+    [...table.columns, owner].map(({ name }) => name),
+    options,
+  );
   const isSpaced = delimiter === WHITE_SPACE;
   const opening = isSpaced
     ? spacedPreamble(layout, owner, writer.field(owner.name))

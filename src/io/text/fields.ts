@@ -2,25 +2,25 @@
 import Papa from 'papaparse';
 import { CurvecutError, describe } from '../../core/errors.js';
 import { looksNumeric } from '../numbers.js';
-import type { TextOptions } from '../table.js';
+import type { WriterOptions } from '../table.js';
 import { escapeForPattern, WHITE_SPACE } from './records.js';
 
 /** A lone sign is how people write "none", and no spreadsheet runs it. */
 const FORMULA_START = /^\s*(=|[+@-]\s*\S)/;
+/** A phone number, a range or a date. At worst a spreadsheet does the arithmetic, which can run nothing. */
+const HARMLESS = /^[\d +\-().,/]*$/;
 /** Marks a missing value where an empty field would shift the ones after it. */
 const SPACED_BLANK = 'NA';
-const ESCAPE_NOTICE =
-  "escaped text that a spreadsheet would run as a formula, by putting a ' before it; --no-escape-formulas turns this off";
 
 export class FieldWriter {
   private readonly escapes: boolean;
   private readonly needsQuotes: RegExp;
   private readonly suspect: RegExp;
-  private hasEscaped = false;
 
   constructor(
     private readonly delimiter: string,
-    private readonly options: TextOptions,
+    private readonly names: string[],
+    private readonly options: WriterOptions,
   ) {
     const separator = escapeForPattern(delimiter);
     this.escapes = options.escapeFormulas !== false && delimiter !== WHITE_SPACE;
@@ -37,18 +37,20 @@ export class FieldWriter {
   }
 
   isFormula(text: string): boolean {
-    return this.escapes && FORMULA_START.test(text) && !looksNumeric(text) && text !== '-Infinity';
+    if (!this.escapes || !FORMULA_START.test(text)) return false;
+    return !HARMLESS.test(text) && !looksNumeric(text) && text !== '-Infinity';
   }
 
-  field(text: string): string {
+  /** @param column by default the last, which is where an owner is added */
+  field(text: string, column = this.names.length - 1): string {
     if (this.delimiter === WHITE_SPACE) {
       if (!/\s/.test(text.trim())) return text.trim() || SPACED_BLANK;
       throw new CurvecutError('INVALID_OPTION', `.xyz cannot hold ${describe(text)}, which has a space; write .csv`);
     }
     let safe = text;
     if (this.isFormula(text)) {
-      if (!this.hasEscaped) this.options.onNotice?.(ESCAPE_NOTICE);
-      this.hasEscaped = true;
+      const { escaped } = this.options;
+      escaped?.set(this.names[column], (escaped.get(this.names[column]) ?? 0) + 1);
       safe = `'${text}`;
     }
     return this.needsQuotes.test(safe) ? Papa.unparse([[safe]], { quotes: true }) : safe;
@@ -59,6 +61,6 @@ export class FieldWriter {
       const problem = `.xyz cannot start a row with ${describe(fields[0])}, which would make it a comment`;
       throw new CurvecutError('INVALID_OPTION', `${problem}; write .csv`);
     }
-    return fields.map((text) => this.field(text)).join(this.delimiter);
+    return fields.map((text, column) => this.field(text, column)).join(this.delimiter);
   }
 }

@@ -1,5 +1,5 @@
 import { CurvecutError } from '../../core/errors.js';
-import { type Chunks, type Dialect, type Rows, type TextOptions, visibleColumns } from '../table.js';
+import { type Chunks, type Dialect, type Rows, visibleColumns, type WriterOptions } from '../table.js';
 import { toText } from '../values.js';
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
@@ -13,10 +13,12 @@ export async function* writeText(
   rows: Rows,
   format: keyof typeof DELIMITERS,
   owner: number,
-  options: TextOptions,
+  options: WriterOptions,
 ): Chunks {
   const isSameFormat = rows.format === format;
-  const usual: Dialect = { delimiter: DELIMITERS[format], newline: '\n', byteOrderMark: false };
+  // The mark is what tells a spreadsheet that CSV or TSV is UTF-8.
+  const isMarked = DELIMITERS[format] !== WHITE_SPACE && rows.dialect?.byteOrderMark === true;
+  const usual: Dialect = { delimiter: DELIMITERS[format], newline: '\n', byteOrderMark: isMarked };
   const {
     delimiter,
     newline,
@@ -27,10 +29,10 @@ export async function* writeText(
   } = (isSameFormat && rows.dialect) || usual;
   if (format === 'lammpstrj' && !items)
     throw new CurvecutError('INVALID_OPTION', 'only a LAMMPS dump has the box that another needs; write .xyz or .csv');
-  const writer = new FieldWriter(delimiter, options);
   const wanted = visibleColumns(rows);
   const columns = wanted.map((index) => rows.columns[index]);
   const names = columns.map(({ name }) => name);
+  const writer = new FieldWriter(delimiter, names, options);
 
   if (byteOrderMark) yield '\ufeff';
   if (comment !== undefined) yield rows.count + newline + declareColumn(comment, rows.columns[owner]) + newline;
