@@ -1,6 +1,6 @@
 import { formatNumber } from '../core/format-number.js';
 import type { BalanceOptions, Balancer, Items, Strategy } from '../entries/index.js';
-import { formatTime, metricsAsJson, type Section } from './report.js';
+import { formatTime, type Section } from './report.js';
 
 export const STRATEGIES: Strategy[] = ['optimal', 'shamrock', 'sweep', 'round-robin', 'boxes'];
 
@@ -26,7 +26,7 @@ export async function compareStrategies(balancer: Balancer, items: Items, option
     const started = performance.now();
     const { metrics, strategy: applied } = await balancer.balance(items, { ...options, strategy, order: false });
     const milliseconds = performance.now() - started;
-    comparison.push({ strategy, applied, metrics: metricsAsJson(metrics), milliseconds });
+    comparison.push({ strategy, applied, metrics, milliseconds });
     const figures = [metrics.min, metrics.max, metrics.stddev, metrics.emptyParts].map(formatNumber);
     const name = applied === strategy ? strategy : `${strategy} (${applied})`;
     table.push([name, metrics.imbalance.toFixed(3), ...figures, formatTime(milliseconds)]);

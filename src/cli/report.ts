@@ -83,9 +83,6 @@ function secondCostLines({ secondImbalance = 1, secondLowerBound = 1 }: Metrics,
   ];
 }
 
-/** JSON would write a typed array as an object, so the second cost's part loads are given beside the metrics. */
-export const metricsAsJson = ({ secondPartLoads, ...metrics }: Metrics): Metrics => metrics;
-
 /** @param data absent if this process holds only some of the items, and so cannot say which row is to blame */
 export function resultSection(result: Result, data?: Dataset): Section {
   const { metrics, strategy, backend, backendReason, plan, partLoads, secondPartLoads, limitedBy } = result;
@@ -113,7 +110,7 @@ export function resultSection(result: Result, data?: Dataset): Section {
     strategy,
     backend,
     backendReason,
-    metrics: metricsAsJson(metrics),
+    metrics,
     partLoads: [...partLoads],
     secondPartLoads: secondPartLoads && [...secondPartLoads],
     rangesPerPart,

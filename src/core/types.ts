@@ -120,10 +120,9 @@ export interface Metrics {
   emptyParts: number;
   /** Items that share a key with an earlier item of another part. */
   tied: number;
-  /** With `items.secondLoads`: `imbalance` and `lowerBound` for those, and each part's sum of them. */
+  /** With `items.secondLoads`: `imbalance` and `lowerBound` for those. */
   secondImbalance?: number;
   secondLowerBound?: number;
-  secondPartLoads?: Float64Array;
 }
 
 /** What every method gives: who owns each item, and how even that is. */

@@ -1,25 +1,17 @@
 import type { CurveView } from '../core/backend.js';
-import { powerOfTwoFactors } from '../core/exact.js';
 import { toCallerUnits } from '../core/loads.js';
 import type { PartTotals } from '../core/ranges.js';
 import type { Metrics, PlanPart } from '../core/types.js';
 import { doubleAt, wordsOf } from '../core/words.js';
 import { levelsAmong } from './levels.js';
 
-/** The function that gives a load over the target of a part with that share, as `metrics.imbalance` rounds it. */
-export function overTargetAmong(parts: readonly PlanPart[], total: bigint): (load: number, share: number) => number {
-  const largestShare = parts.reduce((most, { share }) => Math.max(most, share), 0);
-  // A power of two brings the shares near 1 without rounding, so that their sum cannot overflow.
-  const [factor, secondFactor] = powerOfTwoFactors(-Math.round(Math.log2(largestShare)));
-  const scaled = (share: number): number => share * factor * secondFactor;
-  const shareSum = parts.reduce((sum, { share }) => sum + scaled(share), 0);
-  const totalLoad = Number(total);
-  return (load, share) => (load > 0 ? (load * shareSum) / (scaled(share) * totalLoad) : 0);
+/** The first cost's metrics, with the fields for a second cost from its own. */
+export function withSecond(first: Metrics, { imbalance, lowerBound }: Metrics): Metrics {
+  return { ...first, secondImbalance: imbalance, secondLowerBound: lowerBound };
 }
 
-/** The metrics' fields for a second cost, from its own measurement. */
-export function secondMetrics({ partLoads, metrics }: ReturnType<typeof measureParts>): Partial<Metrics> {
-  return { secondImbalance: metrics.imbalance, secondLowerBound: metrics.lowerBound, secondPartLoads: partLoads };
+export function isTolerated({ imbalance, secondImbalance = 1 }: Metrics, tolerance: number, secondTolerance: number) {
+  return imbalance <= tolerance && secondImbalance <= secondTolerance;
 }
 
 /** The sums run in part order with no fused steps, which is how Shamrock rounds its mean and deviation. */

@@ -4,7 +4,7 @@ import { checkOwners } from '../core/check-owners.js';
 import { checkParts } from '../core/parts.js';
 import type { Items, Metrics, Parts, PlanPart } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
-import { measureParts, secondMetrics } from '../partition/metrics.js';
+import { measureParts, withSecond } from '../partition/metrics.js';
 import { bySecondLoads, freshFrame, loadScaleOf } from '../spatial/view/arrange.js';
 
 function measure(items: HostItems, owners: ArrayLike<number>, parts: PlanPart[]): ReturnType<typeof measureParts> {
@@ -26,5 +26,5 @@ export function evaluate(items: Items, owners: ArrayLike<number>, parts: Parts):
   checkOwners('owners', owners, checked.count, partList.length);
   const { metrics } = measure(checked, owners, partList);
   if (checked.secondLoads === undefined) return metrics;
-  return { ...metrics, ...secondMetrics(measure(bySecondLoads(checked), owners, partList)) };
+  return withSecond(metrics, measure(bySecondLoads(checked), owners, partList).metrics);
 }

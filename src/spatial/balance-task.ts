@@ -6,6 +6,7 @@ import { checkOptionKeys } from '../core/option-keys.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
+import { isTolerated } from '../partition/metrics.js';
 import {
   BALANCE_KEYS,
   checkOrder,
@@ -13,14 +14,14 @@ import {
   checkStrategy,
   checkTolerance,
   MISPLACED_KEYS,
+  USUAL_TOLERANCE,
 } from '../partition/options.js';
 import { balanceBoxes } from './boxes/balance.js';
 import { optimalCuts } from './curve/optimal.js';
 import { shamrockCuts } from './curve/shamrock.js';
 import { applyRanges, divideEmptyWorld } from './result.js';
-import { balanceBoth } from './two-costs/balance.js';
-import { hasTwoCosts } from './two-costs/cost.js';
-import { limitOf } from './two-costs/result.js';
+import { balanceTwoCosts } from './two-costs/balance.js';
+import { twoCostsOf } from './two-costs/costs.js';
 import { arrange, withLoaded, withTies } from './view/arrange.js';
 import { checkTies } from './view/ties.js';
 
@@ -89,11 +90,14 @@ function* balanceLoaded(
       : yield* shamrockCuts(view, parts.length, strategy);
   const bounds = tied ? yield* tied.toItems(cuts.bounds) : cuts.bounds;
   const ordinary = { bounds, prefixes: cuts.prefixes, owners: inOrder };
-  const ranges = hasTwoCosts(arranged) ? yield* balanceBoth(arranged, parts, ordinary, secondTolerance) : ordinary;
+  const costs = twoCostsOf(arranged, parts);
+  const ranges = costs ? yield* balanceTwoCosts(costs, ordinary, secondTolerance) : ordinary;
   const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
   divideEmptyWorld(plan, items, loaded.survey);
   const result: WithColumns<Result> = { ...measured, strategy: applied, backend, plan };
-  if (arranged.second) result.limitedBy = limitOf(result.metrics, secondTolerance);
+  if (arranged.second) {
+    result.limitedBy = isTolerated(result.metrics, USUAL_TOLERANCE, secondTolerance) ? null : 'heavy-items';
+  }
   if (curveOrder) result.order = curveOrder;
   return result;
 }

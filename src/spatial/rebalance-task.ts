@@ -4,6 +4,7 @@ import type { CheckedItems, DeviceItems, HostItems } from '../core/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { type Task, wait } from '../core/task.js';
 import { Growth } from '../partition/match-parts.js';
+import { isTolerated } from '../partition/metrics.js';
 import type { DeviceMoves } from '../partition/moves.js';
 import { checkSecondLoadsFit } from '../partition/options.js';
 import type { Moves, RebalanceResult } from '../partition/rebalance-types.js';
@@ -13,7 +14,6 @@ import type { Job } from './rebalancing/job.js';
 import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
 import { countOutside } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
-import { isTolerated } from './two-costs/result.js';
 import { withLoaded } from './view/arrange.js';
 
 function* rebalanceJob(job: Job) {

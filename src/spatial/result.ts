@@ -3,11 +3,11 @@ import type { WithColumns } from '../core/columns.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
-import { measureParts } from '../partition/metrics.js';
+import { measureParts, withSecond } from '../partition/metrics.js';
 import { divideBox } from '../space/divide-box.js';
 import { PLAN_VERSION } from '../space/plan.js';
-import { measureSecond } from './two-costs/result.js';
 import type { Arranged } from './view/arrange.js';
+import { prefixesAt } from './view/look-ups.js';
 
 /** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
 export function* applyRanges(
@@ -26,8 +26,19 @@ export function* applyRanges(
   const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: toPlanRanges(occupied, runs) };
   if (tied) plan.ties = 'together';
   if (!second) return { owners, parts, partLoads, metrics, plan };
-  Object.assign(metrics, yield* measureSecond(second, parts, ranges));
-  return { owners, parts, partLoads, secondPartLoads: metrics.secondPartLoads, metrics, plan };
+  const secondTotals = tallyRanges(
+    { ...ranges, prefixes: yield* prefixesAt(second.view, ranges.bounds) },
+    parts.length,
+  );
+  const other = measureParts(secondTotals, parts, second.tied ?? second.view, second.loadScale, 0);
+  return {
+    owners,
+    parts,
+    partLoads,
+    secondPartLoads: other.partLoads,
+    metrics: withSecond(metrics, other.metrics),
+    plan,
+  };
 }
 
 /** Where there are bounds but no items, gives each part of a plan of the curve its share of the bounds. */

@@ -50,14 +50,24 @@ export const changeRecipes = (maxCount, mostParts) =>
     after: fc.option(someParts(mostParts), { nil: undefined, freq: 2 }),
     earlierLoads: fc.constantFrom('absent', 'small', 'fractions'),
     tolerance: fc.constantFrom(1, 1.02, 1.05, 1.3),
-    hasTarget: fc.boolean(),
+    targetShare: fc.constantFrom(1, 1, 0.5, 0.1),
+    isScattered: fc.boolean(),
     maxMoved: fc.constantFrom(1, 1, 1, 0.1, 0),
   });
 
+/** The plan with its ranges cut up and dealt out in turn, as after a long run. */
+function scattered(items, { plan }) {
+  const { parts, ties } = plan;
+  const { ranges } = balance({ ...items, secondLoads: undefined }, { parts: 4 * parts.length, ties }).plan;
+  const dealt = { ...plan, ranges: ranges.map((range, index) => ({ ...range, owner: index % parts.length })) };
+  return { plan: dealt, owners: ownersByPlan(dealt, items) };
+}
+
 /** Items, and options that rebalance them from a cut of the same places with other loads. */
-export function makeChange({ recipe, before, after, earlierLoads, tolerance, hasTarget, maxMoved }) {
-  const previous = balance(makeTwoCosts({ ...recipe, loads: earlierLoads }), before);
-  const target = hasTarget ? (1 + tolerance) / 2 : tolerance;
+export function makeChange({ recipe, before, after, earlierLoads, tolerance, targetShare, isScattered, maxMoved }) {
+  const earlier = makeTwoCosts({ ...recipe, loads: earlierLoads });
+  const previous = isScattered ? scattered(earlier, balance(earlier, before)) : balance(earlier, before);
+  const target = Math.min(1 + targetShare * (tolerance - 1), tolerance);
   const options = { previous, parts: after, tolerance, target, maxMoved, secondTolerance: before.secondTolerance };
   return { items: makeTwoCosts(recipe), options };
 }

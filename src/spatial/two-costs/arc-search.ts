@@ -1,18 +1,92 @@
 // The search for an arc of a loop that holds given amounts of both costs. Among the arcs with a fraction of the first
 // cost, the mean has that fraction of the second too, so one of them has both, as far as whole items allow. This is the
 // two-colour case of Goldberg and West, "Bisection of circle colorings", SIAM J. Algebraic Discrete Methods 6 (1985).
+//
+// 1. Start an arc at each knot in turn, and try the ends at which it comes nearest to the wanted loads.
+// 2. Where the cost that fills first changes from one start to the next, an arc between them has both: bisect for it.
+// 3. Do the same for the rest of the loop, which tries the arcs that end at a knot.
 import { firstWhere } from '../../core/search.js';
-import type { PerCost } from './cost.js';
-import type { Stretch } from './division.js';
-import type { Loop } from './loop.js';
+import { temporary } from '../../core/slab.js';
+import type { IndexRange } from './allocation.js';
+import type { PerCost } from './costs.js';
+import type { PrefixTable } from './prefix-table.js';
 
 /** A search that may stop early first tries this many starts round the loop, and bisects between them. */
 const FIRST_STARTS = 8;
 
+/** Some ranges of the curve, joined end to end. The arrays hold two turns, so that no arc has to wrap. */
+export class Loop {
+  readonly total: PerCost;
+  /** How many items and how many segments one turn has. */
+  readonly count: number;
+  readonly size: number;
+  /** What lies before each segment. */
+  readonly items: Float64Array;
+  readonly first: Float64Array;
+  readonly second: Float64Array;
+  /** For each segment, into how many even steps it may be cut. */
+  readonly steps: Float64Array;
+  /** For each segment, the first *joint* from it on: a segment that starts a range. */
+  readonly nextJoint: Float64Array;
+
+  constructor(
+    table: PrefixTable,
+    private readonly ranges: readonly IndexRange[],
+  ) {
+    let size = 0;
+    for (const { from, to } of ranges) size += table.segmentAt(to - 1) - table.segmentAt(from) + 1;
+    const [items, first, second, steps, nextJoint] = [0, 1, 2, 3, 4].map(() => temporary(Float64Array, 2 * size + 1));
+    items[0] = first[0] = second[0] = 0;
+    let at = 0;
+    for (const { from, to } of ranges) {
+      const joint = at;
+      let segment = table.segmentAt(from);
+      const itemsShift = items[joint] - from;
+      const firstShift = first[joint] - table.estimate(table.first, from, segment);
+      const secondShift = second[joint] - table.estimate(table.second, from, segment);
+      for (let start = from; start < to; segment++) {
+        const end = Math.min(table.knots[segment + 1], to);
+        const endSegment = end === table.knots[segment + 1] ? segment + 1 : segment;
+        steps[at++] = table.isWhole[segment] ? 1 : end - start;
+        items[at] = end + itemsShift;
+        first[at] = table.estimate(table.first, end, endSegment) + firstShift;
+        second[at] = table.estimate(table.second, end, endSegment) + secondShift;
+        start = end;
+      }
+      nextJoint.fill(at, joint, at)[joint] = joint;
+    }
+    for (let segment = 0; segment < size; segment++) {
+      steps[size + segment] = steps[segment];
+      nextJoint[size + segment] = nextJoint[segment] + size;
+      items[size + segment + 1] = items[segment + 1] + items[size];
+      first[size + segment + 1] = first[segment + 1] + first[size];
+      second[size + segment + 1] = second[segment + 1] + second[size];
+    }
+    steps[2 * size] = 1;
+    nextJoint[2 * size] = 2 * size;
+    this.size = size;
+    this.count = items[size];
+    this.total = { first: first[size], second: second[size] };
+    [this.items, this.first, this.second, this.steps, this.nextJoint] = [items, first, second, steps, nextJoint];
+  }
+
+  /** The ranges between two counts of items, within two turns. */
+  between(start: number, end: number): IndexRange[] {
+    const found: IndexRange[] = [];
+    for (let at = 0, before = 0; before < end; at++) {
+      const { from, to } = this.ranges[at % this.ranges.length];
+      const piece = { from: from + Math.max(start - before, 0), to: Math.min(from + end - before, to) };
+      if (piece.from < piece.to) found.push(piece);
+      before += to - from;
+    }
+    return found;
+  }
+}
+
 /** One end of an arc, by how much of the loop lies before it. An arc may end on the second turn. */
 export interface ArcEnd extends PerCost {
   items: number;
-  /** Whether a cut there divides a stretch. */
+  /** Whether a cut there divides a range. */
   isInside: boolean;
 }
 
@@ -87,7 +161,6 @@ class ArcSearch {
     const { size, total } = this.loop;
     if (this.wanted.goodEnough > -Infinity && size > FIRST_STARTS) this.slide(Math.ceil(size / FIRST_STARTS));
     this.slide(1);
-    // A slide starts arcs at knots and ends them anywhere. Sliding the rest does the reverse.
     const without = ({ first, second }: PerCost): PerCost => ({
       first: total.first - first,
       second: total.second - second,
@@ -104,22 +177,22 @@ class ArcSearch {
   private slide(stride: number): void {
     if (this.isDone) return;
     const { size } = this.loop;
-    const firstLean = this.startAt(0, 0);
-    for (let segment = 0, lean = firstLean; segment < size && !this.isDone; segment += stride) {
+    const firstSign = this.startAt(0, 0);
+    for (let segment = 0, sign = firstSign; segment < size && !this.isDone; segment += stride) {
       const next = Math.min(segment + stride, size);
-      const nextLean = next < size ? this.startAt(next, 0) : firstLean;
-      if (nextLean !== lean) this.startWhereLeanEnds(lean, segment, next);
-      lean = nextLean;
+      const nextSign = next < size ? this.startAt(next, 0) : firstSign;
+      if (nextSign !== sign) this.bisectStarts(sign, segment, next);
+      sign = nextSign;
     }
   }
 
-  /** An arc that starts where the lean changes has both loads. Bisects for that segment, and then for the step. */
-  private startWhereLeanEnds(lean: number, from: number, to: number): void {
-    const segment = firstWhere(from + 1, to, (tried) => this.isDone || this.startAt(tried, 0) !== lean) - 1;
-    firstWhere(1, this.loop.steps[segment], (step) => this.isDone || this.startAt(segment, step) !== lean);
+  /** Finds the segment in which the sign changes, and then the step. */
+  private bisectStarts(sign: number, from: number, to: number): void {
+    const segment = firstWhere(from + 1, to, (tried) => this.isDone || this.startAt(tried, 0) !== sign) - 1;
+    firstWhere(1, this.loop.steps[segment], (step) => this.isDone || this.startAt(segment, step) !== sign);
   }
 
-  /** Tries the arcs from one start. Gives their *lean*: 1 or -1 if one cost or the other fills first, 0 if both fit. */
+  /** Tries the arcs from one start. Gives a sign: 1 if the first cost fills first, -1 if the second does, 0 if both fit. */
   private startAt(segment: number, step: number): number {
     const { loop, start, lowFinders, highFinders } = this;
     this.moveTo(start, segment, step);
@@ -181,8 +254,8 @@ class ArcSearch {
   }
 }
 
-/** The stretches of the best arc, in order, then those of the rest, and the arc's penalty. */
-export function findArc(loop: Loop, wanted: WantedArc): { arc: Stretch[]; rest: Stretch[]; penalty: number } {
+/** The ranges of the best arc, in order, then those of the rest, and the arc's penalty. */
+export function findArc(loop: Loop, wanted: WantedArc): { arc: IndexRange[]; rest: IndexRange[]; penalty: number } {
   if (loop.size === 0) return { arc: [], rest: [], penalty: Infinity };
   const search = new ArcSearch(loop, wanted);
   search.run();

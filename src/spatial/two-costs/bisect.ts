@@ -1,12 +1,10 @@
-// Divides the parts in two and the curve with them, into an arc and the rest that each have their share of both costs,
-// and then each side again. Every step makes two cuts at most, which gives under two ranges a part.
+// Recursive bisection for two costs. It halves the parts, and divides their ranges into an arc and the rest, which each
+// have their share of both costs. Every step makes two cuts at most, which gives under two ranges a part.
 import { groupsOf } from '../../core/parts.js';
 import type { Task } from '../../core/task.js';
-import { findArc, type WantedArc } from './arc-search.js';
-import { joined, type Stretch } from './division.js';
-import { Holdings } from './holdings.js';
-import { Loop } from './loop.js';
-import { ESTIMATED_FILL, type Sketch } from './sketch.js';
+import { Allocation, type IndexRange, joined } from './allocation.js';
+import { findArc, Loop, type WantedArc } from './arc-search.js';
+import { ESTIMATED_FILL, type PrefixTable } from './prefix-table.js';
 
 // An arc's penalty is the level of the first cost on its busier side, plus these.
 /** For passing the second cost's caps: more than any gain in the first cost, and then so much for each level. */
@@ -18,7 +16,7 @@ const CUT_PENALTY = 1e-4;
 const SEGMENTS_BETWEEN_PAUSES = 50_000;
 
 /** The sums over the parts on one side. */
-interface Side {
+interface Half {
   firstTarget: number;
   secondTarget: number;
   secondCap: number;
@@ -37,7 +35,7 @@ function halve(groups: number[][]): [number[][], number[][]] {
   return [units.slice(0, middle), units.slice(middle)];
 }
 
-function wantedArc({ total, count }: Loop, arc: Side, rest: Side, isEstimated: boolean): WantedArc {
+function wantedArc({ total, count }: Loop, arc: Half, rest: Half, isEstimated: boolean): WantedArc {
   const evenFirst = total.first * (arc.firstTarget / (arc.firstTarget + rest.firstTarget));
   const evenSecond = total.second * (arc.secondTarget / (arc.secondTarget + rest.secondTarget));
   // Whole units can put a side's caps under its even share, and the other side's caps then make up for it.
@@ -69,12 +67,12 @@ function wantedArc({ total, count }: Loop, arc: Side, rest: Side, isEstimated: b
   };
 }
 
-export function* bisect(sketch: Sketch, secondCaps: Float64Array): Task<Holdings> {
-  const { first, second, parts } = sketch.costs;
-  const holdings = Holdings.empty(sketch, parts.length);
-  const isEstimated = !sketch.isComplete;
+export function* bisect(table: PrefixTable, secondCaps: Float64Array): Task<Allocation> {
+  const { first, second, parts } = table.costs;
+  const allocation = Allocation.of(table, { bounds: [], owners: [] });
+  const isEstimated = !table.isComplete;
   const lastFill = isEstimated ? ESTIMATED_FILL : 1;
-  const sideOf = (groups: number[][]): Side => {
+  const sideOf = (groups: number[][]): Half => {
     const side = { firstTarget: 0, secondTarget: 0, secondCap: 0, fill: 0 };
     let partCount = 0;
     for (const group of groups) {
@@ -90,15 +88,15 @@ export function* bisect(sketch: Sketch, secondCaps: Float64Array): Task<Holdings
     return side;
   };
 
-  const pending: [number[][], Stretch[]][] = [[groupsOf(parts), [{ from: 0, to: first.view.count }]]];
+  const pending: [number[][], IndexRange[]][] = [[groupsOf(parts), [{ from: 0, to: first.view.count }]]];
   for (let work = 0, next = pending.pop(); next; next = pending.pop()) {
-    const [groups, stretches] = next;
+    const [groups, ranges] = next;
     if (groups.length === 1 && groups[0].length === 1) {
-      holdings.set(groups[0][0], stretches);
+      allocation.set(groups[0][0], ranges);
       continue;
     }
     const [lower, upper] = halve(groups);
-    const loop = new Loop(sketch, joined(stretches));
+    const loop = new Loop(table, joined(ranges));
     const { arc, rest } = findArc(loop, wantedArc(loop, sideOf(lower), sideOf(upper), isEstimated));
     pending.push([lower, arc], [upper, rest]);
     work += loop.size;
@@ -106,5 +104,5 @@ export function* bisect(sketch: Sketch, secondCaps: Float64Array): Task<Holdings
     work = 0;
     yield;
   }
-  return holdings;
+  return allocation;
 }

@@ -1,8 +1,9 @@
 // Evens out what estimates and whole items left, by moving each cut among the knots near it. It adds no range.
+import type { Ranges } from '../../core/ranges.js';
 import { isPauseDue, type Task } from '../../core/task.js';
-import type { Division } from './division.js';
-import { Holdings } from './holdings.js';
-import type { Sketch } from './sketch.js';
+import { layoutAt } from '../curve/rebalance/layout.js';
+import { Allocation } from './allocation.js';
+import type { PrefixTable } from './prefix-table.js';
 
 const MOST_PASSES = 12;
 /** How many knots a cut may move in one pass. */
@@ -10,13 +11,13 @@ const REACH = 8;
 
 /**
  * Each cut goes where its two parts are least over the second cost's caps, and then most even in the first cost.
- * @param sketch one with a knot at every cut, so that all loads here are exact
+ * @param table one with a knot at every cut, so that all loads here are exact
  */
-export function* evenOut(sketch: Sketch, division: Division, secondCaps: Float64Array): Task<Division> {
-  const { first, second, parts } = sketch.costs;
-  const { owners } = division;
-  const { loads } = Holdings.of(sketch, division, parts.length);
-  const cuts = division.bounds.map((curveIndex) => sketch.segmentAt(curveIndex));
+export function* evenOut(table: PrefixTable, ranges: Ranges, secondCaps: Float64Array): Task<Ranges> {
+  const { first, second, parts } = table.costs;
+  const { owners } = ranges;
+  const { loads } = Allocation.of(table, ranges);
+  const cuts = ranges.bounds.map((curveIndex) => table.segmentAt(curveIndex));
   const overCap = (part: number, load: number): number => Math.max(0, load - secondCaps[part]) / second.targets[part];
 
   const moveCut = (cut: number): boolean => {
@@ -26,8 +27,8 @@ export function* evenOut(sketch: Sketch, division: Division, secondCaps: Float64
     for (let tried = 0; tried <= 2 * REACH; tried++) {
       const knot = tried % 2 === 0 ? from + tried / 2 : from - (tried + 1) / 2;
       if (knot <= cuts[cut - 1] || knot >= cuts[cut + 1]) continue;
-      const firstMoved = sketch.first[knot] - sketch.first[from];
-      const secondMoved = sketch.second[knot] - sketch.second[from];
+      const firstMoved = table.first[knot] - table.first[from];
+      const secondMoved = table.second[knot] - table.second[from];
       const over = Math.max(
         overCap(before, loads.second[before] + secondMoved),
         overCap(after, loads.second[after] - secondMoved),
@@ -43,7 +44,7 @@ export function* evenOut(sketch: Sketch, division: Division, secondCaps: Float64
     }
     if (best === from) return false;
     for (const cost of ['first', 'second'] as const) {
-      const moved = sketch[cost][best] - sketch[cost][from];
+      const moved = table[cost][best] - table[cost][from];
       loads[cost][before] += moved;
       loads[cost][after] -= moved;
     }
@@ -60,5 +61,6 @@ export function* evenOut(sketch: Sketch, division: Division, secondCaps: Float64
       if (isStale && moveCut(cut)) changedIn[owners[cut - 1]] = changedIn[owners[cut]] = pass;
     }
   }
-  return { bounds: cuts.map((knot) => sketch.knots[knot]), owners };
+  const starts = cuts.subarray(0, -1).map((knot) => table.knots[knot]);
+  return yield* layoutAt(first.view, starts, owners);
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { balance, evaluate, rebalance } from '../../../src/entries/index.js';
@@ -9,7 +10,7 @@ const worst = ({ metrics }) => Math.max(metrics.imbalance, metrics.secondImbalan
 
 function expectGuarantees(change) {
   const { items, options } = makeChange(change);
-  const { previous, tolerance, secondTolerance, maxMoved } = options;
+  const { previous, tolerance, target, secondTolerance, maxMoved } = options;
   const isTolerated = (metrics) => metrics.imbalance <= tolerance && metrics.secondImbalance <= secondTolerance;
   const result = rebalance(items, options);
   const { metrics, moves, limitedBy, plan } = result;
@@ -19,19 +20,55 @@ function expectGuarantees(change) {
     expect(moves.share).toBeLessThanOrEqual(maxMoved);
     if (isTolerated(evaluate(items, previous.owners, plan.parts))) expect(plan).toEqual(previous.plan);
   }
-  if (maxMoved < 1) return;
+  if (limitedBy !== 'max-moved') {
+    expect(rebalance(items, { ...options, previous: result, parts: undefined }).moves.item).toHaveLength(0);
+  }
+  if (maxMoved < 1) {
+    const uncapped = limitedBy === 'heavy-items' ? rebalance(items, { ...options, maxMoved: 1 }).metrics : metrics;
+    if (uncapped.secondImbalance <= metrics.secondImbalance) {
+      expect(metrics.imbalance).toBeLessThanOrEqual(1.001 * Math.max(uncapped.imbalance, tolerance));
+    }
+    return;
+  }
   expect(limitedBy).not.toBe('max-moved');
   const fresh = balance(items, { parts: plan.parts, secondTolerance, ties: plan.ties });
   if (isTolerated(fresh.metrics)) expect(limitedBy).toBe(null);
   if (fresh.metrics.secondImbalance <= secondTolerance) {
     expect(metrics.secondImbalance).toBeLessThanOrEqual(secondTolerance);
-    expect(metrics.imbalance).toBeLessThanOrEqual(Math.max(tolerance, 1.01 * fresh.metrics.imbalance));
+    const hasMoved = options.parts === undefined && moves.share > 0 && metrics.max > 0;
+    const wanted = hasMoved ? target : tolerance;
+    expect(metrics.imbalance).toBeLessThanOrEqual(
+      fresh.metrics.imbalance <= wanted ? wanted : 1.01 * fresh.metrics.imbalance,
+    );
   }
-  expect(rebalance(items, { ...options, previous: result, parts: undefined }).moves.item).toHaveLength(0);
 }
 
 test('keeps its guarantees for few items', () => {
   fc.assert(fc.property(changeRecipes(150, 8), expectGuarantees), runs(120));
+});
+
+test.each([
+  ['under a cap', { maxMoved: 0.1 }, 40],
+  ['with a target', { maxMoved: 1, tolerance: 1.3, targetShare: 0.1 }, 40],
+  ['at the usual tolerance', { maxMoved: 1, tolerance: 1.05, targetShare: 1 }, 120],
+])('keeps them for a few coarse items a part in many ranges, %s', (_, given, count) => {
+  const coarse = fc.tuple(changeRecipes(0, 1), fc.integer({ min: 3, max: 9 })).map(([change, parts]) => ({
+    ...change,
+    recipe: { ...change.recipe, count: 5 * parts, places: 'random keys', loads: 'fractions', secondLoads: 'small' },
+    before: { ...change.before, parts, secondTolerance: 1.1 },
+    after: undefined,
+    isScattered: true,
+    ...given,
+  }));
+  fc.assert(fc.property(coarse, expectGuarantees), runs(count));
+});
+
+test('a second call does not find a merge of small ranges that the first one missed', () => {
+  const { items, options, previous } = JSON.parse(
+    readFileSync(new URL('../../fixtures/cases/churn-two-costs.json', import.meta.url)),
+  );
+  const first = rebalance(items, { ...options, previous });
+  expect(rebalance(items, { ...options, previous: first }).moves.item).toHaveLength(0);
 });
 
 test('keeps them where it estimates between knots', () => {

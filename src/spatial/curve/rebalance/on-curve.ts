@@ -10,8 +10,8 @@ import { type Job, type Outcome, weighMoves } from '../../rebalancing/job.js';
 import type { CheckedOptions } from '../../rebalancing/options.js';
 import type { Outside } from '../../rebalancing/outside.js';
 import { applyRanges } from '../../result.js';
-import { hasTwoCosts } from '../../two-costs/cost.js';
-import { rebalanceBoth } from '../../two-costs/rebalance/rebalance.js';
+import { twoCostsOf } from '../../two-costs/costs.js';
+import { rebalanceTwoCosts } from '../../two-costs/rebalance.js';
 import { type Arranged, arrange, withTies } from '../../view/arrange.js';
 import { tieStarts } from '../../view/ties.js';
 import { layoutAt, loadsOf, placeRanges } from './layout.js';
@@ -20,7 +20,8 @@ import { bestFrame, type NewFrame, proposeFrames } from './reframe.js';
 import { type Improved, takeSteps } from './steps.js';
 
 function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, budget: number): Task<Improved> {
-  if (hasTwoCosts(arranged)) return yield* rebalanceBoth(arranged, start, options, budget);
+  const costs = twoCostsOf(arranged, options.parts);
+  if (costs) return yield* rebalanceTwoCosts(costs, start, options, budget);
   const { view, weighed, tied, frame } = arranged;
   const { parts, growth } = options;
   const hasOrphans = start.owners.includes(DEPARTED);

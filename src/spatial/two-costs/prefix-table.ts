@@ -1,10 +1,10 @@
-// Both costs along the curve, known exactly at some curve indices, the *knots*, and taken as even in between.
-// The searches run on this sketch without asking the views. Which knots it has depends on the loads alone, so every
-// backend builds the same one.
+// The prefixes of both costs: exact at some curve indices, the *knots*, and interpolated over the *segments* between them.
+// The searches run on this table without asking the views. Which knots it has depends on the loads alone, so every
+// backend builds the same one. Where ties stay together, no knot lies inside one.
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import { itemsCovering } from '../view/look-ups.js';
-import type { Cost, Costs, PerCost } from './cost.js';
+import type { Cost, Costs, PerCost } from './costs.js';
 
 /** How much of its room under a cap a part may use where its load is only estimated. */
 export const ESTIMATED_FILL = 0.8;
@@ -42,8 +42,7 @@ function* evenSteps(cost: Cost, steps: number): Task<number[]> {
   return knots;
 }
 
-/** The items from one knot up to the next are a *segment*. */
-export class Sketch {
+export class PrefixTable {
   private constructor(
     readonly costs: Costs,
     readonly knots: Float64Array,
@@ -54,27 +53,20 @@ export class Sketch {
   ) {}
 
   /** @param knotsAPart for each cost */
-  static *sample(costs: Costs, knotsAPart: number): Task<Sketch> {
+  static *sample(costs: Costs, knotsAPart: number): Task<PrefixTable> {
     const { count } = costs.first.view;
     const steps = knotsAPart * Math.max(costs.parts.length, LEAST_PARTS);
-    if (count <= LEAST_ITEMS_A_KNOT * steps) {
-      return yield* Sketch.at(
-        costs,
-        new Float64Array(count).map((_, curveIndex) => curveIndex),
-      );
-    }
-    return yield* Sketch.at(
-      costs,
-      (yield* evenSteps(costs.first, steps)).concat(yield* evenSteps(costs.second, steps)),
-    );
+    if (count <= LEAST_ITEMS_A_KNOT * steps) return yield* PrefixTable.at(costs, new Uint8Array(count).keys());
+    const knots = (yield* evenSteps(costs.first, steps)).concat(yield* evenSteps(costs.second, steps));
+    return yield* PrefixTable.at(costs, knots);
   }
 
   /** @param curveIndices in any order, up to the number of items */
-  private static *at(costs: Costs, curveIndices: Iterable<number>): Task<Sketch> {
+  private static *at(costs: Costs, curveIndices: Iterable<number>): Task<PrefixTable> {
     const { view } = costs.first;
     let knots = sortedWithoutRepeats([0, view.count, ...curveIndices]);
     let runStarts: Set<number> | undefined;
-    if (costs.keepsTies) {
+    if (costs.first.weights.tied) {
       const runs = yield* wait(view.keysAt(knots.subarray(0, -1)));
       runStarts = new Set(runs.runStarts);
       knots = sortedWithoutRepeats([...runs.runStarts, ...runs.runEnds, view.count]);
@@ -83,13 +75,8 @@ export class Sketch {
     for (let at = 0; at < isWhole.length; at++) {
       if (knots[at + 1] === knots[at] + 1 || runStarts?.has(knots[at])) isWhole[at] = 1;
     }
-    return new Sketch(
-      costs,
-      knots,
-      yield* costs.first.prefixesAt(knots),
-      yield* costs.second.prefixesAt(knots),
-      isWhole,
-    );
+    const [first, second] = [yield* costs.first.prefixesAt(knots), yield* costs.second.prefixesAt(knots)];
+    return new PrefixTable(costs, knots, first, second, isWhole);
   }
 
   /** Whether every place where a cut may lie is a knot, so that nothing is estimated. */
@@ -97,16 +84,17 @@ export class Sketch {
     return !this.isWhole.includes(0);
   }
 
-  /** This sketch with knots at the cuts, and at the items near them. */
-  *around(cuts: ArrayLike<number>): Task<Sketch> {
+  /** This table with knots at the cuts, and at the items near them. */
+  *around(cuts: ArrayLike<number>): Task<PrefixTable> {
     if (this.isComplete) return this;
     // The end of a run that stays together comes back with its start, and would bring in the next run.
-    const knots = Array.from(this.costs.keepsTies ? this.knots.filter((_, at) => this.isWhole[at]) : this.knots);
+    const { view, weights } = this.costs.first;
+    const knots = Array.from(weights.tied ? this.knots.filter((_, at) => this.isWhole[at]) : this.knots);
     for (let at = 0; at < cuts.length; at++) {
-      const last = Math.min(cuts[at] + NEARBY_ITEMS, this.costs.first.view.count);
+      const last = Math.min(cuts[at] + NEARBY_ITEMS, view.count);
       for (let near = Math.max(cuts[at] - NEARBY_ITEMS, 0); near <= last; near++) knots.push(near);
     }
-    return yield* Sketch.at(this.costs, knots);
+    return yield* PrefixTable.at(this.costs, knots);
   }
 
   /** The segment that holds a curve index; one past the last for the end of the curve. */
@@ -132,7 +120,7 @@ export class Sketch {
 
   /** Moves each of some rising cuts to the edge of the item at which its estimated prefix is really reached. */
   *snap(cuts: Float64Array): Task<Float64Array> {
-    const { first, second, keepsTies } = this.costs;
+    const { first, second } = this.costs;
     const segments = Array.from(cuts, (cut) => this.segmentAt(cut));
     const shareOf = (prefixes: Float64Array, cost: Cost, segment: number): number =>
       (prefixes[segment + 1] - prefixes[segment]) / cost.total;
@@ -144,11 +132,9 @@ export class Sketch {
     });
 
     const placed = cuts.slice();
-    for (const [cost, prefixes] of [
-      [first, this.first],
-      [second, this.second],
-    ] as const) {
+    for (const cost of [first, second]) {
       if (cost.isCount) continue;
+      const prefixes = cost === first ? this.first : this.second;
       const chosen = [...cuts.keys()].filter((at) => deciding[at] === cost);
       const offsets = chosen.map((at) => Math.floor(this.estimate(prefixes, cuts[at], segments[at])));
       (yield* itemsCovering(cost.view, offsets)).forEach(({ curveIndex, start, end }, asked) => {
@@ -157,7 +143,7 @@ export class Sketch {
         placed[at] = Math.min(Math.max(nearest, this.knots[segments[at]]), this.knots[segments[at] + 1]);
       });
     }
-    if (!keepsTies || this.isComplete) return placed;
+    if (!first.weights.tied || this.isComplete) return placed;
     const inner = placed.subarray(0, lastAtMost(placed, first.view.count - 1) + 1);
     const { runStarts, runEnds } = yield* wait(first.view.keysAt(inner));
     inner.set(inner.map((cut, at) => (2 * cut > runStarts[at] + runEnds[at] ? runEnds[at] : runStarts[at])));

@@ -1,0 +1,225 @@
+// Rebalancing for two costs. Trades between pairs of parts restore both, and a fresh cut is the last resort.
+import type { Ranges } from '../../core/ranges.js';
+import type { Task } from '../../core/task.js';
+import { DEPARTED, Growth } from '../../partition/match-parts.js';
+import { movedLoad, toLayout } from '../curve/rebalance/layout.js';
+import { recut } from '../curve/rebalance/recut.js';
+import type { Improved } from '../curve/rebalance/steps.js';
+import type { CheckedOptions } from '../rebalancing/options.js';
+import { Allocation } from './allocation.js';
+import { balanceTwoCosts, cutByOne } from './balance.js';
+import { type Costs, isBetter, isWithin, type MeasuredRanges, measure, type PerCost } from './costs.js';
+import { PrefixTable } from './prefix-table.js';
+import { LEVEL_STEP, tradeForNewParts, tradeTo, tradeTowards } from './trades.js';
+
+const KNOTS_A_PART = 16;
+/** A round of trades that does not reach the levels must lower an imbalance by this factor. */
+const WORTH_A_ROUND = 1 + LEVEL_STEP / 8;
+/** A fresh cut moves most items, so it must gain more. */
+const WORTH_A_FRESH_CUT = 1.01;
+/** Beyond this many ranges a part, a call that moves load anyway first gives the smallest to their neighbours. */
+const MOST_RANGES_A_PART = 2.5;
+/** Whole items can move a little more than trades estimate, so these shares of what may be moved are tried in turn. */
+const BUDGET_SHARES = [1, 0.9, 0.5, 0];
+
+/** At most `most` of the first cost's view may have another owner than in `start`. */
+interface MoveBudget {
+  start: Ranges;
+  most: number;
+}
+
+/** The levels of one call, each raised to what the items allow. */
+interface Aims {
+  /** A call that finds the parts within these moves nothing. */
+  tolerated: PerCost;
+  /** A call that moves load restores these. */
+  levels: PerCost;
+  /** What trades try for, in turn. The last are the `levels`. */
+  attempts: PerCost[];
+}
+
+/**
+ * Needs the previous ranges, in which departed parts' ranges belong to DEPARTED. Gives ranges of the new parts alone, that
+ * move at most `mostMoved` of the first cost's view. Unless `isCapped`, they restore the levels or come within 1% of a
+ * fresh cut, and a second call would leave them as they are.
+ */
+export function* rebalanceTwoCosts(
+  costs: Costs,
+  start: Ranges,
+  options: CheckedOptions,
+  mostMoved: number,
+): Task<Improved> {
+  // 1. Leave alone what is within the tolerances.
+  const aims = aimsOf(costs, options);
+  const floors = costs.first.targets.map((target) => Math.ceil(target / options.restoreTo));
+  const needs = floors.map((floor, part) => (options.growth[part] === Growth.Claims ? floor : 0));
+  const havePartsChanged = start.owners.includes(DEPARTED) || needs.some((need) => need > 0);
+  const unchanged = havePartsChanged ? undefined : yield* measure(costs, start);
+  if (unchanged && isWithin(unchanged.imbalances, aims.tolerated)) return { layout: start, isCapped: false };
+
+  const table = yield* PrefixTable.sample(costs, KNOTS_A_PART);
+  // Items without load count as 1 each when they are cut, but are never out of balance.
+  const enough = costs.first.weights.view.total > 0n ? aims.levels : { ...aims.levels, first: Infinity };
+  let fresh: MeasuredRanges | undefined;
+  const isFreshBetter = ({ imbalances }: MeasuredRanges): boolean =>
+    fresh !== undefined && gains(fresh.imbalances, imbalances, aims.levels, WORTH_A_FRESH_CUT);
+
+  function* restore(from: MeasuredRanges | undefined, budget: MoveBudget): Task<MeasuredRanges> {
+    // 2. Hand out what departed parts hold, and fill those that joined or grew.
+    from ??= yield* measure(costs, yield* changeParts(table, aims, budget, needs, floors));
+    // 3. Trade until the levels are restored, or trades gain no more.
+    const traded = yield* tradeInRounds(table, aims, budget, from);
+    if (isWithin(traded.imbalances, enough)) return traded;
+    // 4. If a fresh cut is better, give its ranges to the parts that hold most of them, and trade on from there.
+    fresh ??= yield* measure(
+      costs,
+      yield* balanceTwoCosts(costs, yield* cutByOne(costs.first, costs), options.secondTolerance),
+    );
+    if (!isFreshBetter(traded)) return traded;
+    const ranges = yield* recut(fresh.ranges, traded.ranges, costs.parts);
+    return isAffordable(ranges, budget) ? yield* tradeInRounds(table, aims, budget, { ...fresh, ranges }) : traded;
+  }
+  const best = yield* restore(unchanged, { start, most: mostMoved });
+
+  // 5. The cap held the balance back if a call without it, or one more call with it, does better.
+  const layout = best.ranges;
+  if (mostMoved === Infinity || isWithin(best.imbalances, aims.tolerated)) return { layout, isCapped: false };
+  const isCapped =
+    isFreshBetter(best) ||
+    gains((yield* restore(unchanged, { start, most: Infinity })).imbalances, best.imbalances, aims.levels, 1) ||
+    (best !== unchanged && (yield* restore(best, { start: layout, most: mostMoved })) !== best);
+  return { layout, isCapped };
+}
+
+function aimsOf({ first, second }: Costs, { tolerance, restoreTo, secondTolerance }: CheckedOptions): Aims {
+  const levels = { first: first.aimFor(restoreTo), second: second.aimFor(secondTolerance) };
+  const tolerated = { ...levels, first: first.weights.view.total > 0n ? first.aimFor(tolerance) : Infinity };
+  // A `target` leaves the first cost some of its tolerance in hand, so try for as much of the second's.
+  const spared = 1 + ((secondTolerance - 1) * (restoreTo - 1)) / (tolerance - 1);
+  const attempts = spared < secondTolerance ? [{ ...levels, second: second.aimFor(spared) }, levels] : [levels];
+  return { tolerated, levels, attempts };
+}
+
+/** Whether the new imbalances would beat the old even if those of them that miss their levels were higher by a factor. */
+function gains(after: PerCost, before: PerCost, levels: PerCost, factor: number): boolean {
+  const raised = (cost: keyof PerCost): number => (after[cost] <= levels[cost] ? levels[cost] : after[cost] * factor);
+  const old = { first: Math.max(before.first, levels.first), second: before.second };
+  return isBetter({ first: raised('first'), second: raised('second') }, old, levels.second);
+}
+
+const isAffordable = (ranges: Ranges, { start, most }: MoveBudget): boolean =>
+  most === Infinity || movedLoad(start, ranges) <= most;
+
+/** What `trade` makes of some ranges when it may move as much as keeps within the budget, if anything does. */
+function* withinBudget(
+  { first }: Costs,
+  budget: MoveBudget,
+  from: Ranges,
+  trade: (movable: number) => Task<Ranges>,
+): Task<Ranges | undefined> {
+  if (budget.most === Infinity) return yield* trade(Infinity);
+  const left = (budget.most - movedLoad(budget.start, from)) / first.unit;
+  for (const share of BUDGET_SHARES) {
+    const ranges = yield* trade(share * left);
+    if (isAffordable(ranges, budget)) return ranges;
+  }
+  return undefined;
+}
+
+/** Gives each range that `isGiven` picks to the owner of the range before it, or at the start of the curve, after it. */
+function giveToNeighbours({ first }: Costs, ranges: Ranges, isGiven: (range: number) => boolean): Ranges {
+  const { bounds, prefixes, owners } = ranges;
+  // If all are given away, the first part gets them.
+  let owner = owners.find((_, range) => !isGiven(range)) ?? 0;
+  const starts = Array.from(owners, (own, range) => {
+    if (!isGiven(range)) owner = own;
+    return { curveIndex: bounds[range], prefix: prefixes[range], owner };
+  });
+  return toLayout(starts, first.view);
+}
+
+function* changeParts(
+  sampled: PrefixTable,
+  { levels }: Aims,
+  budget: MoveBudget,
+  needs: Float64Array,
+  floors: Float64Array,
+): Task<Ranges> {
+  const { costs } = sampled;
+  const { start } = budget;
+  // Each range of a departed part has an owner of its own, so that the loops of its trades stay small.
+  let ownerCount = costs.parts.length;
+  const apart = { ...start, owners: start.owners.map((owner) => (owner === DEPARTED ? ownerCount++ : owner)) };
+  const withoutDeparted = (ranges: Ranges): Ranges =>
+    giveToNeighbours(costs, ranges, (range) => ranges.owners[range] >= costs.parts.length);
+  const allocation = Allocation.of(yield* sampled.around(start.bounds), apart, ownerCount);
+  const changed = yield* withinBudget(costs, budget, start, function* (movable) {
+    const traded = yield* tradeForNewParts(allocation.copy(movable), levels, needs, floors);
+    return withoutDeparted(yield* traded.toRanges());
+  });
+  return changed ?? withoutDeparted(apart);
+}
+
+/**
+ * Each round trades on the table, and then looks up what the trades really did. Every round that is kept gains, so they
+ * end. If they end over the tolerances, the last is the one that a second call would start with, and it gained nothing.
+ */
+function* tradeInRounds(
+  table: PrefixTable,
+  aims: Aims,
+  budget: MoveBudget,
+  from: MeasuredRanges,
+): Task<MeasuredRanges> {
+  const mostRanges = Math.ceil(MOST_RANGES_A_PART * table.costs.parts.length);
+  let best = from;
+  for (let mayMerge = true; !isWithin(best.imbalances, aims.levels); ) {
+    const surplus = best.ranges.owners.length - mostRanges;
+    const ranges = yield* tradeOneRound(table, aims, budget, best.ranges, mayMerge ? surplus : 0);
+    const next = ranges && (yield* measure(table.costs, ranges));
+    if (next && gains(next.imbalances, best.imbalances, aims.levels, WORTH_A_ROUND)) {
+      best = next;
+      mayMerge = false;
+    } else if (!mayMerge && surplus > 0 && !isWithin(best.imbalances, aims.tolerated)) mayMerge = true;
+    else break;
+  }
+  return best;
+}
+
+/** @param surplus how many ranges to merge into their neighbours first, if the levels can be reached even so */
+function* tradeOneRound(
+  sampled: PrefixTable,
+  { levels, attempts }: Aims,
+  budget: MoveBudget,
+  ranges: Ranges,
+  surplus: number,
+): Task<Ranges | undefined> {
+  const table = yield* sampled.around(ranges.bounds);
+  const asTheyAre = Allocation.of(table, ranges);
+  const merged = surplus > 0 ? mergeSmallest(table, ranges, surplus) : undefined;
+  return yield* withinBudget(table.costs, budget, ranges, function* (movable) {
+    const unmerged = asTheyAre.copy(movable);
+    const starts = merged && merged.moved < movable ? [merged.allocation.copy(movable - merged.moved)] : [];
+    for (const start of [...starts, unmerged]) {
+      for (const attempt of attempts) {
+        const reached = yield* tradeTo(start, attempt);
+        if (reached) return yield* reached.toRanges();
+      }
+    }
+    return yield* (yield* tradeTowards(unmerged, levels)).toRanges();
+  });
+}
+
+/** Gives the smallest ranges to their neighbours, and says how much of the first cost that moves. */
+function mergeSmallest(table: PrefixTable, ranges: Ranges, count: number): { allocation: Allocation; moved: number } {
+  const { first, second } = table.costs;
+  const { bounds, owners } = ranges;
+  const loads = Array.from(owners, (_, range) => table.loadsBetween(bounds[range], bounds[range + 1]));
+  const sizes = loads.map((load, range) =>
+    Math.max(load.first / first.targets[owners[range]], load.second / second.targets[owners[range]]),
+  );
+  const smallest = [...sizes.keys()].sort((a, b) => sizes[a] - sizes[b]).slice(0, count);
+  const isGiven = new Set(smallest);
+  const merged = giveToNeighbours(table.costs, ranges, (range) => isGiven.has(range));
+  const moved = smallest.reduce((sum, range) => sum + loads[range].first, 0);
+  return { allocation: Allocation.of(table, merged), moved };
+}
