@@ -1,4 +1,4 @@
-import { messageOf } from '../core/errors.js';
+import { expected, messageOf } from '../core/errors.js';
 import type { Awaitable } from '../core/task.js';
 
 /** An adapter in plain data. */
@@ -71,4 +71,9 @@ export async function openDevice(
   } catch (error) {
     return { reason: `the WebGPU adapter could not be opened: ${messageOf(error)}` };
   }
+}
+
+export function checkDevice(device: GPUDevice): void {
+  if (typeof device?.createComputePipeline !== 'function')
+    throw expected('INVALID_OPTION', 'device', 'a GPUDevice', device);
 }

@@ -7,7 +7,7 @@ import { prepare } from '../../src/gpu/resident/prepare.ts';
 import { describeGpu, device } from '../support/gpu.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES } from './inputs.js';
 import { balanceRecorded, checkRecorded, recordingOf, resultsOf } from './recording.js';
-import { columnOf, locateRecorded, residentOf } from './resident.js';
+import { locateRecorded, residentOf, wordsOf } from './resident.js';
 
 const COUNT = 1500;
 const cloud = POSITION_SHAPES['f32 around zero'](COUNT, 3);
@@ -67,7 +67,7 @@ describeGpu('prepareLocate', () => {
     ]) {
       const recording = {
         ...residentOf(device, { ...cloud, positions }),
-        count: columnOf(device, Uint32Array.of(count)),
+        count: wordsOf(device, Uint32Array.of(count)),
         status: { buffer: bufferOf(device, STATUS_BYTES) },
       };
       await submitted(device, (encoder) => prepared.record(encoder, recording));
@@ -87,7 +87,7 @@ describeGpu('prepareLocate', () => {
     expect(record(keyed)).toThrow(failure('INVALID_ITEMS', 'made from 3D positions, but the items are keys'));
     expect(record(cloud, { dimensions: 2 })).toThrow(failure('INVALID_ITEMS', '2D positions'));
     expect(record(cloud, { plan })).toThrow(failure('INVALID_OPTION', 'setPlan'));
-    expect(record(cloud, { order: {} })).toThrow(failure('INVALID_OPTION', 'order is not read'));
+    expect(record(cloud, { order: {} })).toThrow(failure('INVALID_OPTION', 'order is not an option'));
     await expect(prepareLocate(device, { maxCount: 1 })).rejects.toEqual(failure('INVALID_PLAN', 'plan'));
     prepared.destroy();
   });
@@ -124,13 +124,14 @@ describeGpu('a recorded balance', () => {
   });
 
   test.each([
-    [{ shares: [3, 1] }, 'shares is not read'],
-    [{ weights: [1] }, 'weights is not read'],
-    [{ previous: {} }, 'previous is not read'],
-    [{ ties: 'together' }, 'ties is not read'],
-    [{ secondLoads: 'count' }, 'secondLoads is not read'],
+    [{ shares: [3, 1] }, 'shares is not an option'],
+    [{ weights: [1] }, 'weights is not an option'],
+    [{ previous: {} }, 'previous is not an option'],
+    [{ ties: 'together' }, 'ties is not an option'],
+    [{ secondLoads: 'count' }, 'secondLoads is not an option'],
     [{ plan: {} }, 'prepareLocate'],
-    [{ strategy: 'boxes' }, 'strategy must be'],
+    [{ strategy: 'boxes' }, 'strategy'],
+    [{ maxcount: 3 }, 'maxcount is not an option; did you mean'],
   ])('refuses %j, when prepared and when recorded', async (slip, text) => {
     const refusal = expect.objectContaining({ message: expect.stringContaining(text) });
     await expect(prepareBalance(device, { maxCount: COUNT, parts: 2, ...slip })).rejects.toEqual(refusal);

@@ -189,10 +189,12 @@ describeGpu('bad arguments', () => {
   const failure = (code, text) => expect.objectContaining({ code, message: expect.stringContaining(text) });
 
   test.each([
-    [undefined, 'INVALID_OPTION', 'maxCount'],
+    [undefined, 'INVALID_OPTION', 'options must be an object'],
+    [{ parts: 2 }, 'INVALID_OPTION', 'maxCount'],
     [{ maxCount: 9, parts: 2.5 }, 'INVALID_PARTS', 'parts must be a whole number'],
     [{ maxCount: 9, parts: 0 }, 'INVALID_PARTS', 'got 0'],
     [{ maxCount: 9, parts: 2, strategy: 'best' }, 'INVALID_OPTION', '"best"'],
+    [{ maxCount: 9, parts: 2, strategy: 'boxes' }, 'INVALID_OPTION', 'apply its plan with prepareLocate'],
     [{ maxCount: 2 ** 40, parts: 2 }, 'LIMIT_EXCEEDED', 'too many items'],
     [{ maxCount: 9, parts: 2 ** 22 }, 'LIMIT_EXCEEDED', 'too many parts'],
   ])('prepareBalance refuses %j', (options, code, text) =>
@@ -214,6 +216,8 @@ describeGpu('bad arguments', () => {
       [{ positions: { buffer, stride: 16 } }, 'INVALID_OPTION', 'positions.buffer.size must be at least 156'],
       [{ positions: { buffer, stride: 8 } }, 'INVALID_OPTION', 'positions.stride'],
       [{ positions: { buffer, format: 'u32' } }, 'INVALID_OPTION', 'positions.format'],
+      [{ positions: { buffer, size: 60 } }, 'INVALID_OPTION', 'positions.size is not an option'],
+      [{ partLoad: { buffer } }, 'INVALID_OPTION', 'did you mean partLoads?'],
       [{ loads: { buffer } }, 'INVALID_OPTION', 'loads.format'],
       [{ owners: undefined }, 'INVALID_OPTION', 'owners.buffer'],
       [{ owners: { buffer, offset: 2 } }, 'INVALID_OPTION', 'multiple of 4'],

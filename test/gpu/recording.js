@@ -34,8 +34,9 @@ export async function resultsOf(device, recording) {
 
 /** `balance`, by way of a recording. */
 export async function balanceRecorded(device, items, options, bucketSizeOf) {
+  const { parts, strategy } = options;
   const recording = recordingOf(device, items, options);
-  const prepared = await prepare(device, { maxCount: recording.count, ...options }, bucketSizeOf);
+  const prepared = await prepare(device, { maxCount: recording.count, parts, strategy }, bucketSizeOf);
   await submitted(device, (encoder) => prepared.record(encoder, recording));
   const results = await resultsOf(device, recording);
   prepared.destroy();

@@ -11,13 +11,15 @@ export function columnOf(device, values) {
   return { buffer: bufferOf(device, typed), format: FORMATS[typed.constructor.name] };
 }
 
+/** A column of owners or a count, which has no format. */
+export const wordsOf = (device, values) => ({ buffer: bufferOf(device, values) });
+
 /** The items of `balance` in buffers. */
 export function residentOf(device, { positions, keys, loads, secondLoads, ...rest }) {
   const count = keys?.length ?? positions.length / rest.dimensions;
-  const columns = Object.entries({ positions, keys, loads, secondLoads }).map(([name, values]) => [
-    name,
-    columnOf(device, values),
-  ]);
+  const columns = Object.entries({ positions, keys, loads, secondLoads })
+    .filter(([, values]) => values !== undefined)
+    .map(([name, values]) => [name, columnOf(device, values)]);
   return { ...rest, ...Object.fromEntries(columns), count, owners: { buffer: bufferOf(device, 4 * count) } };
 }
 

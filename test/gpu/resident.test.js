@@ -1,10 +1,11 @@
 import { afterAll, expect, test } from 'vitest';
 import { bufferOf, contentsOf } from '../../bench/gpu/buffers.ts';
 import { Meter } from '../../bench/gpu/meter.ts';
+import { checkSame } from '../../bench/support/timing.ts';
 import { balance, createBalancer, rebalance } from '../../src/entries/index.node.ts';
 import { describeGpu, device, hasGpu } from '../support/gpu.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES } from './inputs.js';
-import { checkResidentBalance, checkResidentRebalance, columnOf, residentOf } from './resident.js';
+import { checkResidentBalance, checkResidentRebalance, residentOf, wordsOf } from './resident.js';
 
 const balancer = hasGpu ? await createBalancer({ device }) : undefined;
 afterAll(() => balancer?.destroy());
@@ -87,9 +88,16 @@ describeGpu('resident items get the results of the CPU', () => {
     for (let item = 0; item < COUNT; item++)
       structs.set([...flat.positions.subarray(2 * item, 2 * item + 2), flat.loads[item]], 3 + 5 * item);
     const buffer = bufferOf(device, structs);
-    const field = (offset) => ({ buffer, offset: 12 + offset, stride: 20, format: 'f32' });
+    const field = (offset) => ({ buffer, offset: 12 + offset, stride: 20 });
     const order = { buffer: bufferOf(device, 4 * COUNT) };
-    const columns = { count: COUNT, dimensions: 2, positions: field(0), loads: field(8), owners: field(12), order };
+    const columns = {
+      count: COUNT,
+      dimensions: 2,
+      positions: field(0),
+      loads: { ...field(8), format: 'f32' },
+      owners: field(12),
+      order,
+    };
     const { plan } = await balancer.balance(columns, { parts: 6 });
     const result = await balancer.rebalance(columns, { previous: { plan, owners: field(12) }, parts: 7 });
     const wanted = rebalance(flat, { previous: balance(flat, { parts: 6 }), parts: 7, order: true });
@@ -132,9 +140,9 @@ describeGpu('a refused call on resident items', () => {
     ['INVALID_OPTION', flat, { parts: 2, shares: [3, 1] }],
     ['INVALID_ITEMS', { ...flat, loads: undefined, weights: [] }, { parts: 2 }],
   ])("has the CPU's %s, and leaves the owners alone", async (code, items, options) => {
-    const resident = { ...residentOf(device, items), owners: columnOf(device, new Int32Array(COUNT).fill(9)) };
+    const resident = { ...residentOf(device, items), owners: wordsOf(device, new Int32Array(COUNT).fill(9)) };
     const onDevice = options.previous && {
-      previous: { plan: previous.plan, owners: columnOf(device, options.previous.owners) },
+      previous: { plan: previous.plan, owners: wordsOf(device, options.previous.owners) },
     };
     const error = await errorOf(() =>
       onDevice ? balancer.rebalance(resident, onDevice) : balancer.balance(resident, options),
@@ -153,6 +161,10 @@ describeGpu('a refused call on resident items', () => {
       [{ loads: flat.loads }, 'INVALID_OPTION', 'loads.buffer must be a GPUBuffer'],
       [{ owners: undefined }, 'INVALID_OPTION', 'owners.buffer'],
       [{ positions: flat.positions, loads: flat.loads }, 'INVALID_ITEMS', 'items.owners is a GPUBuffer'],
+      [{ positions: { ...good.positions, strides: 16 } }, 'INVALID_OPTION', 'did you mean stride?'],
+      [{ owners: { ...good.owners, format: 'f32' } }, 'INVALID_OPTION', 'owners.format is not an option'],
+      [{ order: { ...good.owners, stride: 8 } }, 'INVALID_OPTION', 'order.stride is not an option'],
+      [{ stride: 16 }, 'INVALID_ITEMS', 'items.stride is not read'],
       [{ partLoads: good.owners }, 'INVALID_ITEMS', 'items.partLoads is not read'],
     ]) {
       await expect(balancer.balance({ ...good, ...change }, { parts: 2 })).rejects.toMatchObject(failure(code, text));
@@ -163,21 +175,85 @@ describeGpu('a refused call on resident items', () => {
     await expect(balancer.balance(good, { parts: 2, moves: {} })).rejects.toMatchObject(
       failure('INVALID_OPTION', 'options.moves is not an option'),
     );
+    const misspelt = { previous: { plan: previous.plan }, moves: { items: good.owners } };
+    await expect(balancer.rebalance(good, misspelt)).rejects.toMatchObject(
+      failure('INVALID_OPTION', 'did you mean item?'),
+    );
     const needsDevice = failure('INVALID_ITEMS', 'createBalancer({ device })');
     const onCpu = await createBalancer({ backend: 'cpu', device });
     await expect(onCpu.balance(good, { parts: 2 })).rejects.toMatchObject(needsDevice);
     expect(await errorOf(() => balance(good, { parts: 2 }))).toEqual(needsDevice);
     onCpu.destroy();
   });
+});
 
-  test('an aborted call leaves the owners alone', async () => {
-    const resident = residentOf(device, flat);
-    const controller = new AbortController();
-    const call = balancer.balance(resident, { parts: 4, signal: controller.signal });
-    await device.queue.onSubmittedWorkDone();
-    controller.abort();
-    await expect(call).rejects.toMatchObject({ code: 'ABORTED' });
-    await balancer.balance(residentOf(device, flat), { parts: 4 });
-    expect(new Set(await contentsOf(device, resident.owners.buffer, Int32Array))).toEqual(new Set([0]));
+describeGpu('a resident call that is ended at any of its waits', () => {
+  /** Runs `end` some microtasks after the submission with this number, or with none, within it. */
+  function afterSubmission(number, microtasks, end) {
+    const { queue } = device;
+    const { submit } = queue;
+    const spy = { submissions: 0, restore: () => delete queue.submit };
+    const later = (left) => (left === 0 ? end() : queueMicrotask(() => later(left - 1)));
+    queue.submit = (commands) => {
+      submit.call(queue, commands);
+      if (++spy.submissions === number) later(microtasks);
+    };
+    return spy;
+  }
+
+  const previous = balance(flat, { parts: 4 });
+  const wanted = {
+    balance: balance(flat, { parts: 5, order: true }),
+    rebalance: rebalance(flat, { previous, parts: 5, order: true }),
+  };
+
+  test.each([
+    ['balance', 'ABORTED'],
+    ['rebalance', 'ABORTED'],
+    ['balance', 'DESTROYED'],
+    ['rebalance', 'DESTROYED'],
+  ])('%s either rejects with %s and writes nothing, or resolves and writes all', async (name, code) => {
+    const untouched = new Int32Array(COUNT).fill(-7);
+    const outcomes = new Set();
+    for (let number = 1, submissions = 1; number <= submissions; number++) {
+      for (const microtasks of [0, 3, 30]) {
+        const own = await createBalancer({ device });
+        const [order, item, from, to] = [0, 1, 2, 3].map(() => wordsOf(device, untouched));
+        const items = { ...residentOf(device, flat), owners: wordsOf(device, previous.owners), order };
+        const controller = new AbortController();
+        const options = { parts: 5, order: true, signal: controller.signal };
+        if (name === 'rebalance') {
+          Object.assign(options, {
+            previous: { plan: previous.plan, owners: items.owners },
+            moves: { item, from, to },
+          });
+        }
+        const spy = afterSubmission(number, microtasks, () =>
+          code === 'ABORTED' ? controller.abort() : own.destroy(),
+        );
+        const outcome = await own[name](items, options).then(
+          () => 'resolved',
+          (error) => error.code,
+        );
+        // A later call waits for its turn, so by its end the abandoned work has stopped.
+        await own.balance(residentOf(device, flat), { parts: 1 }).catch(() => device.queue.onSubmittedWorkDone());
+        spy.restore();
+        own.destroy();
+        outcomes.add(outcome);
+        if (outcome !== 'resolved') submissions = number + 1;
+        const { owners, moves, ...result } = wanted[name];
+        const written = [owners, result.order, moves?.item, moves?.from, moves?.to];
+        for (const [index, { buffer }] of [items.owners, order, item, from, to].entries()) {
+          const expected = (index === 0 ? previous.owners : untouched).slice();
+          if (outcome === 'resolved') expected.set(written[index] ?? []);
+          checkSame(
+            `output ${index} after submission ${number}`,
+            await contentsOf(device, buffer, Int32Array),
+            expected,
+          );
+        }
+      }
+    }
+    expect(outcomes).toEqual(new Set([code, 'resolved']));
   });
 });

@@ -12,6 +12,10 @@ import type { BufferColumn, BufferTarget, ItemColumns, LoadColumn, ResidentItems
 const TARGET_KEYS: OptionKeys<BufferTarget> = { buffer: true, offset: true };
 const COLUMN_KEYS: OptionKeys<BufferColumn> = { ...TARGET_KEYS, stride: true };
 const FORMATTED_KEYS: OptionKeys<LoadColumn> = { ...COLUMN_KEYS, format: true };
+const MISPLACED = {
+  stride: 'to leave it out, since a target is filled without gaps',
+  format: 'to leave it out, since these values have only one',
+};
 
 export function checkWhole(code: ErrorCode, name: string, value: unknown, least: number): number {
   if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
@@ -33,7 +37,7 @@ function checkDescriptor(
   if (typeof buffer?.usage !== 'number') throw expected('INVALID_OPTION', `${name}.buffer`, 'a GPUBuffer', buffer);
   if (!(buffer.usage & USAGE[usage]))
     throw new CurvecutError('INVALID_OPTION', `${name}.buffer must have ${usage} usage`);
-  checkOptionKeys(given, keys, { stride: 'to leave it out, as these values have no gaps' }, name);
+  checkOptionKeys(given, keys, MISPLACED, name);
 }
 
 function checkRoom(name: string, { buffer, offset }: BufferTarget, bytes: number): Required<BufferTarget> {

@@ -1,16 +1,19 @@
 // Applying a plan as commands: `locate`, for items that stay on the device.
-import { refuseSlips } from '../../core/fields.js';
+
 import { checkLimit } from '../../core/limits.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import type { Plan } from '../../core/types.js';
 import { checkSamePlaces, compilePlan } from '../../space/compile-plan.js';
 import { type CompiledPlan, locateTable } from '../../space/plan.js';
-import { STATUS } from '../layouts.js';
 import { type PlanTables, recordLocate, tablesOf } from '../plan-tables.js';
 import { SHADERS } from '../shaders.js';
 import { largestBuffer, USAGE } from '../workspace.js';
-import { checkMaxCount, checkRecording } from './check-recording.js';
-import { Prepared } from './prepared.js';
-import type { LocateOptions, PreparedLocate, PrepareLocateOptions } from './types.js';
+import { misplaced, Prepared, RECORD_KEYS } from './recording.js';
+import type { PreparedLocate, PrepareLocateOptions } from './types.js';
+
+const PREPARE_KEYS: OptionKeys<PrepareLocateOptions> = { maxCount: true, plan: true };
+const FOR_CUTTING = ['loads', 'bounds', 'periodic', 'parts', 'strategy', 'partLoads', 'partStarts', 'order'];
+const MISPLACED = { ...misplaced('prepareBalance, which makes new cuts', ...FOR_CUTTING), plan: 'setPlan' };
 
 interface PlanOnDevice {
   compiled: CompiledPlan;
@@ -34,25 +37,17 @@ function uploadPlan(device: GPUDevice, plan: Plan): PlanOnDevice {
   return { compiled, tables, bindings: Object.fromEntries(bindings) };
 }
 
-function checkAgainstPlan(options: LocateOptions, plan: CompiledPlan): void {
-  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'setPlan');
-  const forCutting = ['loads', 'bounds', 'periodic', 'parts', 'strategy', 'partLoads', 'partStarts', 'order'];
-  refuseSlips('INVALID_OPTION', 'options', options, forCutting, 'prepareBalance, which makes new cuts');
-  checkSamePlaces(plan, options);
-}
-
 /** Allocates and compiles all that it takes to apply this plan and any later one. The device is only borrowed. */
 export async function prepareLocate(device: GPUDevice, options: PrepareLocateOptions): Promise<PreparedLocate> {
-  const maxCount = checkMaxCount(device, options);
-  refuseSlips('INVALID_OPTION', 'options', options, ['parts', 'strategy'], 'prepareBalance, which makes new cuts');
-  const prepared = new Prepared(device, 'locate');
+  checkOptionKeys(options, PREPARE_KEYS, MISPLACED);
+  const prepared = new Prepared(device, options.maxCount, 'locate');
   let current = uploadPlan(device, options.plan);
   const destroy = (): void => {
     prepared.destroy();
     for (const { buffer } of Object.values(current.bindings)) buffer.destroy();
   };
   try {
-    await prepared.prepare(maxCount, [SHADERS.leafKeys], () => {});
+    await prepared.prepare([SHADERS.leafKeys]);
   } catch (error) {
     destroy();
     throw error;
@@ -62,11 +57,11 @@ export async function prepareLocate(device: GPUDevice, options: PrepareLocateOpt
       prepared.checkAlive();
       current = uploadPlan(device, plan);
     },
-    record(encoder, recordOptions) {
-      prepared.checkEncoder(encoder);
+    record(encoder, given) {
+      checkOptionKeys(given, RECORD_KEYS, MISPLACED);
+      const recording = prepared.check(encoder, given);
       const { compiled, tables, bindings } = current;
-      const recording = checkRecording(device, maxCount, recordOptions, () => ({ status: STATUS.bytes }));
-      checkAgainstPlan(recordOptions, compiled);
+      checkSamePlaces(compiled, recording.items);
       prepared.record(encoder, recording, { frame: compiled.frame, bucketSize: 0, bindings }, (recorder, job) =>
         recordLocate(recorder, job, tables),
       );

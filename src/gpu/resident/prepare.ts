@@ -1,46 +1,103 @@
+// One whole balance as commands, with nothing left for the host to decide.
+//
+//   keys -> buckets -> mark the buckets that hold a cut -> list and sort those -> prefixes -> cuts -> owners
 import { CurvecutError, expected } from '../../core/errors.js';
-import { refuseSlips } from '../../core/fields.js';
 import { checkLimit, MAX_PARTS } from '../../core/limits.js';
-import { CANDIDATE, STATUS, STRATEGIES } from '../layouts.js';
-import { chooseBucketSize, frameOfBounds } from '../params.js';
-import { largestBuffer } from '../workspace.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import { CANDIDATE, STRATEGIES, THREADS } from '../layouts.js';
+import { chooseBucketSize, frameOfBounds, groupsFor, type Job } from '../params.js';
+import type { Recorder } from '../recorder.js';
+import { SHADERS } from '../shaders.js';
+import * as stages from '../stages.js';
+import { largestBuffer, type Workspace } from '../workspace.js';
 import { checkWhole } from './check-columns.js';
-import { checkMaxCount, checkRecording } from './check-recording.js';
-import { Prepared } from './prepared.js';
-import { BALANCE_SHADERS, candidateCount, recordBalance, reserveBalance, type Settings } from './record.js';
+import { misplaced, Prepared, RECORD_KEYS } from './recording.js';
 import type { PreparedBalance, PrepareOptions, RecordOptions } from './types.js';
 
-function checkSettings(device: GPUDevice, options: PrepareOptions): Settings {
-  const maxCount = checkMaxCount(device, options);
-  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'prepareLocate');
-  const parts = checkWhole('INVALID_PARTS', 'parts', options.parts, 1);
-  const { strategy = 'optimal' } = options;
+const PREPARE_KEYS: OptionKeys<PrepareOptions> = { maxCount: true, parts: true, strategy: true };
+const BALANCE_RECORD_KEYS: OptionKeys<RecordOptions> = {
+  ...RECORD_KEYS,
+  loads: true,
+  bounds: true,
+  periodic: true,
+  partLoads: true,
+  partStarts: true,
+  order: true,
+};
+const FOR_A_BALANCER = 'createBalancer({ device }), whose balance and rebalance take the same columns';
+const MISPLACED = {
+  ...misplaced(FOR_A_BALANCER, 'shares', 'ties', 'previous', 'tolerance', 'maxMoved', 'secondLoads'),
+  ...misplaced('to pass it to record', 'loads', 'bounds', 'periodic'),
+  ...misplaced('to pass it to prepareBalance', 'parts', 'strategy'),
+  weights: 'the loads that record takes',
+  plan: 'prepareLocate',
+};
+
+const BALANCE_SHADERS = (
+  ['summary', 'sample', 'radixSort', 'buckets', 'scan', 'aim', 'compact', 'weigh', 'placeCandidates', 'choose'] as const
+).map((name) => SHADERS[name]);
+
+type Settings = Required<PrepareOptions>;
+
+/** `shamrock` has the candidates of both the strategies that it compares. */
+const candidateCount = ({ parts, strategy }: Settings): number => (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
+
+function reserveBalance(workspace: Workspace, settings: Settings): void {
+  const { maxCount, parts } = settings;
+  stages.reserveBucketed(workspace, maxCount);
+  // The host never learns how many items the marked buckets hold.
+  stages.reserveList(workspace, maxCount);
+  workspace.reserveAll({
+    candidates: candidateCount(settings) * CANDIDATE.bytes,
+    cutKeys: parts * 8,
+    cutItems: parts * 4,
+    rangeOwners: parts * 4,
+    partLoads: parts * 8,
+    partStarts: (parts + 1) * 4,
+  });
+}
+
+/** It follows the conclusion of the survey. */
+function recordBalance(recorder: Recorder, settings: Settings, job: Job): void {
+  const candidateGroups = groupsFor(candidateCount(settings), THREADS);
+  stages.recordKeys(recorder, job);
+  stages.recordSummary(recorder, job);
+  if (job.bucketSize !== 0) {
+    stages.recordBuckets(recorder, job);
+    recorder.clear('marks');
+  }
+  recorder.stage('aim', (dispatch) =>
+    dispatch(SHADERS.aim, 'aim', candidateGroups, { runningLoads: 'bucketLoads', runningCounts: 'bucketCounts' }),
+  );
+  // Only the device knows the list's length, so this merely sizes the dispatches: a cut tends to fall in a big bucket.
+  let likelyLength = job.count;
+  if (job.bucketSize === 0) {
+    stages.recordListAll(recorder, job);
+  } else {
+    stages.recordListMarked(recorder, job);
+    likelyLength = Math.min(job.count, 4 * job.bucketSize * candidateCount(settings));
+  }
+  stages.recordSort(recorder, likelyLength);
+  stages.recordPrefixes(recorder, job, likelyLength);
+  recorder.stage('cuts', (dispatch) => {
+    const { scanLoads: runningLoads, scanCounts: runningCounts } = stages.PREFIX_BUFFERS;
+    dispatch(SHADERS.placeCandidates, 'placeCandidates', candidateGroups, { runningLoads, runningCounts });
+    if (settings.strategy === 'shamrock') dispatch(SHADERS.choose, 'choose', 1);
+    dispatch(SHADERS.choose, 'writeParts', groupsFor(settings.parts, THREADS));
+  });
+  // The last part's end is past every item, so it only serves as the cut of a single part.
+  stages.recordAssign(recorder, job, Math.max(1, settings.parts - 1));
+}
+
+function checkSettings(device: GPUDevice, { maxCount, parts, strategy = 'optimal' }: PrepareOptions): Settings {
+  checkLimit('parts', checkWhole('INVALID_PARTS', 'parts', parts, 1), MAX_PARTS);
   if (!STRATEGIES.some((known) => known === strategy)) {
     const known = `one of ${STRATEGIES.join(', ')} (for boxes, balance with createBalancer({ device }), and apply its plan with prepareLocate)`;
     throw expected('INVALID_OPTION', 'strategy', known, strategy);
   }
-  checkLimit('parts', parts, MAX_PARTS);
   const candidatesAPart = candidateCount({ maxCount, parts: 0, strategy });
   checkLimit("parts for this device's buffers", parts, largestBuffer(device) / CANDIDATE.bytes / candidatesAPart - 1);
   return { maxCount, parts, strategy };
-}
-
-function checkAgainstSettings(options: RecordOptions & Partial<Settings>, settings: Settings): void {
-  refuseSlips('INVALID_OPTION', 'options', options, ['plan'], 'prepareLocate');
-  for (const name of ['parts', 'strategy'] as const) {
-    if ((options[name] ?? settings[name]) === settings[name]) continue;
-    throw expected(
-      'INVALID_OPTION',
-      name,
-      `left out, or as given to prepareBalance (${settings[name]})`,
-      options[name],
-    );
-  }
-  if (options.loads !== undefined && settings.strategy === 'optimal') {
-    const message =
-      "strategy optimal takes no loads in a recorded balance; prepare with 'shamrock' or 'sweep', or use createBalancer";
-    throw new CurvecutError('INVALID_OPTION', message);
-  }
 }
 
 /** @param bucketSizeOf lets tests put small inputs into buckets */
@@ -49,24 +106,22 @@ export async function prepare(
   options: PrepareOptions,
   bucketSizeOf = chooseBucketSize,
 ): Promise<PreparedBalance> {
+  checkOptionKeys(options, PREPARE_KEYS, MISPLACED);
+  const prepared = new Prepared(device, options.maxCount, 'balance');
   const settings = checkSettings(device, options);
-  const { maxCount, parts, strategy } = settings;
-  const prepared = new Prepared(device, 'balance');
-  await prepared.prepare(maxCount, BALANCE_SHADERS, () => reserveBalance(prepared.workspace, settings));
-  const bytesOf = (count: number) => ({
-    partLoads: parts * 8,
-    partStarts: (parts + 1) * 4,
-    order: count * 4,
-    status: STATUS.bytes,
-  });
+  const { parts, strategy } = settings;
+  await prepared.prepare(BALANCE_SHADERS, () => reserveBalance(prepared.workspace, settings));
   return {
-    record(encoder, recordOptions) {
-      prepared.checkEncoder(encoder);
-      const recording = checkRecording(device, maxCount, recordOptions, bytesOf);
-      checkAgainstSettings(recordOptions, settings);
+    record(encoder, given) {
+      checkOptionKeys(given, BALANCE_RECORD_KEYS, MISPLACED);
+      const recording = prepared.check(encoder, given, parts);
+      if (given.loads !== undefined && strategy === 'optimal') {
+        const advice = "prepare with 'shamrock' or 'sweep', or use createBalancer";
+        throw new CurvecutError('INVALID_OPTION', `strategy optimal takes no loads in a recorded balance; ${advice}`);
+      }
       const setup = {
         frame: frameOfBounds(recording.items),
-        bucketSize: recordOptions.order ? 0 : bucketSizeOf(recording.items.count, candidateCount(settings)),
+        bucketSize: given.order ? 0 : bucketSizeOf(recording.items.count, candidateCount(settings)),
         request: { parts, strategy: STRATEGIES.indexOf(strategy as (typeof STRATEGIES)[number]) },
       };
       prepared.record(encoder, recording, setup, (recorder, job) => recordBalance(recorder, settings, job));

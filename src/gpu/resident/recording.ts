@@ -1,8 +1,16 @@
-// What every kind of recording shares: a workspace that is allocated and compiled for in advance, and the first and
-// last commands of each recording.
+// What `prepareBalance` and `prepareLocate` share. They allocate and compile in advance, so that a recording only adds
+// commands, and all that the host can know about a recording is checked before its first command is added.
+//
+//   settings -> the count, if it is in a buffer -> survey -> status -> the owners -> copies to the caller's targets
+
+import type { DeviceItems } from '../../core/backend.js';
+import type { DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
+import type { OptionKeys } from '../../core/option-keys.js';
 import type { Frame } from '../../core/types.js';
 import { jobOf, sourceOf } from '../columns.js';
+import { checkDevice } from '../device.js';
 import { guard } from '../guard.js';
 import { compileAll, type Shader } from '../kernels.js';
 import { PARAMS, REQUEST, STATUS, SURVEY } from '../layouts.js';
@@ -10,8 +18,29 @@ import { encodeParams, encodeRequest, type Job, type RequestFields } from '../pa
 import { type Bindings, Recorder } from '../recorder.js';
 import { SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
-import { USAGE, Workspace } from '../workspace.js';
-import type { Recording } from './check-recording.js';
+import { largestBuffer, USAGE, Workspace } from '../workspace.js';
+import { ColumnChecker, checkTarget, checkWhole } from './check-columns.js';
+import type { LocateOptions, RecordOptions } from './types.js';
+
+const COMMON_SHADERS = ['takeCount', 'survey', 'concludeSurvey', 'hilbertKeys', 'copyKeys', 'guide', 'assign'] as const;
+
+/** The keys that every `record` takes. */
+export const RECORD_KEYS: OptionKeys<LocateOptions> = {
+  count: true,
+  positions: true,
+  dimensions: true,
+  keys: true,
+  owners: true,
+  status: true,
+};
+
+interface Recording {
+  /** Where the count is in a buffer, theirs is `maxCount`. */
+  items: DeviceItems;
+  owners: DeviceColumn;
+  counter: DeviceColumn | undefined;
+  copies: { source: 'partLoads' | 'partStarts' | 'listItems' | 'status'; target?: GPUBufferBinding; bytes: number }[];
+}
 
 interface Setup {
   /** Null if the device is to infer it, or with keys. */
@@ -21,6 +50,10 @@ interface Setup {
   bindings?: Bindings;
 }
 
+/** For `checkOptionKeys`: keys that all call for the same advice. */
+export const misplaced = (advice: string, ...keys: string[]): Record<string, string> =>
+  Object.fromEntries(keys.map((key) => [key, advice]));
+
 export class Prepared {
   readonly workspace: Workspace;
   private destroyed = false;
@@ -29,29 +62,23 @@ export class Prepared {
   /** @param what its name in messages */
   constructor(
     private readonly device: GPUDevice,
+    private readonly maxCount: number,
     private readonly what: string,
   ) {
+    checkDevice(device);
+    checkLimit('items', checkWhole('INVALID_OPTION', 'maxCount', maxCount, 0), MAX_ITEMS);
+    checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);
     this.workspace = new Workspace(device);
   }
 
   /** @param reserve allocates all that is needed apart from the keys */
-  async prepare(maxCount: number, shaders: Shader[], reserve: () => void): Promise<void> {
+  async prepare(shaders: Shader[], reserve?: () => void): Promise<void> {
     try {
       await guard(this.device, () => {
         stages.reserveFixed(this.workspace);
-        this.workspace.reserveAll({ keys: maxCount * 8, request: REQUEST.bytes, status: STATUS.bytes });
-        reserve();
-        const { takeCount, survey, concludeSurvey, hilbertKeys, copyKeys, guide, assign } = SHADERS;
-        return compileAll(this.device, [
-          takeCount,
-          survey,
-          concludeSurvey,
-          hilbertKeys,
-          copyKeys,
-          guide,
-          assign,
-          ...shaders,
-        ]);
+        this.workspace.reserveAll({ keys: this.maxCount * 8, request: REQUEST.bytes, status: STATUS.bytes });
+        reserve?.();
+        return compileAll(this.device, [...COMMON_SHADERS.map((name) => SHADERS[name]), ...shaders]);
       });
     } catch (error) {
       this.destroy();
@@ -63,14 +90,37 @@ export class Prepared {
     if (this.destroyed) throw new CurvecutError('DESTROYED', `the prepared ${this.what} was destroyed`);
   }
 
-  checkEncoder(encoder: GPUCommandEncoder): void {
+  /** @param options whose keys are checked */
+  check(encoder: GPUCommandEncoder, options: RecordOptions, parts = 0): Recording {
+    const { device, maxCount } = this;
     this.checkAlive();
     if (typeof encoder?.beginComputePass !== 'function') {
       throw expected('INVALID_OPTION', 'encoder', 'a GPUCommandEncoder', encoder);
     }
+    const given = options.count;
+    const counter =
+      typeof given === 'object' && given !== null
+        ? new ColumnChecker(device.limits, 1).words('count', given)
+        : undefined;
+    const count = counter ? maxCount : checkWhole('INVALID_ITEMS', 'count', given, 0);
+    if (count > maxCount)
+      throw expected('LIMIT_EXCEEDED', 'count', `at most the prepared maxCount (${maxCount})`, count);
+    const checker = new ColumnChecker(device.limits, count);
+    const [items, owners] = [checker.items(options), checker.words('owners', options.owners)];
+    const copyTo = (name: 'partLoads' | 'partStarts' | 'order' | 'status', bytes: number): Recording['copies'][0] => ({
+      source: name === 'order' ? 'listItems' : name,
+      target: checkTarget(name, options[name], bytes),
+      bytes,
+    });
+    const copies = [
+      copyTo('partLoads', parts * 8),
+      copyTo('partStarts', (parts + 1) * 4),
+      copyTo('order', count * 4),
+      copyTo('status', STATUS.bytes),
+    ];
+    return { items, owners, counter, copies };
   }
 
-  /** `recordOwners` follows the survey and its conclusion, and the copies to the caller's targets follow it. */
   record(
     encoder: GPUCommandEncoder,
     { items, owners, counter, copies }: Recording,
@@ -90,7 +140,7 @@ export class Prepared {
     else stages.recordSurvey(recorder, job);
     stages.recordConclusion(recorder);
     recordOwners(recorder, job);
-    for (const { source, target, bytes } of copies) recorder.copy(source, target, bytes);
+    for (const { source, target, bytes } of copies) if (target) recorder.copy(source, target, bytes);
   }
 
   destroy(): void {
