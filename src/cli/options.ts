@@ -59,17 +59,15 @@ export function parseBox(text: string): Box {
   return { min: values.slice(0, values.length / 2), max: values.slice(values.length / 2) };
 }
 
-function parseLoad(text: string, earlier: string | false | undefined): string {
-  if (earlier && earlier !== text)
-    throw new InvalidArgumentError('--load is given twice; name the other cost with --second-load.');
-  return text;
-}
-
-function parseSecondLoad(text: string, earlier: string | false | undefined): string {
-  if (earlier && earlier !== text)
-    throw new InvalidArgumentError('--second-load is given twice; two costs are the most.');
-  return text;
-}
+/** For an option that names one column, where a second use must not replace the first. */
+const onlyOnce =
+  (complaint: string) =>
+  (text: string, earlier: string | false | undefined): string => {
+    if (earlier && earlier !== text) throw new InvalidArgumentError(complaint);
+    return text;
+  };
+const parseLoad = onlyOnce('--load is given twice; name the other cost with --second-load.');
+const parseSecondLoad = onlyOnce('--second-load is given twice; two costs are the most.');
 
 function parseSecondTolerance(text: string): number {
   const expectation = 'a number from 1 up, such as 1.05 for 5%';

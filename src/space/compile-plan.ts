@@ -1,16 +1,30 @@
+// Reading a plan: each field is checked as it is copied into flat arrays.
 import { canBePeriodic } from '../core/check-periodic.js';
-import { CurvecutError } from '../core/errors.js';
+import { CurvecutError, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
-import { MAX_PARTS, MAX_PLAN_RANGES } from '../core/limits.js';
-import type { Frame, Interval, PeriodicBox, PlanPart } from '../core/types.js';
-import { compileTree } from './compile-tree.js';
+import { checkLimit, MAX_PARTS, MAX_PLAN_RANGES, MAX_TREE_DEPTH } from '../core/limits.js';
+import type { Dimensions, Frame, Interval, PeriodicBox, PlanPart } from '../core/types.js';
+import { emptyTree, type Node } from './box-tree.js';
 import { AXIS_BITS, GREATEST_EXPONENT, LEAST_EXPONENT } from './frame.js';
 import { withPeriodic } from './periodic.js';
-import { type CompiledPlan, type KeyRanges, PLAN_VERSION } from './plan.js';
-import { checkList, damaged, type Fields, isWhole } from './plan-fields.js';
+import { type BoxPlan, type CompiledPlan, type KeyRanges, PLAN_VERSION } from './plan.js';
 import { isSpherePlan } from './sphere.js';
 
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
+
+type Fields = Record<string, unknown>;
+
+const damaged = (name: string, expectation: string, actual: unknown): CurvecutError =>
+  expected('INVALID_PLAN', name, expectation, actual);
+
+export const isWhole = (value: unknown, least: number, most: number): value is number =>
+  Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+
+function checkList(name: string, list: unknown, limit: number): unknown[] {
+  if (!Array.isArray(list) || list.length === 0) throw damaged(name, 'an array that is not empty', list);
+  checkLimit(name, list.length, limit);
+  return list;
+}
 
 /** A field that has one value, or is left out. */
 function checkFlag<const Value>(name: string, given: unknown, value: Value): Value | undefined {
@@ -104,6 +118,64 @@ function checkRanges(name: string, ranges: unknown, keyBits: number, partCount: 
   return { keys, ordinals, owners };
 }
 
+function checkPlane(name: string, { axis, cell, ordinal }: Fields, dimensions: Dimensions) {
+  if (!isWhole(axis, 0, dimensions - 1)) throw damaged(`${name}.axis`, `an axis from 0 to ${dimensions - 1}`, axis);
+  if (!Array.isArray(cell) || cell.length !== dimensions) {
+    throw damaged(`${name}.cell`, `an array of ${dimensions} whole numbers`, cell);
+  }
+  const bits = AXIS_BITS[dimensions];
+  const bad = cell.findIndex((value) => !isWhole(value, 0, 2 ** bits - 1));
+  if (bad >= 0) throw damaged(`${name}.cell[${bad}]`, `a whole number under 2^${bits}`, cell[bad]);
+  if (!isWhole(ordinal, 0, Number.MAX_SAFE_INTEGER)) throw damaged(`${name}.ordinal`, 'a whole number', ordinal);
+  return { axis, cell: cell as number[], ordinal };
+}
+
+/** Reads a plan's `tree`, which must have one leaf for each part. */
+function checkTree(
+  name: string,
+  nodes: unknown,
+  dimensions: Dimensions,
+  partCount: number,
+): Pick<BoxPlan, 'tree' | 'owners'> {
+  const length = 2 * partCount - 1;
+  if (!Array.isArray(nodes) || nodes.length !== length) {
+    throw damaged(name, `an array of ${length} nodes: a leaf for each part, and a plane between each two`, nodes);
+  }
+  const tree = emptyTree(partCount);
+  const owners = new Int32Array(partCount);
+  const hasLeaf = new Uint8Array(partCount);
+  let [next, leaves] = [0, 0];
+
+  const readSubtree = (depth: number): Node => {
+    if (next === length) throw new CurvecutError('INVALID_PLAN', `${name} ends before every plane has both its sides`);
+    checkLimit(`levels in ${name}`, depth, MAX_TREE_DEPTH);
+    const nodeName = `${name}[${next}]`;
+    const node: unknown = nodes[next++];
+    if (!isRecord(node)) throw damaged(nodeName, '{ axis, cell, ordinal } or { owner }', node);
+    if (node.axis === undefined) {
+      const { owner } = node;
+      if (!isWhole(owner, 0, partCount - 1) || hasLeaf[owner]) {
+        throw damaged(`${nodeName}.owner`, `the index of a part with no other leaf, from 0 to ${partCount - 1}`, owner);
+      }
+      hasLeaf[owner] = 1;
+      owners[leaves] = owner;
+      return ~leaves++;
+    }
+    const { axis, cell, ordinal } = checkPlane(nodeName, node, dimensions);
+    const lower = readSubtree(depth + 1);
+    const plane = leaves - 1;
+    tree.upper[plane] = readSubtree(depth + 1);
+    tree.lower[plane] = lower;
+    tree.axes[plane] = axis;
+    tree.cells.set(cell, 3 * plane);
+    tree.ordinals[plane] = ordinal;
+    return plane;
+  };
+  tree.root = readSubtree(0);
+  if (next < length) throw new CurvecutError('INVALID_PLAN', `${name}[${next}] comes after the tree is complete`);
+  return { tree, owners };
+}
+
 /**
  * A plan of format 1 or 2 as its release read it. Users could add fields of their own, so one that has since been given
  * a meaning is dropped unless it had that meaning then.
@@ -148,7 +220,7 @@ export function compilePlan(given: unknown, name = 'plan'): CompiledPlan {
     return { frame, ...common, ...checkRanges(`${name}.ranges`, plan.ranges, keyBits, parts.length) };
   }
   if (frame === null) throw damaged(`${name}.frame`, 'an object in a plan with a tree', frame);
-  const tree = compileTree(`${name}.tree`, plan.tree, frame.dimensions, parts.length);
+  const tree = checkTree(`${name}.tree`, plan.tree, frame.dimensions, parts.length);
   if (!Array.isArray(plan.ranges) || plan.ranges.length > 0) {
     throw damaged(`${name}.ranges`, 'an empty array in a plan with a tree', plan.ranges);
   }

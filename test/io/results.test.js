@@ -201,3 +201,11 @@ describe('plotSvg', () => {
     expect(plotSvg(items, balance(items, { parts: 3 }))).toContain('1 outside the view');
   });
 });
+
+test('the plot needs only a partition, and refuses an unknown option', () => {
+  const items = cloud(100);
+  const result = balance(items, { parts: 3 });
+  const { owners, parts, partLoads, metrics } = result;
+  expect(plotSvg(items, { owners, parts, partLoads, metrics })).toBe(plotSvg(items, result));
+  expect(() => plotSvg(items, result, { titel: 'Stops' })).toThrow('did you mean title?');
+});

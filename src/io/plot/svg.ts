@@ -1,7 +1,8 @@
 // The picture: items coloured by owner, over a bar for each part's load, and one for its second load if it has any.
 import { expected } from '../../core/errors.js';
 import { formatNumber } from '../../core/format-number.js';
-import type { Plan, PositionedItems, Result } from '../../core/types.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import type { Partition, PlanPart, PositionedItems, Result } from '../../core/types.js';
 import { colourParts, PALETTE } from './colours.js';
 import { type Raster, rasterise } from './raster.js';
 
@@ -85,11 +86,11 @@ function drawLabels({ columns, parts }: Raster, ids: string[], colours: Uint8Arr
 }
 
 /** Each part's load over its target. Where parts outnumber the bars, a bar shows the busiest of its parts. */
-function drawBars(name: string, partLoads: Float64Array, plan: Plan, colours: Uint8Array, top: number): string {
+function drawBars(name: string, partLoads: Float64Array, parts: PlanPart[], colours: Uint8Array, top: number): string {
   const count = partLoads.length;
   const totalLoad = partLoads.reduce((sum, load) => sum + load / count, 0);
-  const totalShare = plan.parts.reduce((sum, { share }) => sum + share / count, 0);
-  const ratios = partLoads.map((load, part) => load / totalLoad / (plan.parts[part].share / totalShare) || 0);
+  const totalShare = parts.reduce((sum, { share }) => sum + share / count, 0);
+  const ratios = partLoads.map((load, part) => load / totalLoad / (parts[part].share / totalShare) || 0);
   const scale = BARS_HEIGHT / ratios.reduce((most, ratio) => Math.max(most, ratio), 1.15);
   const bars = Math.min(count, MOST_BARS);
   const [slot, base] = [INNER / bars, top + BARS_HEIGHT];
@@ -99,7 +100,7 @@ function drawBars(name: string, partLoads: Float64Array, plan: Plan, colours: Ui
     let part = Math.floor((bar * count) / bars);
     for (let other = part; other < Math.floor(((bar + 1) * count) / bars); other++)
       if (ratios[other] > ratios[part]) part = other;
-    const [x, height, { id }] = [MARGIN + bar * slot, ratios[part] * scale, plan.parts[part]];
+    const [x, height, { id }] = [MARGIN + bar * slot, ratios[part] * scale, parts[part]];
     svg += `<rect x="${round(x + gap / 2)}" y="${round(base - height)}" width="${round(slot - gap)}" height="${round(height)}" rx="${round(gap / 2)}" fill="${PALETTE[colours[part]]}">`;
     svg += `<title>${escapeText(id, 60)}: ${formatNumber(partLoads[part])}</title></rect>\n`;
     if (count <= MOST_LABELS)
@@ -110,25 +111,27 @@ function drawBars(name: string, partLoads: Float64Array, plan: Plan, colours: Ui
   return `<g font-size="12" fill="${MUTED}">\n<text x="${MARGIN}" y="${top - 10}">${caption}</text>\n${svg}${target}\n</g>\n`;
 }
 
-/** An SVG picture of a result, under 5 MB however many items and parts it has. */
+/** An SVG picture of a partition, under 5 MB however many items and parts it has. */
 export function plotSvg(
   items: PositionedItems,
-  result: Result,
-  { title = 'curvecut', subtitle }: PlotOptions = {},
+  result: Partition & Pick<Result, 'secondPartLoads'>,
+  options: PlotOptions = {},
 ): string {
-  const { owners, plan, metrics, partLoads, secondPartLoads } = result;
+  checkOptionKeys(options, { title: true, subtitle: true } satisfies OptionKeys<PlotOptions>);
+  const { title = 'curvecut', subtitle } = options;
+  const { owners, parts, metrics, partLoads, secondPartLoads } = result;
   if (items?.positions?.length !== owners.length * items?.dimensions) {
     throw expected('INVALID_ITEMS', 'items', `the positions of the result's ${owners.length} items`, items);
   }
   const raster = rasterise(items, owners, Math.floor(INNER / PITCH), Math.floor(MAP_HEIGHT / PITCH));
-  const colours = colourParts(raster, plan.parts.length);
+  const colours = colourParts(raster, parts.length);
   const left = round((WIDTH - (raster.columns - 1) * PITCH) / 2);
   const barsTop = Math.round(HEADER + raster.rows * PITCH + BARS_GAP);
   const secondTop = barsTop + BARS_HEIGHT + BARS_GAP;
   const height = (secondPartLoads ? secondTop : barsTop) + BARS_HEIGHT + MARGIN;
-  let bars = drawBars('Load', partLoads, plan, colours, barsTop);
+  let bars = drawBars('Load', partLoads, parts, colours, barsTop);
   if (secondPartLoads) {
-    bars += drawBars('Second load', secondPartLoads, plan, colours, secondTop);
+    bars += drawBars('Second load', secondPartLoads, parts, colours, secondTop);
     bars += `<text x="${WIDTH - MARGIN}" y="${secondTop - 10}" text-anchor="end" font-size="14" font-weight="600" fill="${BRIGHT}">second imbalance ${metrics.secondImbalance?.toFixed(3)}</text>\n`;
   }
   // Few items get larger dots.
@@ -136,12 +139,11 @@ export function plotSvg(
     Math.min(6, Math.max(1.35, Math.sqrt((raster.columns * raster.rows) / (owners.length + 1)) / 3)),
   );
   const facts = [
-    `${formatNumber(owners.length)} items in ${formatNumber(plan.parts.length)} parts`,
+    `${formatNumber(owners.length)} items in ${formatNumber(parts.length)} parts`,
     subtitle,
     raster.outside > 0 && `${formatNumber(raster.outside)} outside the view`,
   ].filter(Boolean);
-  const ids =
-    plan.parts.length <= MOST_LABELS && owners.length >= 20 * plan.parts.length ? plan.parts.map(({ id }) => id) : [];
+  const ids = parts.length <= MOST_LABELS && owners.length >= 20 * parts.length ? parts.map(({ id }) => id) : [];
 
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" width="${WIDTH}" height="${height}" font-family="system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif" role="img">
 <title>${escapeText(title, 200)}</title>
