@@ -16,6 +16,7 @@ import {
   MISPLACED_KEYS,
   USUAL_TOLERANCE,
 } from '../partition/options.js';
+import { isOnSphere } from '../space/sphere.js';
 import { balanceBoxes } from './boxes/balance.js';
 import { optimalCuts } from './curve/optimal.js';
 import { shamrockCuts } from './curve/shamrock.js';
@@ -116,5 +117,10 @@ export function balanceTask(backend: Backend, items: CheckedItems, options: Bala
   }
   checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
   const hints = { expectsFreshCurve: checked.strategy !== 'boxes' };
-  return withLoaded(backend, items, (loaded) => balanceLoaded(loaded, items, checked, backend.name), hints);
+  function* work(loaded: LoadedItems): Task<WithColumns<Result>> {
+    const result = yield* balanceLoaded(loaded, items, checked, backend.name);
+    if (isOnSphere(items.positions)) result.plan.sphere = true;
+    return result;
+  }
+  return withLoaded(backend, items, work, hints);
 }
