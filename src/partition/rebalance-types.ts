@@ -53,7 +53,7 @@ export interface MovePairs {
 export interface RebalanceResult extends Result {
   strategy: 'rebalance';
   moves: Moves;
-  /** Why either cost's imbalance is still over its tolerance; null if neither is. */
+  /** Why either cost's imbalance is still over its tolerance, or 'max-moved' if that put off a new frame; else null. */
   limitedBy: 'heavy-items' | 'max-moved' | null;
   /** Whether so many items had left the previous frame that the plan has a new one. */
   reframed: boolean;

@@ -9,7 +9,7 @@ import type { DeviceMoves } from '../partition/moves.js';
 import { checkSecondLoadsFit } from '../partition/options.js';
 import type { Moves, RebalanceResult } from '../partition/rebalance-types.js';
 import { rebalanceInBoxes } from './boxes/rebalance/in-boxes.js';
-import { rebalanceOnCurve } from './curve/rebalance/on-curve.js';
+import { rebalanceOnCurve } from './rebalance-curve.js';
 import type { Job } from './rebalancing/job.js';
 import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
 import { countOutside } from './rebalancing/outside.js';
@@ -19,14 +19,15 @@ import { withLoaded } from './view/arrange.js';
 function* rebalanceJob(job: Job) {
   const { plan, growth, tolerance, secondTolerance } = job.options;
   const outside = yield* countOutside(job);
-  const { result, moves, isCapped, reframed } = yield* plan.tree
+  const { result, moves, isCapped, reframed, isReframePutOff } = yield* plan.tree
     ? rebalanceInBoxes(job, plan, outside)
     : rebalanceOnCurve(job, plan, outside);
   if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, job.items, job.loaded.survey);
+  const isEven = isTolerated(result.metrics, tolerance, secondTolerance);
   return {
     ...result,
     moves,
-    limitedBy: isTolerated(result.metrics, tolerance, secondTolerance) ? null : isCapped ? 'max-moved' : 'heavy-items',
+    limitedBy: isReframePutOff || (isCapped && !isEven) ? 'max-moved' : isEven ? null : 'heavy-items',
     reframed,
     outside: outside.count,
   } as const;

@@ -23,7 +23,8 @@ const LOADS = {
 };
 
 /** An earlier plan, changed by a few steps, and then a change of items and parts. */
-export function buildScene({ seed, count, partCount, shape, loadKinds, change, withOwners, strategy, ...given }) {
+export function buildScene(recipe) {
+  const { seed, count, partCount, groupCount, shape, loadKinds, change, withOwners, strategy, ...given } = recipe;
   const random = seededRandom(seed);
   const list = (value, length = count) => Array.from({ length }, (_, index) => value(index));
   const dimensions = shape === 'plane' ? 2 : 3;
@@ -35,7 +36,11 @@ export function buildScene({ seed, count, partCount, shape, loadKinds, change, w
     loads: LOADS[kind](list, random, count),
   });
   const hasShares = random() < 0.4;
-  const part = (id) => ({ id, share: hasShares ? [0.1, 1, 2, 7, 1, 2, 1e-30][Math.floor(random() * 7)] : 1 });
+  const part = (id) => ({
+    id,
+    share: hasShares ? [0.1, 1, 2, 7, 1, 2, 1e-30][Math.floor(random() * 7)] : 1,
+    ...(groupCount && { group: `g${Math.floor(random() * groupCount)}` }),
+  });
   const positions = list(coordinate, count * dimensions);
   let parts = list((index) => part(`p${index}`), partCount);
   let previous = balance(itemsAt(positions, 'absent'), { parts, strategy });
@@ -45,11 +50,16 @@ export function buildScene({ seed, count, partCount, shape, loadKinds, change, w
   if (change.includes('join')) parts = [part('first'), ...parts, part('last')];
   if (change.includes('replace')) parts = parts.map(({ id }) => part(`new ${id}`));
   if (change.includes('share'))
-    parts = parts.map(({ id, share }) => ({ id, share: random() < 0.3 ? share * 3 : share }));
+    parts = parts.map((old) => ({ ...old, share: random() < 0.3 ? old.share * 3 : old.share }));
   if (change.includes('reorder')) parts = parts.toReversed();
   const stray = change.includes('scatter') ? 0.3 : 0;
   const drift = change.includes('drift') ? 0.05 : 0;
   const moved = positions.map((value) => value + drift * (random() - 0.5) + (random() < stray ? 5 * random() - 2 : 0));
+  if (change.includes('fringe')) {
+    // A fifth of the items, about as far outside the frame as calls for a new one.
+    const depth = 2 ** (-2 - 4 * random());
+    for (let item = 0; item < count; item += 5) moved[item * dimensions] = -depth;
+  }
   const owners = withOwners ? previous.owners.map((owner) => (random() < 0.1 ? -1 : owner)) : undefined;
   return {
     items: itemsAt(moved, loadKinds[0]),
@@ -89,7 +99,7 @@ export function inRow(loads) {
 
 /** A plan over keys, from each range's [key, owner]. */
 export const rowPlan = (...ranges) => ({
-  version: 1,
+  version: 3,
   frame: null,
   parts: [...new Set(ranges.map(([, owner]) => owner))].map((_, id) => ({ id: String(id), share: 1 })),
   ranges: ranges.map(([key, owner]) => ({ key: String(key), ordinal: 0, owner })),

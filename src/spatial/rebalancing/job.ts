@@ -29,6 +29,8 @@ export interface Outcome {
   /** Whether a higher `maxMoved` would have lowered the imbalance. */
   isCapped: boolean;
   reframed: boolean;
+  /** Whether a new frame was due, but would have moved more than `maxMoved`. */
+  isReframePutOff?: boolean;
 }
 
 export function* weighMoves(

@@ -34,8 +34,10 @@ export function* countOutside({ loaded, options, passes }: Job): Task<Outside> {
   const { frame, parts } = options.plan;
   const { extent } = loaded.survey;
   if (!frame || !extent || holdsBox(frame, boxOfImages(frame, extent))) return { count: 0, far: 0, isOutgrown: false };
+  // The next call will judge by the new parts, and must not find a frame due that this one kept.
+  const partCount = Math.max(parts.length, options.parts.length);
   // The least power of two whose square or cube is at least the number of parts.
-  const partsAcross = 1 << Math.ceil((32 - Math.clz32(parts.length - 1)) / frame.dimensions);
+  const partsAcross = 1 << Math.ceil((32 - Math.clz32(partCount - 1)) / frame.dimensions);
   const boxes = [insideOf(frame, 0), insideOf(frame, FAR / partsAcross)];
   const [count, far] = yield* wait(passes.countOutside(boxes));
   return { count, far, isOutgrown: far > Math.max(1, MOST_FAR * loaded.survey.count) };

@@ -2,9 +2,8 @@
 import type { Ranges } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
-import { movedLoad, toLayout } from '../curve/rebalance/layout.js';
+import { type Improved, movedLoad, toLayout } from '../curve/rebalance/layout.js';
 import { recut } from '../curve/rebalance/recut.js';
-import type { Improved } from '../curve/rebalance/steps.js';
 import type { CheckedOptions } from '../rebalancing/options.js';
 import { Allocation } from './allocation.js';
 import { balanceTwoCosts, cutByOne } from './balance.js';
@@ -128,14 +127,14 @@ function* withinBudget(
 
 /** Gives each range that `isGiven` picks to the owner of the range before it, or at the start of the curve, after it. */
 function giveToNeighbours({ first }: Costs, ranges: Ranges, isGiven: (range: number) => boolean): Ranges {
-  const { bounds, prefixes, owners } = ranges;
+  const { owners } = ranges;
   // If all are given away, the first part gets them.
   let owner = owners.find((_, range) => !isGiven(range)) ?? 0;
-  const starts = Array.from(owners, (own, range) => {
+  const heirs = owners.map((own, range) => {
     if (!isGiven(range)) owner = own;
-    return { curveIndex: bounds[range], prefix: prefixes[range], owner };
+    return owner;
   });
-  return toLayout(starts, first.view);
+  return toLayout({ ...ranges, owners: heirs }, first.view);
 }
 
 function* changeParts(

@@ -33,6 +33,9 @@ function freshImbalance(items, { frame, parts, tree }) {
   return balance(inFrame, { parts }).metrics.imbalance;
 }
 
+const isReframePutOff = (items, options, reframed) =>
+  !reframed && options.maxMoved < 1 && rebalance(items, { ...options, maxMoved: 1 }).reframed;
+
 describe.each([
   ['on the curve', {}, 1],
   ['in boxes', IN_BOXES, 0.25],
@@ -42,12 +45,13 @@ describe.each([
 
   test('every item has the one live owner that the returned plan gives it, and the metrics are theirs', () => {
     forScenes(600, ({ items, options }) => {
-      const { owners, plan, metrics, limitedBy } = rebalance(items, options);
+      const { owners, plan, metrics, limitedBy, reframed } = rebalance(items, options);
       expect(plan.parts).toEqual(options.parts);
       expect(owners).toEqual(ownersByPlan(plan, items));
       expect(JSON.parse(JSON.stringify(plan))).toEqual(plan);
       expect({ ...metrics, tied: 0 }).toEqual({ ...evaluate(items, owners, plan.parts), tied: 0 });
-      expect(limitedBy === null).toBe(metrics.imbalance <= options.tolerance);
+      if (metrics.imbalance > options.tolerance) expect(limitedBy).not.toBe(null);
+      else expect(limitedBy).toBe(isReframePutOff(items, options, reframed) ? 'max-moved' : null);
     });
   });
 
@@ -93,9 +97,33 @@ describe.each([
       expect(first.limitedBy).not.toBe('max-moved');
       const second = rebalance(items, { previous: first, tolerance });
       expect(second.moves.item).toHaveLength(0);
-      if (!second.reframed) expect(second.plan).toEqual(first.plan);
+      expect(second.plan).toEqual(first.plan);
     };
     forScenes(1000, check, { maxMoved: fc.constant(1) });
+  });
+
+  test.each([
+    ['load or parts change', {}],
+    ['parts join as items reach the edge of the frame', { change: fc.constant(['join', 'fringe']) }],
+  ])('unless it blames the cap when %s, no higher cap would help and a second call moves nothing', (_, scene) => {
+    const check = ({ items, options: { fraction, ...given } }) => {
+      const options = { ...given, target: 1 + fraction * (given.tolerance - 1) };
+      const first = rebalance(items, options);
+      if (options.maxMoved === 1) expect(first.limitedBy).not.toBe('max-moved');
+      if (first.limitedBy === 'max-moved') return;
+      const second = rebalance(items, { ...options, previous: first });
+      expect([second.moves.item.length, second.reframed]).toEqual([0, false]);
+      if (first.limitedBy === null || options.maxMoved === 1) return;
+      const uncapped = rebalance(items, { ...options, maxMoved: 1 });
+      expect(uncapped.metrics.imbalance).toBeGreaterThanOrEqual(first.metrics.imbalance);
+    };
+    forScenes(500, check, {
+      groupCount: fc.constantFrom(0, 0, 3),
+      ties: fc.constantFrom('split', 'together'),
+      fraction: fc.constantFrom(1, 0.25),
+      maxMoved: fc.constantFrom(1, 0.1, 0.3, 0.5),
+      ...scene,
+    });
   });
 
   test('a part that joins is filled to its target over the tolerance, or to within an item of it', () => {

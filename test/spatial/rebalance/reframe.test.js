@@ -83,6 +83,15 @@ test('it keeps the frame if a new one would move more than maxMoved', () => {
   });
 });
 
+test.each(['optimal', 'boxes'])('under %s it blames the cap for that, even within the tolerance', (strategy) => {
+  const swollen = shifted(cloud(2000), (value) => 3 * value - 1);
+  const { plan } = balance(cloud(2000), { parts: 8, strategy });
+  // Owners that are all over the place, so that any new frame moves most of them.
+  const owners = Int32Array.from({ length: 2000 }, (_, item) => item % 8);
+  const result = rebalance(swollen, { previous: { plan, owners }, tolerance: 8, maxMoved: 0.1 });
+  expect(result).toMatchObject({ reframed: false, limitedBy: 'max-moved' });
+});
+
 test('given bounds choose the new frame, so the same bounds keep the old one', () => {
   const bounds = { min: [0, 0, 0], max: [0.4, 0.4, 0.4] };
   const clamped = balance({ ...items, bounds }, { parts: 8 });

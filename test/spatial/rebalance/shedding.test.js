@@ -43,7 +43,10 @@ describe('within the tolerance', () => {
   test('ranges that hold no item stay, even if no item is left at all', () => {
     for (const positions of [[], [-7, 1]]) {
       const items = { positions, dimensions: 2 };
-      expect(rebalance(items, { previous: { plan: planV1() }, tolerance: 2 }).plan).toEqual(planV1());
+      expect(rebalance(items, { previous: { plan: planV1() }, tolerance: 2 }).plan).toEqual({
+        ...planV1(),
+        version: 3,
+      });
     }
   });
 

@@ -155,5 +155,6 @@ export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Ta
     previous = yield* asBefore.place(root);
   }
   const capped = options.maxMoved < 1 ? byPlan : undefined;
-  return { ...(yield* new Rebalancing(job, plan.frame).run(previous, before, capped)), reframed: false };
+  const outcome = yield* new Rebalancing(job, plan.frame).run(previous, before, capped);
+  return { ...outcome, reframed: false, isReframePutOff: frame !== undefined };
 }

@@ -1,18 +1,31 @@
-// Treats load as a fluid: plans on a draft how it is to flow, and then snaps the draft to the items.
+// Moves load as if it were a fluid, and only then looks at the items.
+//
+//   1. Parts in many pieces exchange their small ones for a range of a departed part.
+//   2. Work out what each part must shed, and what each growing part is to get.
+//   3. Transfer that load.
+//   4. Spend a few more moves on dissolving islands.
+//   5. Round the new cuts to the edges of items.
+//
+// The fluid layout stays within the budget, and rounding moves only items that it moves whole, so the result does too.
+import type { CoveringItem } from '../../../core/backend.js';
+import { assert } from '../../../core/errors.js';
+import { sumOf } from '../../../core/parts.js';
 import type { Ranges } from '../../../core/ranges.js';
+import { lastAtMost } from '../../../core/search.js';
 import type { Task } from '../../../core/task.js';
-import { type Goals, sumOf } from '../../rebalancing/goals.js';
-import { REPAIR_OF_GROUPS, type RepairEffort } from '../../rebalancing/tuning.js';
-import { allot } from './allot.js';
-import { Draft } from './draft.js';
-import { betweenGroups, growthOfGroups, territoriesOf, withinTerritories } from './groups.js';
-import { loadsOf, movedLoad } from './layout.js';
+import { LoadLimits } from '../../../partition/levels.js';
+import { DEPARTED, Growth } from '../../../partition/match-parts.js';
+import { itemsCovering } from '../../view/look-ups.js';
+import { FluidLayout, NEW_CUT, type Piece } from './fluid-layout.js';
+import { dissolveIslands, REPAIR_OF_GROUPS, type RepairEffort, takeOverOrphans } from './islands.js';
+import { forEachOverlap, loadsOf, movedLoad, toLayout } from './layout.js';
 import type { Groups, Problem } from './problem.js';
-import { adopt, repair } from './repair.js';
-import { snap } from './snap.js';
 import { transfer } from './transfer.js';
 
-export interface FlowOrder {
+/** An item over this share of its receiver's target stays put when a cut falls in it, and is left to packing. */
+const HEAVY_ITEM = 0.25;
+
+interface FlowRequest {
   /** The level that parts are to come down to. */
   level: number;
   /** Which parts are to be filled. */
@@ -20,86 +33,184 @@ export interface FlowOrder {
   effort: RepairEffort;
   /** The most load to move. */
   budget: number;
-  /** Loads that parts are to be brought back to, having lost some to another group's territory. */
-  restored?: Float64Array;
-}
-
-/** What each part must shed to come down to `level`. */
-function excessAt(goals: Goals, level: number, loads: Float64Array): Float64Array {
-  const { ceilings, targets, grain, limit } = goals;
-  return goals.capsAt(level).map((cap, part) => {
-    if (loads[part] <= cap) return 0;
-    // A donor sheds a little more, since the item under each of its cuts stays with it; but not if moves are scarce.
-    const margin = Math.min(2 * grain, cap - ceilings[part], (ceilings[part] - targets[part]) / 4);
-    return loads[part] - cap + (level > limit ? 0 : Math.max(0, Math.ceil(margin)));
-  });
-}
-
-/** Makes the moves that are needed, each of them once. */
-function* shedAndFill(problem: Problem, draft: Draft, { level, growth, restored }: FlowOrder): Task<void> {
-  const { goals, groups } = problem;
-  const { loads } = draft;
-  const roomUpTo = (bounds: Float64Array): Float64Array => bounds.map((bound, part) => bound - loads[part]);
-  const excess = excessAt(goals, level, loads);
-  const [orphaned, left] = [goals.total - sumOf(loads), draft.budgetLeft];
-  const { fromFreed, promised } = allot(
-    goals,
-    loads,
-    growth,
-    orphaned + Math.min(sumOf(excess), left),
-    orphaned + left,
-  );
-  restored?.forEach((load, part) => {
-    fromFreed[part] = Math.max(fromFreed[part], load);
-    promised[part] = Math.max(promised[part], load);
-  });
-  // Only what no part of its group can take, or give, crosses to another.
-  for (const within of groups ? [groups, undefined] : [undefined]) {
-    // The load that is freed anyway goes to the parts that grow, and the rest of it to any with room.
-    const allotted = roomUpTo(goals.capsAt(level)).map((room, part) => Math.min(room, fromFreed[part] - loads[part]));
-    yield* transfer(problem, draft, excess, allotted, within);
-    yield* transfer(problem, draft, excess, roomUpTo(goals.ceilings), within);
-    // Claimants that are still short draw on any part that is over its floor.
-    const spare = loads.map((load, part) => load - Math.max(goals.floors[part], promised[part]));
-    yield* transfer(problem, draft, spare, roomUpTo(promised), within);
-  }
-}
-
-function* flowOn(problem: Problem, draft: Draft, order: FlowOrder): Task<Ranges> {
-  const { view, goals } = problem;
-  const { level, effort, budget } = order;
-  const orphaned = goals.total - sumOf(draft.loads);
-  yield;
-  yield* adopt(draft, goals, effort, Math.min(orphaned, budget - sumOf(excessAt(goals, level, draft.loads))));
-  yield* shedAndFill(problem, draft, order);
-  yield* repair(draft, goals, effort, orphaned + draft.moved);
-  yield;
-  return yield* snap(view, draft, goals);
-}
-
-/** Between the groups, and then within each. It may move any amount. */
-function* flowByGroups(problem: Problem, layout: Ranges, order: FlowOrder, groups: Groups): Task<Ranges> {
-  const outer = betweenGroups(problem, groups);
-  const territories = yield* flow(outer, territoriesOf(problem, layout, groups), {
-    level: outer.goals.limit,
-    growth: growthOfGroups(order.growth, groups),
-    effort: problem.isTraced ? order.effort : REPAIR_OF_GROUPS,
-    budget: Infinity,
-  });
-  const { ranges, rangeGroups } = withinTerritories(layout, territories, groups);
-  yield;
-  const draft = new Draft(ranges, problem.parts.length, Infinity, groups.groupOf, rangeGroups);
-  const { floors, partCount } = problem.goals;
-  const restored = loadsOf(layout, partCount).map((load, part) => Math.min(load, floors[part]));
-  return yield* flowOn(problem, draft, { ...order, restored, budget: Infinity });
 }
 
 /** Sheds the load over a level and all that departed parts hold, and fills the parts that grow. */
-export function* flow(problem: Problem, layout: Ranges, order: FlowOrder): Task<Ranges> {
-  const { parts, groups, goals } = problem;
-  if (groups && order.level === goals.limit) {
-    const flowed = yield* flowByGroups(problem, layout, order, groups);
-    if (movedLoad(layout, flowed) <= order.budget) return flowed;
+export function* flow(problem: Problem, layout: Ranges, request: FlowRequest): Task<Ranges> {
+  const { parts, groups, limits } = problem;
+  // Going by groups moves more, so it is only for where moves are not scarce.
+  if (groups && request.level === limits.level) {
+    const flowed = yield* flowByGroups(problem, layout, request, groups);
+    if (movedLoad(layout, flowed) <= request.budget) return flowed;
   }
-  return yield* flowOn(problem, new Draft(layout, parts.length, order.budget, groups?.groupOf), order);
+  return yield* flowAmongParts(
+    problem,
+    new FluidLayout(layout, parts.length, request.budget, groups?.groupOf),
+    request,
+  );
+}
+
+/** @param owed loads that parts are to be brought back to, having lost some to another group */
+function* flowAmongParts(
+  problem: Problem,
+  fluid: FluidLayout,
+  request: FlowRequest,
+  owed?: Float64Array,
+): Task<Ranges> {
+  const { limits, groups } = problem;
+  const { level, growth, effort } = request;
+  const { loads } = fluid;
+
+  // 1. This may use only what the budget leaves once the excess has been shed.
+  const orphaned = limits.total - sumOf(loads);
+  yield;
+  const spareBudget = fluid.budget - sumOf(excessAt(limits, level, loads));
+  yield* takeOverOrphans(fluid, limits, effort, Math.min(orphaned, spareBudget));
+
+  // 2. The excess and the load of departed parts are *freed*: they have to move in any case.
+  const excess = excessAt(limits, level, loads);
+  const stillOrphaned = limits.total - sumOf(loads);
+  const freed = stillOrphaned + Math.min(sumOf(excess), fluid.budgetLeft);
+  const { fromFreed, fromAnyone } = quotasOf(limits, loads, growth, freed, stillOrphaned + fluid.budgetLeft);
+  owed?.forEach((load, part) => {
+    fromFreed[part] = Math.max(fromFreed[part], load);
+    fromAnyone[part] = Math.max(fromAnyone[part], load);
+  });
+
+  // 3. Inside each group first, so that only what no part of its group can take, or give, crosses to another.
+  const roomUpTo = (bounds: Float64Array): Float64Array => bounds.map((bound, part) => bound - loads[part]);
+  const cappedQuotas = limits.capsAt(level).map((cap, part) => Math.min(cap, fromFreed[part]));
+  for (const within of groups ? [groups, undefined] : [undefined]) {
+    // Freed load goes to the parts that grow, and the rest of it to any with room.
+    yield* transfer(problem, fluid, excess, roomUpTo(cappedQuotas), within);
+    yield* transfer(problem, fluid, excess, roomUpTo(limits.ceilings), within);
+    // If that was too little for a part that joined or had its share raised, others give what they have over their floors.
+    const spare = loads.map((load, part) => load - Math.max(limits.floors[part], fromAnyone[part]));
+    yield* transfer(problem, fluid, spare, roomUpTo(fromAnyone), within);
+  }
+
+  // 4 and 5.
+  yield* dissolveIslands(fluid, limits, effort, orphaned + fluid.moved);
+  yield;
+  return yield* roundToItems(problem, fluid);
+}
+
+/** What each part must shed to come down to `level`. */
+function excessAt(limits: LoadLimits, level: number, loads: Float64Array): Float64Array {
+  const { ceilings, targets, grain } = limits;
+  return limits.capsAt(level).map((cap, part) => {
+    if (loads[part] <= cap) return 0;
+    // A donor sheds a little more, since the item under each of its cuts stays with it; but not if moves are scarce.
+    const margin = Math.min(2 * grain, cap - ceilings[part], (ceilings[part] - targets[part]) / 4);
+    return loads[part] - cap + (level > limits.level ? 0 : Math.max(0, Math.ceil(margin)));
+  });
+}
+
+/**
+ * The loads that growing parts are to reach: from the freed load, and from any donor if need be. Three needs are met in
+ * turn, and where there is too little, all parts with one kind of need get the same share of it.
+ * @param affordable the most that the first need may get
+ */
+function quotasOf(limits: LoadLimits, loads: Float64Array, growth: Uint8Array, freed: number, affordable: number) {
+  const { floors, targets, grain } = limits;
+  // A little over the floor, since the item under a new cut stays with its donor.
+  const enough = floors.map((floor, part) => Math.min(floor + grain, Math.max(floor, Math.floor(targets[part]))));
+  const shortfalls = (kind: Growth): Float64Array =>
+    loads.map((load, part) => (growth[part] === kind && load < floors[part] ? enough[part] - load : 0));
+  const granted = (needs: Float64Array, supply: number): Float64Array => {
+    const share = Math.max(0, Math.min(1, supply / sumOf(needs) || 0));
+    return needs.map((need) => share * need);
+  };
+  // Parts that joined or were raised reach their floors, then those that grew as others left, and then both their targets.
+  const [requested, inherited] = [shortfalls(Growth.Claims), shortfalls(Growth.Inherits)];
+  const rest = enough.map((load, part) => (requested[part] || inherited[part] ? Math.max(0, targets[part] - load) : 0));
+  const first = granted(requested, affordable);
+  const second = granted(inherited, freed - sumOf(requested));
+  const third = granted(rest, freed - sumOf(requested) - sumOf(inherited));
+  return {
+    fromFreed: loads.map((load, part) => load + Math.ceil(first[part] + second[part] + third[part])),
+    fromAnyone: loads.map((load, part) => (requested[part] ? load + Math.ceil(first[part]) : 0)),
+  };
+}
+
+/** Moves the new cuts to the edges of items, with one batch of look-ups. */
+function* roundToItems({ view, limits }: Problem, fluid: FluidLayout): Task<Ranges> {
+  const { original } = fluid;
+  // Whatever departed parts still hold weighs nothing, and goes to a neighbour.
+  const pieces = fluid.pieces().filter((piece) => piece.owner !== DEPARTED);
+  assert(pieces.length > 0, 'some part holds a range');
+  const startsAtNewCut = (piece: Piece | undefined): boolean => piece?.range === NEW_CUT && piece.from < limits.total;
+  const newCuts = pieces.filter(startsAtNewCut).map((piece) => piece.from);
+  const items = yield* itemsCovering(view, newCuts);
+  yield;
+
+  /** A divided item stays put if it is heavy or its owner keeps any of it. Otherwise the piece with most of it gets it. */
+  function ownerOf(item: CoveringItem, sharers: Piece[]): number {
+    const [from, to] = [Number(item.start), Number(item.end)];
+    const held = (piece: Piece): number => Math.min(piece.to, to) - Math.max(piece.from, from);
+    const { owner } = sharers.reduce((best, piece) => (held(piece) > held(best) ? piece : best));
+    const holder = original.owners[lastAtMost(original.bounds, item.curveIndex)];
+    const isHeavy = sharers.length > 1 && to - from > HEAVY_ITEM * limits.targets[owner];
+    const stays = holder !== DEPARTED && (isHeavy || sharers.some((piece) => piece.owner === holder));
+    return stays ? holder : owner;
+  }
+
+  const [bounds, prefixes, owners] = [[0], [0n], [pieces[0].owner]];
+  for (let at = 0, cut = 0; at < pieces.length; ) {
+    if (startsAtNewCut(pieces[at])) {
+      // The item under the cut becomes a range, and the last piece that shares it goes on from there.
+      const item = items[cut];
+      const sharers = at > 0 && pieces[at].from > Number(item.start) ? [pieces[at - 1]] : [];
+      for (; startsAtNewCut(pieces[at]) && items[cut].curveIndex === item.curveIndex; cut++) sharers.push(pieces[at++]);
+      bounds.push(item.curveIndex, item.curveIndex + 1);
+      prefixes.push(item.start, item.end);
+      owners.push(ownerOf(item, sharers), pieces[at - 1].owner);
+      continue;
+    }
+    const { range, owner } = pieces[at++];
+    if (range === NEW_CUT) continue;
+    bounds.push(original.bounds[range]);
+    prefixes.push(original.prefixes[range]);
+    owners.push(owner);
+  }
+  yield;
+  return toLayout({ bounds, prefixes, owners }, view);
+}
+
+/** Load flows between whole groups, and then the parts of each share out its ranges. It may move any amount. */
+function* flowByGroups(problem: Problem, layout: Ranges, request: FlowRequest, groups: Groups): Task<Ranges> {
+  const { view, limits } = problem;
+  const { members, groupOf } = groups;
+
+  // Each group acts as one part, which may hold only what its members can be filled to, and grows if any of them does.
+  const parts = members.map((list, group) => ({
+    id: String(group),
+    share: list.reduce((sum, part) => sum + limits.shares[part], 0),
+  }));
+  const outer = { ...problem, parts, limits: new LoadLimits(view, parts, limits.ceilingLevel), groups: undefined };
+  const before = toLayout({ ...layout, owners: layout.owners.map((owner) => groupOf[owner] ?? DEPARTED) }, view);
+  const after = yield* flow(outer, before, {
+    level: outer.limits.level,
+    growth: Uint8Array.from(members, (list) => list.reduce((most, part) => Math.max(most, request.growth[part]), 0)),
+    effort: problem.isReframed ? request.effort : REPAIR_OF_GROUPS,
+    budget: Infinity,
+  });
+
+  // What a part holds in another group's ranges is now handed out like the load of a departed part.
+  const [bounds, prefixes, owners, rangeGroups] = [[0], [0n], [] as number[], [] as number[]];
+  forEachOverlap(layout, after, (owner, group, load, end) => {
+    bounds.push(end);
+    prefixes.push(prefixes[owners.length] + load);
+    owners.push(groupOf[owner] === group ? owner : DEPARTED);
+    rangeGroups.push(group);
+  });
+  const ranges = {
+    bounds: new Float64Array(bounds),
+    prefixes: new BigUint64Array(prefixes),
+    owners: new Int32Array(owners),
+  };
+  yield;
+  const fluid = new FluidLayout(ranges, limits.partCount, Infinity, groupOf, rangeGroups);
+  const owed = loadsOf(layout, limits.partCount).map((load, part) => Math.min(load, limits.floors[part]));
+  return yield* flowAmongParts(problem, fluid, request, owed);
 }

@@ -1,4 +1,5 @@
-// A *layout* says who owns which curve indices. It is the form in which the steps hand their results on.
+// A *layout* says who owns which curve indices: it is `Ranges` in which no range is empty, and neighbours have different
+// owners. The steps of rebalancing hand their results on in this form.
 import type { CurveView } from '../../../core/backend.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
@@ -6,34 +7,28 @@ import { DEPARTED } from '../../../partition/match-parts.js';
 import type { KeyRanges } from '../../../space/plan.js';
 import { prefixesAt } from '../../view/look-ups.js';
 
-/** Where an owner's stretch of the curve begins. */
-export interface Start {
-  curveIndex: number;
-  prefix: bigint;
-  owner: number;
+/** What rebalancing makes of a layout. */
+export interface Improved {
+  layout: Ranges;
+  /** Whether a larger budget would have lowered the imbalance further. */
+  isCapped: boolean;
 }
 
-/** The one form that every step works on: no range is empty, and neighbours have different owners. */
-export function toLayout(starts: Iterable<Start>, view: CurveView): Ranges {
-  const kept: Start[] = [];
-  for (const start of starts) {
-    if (start.curveIndex >= view.count) break;
-    while (kept.length > 0 && kept[kept.length - 1].curveIndex >= start.curveIndex) kept.pop();
-    if (kept.at(-1)?.owner !== start.owner) kept.push(start);
+/** Drops the empty ranges and joins neighbours that have one owner. Only each range's start is read. */
+export function toLayout(
+  { bounds, prefixes, owners }: { bounds: ArrayLike<number>; prefixes: ArrayLike<bigint>; owners: ArrayLike<number> },
+  view: CurveView,
+): Ranges {
+  const kept: number[] = [];
+  for (let range = 0; range < owners.length && bounds[range] < view.count; range++) {
+    while (kept.length > 0 && bounds[kept[kept.length - 1]] >= bounds[range]) kept.pop();
+    if (kept.length === 0 || owners[kept[kept.length - 1]] !== owners[range]) kept.push(range);
   }
-  const layout = {
-    bounds: new Float64Array(kept.length + 1),
-    prefixes: new BigUint64Array(kept.length + 1),
-    owners: new Int32Array(kept.length),
+  return {
+    bounds: new Float64Array(kept.length + 1).map((_, at) => (at < kept.length ? bounds[kept[at]] : view.count)),
+    prefixes: new BigUint64Array(kept.length + 1).map((_, at) => (at < kept.length ? prefixes[kept[at]] : view.total)),
+    owners: new Int32Array(kept.length).map((_, at) => owners[kept[at]]),
   };
-  kept.forEach(({ curveIndex, prefix, owner }, range) => {
-    layout.bounds[range] = curveIndex;
-    layout.prefixes[range] = prefix;
-    layout.owners[range] = owner;
-  });
-  layout.bounds[kept.length] = view.count;
-  layout.prefixes[kept.length] = view.total;
-  return layout;
 }
 
 export type RangeStarts = Omit<KeyRanges, 'owners'>;
@@ -45,24 +40,24 @@ export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): 
 }
 
 /** The layout whose ranges start at these curve indices. */
-export function* layoutAt(view: CurveView, curveIndices: ArrayLike<number>, owners: ArrayLike<number>): Task<Ranges> {
-  const prefixes = yield* prefixesAt(view, curveIndices);
-  return toLayout(
-    Array.from(prefixes, (prefix, range) => ({ curveIndex: curveIndices[range], prefix, owner: owners[range] })),
-    view,
-  );
+export function* layoutAt(view: CurveView, bounds: ArrayLike<number>, owners: ArrayLike<number>): Task<Ranges> {
+  return toLayout({ bounds, prefixes: yield* prefixesAt(view, bounds), owners }, view);
 }
 
-/** Calls `visit` with each stretch on which two layouts of the same items both keep one owner. */
-export function forEachOverlap(a: Ranges, b: Ranges, visit: (inA: number, inB: number, load: bigint) => void): void {
+/** Visits, in curve order, each overlap of a range of `a` with one of `b`: its two owners, its load and where it ends. */
+export function forEachOverlap(
+  a: Ranges,
+  b: Ranges,
+  visit: (inA: number, inB: number, load: bigint, end: number) => void,
+): void {
   let done = 0n;
   for (let [i, j] = [0, 0]; i < a.owners.length; ) {
-    const order = a.bounds[i + 1] - b.bounds[j + 1];
-    const end = order < 0 ? a.prefixes[i + 1] : b.prefixes[j + 1];
-    visit(a.owners[i], b.owners[j], end - done);
-    done = end;
-    if (order <= 0) i++;
-    if (order >= 0) j++;
+    const end = Math.min(a.bounds[i + 1], b.bounds[j + 1]);
+    const prefix = end === b.bounds[j + 1] ? b.prefixes[j + 1] : a.prefixes[i + 1];
+    visit(a.owners[i], b.owners[j], prefix - done, end);
+    done = prefix;
+    if (end === a.bounds[i + 1]) i++;
+    if (end === b.bounds[j + 1]) j++;
   }
 }
 

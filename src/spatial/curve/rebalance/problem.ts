@@ -1,8 +1,9 @@
 import type { CurveView } from '../../../core/backend.js';
 import { groupsOf } from '../../../core/parts.js';
 import type { Dimensions, PlanPart } from '../../../core/types.js';
-import type { Goals } from '../../rebalancing/goals.js';
+import type { LoadLimits } from '../../../partition/levels.js';
 
+/** The parts of each node. */
 export interface Groups {
   members: number[][];
   groupOf: Int32Array;
@@ -26,10 +27,10 @@ export interface Problem {
   /** Whether the view is a `TiedView`. */
   keepsTies: boolean;
   parts: readonly PlanPart[];
-  goals: Goals;
+  limits: LoadLimits;
   groups: Groups | undefined;
   /** Undefined for keyed items, whose places in space are not known. */
   dimensions: Dimensions | undefined;
-  /** Whether the layout was just traced in a new frame, which has already weighed its ranges against moves. */
-  isTraced: boolean;
+  /** Whether the layout was just drawn in a new frame, which has already weighed its ranges against moves. */
+  isReframed: boolean;
 }

@@ -11,14 +11,8 @@ import { forEachOverlap, toLayout } from './layout.js';
 /** The layout of `balance`. */
 export function* freshLayout(view: CurveView, parts: readonly PlanPart[]): Task<Ranges> {
   const order = curveOrderOf(parts);
-  const { bounds, prefixes } = yield* optimalCuts(
-    view,
-    Array.from(order, (part) => parts[part]),
-  );
-  return toLayout(
-    Array.from(order, (owner, range) => ({ curveIndex: bounds[range], prefix: prefixes[range], owner })),
-    view,
-  );
+  const inOrder = Array.from(order, (part) => parts[part]);
+  return toLayout({ ...(yield* optimalCuts(view, inOrder)), owners: order }, view);
 }
 
 /** The fresh layout, with its ranges swapped so that parts keep most of what they have in `layout`. */

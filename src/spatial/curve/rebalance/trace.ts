@@ -5,8 +5,15 @@ import type { CurveView } from '../../../core/backend.js';
 import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { Job } from '../../rebalancing/job.js';
-import { MOST_SAMPLES, NEW_ITEM_WORTH, RANGE_WORTH, SAMPLES_A_PART } from '../../rebalancing/tuning.js';
 import { placeRanges, type RangeStarts } from './layout.js';
+
+/** How many items are asked for their previous owner. More keeps more owners, for time and memory. */
+const SAMPLES_A_PART = 64;
+const MOST_SAMPLES = 2 ** 21;
+/** The share of a part's items that one more range must keep with their owner. Less moves less, in more ranges. */
+const RANGE_WORTH = 0.04;
+/** What a new item left without an owner counts for, beside an item that keeps its own. More frees more to go anywhere. */
+const NEW_ITEM_WORTH = 0.1;
 
 /** Ranges by curve index. Owners are previous parts, or -1 for a stretch of new items. */
 export interface Trace {

@@ -1,67 +1,223 @@
-// Matches what parts can give with what others can take, and moves that load once: across a boundary that they share
-// if they have one, and otherwise as a new range.
+// Moves load from donors, which have a supply, to receivers, which have a demand. Each unit of load moves once.
+//
+//   1. Shift the cuts at which a donor and a receiver already meet.
+//   2. Open new ranges for the rest, at the ends of the donors' pieces:
+//      - for one receiver, or for parts that hold nothing yet, where the new ranges touch each other in space;
+//      - otherwise each for a receiver that touches it in space, or failing that for the one with most room.
+//
+// No part passes its supply or demand, and the fluid layout stays within its budget.
 import { isPauseDue, sorted, type Task } from '../../../core/task.js';
-import { byGroup, type Draft, type Piece, sizeOf } from './draft.js';
-import { gather } from './gather.js';
-import { lend } from './lend.js';
-import { estimateKeys, type KeyEstimates } from './lumps.js';
-import { type Tile, tilesOf } from './neighbours.js';
-import { Offers, sitesOf } from './offers.js';
+import { DEPARTED } from '../../../partition/match-parts.js';
+import { connectedComponents, estimateKeys, type KeyEstimates, type Slice, slicesOf } from './adjacency.js';
+import {
+  byGroup,
+  type FluidLayout,
+  type LoadInterval,
+  opposite,
+  type Piece,
+  SIDES,
+  type Side,
+  sizeOf,
+} from './fluid-layout.js';
 import type { Groups, Problem } from './problem.js';
+import { RoomQueue } from './room-queue.js';
 
-/** Small ranges shrink first and large ones grow first, which keeps most of each part in one. */
-function* acrossBoundaries(offers: Offers, offering: Piece[]): Task<void> {
-  yield;
-  const sites = sitesOf(offering).map(({ piece, side }) => ({
-    piece,
-    side,
-    order: sizeOf(piece) / (sizeOf(piece[side] ?? piece) + 1),
-  }));
-  for (const [turn, { piece, side }] of (yield* sorted(sites, (a, b) => a.order - b.order)).entries()) {
-    if (isPauseDue(turn)) yield;
-    offers.pass(piece, side);
-  }
+/** Beyond this many ranges, a part gets a new one only if others have next to no room. Fewer leaves less choice. */
+const ENOUGH_RANGES = 4;
+/** What such a part's room counts for. */
+const CROWDED_WORTH = 0.03;
+/** The share of the most room that a part beside the donor needs, to be preferred. Less gives more, smaller ranges. */
+const NEIGHBOUR_ROOM = 0.5;
+/** What touching the donor counts for, far from the new range. It only breaks ties. */
+const FAR_TOUCH = 0.01;
+
+/** An end of a donor's piece, where a cut can shift or a new range can open. */
+interface PieceEnd {
+  piece: Piece;
+  side: Side;
+}
+
+function endsOf(pieces: Piece[]): PieceEnd[] {
+  const ends: PieceEnd[] = [];
+  for (const piece of pieces) for (const side of SIDES) ends.push({ piece, side });
+  return ends;
 }
 
 /**
- * @param give how much each part can give, and `take` how much it can take; both are used up in place
+ * @param supply how much each part can give, and `demand` how much it can take; both are used up in place
  * @param within if given, no load crosses between these groups
  */
 export function* transfer(
   problem: Problem,
-  draft: Draft,
-  give: Float64Array,
-  take: Float64Array,
+  fluid: FluidLayout,
+  supply: Float64Array,
+  demand: Float64Array,
   within: Groups | undefined,
 ): Task<void> {
-  if (!take.some((room) => room > 0)) return;
+  if (!demand.some((room) => room > 0)) return;
   yield;
-  const allOffers = new Offers(draft, give, take);
-  const allOffering = (): Piece[] => draft.pieces().filter((piece) => allOffers.offerOf(piece) > 0);
-  /** The sets of parts that deal with each other. */
-  const markets = (): { offers: Offers; offering: Piece[]; parts: number[] }[] =>
-    within
-      ? Array.from(byGroup(allOffering()), ([group, offering]) => ({
-          offers: new Offers(draft, give, take, group),
-          offering,
-          parts: within.members[group] ?? [],
-        }))
-      : [{ offers: allOffers, offering: allOffering(), parts: [...take.keys()] }];
+  const amongAll = new LoadTransfer(fluid, supply, demand);
+  const allSources = (): Piece[] => fluid.pieces().filter((piece) => amongAll.supplyOf(piece) > 0);
+  const sourcesByGroup = (): Iterable<[number | undefined, Piece[]]> =>
+    within ? byGroup(allSources()) : [[undefined, allSources()]];
 
-  for (const { offers, offering } of markets()) yield* acrossBoundaries(offers, offering);
-  // Both take look-ups, so the markets share them.
+  for (const [group, sources] of sourcesByGroup())
+    yield* new LoadTransfer(fluid, supply, demand, group).shiftCuts(sources);
+
+  // Both of these take look-ups, so the groups share them.
   let estimates: KeyEstimates | undefined;
-  let tiles: Map<Piece, Tile[]> | undefined;
-  for (const { offers, offering, parts } of markets()) {
+  let slices: Map<Piece, Slice[]> | undefined;
+  for (const [group, sources] of sourcesByGroup()) {
     yield;
-    const takers = parts.filter((part) => take[part] > 0);
-    if (offering.length === 0 || takers.length === 0) continue;
-    if (takers.length === 1 || takers.every((part) => draft.piecesOf[part].length === 0)) {
-      estimates ??= yield* estimateKeys(problem, draft.layout);
-      yield* gather(offers, offering, takers, estimates);
+    const parts = group === undefined ? [...demand.keys()] : (within?.members[group] ?? []);
+    const receivers = parts.filter((part) => demand[part] > 0);
+    if (sources.length === 0 || receivers.length === 0) continue;
+    const inGroup = new LoadTransfer(fluid, supply, demand, group);
+    if (receivers.length === 1 || receivers.every((part) => fluid.piecesOf[part].length === 0)) {
+      estimates ??= yield* estimateKeys(problem, fluid.original);
+      yield* inGroup.openConnectedRanges(sources, receivers, estimates);
     } else {
-      tiles ??= yield* tilesOf(problem, draft.layout, allOffering());
-      yield* lend(offers, offering, takers, tiles);
+      slices ??= yield* slicesOf(problem, fluid.original, allSources());
+      yield* inGroup.openRangesForNeighbours(sources, receivers, slices);
     }
+  }
+}
+
+class LoadTransfer {
+  /** @param group if given, the only one that gives and takes */
+  constructor(
+    private readonly fluid: FluidLayout,
+    private readonly supply: Float64Array,
+    private readonly demand: Float64Array,
+    private readonly group?: number,
+  ) {}
+
+  /** What a piece can still give. A departed part gives all, and that does not count against the budget. */
+  supplyOf(piece: Piece | undefined): number {
+    if (!piece || !this.includes(piece.group)) return 0;
+    if (piece.owner === DEPARTED) return sizeOf(piece);
+    return Math.max(0, Math.min(sizeOf(piece), this.supply[piece.owner], this.fluid.budgetLeft));
+  }
+
+  /** Small ranges shrink first and large ones grow first, which keeps most of each part in one. */
+  *shiftCuts(sources: Piece[]): Task<void> {
+    yield;
+    const ends = endsOf(sources).map(({ piece, side }) => ({
+      piece,
+      side,
+      order: sizeOf(piece) / (sizeOf(piece[side] ?? piece) + 1),
+    }));
+    for (const [turn, { piece, side }] of (yield* sorted(ends, (a, b) => a.order - b.order)).entries()) {
+      if (isPauseDue(turn)) yield;
+      this.shiftCut(piece, side);
+    }
+  }
+
+  /** Fills the receivers one after another, from the heaviest set of possible ranges that touch each other down. */
+  *openConnectedRanges(sources: Piece[], receivers: number[], estimates: KeyEstimates | undefined): Task<void> {
+    // What the receivers hold, and what a new range at each end would cover. A cut between two donors is listed once.
+    const held = receivers.flatMap((part) => this.fluid.piecesOf[part]);
+    const possible = endsOf(sources)
+      .filter(({ piece, side }) => side === 'after' || this.supplyOf(piece.before) === 0)
+      .map((end) => {
+        const { piece, side } = end;
+        const [left, right, cut] =
+          side === 'after' ? [piece, piece.after, piece.to] : [piece.before, piece, piece.from];
+        return { from: cut - this.supplyOf(left), to: cut + this.supplyOf(right), end };
+      });
+    yield;
+    const inOrder = yield* sorted<LoadInterval & { end?: PieceEnd }>([...held, ...possible], (a, b) => a.from - b.from);
+    yield;
+    const components = (yield* connectedComponents(inOrder, estimates)).map((members) => ({
+      members,
+      load: members.reduce((sum, { from, to }) => sum + to - from, 0),
+    }));
+    const heaviestFirst = yield* sorted(components, (a, b) => b.load - a.load);
+    const ends = heaviestFirst.flatMap(({ members }) => members.flatMap(({ end }) => end ?? []));
+    yield;
+    let turn = 0;
+    yield* this.openRanges(ends, () => {
+      while (turn < receivers.length && this.demandOf(receivers[turn]) <= 0) turn++;
+      return receivers[turn];
+    });
+  }
+
+  /** @param slices what lies beside each piece in space, where that is known */
+  *openRangesForNeighbours(sources: Piece[], receivers: number[], slices: Map<Piece, Slice[]>): Task<void> {
+    const isCrowded = (part: number): boolean => this.fluid.piecesOf[part].length >= ENOUGH_RANGES;
+    const roomForRange = (part: number): number => this.demandOf(part) * (isCrowded(part) ? CROWDED_WORTH : 1);
+    const queue = new RoomQueue(receivers, roomForRange);
+
+    /** The part with enough room that touches most of a new range here, or else the one with most room. */
+    const receiverAt = ({ piece, side }: PieceEnd): { part: number | undefined; touch: number } => {
+      let best = { part: queue.roomiest(), touch: 0 };
+      if (best.part === undefined) return best;
+      // A new range tends to grow in the calls that follow.
+      const reach = 2 * this.supplyOf(piece);
+      const enough = Math.min(reach, NEIGHBOUR_ROOM * roomForRange(best.part));
+      const touches = new Map<number, number>();
+      for (const { from, to, neighbours } of slices.get(piece) ?? []) {
+        if (to <= piece.from || from >= piece.to) continue;
+        const distance = side === 'before' ? from - piece.from : piece.to - to;
+        for (const part of neighbours) {
+          const room = this.demandOf(part);
+          if (room <= 0 || room < enough || isCrowded(part)) continue;
+          const touch = (touches.get(part) ?? 0) + (distance < Math.min(reach, room) ? 1 : FAR_TOUCH);
+          touches.set(part, touch);
+          if (touch > best.touch) best = { part, touch };
+        }
+      }
+      return best;
+    };
+
+    const rated: (PieceEnd & { touch: number; supply: number })[] = [];
+    for (const { piece, side } of endsOf(sources)) {
+      if (isPauseDue(rated.length)) yield;
+      const touch = Math.floor(receiverAt({ piece, side }).touch);
+      rated.push({ piece, side, touch, supply: this.supplyOf(piece) + this.supplyOf(piece[side]) });
+    }
+    const bestFirst = yield* sorted(rated, (a, b) => b.touch - a.touch || b.supply - a.supply);
+    yield* this.openRanges(bestFirst, (end) => receiverAt(end).part);
+  }
+
+  /**
+   * Opens new ranges at each end in turn, until its piece has nothing more to give.
+   * @param receiverAt undefined once no part has room
+   */
+  private *openRanges(ends: PieceEnd[], receiverAt: (end: PieceEnd) => number | undefined): Task<void> {
+    // The ends are visited twice: first only where two donors meet, so that one new range draws on both.
+    for (let turn = 0; turn < 2 * ends.length; turn++) {
+      if (isPauseDue(turn)) yield;
+      const end = ends[turn % ends.length];
+      const { piece, side } = end;
+      if (turn < ends.length && this.supplyOf(piece[side]) === 0) continue;
+      for (this.shiftCut(piece, side); this.supplyOf(piece) > 0; ) {
+        const receiver = receiverAt(end);
+        if (receiver === undefined) return;
+        const across = piece[side];
+        this.fluid.open(piece, side, receiver);
+        this.shiftCut(piece, side);
+        this.shiftCut(across, opposite(side));
+      }
+    }
+  }
+
+  /** Moves as much as can go from a piece to its neighbour on one side. */
+  private shiftCut(piece: Piece | undefined, side: Side): void {
+    const receiver = piece?.[side]?.owner ?? DEPARTED;
+    const amount = Math.min(this.supplyOf(piece), this.demandOf(receiver));
+    if (!piece || amount <= 0) return;
+    this.demand[receiver] -= amount;
+    if (piece.owner !== DEPARTED) this.supply[piece.owner] -= amount;
+    this.fluid.hand(piece, side, amount);
+    this.fluid.tidy(piece);
+  }
+
+  private demandOf(part: number): number {
+    return part !== DEPARTED && this.includes(this.fluid.groupOf[part]) ? this.demand[part] : 0;
+  }
+
+  private includes(group: number | undefined): boolean {
+    return this.group === undefined || group === this.group;
   }
 }

@@ -1,4 +1,7 @@
-// A layout that can be cut anywhere, as if load were a fluid. Planning on it needs no look at the items.
+// A layout that can be cut anywhere, as if load were a fluid, so that planning on it needs no look at the items. It is a
+// linked list of *pieces*. Invariants: each piece starts where the one before it ends, and `loads`, `piecesOf` and
+// `moved` agree with the list.
+import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
@@ -8,24 +11,27 @@ export type Side = 'before' | 'after';
 export const SIDES: readonly Side[] = ['before', 'after'];
 export const opposite = (side: Side): Side => (side === 'before' ? 'after' : 'before');
 
-/** The value of `Piece.range` where the draft has made a cut that the layout does not have. */
+/** The value of `Piece.range` for a cut that the original layout does not have. */
 export const NEW_CUT = -1;
 
-/** A range of the draft, in a list that follows the curve. */
-export interface Piece {
+/** A stretch of the curve, by the loads before its two ends. */
+export interface LoadInterval {
+  from: number;
+  to: number;
+}
+
+/** A range of a fluid layout. */
+export interface Piece extends LoadInterval {
   owner: number;
   /** Its owner's group, or the group that is to get what a departed part holds; -1 for none. */
   group: number;
-  /** The loads before its two ends. */
-  from: number;
-  to: number;
-  /** The layout's range that starts just where this does, or NEW_CUT. */
+  /** The original range that starts just where this does, or NEW_CUT. */
   range: number;
   before: Piece | undefined;
   after: Piece | undefined;
 }
 
-export const sizeOf = (piece: Piece): number => piece.to - piece.from;
+export const sizeOf = ({ from, to }: LoadInterval): number => to - from;
 
 export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
   const lists = new Map<number, Piece[]>();
@@ -37,10 +43,10 @@ export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
   return lists;
 }
 
-export class Draft {
+export class FluidLayout {
   readonly loads: Float64Array;
   readonly piecesOf: Piece[][];
-  /** The load that has another owner than in the layout, apart from that of departed parts. */
+  /** The load that has another owner than in the original, apart from that of departed parts. */
   moved = 0;
   /** Stands before the first piece, which does not link back to it. */
   private readonly head: Pick<Piece, 'after'> = { after: undefined };
@@ -49,18 +55,18 @@ export class Draft {
   private undos: (() => void)[] | undefined;
 
   constructor(
-    readonly layout: Ranges,
+    readonly original: Ranges,
     partCount: number,
     /** The most that `moved` may become. The steps see to that. */
     readonly budget: number,
     readonly groupOf: ArrayLike<number> = [],
     rangeGroups: ArrayLike<number> = [],
   ) {
-    this.loads = loadsOf(layout, partCount);
+    this.loads = loadsOf(original, partCount);
     this.piecesOf = Array.from(this.loads, () => []);
-    this.prefixes = new Float64Array(layout.prefixes.length).map((_, at) => Number(layout.prefixes[at]));
+    this.prefixes = new Float64Array(original.prefixes.length).map((_, at) => Number(original.prefixes[at]));
     let last: Piece | undefined;
-    layout.owners.forEach((owner, range) => {
+    original.owners.forEach((owner, range) => {
       last = this.insert(last, owner, this.prefixes[range], this.prefixes[range + 1], range);
       last.group = rangeGroups[range] ?? last.group;
     });
@@ -87,7 +93,8 @@ export class Draft {
 
   /** Hands some of a piece's load to its neighbour on one side. Call `tidy` on the piece when done with it. */
   hand(piece: Piece, side: Side, amount: number): void {
-    const neighbour = piece[side] as Piece;
+    const neighbour = piece[side];
+    assert(neighbour !== undefined && neighbour.owner !== DEPARTED, 'load is handed to a part that stays');
     const [left, right] = side === 'before' ? [neighbour, piece] : [piece, neighbour];
     const oldCut = right.from;
     let [cut, range] = [side === 'before' ? oldCut + amount : oldCut - amount, NEW_CUT];
@@ -139,16 +146,16 @@ export class Draft {
   }
 
   private rangeAfter(piece: Piece): number {
-    return piece.after?.range ?? this.layout.owners.length;
+    return piece.after?.range ?? this.original.owners.length;
   }
 
-  /** How much of the load between two prefixes the layout gives to this part. */
+  /** How much of the load between two prefixes the original gives to this part. */
   private heldAtFirst(part: number, from: number, to: number): number {
     if (part === DEPARTED) return 0;
     const { prefixes } = this;
     let held = 0;
     for (let range = lastAtMost(prefixes, from); prefixes[range] < to; range++) {
-      if (this.layout.owners[range] !== part) continue;
+      if (this.original.owners[range] !== part) continue;
       held += Math.min(to, prefixes[range + 1]) - Math.max(from, prefixes[range]);
     }
     return held;
@@ -168,10 +175,7 @@ export class Draft {
     this.set(before ?? this.head, 'after', after);
     if (after) this.set(after, 'before', before);
     if (owner === DEPARTED) return;
-    this.set(
-      this.piecesOf,
-      owner,
-      this.piecesOf[owner].filter((other) => other !== piece),
-    );
+    const others = this.piecesOf[owner].filter((other) => other !== piece);
+    this.set(this.piecesOf, owner, others);
   }
 }

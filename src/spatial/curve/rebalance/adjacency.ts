@@ -1,0 +1,126 @@
+// Which stretches of the curve touch in space. A key names a cube of the grid, and the cubes beside it have keys too, so
+// a few sampled keys give a guess. A wrong guess costs only shape, never balance.
+import type { CurveView } from '../../../core/backend.js';
+import type { Ranges } from '../../../core/ranges.js';
+import { lastAtMost } from '../../../core/search.js';
+import { type Task, wait } from '../../../core/task.js';
+import { Surroundings } from '../../../space/beside.js';
+import { itemsCovering } from '../../view/look-ups.js';
+import type { LoadInterval, Piece } from './fluid-layout.js';
+import type { Problem } from './problem.js';
+
+/** How many samples of a piece tell which parts touch it. More find more of them, for more look-ups. */
+const SLICES = 16;
+/** How many places in a possible range are tried for others that it would touch. More finds more, slower. */
+const PROBES = 8;
+/** How many samples' worth of keys the cube around one may hold. More reaches parts that are near but do not touch. */
+const CUBE_SAMPLES = 4;
+
+/** Undefined for keyed items, and for ranges of a few items, which have no shape to speak of. */
+function surroundingsFor({ view, dimensions }: Problem, layout: Ranges): Surroundings | undefined {
+  return dimensions && view.count >= SLICES * layout.owners.length ? new Surroundings(dimensions) : undefined;
+}
+
+function* roughKeysAt(view: CurveView, surroundings: Surroundings, curveIndices: Float64Array): Task<Float64Array> {
+  const { keys } = yield* wait(view.keysAt(curveIndices));
+  return curveIndices.map((_, at) => surroundings.roughKey(keys[at]));
+}
+
+/** A slice of a piece, and the owner across each face of a cube of about its size. */
+export interface Slice extends LoadInterval {
+  neighbours: number[];
+}
+
+/** @param pieces in curve order, none of them empty */
+export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Task<Map<Piece, Slice[]>> {
+  const slices = new Map<Piece, Slice[]>();
+  const { view } = problem;
+  const surroundings = surroundingsFor(problem, layout);
+  if (!surroundings) return slices;
+  const edgeOf = ({ from, to }: Piece, slice: number): number => from + Math.floor(((to - from) * slice) / SLICES);
+  const middles = pieces.flatMap((piece) => Array.from({ length: SLICES }, (_, slice) => edgeOf(piece, slice + 0.5)));
+  const items = yield* itemsCovering(view, middles);
+  const keys = yield* roughKeysAt(view, surroundings, new Float64Array(items.map(({ curveIndex }) => curveIndex)));
+  const startKeys = yield* roughKeysAt(view, surroundings, layout.bounds.subarray(0, -1));
+  let range = 0;
+  // Most look-ups land in the range of the one before.
+  const ownerOf = (key: number): number => {
+    if (!(startKeys[range] <= key && key < startKeys[range + 1])) range = lastAtMost(startKeys, key);
+    return layout.owners[range];
+  };
+  for (const [index, piece] of pieces.entries()) {
+    const own = Array.from({ length: SLICES }, (_, slice) => {
+      const at = index * SLICES + slice;
+      // The nearer of the samples beside this one tells how dense the items are here.
+      const span = Math.min(
+        slice > 0 ? keys[at] - keys[at - 1] : Infinity,
+        slice < SLICES - 1 ? keys[at + 1] - keys[at] : Infinity,
+      );
+      const neighbours = surroundings.keysBeside(keys[at], CUBE_SAMPLES * span).map(ownerOf);
+      return { from: edgeOf(piece, slice), to: edgeOf(piece, slice + 1), neighbours };
+    });
+    slices.set(piece, own);
+    yield;
+  }
+  return slices;
+}
+
+export interface KeyEstimates {
+  surroundings: Surroundings;
+  /** About the key of the item that has this much load before it. */
+  keyAt(prefix: number): number;
+}
+
+/** Interpolates between the keys at the layout's cuts, so no more items need sorting. Undefined if ranges have no shape. */
+export function* estimateKeys(problem: Problem, layout: Ranges): Task<KeyEstimates | undefined> {
+  const { view } = problem;
+  const surroundings = surroundingsFor(problem, layout);
+  if (!surroundings) return undefined;
+  const ends = layout.bounds.map((bound) => Math.min(bound, view.count - 1));
+  const keys = yield* roughKeysAt(view, surroundings, ends);
+  const prefixes = keys.map((_, at) => Number(layout.prefixes[at]));
+  const keyAt = (prefix: number): number => {
+    const at = lastAtMost(prefixes, prefix, 0, prefixes.length - 2);
+    return keys[at] + (((keys[at + 1] - keys[at]) * (prefix - prefixes[at])) / (prefixes[at + 1] - prefixes[at]) || 0);
+  };
+  return { surroundings, keyAt };
+}
+
+/**
+ * The sets of intervals that touch in space. Within a set, each touches one that is listed before it.
+ * @param intervals in curve order
+ */
+export function* connectedComponents<T extends LoadInterval>(intervals: T[], estimates?: KeyEstimates): Task<T[][]> {
+  if (!estimates) return intervals.map((interval) => [interval]);
+  const { surroundings, keyAt } = estimates;
+  const firstKeys = intervals.map(({ from }) => keyAt(from));
+  const lastKeys = intervals.map(({ to }) => keyAt(to));
+
+  const touching = intervals.map(() => new Set<number>());
+  for (let index = 0; index < intervals.length; index++) {
+    const step = (lastKeys[index] - firstKeys[index]) / PROBES;
+    for (let probe = 0.5; probe < PROBES; probe++) {
+      for (const key of surroundings.keysBeside(firstKeys[index] + probe * step, CUBE_SAMPLES * step)) {
+        const other = lastAtMost(firstKeys, key);
+        if (key < firstKeys[other] || key > lastKeys[other]) continue;
+        touching[index].add(other);
+        touching[other].add(index);
+      }
+    }
+    yield;
+  }
+
+  const components: T[][] = [];
+  const isListed = new Uint8Array(intervals.length);
+  for (let first = 0; first < intervals.length; first++) {
+    if (isListed[first]) continue;
+    // A breadth-first search: a set's iterator also visits what is added to it on the way.
+    const reached = new Set([first]);
+    for (const index of reached) {
+      isListed[index] = 1;
+      for (const other of touching[index]) reached.add(other);
+    }
+    components.push(Array.from(reached, (index) => intervals[index]));
+  }
+  return components;
+}
