@@ -5,7 +5,7 @@ import type { BalanceOptions, Box, PositionedItems, Strategy, Ties } from '../en
 import { type Dataset, readItems } from '../entries/io.js';
 import { checkOutputs } from './check-outputs.js';
 import { compareStrategies, STRATEGIES } from './compare.js';
-import { readInput } from './input.js';
+import { readInput, readOptionsOf } from './input.js';
 import { mpiOption, runOnRanks } from './mpi.js';
 import { addNodeOptions, type NodeFlags, partsFromNodeFlags } from './nodes-options.js';
 import {
@@ -28,7 +28,7 @@ export interface BalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFl
   strategy: Strategy;
   ties?: Ties;
   bounds?: Box;
-  periodic?: boolean[];
+  periodic?: boolean[] | false;
   compare?: boolean;
   mpi?: boolean;
 }
@@ -55,19 +55,20 @@ function parseAxes(text: string): boolean[] {
 }
 
 function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: BalanceFlags): PositionedItems {
-  if (periodic && reading.sphere)
-    throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --periodic');
-  if (periodic && !bounds)
-    throw new CurvecutError('INVALID_OPTION', '--periodic needs --bounds, which are then the periodic box');
-  if (periodic?.[2] && items.dimensions === 2)
+  if (Array.isArray(periodic) && periodic[2] && items.dimensions === 2)
     throw new CurvecutError('INVALID_OPTION', `--periodic names z, but ${name} has 2 coordinates`);
-  if (bounds && reading.sphere)
-    throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --bounds');
-  if (bounds && bounds.min.length !== items.dimensions) {
+  if (!bounds) return items;
+  if (reading.sphere) throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --bounds');
+  if (bounds.min.length !== items.dimensions) {
     const needed = `${2 * items.dimensions} numbers, since ${name} has ${items.dimensions} coordinates`;
     throw new CurvecutError('INVALID_OPTION', `--bounds needs ${needed}: the least of each, then the greatest`);
   }
-  return { ...items, bounds, periodic: periodic?.slice(0, items.dimensions) };
+  const isWithinUnit = ({ min, max }: Box): boolean => [...min, ...max].every((value) => value >= 0 && value <= 1);
+  if (reading.box && isWithinUnit(bounds) && !isWithinUnit(reading.box)) {
+    const problem = `--bounds look like fractions, but those of ${name} are scaled by its box`;
+    throw new CurvecutError('INVALID_OPTION', `${problem}; give lengths, or leave --bounds out`);
+  }
+  return { ...items, bounds, periodic: periodic ? periodic.slice(0, items.dimensions) : undefined };
 }
 
 async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
@@ -100,7 +101,7 @@ async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> 
   await runJob(
     {
       name: 'balance',
-      read: () => (file === undefined ? readItems(generateSample(), flags) : readInput(files, flags)),
+      read: () => (file === undefined ? readItems(generateSample(), readOptionsOf(flags)) : readInput(files, flags)),
       compute: (balancer, data) => balancer.balance(itemsWithin(data, flags), options),
       describe: async (result, data, balancer) => [
         resultSection(result, data),
@@ -134,6 +135,11 @@ export function addBalanceCommand(program: Command): void {
     .option('--compare', 'also set the strategies side by side')
     .addOption(mpiOption().conflicts('compare'))
     .option('--bounds <box>', "the curve's box: minX,minY[,minZ],maxX,maxY[,maxZ] (default: the items')", parseBox)
-    .option('--periodic <axes>', 'the axes on which --bounds is a periodic box, such as xyz or xy', parseAxes);
+    .option(
+      '--periodic <axes>',
+      "the axes on which --bounds, or the file's own box, is periodic, such as xy (default: as the file declares)",
+      parseAxes,
+    )
+    .option('--no-periodic', 'ignore the periodic box that a LAMMPS dump or Extended XYZ declares');
   addResultOptions(addInputOptions(addNodeOptions(addBackendOptions(command))));
 }

@@ -2,12 +2,16 @@
 import { Option } from 'commander';
 import { CurvecutError, describe } from '../core/errors.js';
 import type { Group } from '../entries/group.node.js';
-import type { Balancer, Items, Result } from '../entries/index.js';
+import type { Balancer, Box, Items, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import { GroupError } from '../group/messaging/errors.js';
 import { Member } from '../group/messaging/group.js';
 import { checkAgreement, type Settings } from '../group/messaging/session.js';
-import { foldName } from '../io/choose-columns.js';
+import { foldName } from '../io/column-names.js';
+import { originOf } from '../io/dataset.js';
+import { extentOf, fitToExtent } from '../io/item-extent.js';
+import type { InputPaths } from './input.js';
+import { listInputs } from './list-inputs.js';
 import { inputsOn, outputsOn, type RankInputs } from './mpi-files.js';
 import { inGroup } from './mpi-group.js';
 import type { NodeFlags } from './nodes-options.js';
@@ -23,7 +27,7 @@ export interface RankJob<R extends Result> {
   name: string;
   /** A file that no output but the plan may replace. */
   previousPlan?: string;
-  read(paths: string[], signal: AbortSignal): Promise<Dataset>;
+  read(paths: InputPaths, signal: AbortSignal): Promise<Dataset>;
   itemsOf(data: Dataset): Items;
   compute(group: Group, items: Items, balancer: Balancer): Promise<R>;
   /** What the report has beyond the result's own section. Every rank calls it. */
@@ -50,6 +54,17 @@ async function checkSameColumns(group: Group, { used, rows }: Dataset, flags: Fl
   const advice = 'give every shard the same header, or choose the columns by number, as in --x 1 --y 2';
   await checkAlike(group, Object.fromEntries(chosen), advice);
 }
+
+function checkSameSnapshot(group: Group, data: Dataset): Promise<void> {
+  const { step, box } = originOf(data).table.snapshot ?? {};
+  const settings = { 'the time': step, 'the box': box && JSON.stringify(box) };
+  return checkAlike(group, settings, 'name the files of one frame');
+}
+
+const joinBoxes = (left: Box, right: Box): Box => ({
+  min: left.min.map((value, axis) => Math.min(value, right.min[axis])),
+  max: left.max.map((value, axis) => Math.max(value, right.max[axis])),
+});
 
 /** What the ranks add to the report. */
 interface Tally {
@@ -127,8 +142,14 @@ async function runShard<R extends Result>(
   const advice = 'files on disks that the ranks do not share need {rank} in their names';
   await checkAlike(group, { 'the input files': inputs.listing }, advice);
   const ownFlags = await together('checking', async () => outputsOn(group, inputs, flags, job.previousPlan));
-  const data = await together('reading', () => stopwatch.time('read', () => job.read(inputs.own, signal)));
+  // The folders of all ranks' files decide the columns that their names give.
+  const ownFiles = await together('finding', async () => listInputs(inputs.own).files);
+  const paths = { own: inputs.own, all: await group.allReduce(ownFiles, (left, right) => left.concat(right)) };
+  const data = await together('reading', () => stopwatch.time('read', () => job.read(paths, signal)));
   await checkSameColumns(group, data, flags);
+  await checkSameSnapshot(group, data);
+  const extent = await group.allReduce(extentOf(data), joinBoxes);
+  await together('fitting', async () => fitToExtent(data, () => extent));
   const { items, balancer, reason } = await together('preparing', async () => ({
     items: job.itemsOf(data),
     // The launcher has shared the cores out already.

@@ -112,7 +112,10 @@ export async function stageOutputs(
       if (plan !== undefined) await staging.addFile(plan, [planText(assignment.plan, data)]);
       if (plot !== undefined) {
         await staging.addFile(plot, [
-          plotSvg(data.coordinates, assignment, { title: basename(data.name), subtitle: describeColumns(data) }),
+          plotSvg(data.reading.sphere ? data.coordinates : data.items, assignment, {
+            title: basename(data.name),
+            subtitle: describeColumns(data),
+          }),
         ]);
       }
     }

@@ -5,7 +5,7 @@ import { shardedRebalance } from '../entries/group.js';
 import type { Plan, RebalanceOptions, RebalanceResult, Ties } from '../entries/index.js';
 import { type Dataset, readOwners } from '../entries/io.js';
 import { checkOutputs } from './check-outputs.js';
-import { readInput } from './input.js';
+import { type InputPaths, readInput } from './input.js';
 import { mpiOption, runOnRanks } from './mpi.js';
 import { addNodeOptions, type NodeFlags, partsFromNodeFlags } from './nodes-options.js';
 import {
@@ -116,7 +116,7 @@ async function prepareSteps(flags: RebalanceFlags) {
   let owners: Int32Array | undefined;
   let secondTolerance: number | undefined;
   return {
-    async read(paths: string | string[], signal?: AbortSignal): Promise<Dataset> {
+    async read(paths: InputPaths, signal?: AbortSignal): Promise<Dataset> {
       const data = await readInput(paths, { ...flags, reading: plan.reading }, signal);
       checkDimensions(data, plan);
       ({ secondTolerance } = data.reading);

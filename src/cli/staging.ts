@@ -20,7 +20,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { CurvecutError } from '../core/errors.js';
-import { STANDARD_STREAM, systemMessage } from './streams.js';
+import { systemMessage } from '../node/system-errors.js';
+import { STANDARD_STREAM } from './streams.js';
 
 export type Content = AsyncIterable<Uint8Array> | string[];
 

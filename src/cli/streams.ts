@@ -1,17 +1,5 @@
-// How the command names its files and streams, and words the system's complaints about them.
-import { getSystemErrorMap } from 'node:util';
-import { CurvecutError, messageOf } from '../core/errors.js';
+// How the command names its files and streams.
 
 export const STANDARD_STREAM = '-';
 
 export const nameOf = (file: string): string => (file === STANDARD_STREAM ? 'standard input' : file);
-
-/** 'no such file or directory', without Node's code and call. */
-export function systemMessage(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
-}
-
-export function unreadable(name: string, cause: unknown): CurvecutError {
-  if (cause instanceof CurvecutError) return cause;
-  return new CurvecutError('INVALID_FILE', `cannot read ${name}: ${systemMessage(cause)}`, { cause });
-}

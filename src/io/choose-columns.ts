@@ -1,19 +1,8 @@
 // Which columns hold the coordinates and the load.
 import { describe } from '../core/errors.js';
+import { bareName, type ColumnOptions, foldName, isGeometryName, X_NAMES, Y_NAMES } from './column-names.js';
 import { fileError } from './source.js';
 import { type Column, type Table, type ValueType, visibleColumns } from './table.js';
-
-/** Each is a column's name, in any letter case, or its number counted from 1. `pos.lon` is a member of a column. */
-export interface ColumnOptions {
-  x?: string;
-  y?: string;
-  /** False keeps the items flat. The name of a geometry column takes its third coordinate. */
-  z?: string | false;
-  /** False gives every item a load of 1. */
-  load?: string | false;
-  /** A second cost. 'count' is 1 an item, so a column of that name is chosen by its number. */
-  secondLoad?: string | false;
-}
 
 /** A column, or a member of one. */
 export interface Chosen {
@@ -31,34 +20,11 @@ export interface Choice {
   secondLoad: Chosen | undefined;
 }
 
-/** In order of preference: `long` may well be something else. */
-const X_NAMES = ['x', 'lon', 'lng', 'longitude', 'long'];
-const Y_NAMES = ['y', 'lat', 'latitude'];
 const LOAD_NAMES = ['load', 'weight'];
 /** LAMMPS marks coordinates that are unwrapped, scaled to its box, or both. */
 const DUMP_SUFFIXES = ['u', 's', 'su'];
 export const COUNT = 'count';
 const LISTED_COLUMNS = 40;
-
-export const foldName = (name: string): string => name.normalize().trim().toLowerCase();
-
-/** Also drops the mark of a commented header and a unit: '# x', '//X', 'Latitude (deg)'. */
-function bareName(name: string): string {
-  return foldName(name).replace(/^(#|\/\/)\s*|\s?(\([^()]*\)|\[[^[\]]*\])$/g, '');
-}
-
-export function isGeometryName(name: string): boolean {
-  return ['wkt', 'geometry', 'geom', 'the_geom', 'wkb', 'wkb_geometry'].includes(bareName(name));
-}
-
-/** Whether a row of text names both coordinates, and so is the header. */
-export function namesCoordinates(fields: string[], { x, y }: ColumnOptions): boolean {
-  const names = (given: string | undefined, usual: string[]): boolean =>
-    given === undefined
-      ? fields.some((field) => usual.includes(bareName(field)))
-      : !/^\d+$/.test(given) && fields.some((field) => [foldName(field), bareName(field)].includes(foldName(given)));
-  return names(x, X_NAMES) && names(y, Y_NAMES);
-}
 
 function leafNames(name: string, type: ValueType): string[] {
   return type.kind === 'struct'

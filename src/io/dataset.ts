@@ -1,5 +1,5 @@
 import { expected } from '../core/errors.js';
-import type { Dimensions } from '../core/types.js';
+import type { Box, Dimensions } from '../core/types.js';
 import type { Choice } from './choose-columns.js';
 import type { TypeFinder } from './infer-types.js';
 import type { DecimalMark } from './numbers.js';
@@ -15,12 +15,15 @@ export interface Dataset {
   readonly used: { x: string; y: string; z?: string; load?: string; secondLoad?: string };
   /** To read a later file the same way, pass this as the option `reading`. */
   readonly reading: Reading;
-  /** The items' coordinates as the file has them. They differ from `items` only under `sphere`. */
+  /** The items' coordinates as the file has them. They differ from `items` under `sphere`, and where they are fractions of a box. */
   readonly coordinates: { positions: Float64Array; dimensions: Dimensions };
   /** Ready for `balance`. */
   readonly items: {
     positions: Float64Array;
     dimensions: Dimensions;
+    /** These two are there if the file declares a periodic box. */
+    bounds?: Box;
+    periodic?: boolean[];
     loads?: Float64Array;
     secondLoads?: Float64Array | 'count';
   };
@@ -38,8 +41,8 @@ export interface Dataset {
 export interface Origin {
   table: Table;
   choice: Choice;
-  /** Whether z was taken for its name alone. */
-  isZGuessed: boolean;
+  /** Whether z was taken for its name alone, in a file that may hold degrees. */
+  mayBeHeight: boolean;
   decimal: DecimalMark | undefined;
   /** It has seen every row, if it is there. */
   types?: TypeFinder;

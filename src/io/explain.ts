@@ -1,9 +1,7 @@
 // Says in words what stands between a result and a perfect one.
-import { describe } from '../core/errors.js';
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import type { Frame, Result } from '../core/types.js';
-import { DEGREE_LIMITS } from '../space/sphere.js';
-import { type Dataset, originOf } from './dataset.js';
+import type { Dataset } from './dataset.js';
 
 export interface Explanation {
   /** Why the imbalance cannot be lower. */
@@ -19,8 +17,6 @@ const STRAY_FACTOR = 100;
 const NOTABLE_BOUND = 1.0005;
 /** The default tolerance. An imbalance this far over the lower bound is worth more ranges. */
 const NOTABLE_COARSENESS = 1.05;
-/** A z that spans this many times as far as x and y decides most of the cuts. */
-const LAYERED_FACTOR = 10;
 
 /** One of a result's costs. Absent loads are 1 each. */
 interface Cost {
@@ -142,29 +138,10 @@ function warnOfStray(
   ];
 }
 
-/** Heights in metres beside degrees are the only axis that the curve sees. */
-function warnOfLayers({ items: { positions }, used }: Dataset): string[] {
-  const [min, max] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY].map((far) => [far, far, far]);
-  for (let at = 0; at < positions.length; at++) {
-    min[at % 3] = Math.min(min[at % 3], positions[at]);
-    max[at % 3] = Math.max(max[at % 3], positions[at]);
-  }
-  const [across, height] = [Math.max(max[0] - min[0], max[1] - min[1]), max[2] - min[2]];
-  const fitsDegrees = DEGREE_LIMITS.every((limit, axis) => min[axis] >= -limit && max[axis] <= limit);
-  // A model of a pipe or a column is as tall, but stands at the origin, where the Earth has only sea.
-  const isAtOrigin = across < LAYERED_FACTOR && [0, 1].every((axis) => min[axis] <= across && max[axis] >= -across);
-  if (!fitsDegrees || isAtOrigin || !(across > 0 && height > LAYERED_FACTOR * across)) return [];
-  return [
-    `column ${describe(used.z)} spans ${formatNumber(Math.round(height / across))} times as far as x and y, which look like ` +
-      `degrees, so the parts are horizontal layers; pass --no-z if it is a height in metres, or name it with --z to keep it`,
-  ];
-}
-
 export function explainResult(dataset: Dataset, result: Result): Explanation {
-  const layers = originOf(dataset).isZGuessed ? warnOfLayers(dataset) : [];
   const bounds = costsOf(dataset, result).flatMap((cost) => explainBound(dataset, result, cost));
   return {
     notes: [...new Set(bounds), ...explainCoarseness(dataset, result)],
-    warnings: [...layers, ...warnOfStray(dataset, result)],
+    warnings: warnOfStray(dataset, result),
   };
 }

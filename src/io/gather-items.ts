@@ -3,7 +3,8 @@ import { describe } from '../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import { DEGREE_LIMITS } from '../space/sphere.js';
 import type { Choice, Chosen } from './choose-columns.js';
-import { crsOfText } from './geo/crs.js';
+import { degreesNamed } from './column-names.js';
+import { crsOfText, isInDegrees } from './geo/crs.js';
 import { centreOf } from './geo/extent.js';
 import { decodeGeometry } from './geo/geometry.js';
 import type { Geometry } from './geo/wkb.js';
@@ -55,10 +56,12 @@ function valuesAt(values: ArrayLike<unknown>, { path }: Chosen): ArrayLike<unkno
 }
 
 /** Why a value gave no coordinate or load. */
-function explain(column: Column, value: unknown, number: number, role: string): string {
+function explain(column: Column, value: unknown, number: number, role: string, sphere: boolean | undefined): string {
   if (!role.endsWith('load') && Number.isFinite(number)) {
-    const range = role === 'longitude' ? '-360 to 360' : '-90 to 90';
-    return `--sphere needs a ${role} in degrees, from ${range}, got ${number}`;
+    const range = `in degrees, from ${role === 'longitude' ? '-360 to 360' : '-90 to 90'}, got ${number}`;
+    if (sphere) return `--sphere needs a ${role} ${range}`;
+    const fix = column.geometry ? 'the file must name their system' : 'name their columns x and y';
+    return `the ${role} must be ${range}; if the coordinates are projected, ${fix}`;
   }
   if (column.geometry) return `the geometry is missing or empty, or its ${role} is not a number`;
   const text = toText(column, value).trim();
@@ -83,6 +86,18 @@ function noteSrids(table: Table, { name, geometry }: Column, srids: number[]): v
   );
 }
 
+/** For x and y, whether each is known to be a longitude (0) or a latitude (1). */
+function degreesOf([x, y]: Chosen[], srids: Set<number>): (0 | 1 | undefined)[] {
+  const { geometry } = x.column;
+  if (geometry) {
+    const crs = geometry.crs === null && srids.size === 1 ? crsOfText(`SRID:${[...srids]}`) : geometry.crs;
+    return isInDegrees(crs) ? [0, 1] : [];
+  }
+  const named = [x, y].map(({ column, path }) => degreesNamed(path.at(-1) ?? column.name));
+  // Beside anything but a latitude, `long` may well be a length.
+  return named.includes(1) ? named : [];
+}
+
 export async function gatherItems(
   table: Table,
   name: string,
@@ -92,9 +107,12 @@ export async function gatherItems(
 ): Promise<Gathered> {
   const dimensions = axes.length;
   const sources = [...axes, load, secondLoad].filter((chosen) => chosen !== undefined);
-  const axisNames = sphere ? ['longitude', 'latitude'] : ['x', 'y', 'z'].map((axis) => `${axis} coordinate`);
-  const roles = [...axisNames.slice(0, dimensions), ...(load ? ['load'] : []), 'second load'];
-  const limits = sources.map((_, role) => (sphere && DEGREE_LIMITS[role]) || Number.MAX_VALUE);
+  const roles = [
+    ...['x', 'y', 'z'].slice(0, dimensions).map((axis) => `${axis} coordinate`),
+    ...(load ? ['load'] : []),
+    'second load',
+  ];
+  const limits = sources.map(() => Number.MAX_VALUE);
   const indices = sources.map(({ index }) => index);
   // A spreadsheet's row of totals has its label in the first column.
   const wanted = [...new Set([...(types?.columns ?? []), ...indices, ...(table.dialect ? [0] : [])])];
@@ -139,6 +157,8 @@ export async function gatherItems(
   }
 
   function keepValid({ length, values, faults }: Batch, converted: Float64Array[]): void {
+    for (const [axis, kind] of (sphere ? [0, 1] : degreesOf(axes, srids)).entries())
+      if (kind !== undefined) [roles[axis], limits[axis]] = [kind ? 'latitude' : 'longitude', DEGREE_LIMITS[kind]];
     for (let at = 0; at < length; at++) {
       let role = 0;
       for (; role < sources.length; role++) {
@@ -154,7 +174,7 @@ export async function gatherItems(
         const { column, index } = sources[role];
         const [field] = Array.from(valuesAt([values[wanted.indexOf(index)][at]], sources[role]));
         const [number, what] = [converted[role][at], roles[role]];
-        reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, field, number, what)]);
+        reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, field, number, what, sphere)]);
       }
     }
   }

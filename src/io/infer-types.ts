@@ -89,8 +89,10 @@ export class TypeFinder {
     const isLoose = ({ type, geometry, role }: Column) =>
       this.isText ? !geometry : type.kind === 'json' && role !== 'feature' && geometry?.encoding !== 'geojson';
     this.columns = table.columns.flatMap((column, index) => (isLoose(column) ? [index] : []));
-    this.fits = this.columns.map(() => INTEGER | FLOAT | BOOLEAN);
     this.measures = chosenIndices(choice);
+    this.fits = this.columns.map((index) =>
+      table.columns[index].staysText && !this.measures.includes(index) ? 0 : INTEGER | FLOAT | BOOLEAN,
+    );
     this.numbers = new NumberReader(decimal);
     if (this.isText) this.kept = new KeptFields(this.columns.filter((index) => !this.measures.includes(index)));
   }

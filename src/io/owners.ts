@@ -2,7 +2,8 @@
 import { checkOwners } from '../core/check-owners.js';
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import type { Partition } from '../core/types.js';
-import { chosenIndices, foldName } from './choose-columns.js';
+import { chosenIndices } from './choose-columns.js';
+import { foldName } from './column-names.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
 import { changedError, fileError } from './source.js';
 import { type OwnerColumn, placeIn, type Table, visibleColumns } from './table.js';

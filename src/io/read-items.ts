@@ -1,27 +1,28 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
 import { CurvecutError, describe, expected } from '../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import type { Dimensions } from '../core/types.js';
 import { onSphere } from '../space/sphere.js';
 import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
-import { detectFormat, INPUT_FORMATS } from './formats.js';
+import { folderKeys, withFolderColumns } from './folder-columns.js';
+import { INPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
 import { TypeFinder } from './infer-types.js';
-import { joinTables, type NamedTable } from './join.js';
+import { extentOf, fitToExtent } from './item-extent.js';
+import { joinTables } from './join.js';
 import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
+import { type OpenOptions, openFiles } from './open-files.js';
 import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
-import { fileError, Input, type Source } from './source.js';
-import { familyOf, type InputFormat, type OnProgress, placeIn, type Table, visibleColumns } from './table.js';
-import type { LayoutOptions } from './text/layout.js';
-import { noSnapshotsError, openText } from './text/read.js';
+import { checkPeriodicOption, placeInBox } from './simulation-box.js';
+import { fileError, type Source } from './source.js';
+import { placeIn, type Table, visibleColumns } from './table.js';
 
-export interface ReadOptions extends LayoutOptions, Reading {
+export interface ReadOptions extends OpenOptions, Reading {
   /** For messages, and for its extension. By default the source's own. */
   name?: string;
-  /** By default it is found from the file's first bytes and its name. */
-  format?: InputFormat;
-  /** Of a text file, as TextDecoder names it. Default 'utf-8'. */
-  encoding?: string;
+  /** How an earlier file was read. It settles the columns, `sphere` and `periodic` where the other options do not. */
+  reading?: Reading;
   /** Settles values such as 1,234. */
   decimal?: DecimalMark;
   /** Leave a row with a bad coordinate or load without an owner, instead of failing. */
@@ -33,28 +34,45 @@ export interface ReadOptions extends LayoutOptions, Reading {
   findTypes?: boolean;
   /** Told what `x`, `y`, `z` and `load` may be, before any is chosen, and so also if the read then fails. */
   onColumns?: (choices: string[]) => void;
-  onProgress?: OnProgress;
 }
 
-/** Each format's library is loaded only when a file needs it. */
-async function openTable(input: Input, format: InputFormat, options: ReadOptions, isAlone: boolean): Promise<Table> {
-  if (options.snapshot !== undefined && familyOf(format) !== 'text') throw noSnapshotsError(input.name);
-  switch (format) {
-    case 'parquet':
-      return (await import('./parquet/read.js')).openParquet(input);
-    case 'arrow':
-    case 'arrows':
-      return (await import('./arrow/read.js')).openArrow(input, format);
-    case 'geojson':
-    case 'geojsonl':
-    case 'json':
-    case 'jsonl':
-      return (await import('./json-rows/read.js')).openJson(input, format, isAlone, options.onProgress);
-    case 'npy':
-      return (await import('./npy.js')).openNpy(input);
-    default:
-      return openText(input, format, options);
-  }
+const READ_KEYS: OptionKeys<Omit<ReadOptions, 'box'>> = {
+  name: true,
+  format: true,
+  encoding: true,
+  delimiter: true,
+  header: true,
+  quotes: true,
+  decimal: true,
+  snapshot: true,
+  x: true,
+  y: true,
+  z: true,
+  load: true,
+  secondLoad: true,
+  secondTolerance: true,
+  sphere: true,
+  periodic: true,
+  reading: true,
+  skipInvalid: true,
+  findTypes: true,
+  onColumns: true,
+  onProgress: true,
+};
+
+/** Those of the command's flags that are options of `readItems`. */
+export const readOptionsIn = (flags: ReadOptions): ReadOptions =>
+  Object.fromEntries(Object.entries(flags).filter(([key]) => Object.hasOwn(READ_KEYS, key)));
+
+/** What is known of sources beyond what they hold. */
+interface Context {
+  /** What to call them all. */
+  name?: string;
+  /** The names of the files whose key=value folders are columns. */
+  paths: readonly string[];
+  notices?: string[];
+  /** Other ranks hold the rest of the table, so the caller must see to `fitToExtent`. */
+  isShard?: boolean;
 }
 
 function doubtError(table: Table, name: string, { text, mark, row, column }: Doubt, isClash: boolean): Error {
@@ -82,39 +100,33 @@ async function gatherUnambiguously(
 ): Promise<Gathered & { decimal: DecimalMark | undefined; types?: TypeFinder }> {
   const numbers = new NumberReader(options.decimal);
   const types = options.findTypes && table.dialect ? new TypeFinder(table, choice, options.decimal) : undefined;
-  const gathered = await gatherItems(table, name, choice, numbers, { ...options, types });
-  const { reread, doubt, clash } = numbers.verdict(table.dialect?.delimiter !== ';');
+  const verdict = () => numbers.verdict(table.dialect?.delimiter !== ';');
+  const gathered = await gatherItems(table, name, choice, numbers, { ...options, types }).catch((error) => {
+    // A misplaced mark is the likelier cause of a latitude of 48.856.613.
+    const { clash } = verdict();
+    throw clash && error?.code === 'INVALID_FILE' ? doubtError(table, name, clash, true) : error;
+  });
+  const { reread, doubt, clash } = verdict();
   const unsettled = clash ?? doubt;
   if (unsettled) throw doubtError(table, name, unsettled, clash !== undefined);
   if (!reread) return { ...gathered, decimal: options.decimal, types };
   return gatherUnambiguously(table, name, choice, { ...options, decimal: reread });
 }
 
-function checkOptions({ format, decimal, reading, snapshot, sphere, z }: ReadOptions): void {
+function checkOptions(options: ReadOptions): void {
+  checkOptionKeys(options, READ_KEYS, { bounds: 'to add bounds to the items' });
+  const { format, decimal, reading, snapshot, sphere, periodic, z } = options;
   if (format !== undefined && !INPUT_FORMATS.includes(format))
     throw expected('INVALID_OPTION', 'format', `one of ${INPUT_FORMATS.join(', ')}`, format);
   if (![undefined, '.', ','].includes(decimal)) throw expected('INVALID_OPTION', 'decimal', "'.' or ','", decimal);
   if (snapshot !== undefined && !(Number.isInteger(snapshot) && snapshot >= 1))
     throw expected('INVALID_OPTION', 'snapshot', 'a whole number from 1 up', snapshot);
   checkReading(reading);
+  checkPeriodicOption('periodic', periodic);
+  if ((sphere ?? reading?.sphere) && periodic)
+    throw new CurvecutError('INVALID_OPTION', '--sphere has no edges, so it cannot take --periodic');
   if ((sphere ?? reading?.sphere) && z)
     throw new CurvecutError('INVALID_OPTION', '--sphere places items on the surface, so it cannot take --z');
-}
-
-async function openFile(source: Source, name: string, options: ReadOptions, isAlone = false): Promise<NamedTable> {
-  const input = await Input.open(source, name, options.encoding);
-  const format = options.format ?? (await detectFormat(input));
-  return { name, table: await openTable(input, format, options, isAlone) };
-}
-
-async function openFiles(sources: readonly Source[], options: ReadOptions): Promise<NamedTable[]> {
-  if (sources.length === 0) throw expected('INVALID_OPTION', 'source', 'at least one Blob or File', sources);
-  // A split writes no bytes at all for an empty part in a format that has no header.
-  const filled = sources.some((source) => source?.size) ? sources.filter((source) => source?.size !== 0) : sources;
-  const files = [];
-  for (const source of filled)
-    files.push(await openFile(source, source?.name ?? `file ${sources.indexOf(source) + 1}`, options));
-  return files;
 }
 
 function skippedNotice({ firstProblem, skippedRows: { length } }: Gathered): string[] {
@@ -122,18 +134,20 @@ function skippedNotice({ firstProblem, skippedRows: { length } }: Gathered): str
   return firstProblem ? [`${count} no owner; the first is ${firstProblem}`] : [];
 }
 
-/**
- * Reads the coordinates and loads of a file, or of several as one table. A source is read again to write its rows, so
- * it must not change.
- */
-export async function readItems(source: Source | readonly Source[], given: ReadOptions = {}): Promise<Dataset> {
+export async function readSources(sources: readonly Source[], given: ReadOptions, context: Context): Promise<Dataset> {
   checkOptions(given);
   const sphere = given.sphere ?? given.reading?.sphere;
   const options = { ...given, sphere, z: sphere ? false : given.z } as const;
-  const sources: readonly Source[] = [source].flat();
+  const name =
+    options.name ??
+    context.name ??
+    (sources.length === 1 ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
+  const keys = folderKeys(context.paths);
+  const files = (await openFiles(sources, name, options)).map((file) => ({
+    name: file.name,
+    table: withFolderColumns(file.table, (sources.length === 1 && sources[0].name) || file.name, keys),
+  }));
   const isSingle = sources.length === 1;
-  const name = options.name ?? (isSingle ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
-  const files = isSingle ? [await openFile(sources[0], name, options, true)] : await openFiles(sources, options);
   const table = isSingle ? files[0].table : joinTables(files);
   options.onColumns?.(columnChoices(table));
 
@@ -147,25 +161,39 @@ export async function readItems(source: Source | readonly Source[], given: ReadO
   const counted = columnOptions.secondLoad === COUNT ? COUNT : undefined;
   const secondLoad = choice.secondLoad?.column.name.trim() ?? counted;
   const secondLoads = gathered.secondLoads ?? counted;
-  const placed = sphere ? { positions: onSphere(positions), dimensions: 3 as const } : coordinates;
+  const { reading: ofBox, ...placed } = sphere
+    ? { reading: {}, positions: onSphere(positions), dimensions: 3 as const }
+    : { ...coordinates, ...placeInBox(table, name, choice, positions, options.periodic, options.reading) };
   const ofFiles = isSingle ? [] : files.flatMap((file) => file.table.notices.map((text) => `${file.name}: ${text}`));
   const dataset: Dataset = {
     name,
     format: table.format,
     columns: visibleColumns(table).map((index) => table.columns[index].name),
     used: { x, y, z, load: choice.load?.column.name.trim(), secondLoad },
-    reading,
+    reading: { ...reading, ...ofBox },
     coordinates,
     items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,
     skippedRows,
-    notices: [...ofFiles, ...table.notices, ...skippedNotice(gathered)],
+    notices: [...(context.notices ?? []), ...ofFiles, ...table.notices, ...skippedNotice(gathered)],
     placeOf(item) {
       let row = item;
       for (const skipped of skippedRows) if (skipped <= row) row++;
       return table.place(row);
     },
   };
-  remember(dataset, { table, choice, decimal, types, isZGuessed: z !== undefined && columnOptions.z === undefined });
+  const mayBeHeight = z !== undefined && columnOptions.z === undefined && !table.snapshot;
+  remember(dataset, { table, choice, decimal, types, mayBeHeight });
+  if (!context.isShard) fitToExtent(dataset, () => extentOf(dataset));
   return dataset;
+}
+
+/**
+ * Reads the coordinates and loads of a file, or of several as one table. A source is read again to write its rows, so
+ * it must not change.
+ */
+export function readItems(source: Source | readonly Source[], options: ReadOptions = {}): Promise<Dataset> {
+  const sources = [source].flat();
+  const paths = Array.isArray(source) ? sources.map((one, at) => String(one?.name ?? `file ${at + 1}`)) : [];
+  return readSources(sources, options, { paths });
 }

@@ -1,11 +1,13 @@
 // How a file was read, so that a later one can be read the same way.
 import { CurvecutError, describe, expected } from '../core/errors.js';
-import { type Choice, COUNT, type ColumnOptions, hasColumn, referenceTo } from './choose-columns.js';
+import { type Choice, COUNT, hasColumn, referenceTo } from './choose-columns.js';
+import type { ColumnOptions } from './column-names.js';
 import { isObject } from './json.js';
+import { type BoxReading, checkBoxReading } from './simulation-box.js';
 import type { Table } from './table.js';
 
 /** Plain JSON, which the command keeps in a plan. */
-export interface Reading extends ColumnOptions {
+export interface Reading extends ColumnOptions, BoxReading {
   /** Takes x and y as longitude and latitude in degrees, and places the items on a globe. */
   sphere?: boolean;
   /** The option of `balance`. It is kept with the second load that it limits, so that a later step keeps to it. */
@@ -25,6 +27,7 @@ export function checkReading(reading: unknown): void {
   }
   if (reading.sphere !== undefined && typeof reading.sphere !== 'boolean')
     throw expected('INVALID_OPTION', 'reading.sphere', 'true or false', reading.sphere);
+  checkBoxReading(reading);
   const { secondTolerance = 1 } = reading;
   if (!(typeof secondTolerance === 'number' && secondTolerance >= 1))
     throw expected('INVALID_OPTION', 'reading.secondTolerance', 'a number from 1 up', secondTolerance);

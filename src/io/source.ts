@@ -80,13 +80,14 @@ export class Input {
     if (typeof source?.slice !== 'function' || typeof source.size !== 'number') {
       throw expected('INVALID_OPTION', 'source', 'a Blob or a File', source);
     }
+    let standardName: string;
     try {
-      new TextDecoder(encoding);
+      standardName = new TextDecoder(encoding).encoding;
     } catch {
       throw expected('INVALID_OPTION', '--encoding', 'an encoding such as utf-8, utf-16le or windows-1252', encoding);
     }
     const [first, second] = new Uint8Array(await source.slice(0, Math.min(2, source.size)).arrayBuffer());
-    return new Input(name, source, first === 0x1f && second === 0x8b, encoding);
+    return new Input(name, source, first === 0x1f && second === 0x8b, standardName);
   }
 
   private async *storedBytes(onProgress?: OnProgress): AsyncGenerator<Uint8Array<ArrayBuffer>> {

@@ -86,6 +86,8 @@ export interface Column extends Field {
   geometry?: GeometryType;
   /** GeoJSON keeps these outside a feature's properties. A 'feature' column is hidden, and holds the whole feature or record. */
   role?: 'id' | 'feature';
+  /** Of a text file: other files have values in it that are not whole numbers. */
+  staysText?: boolean;
 }
 
 export interface Batch {
@@ -133,7 +135,17 @@ export interface Rows {
   batches(columns: readonly number[], onProgress?: OnProgress): AsyncIterable<Batch>;
 }
 
+/** A simulation's box. Edge i runs from `min` to `max` on axis i, and by `tilts[i]` on the other axes. */
+export interface SimulationBox {
+  min: number[];
+  max: number[];
+  tilts: number[][];
+  periodic: boolean[];
+}
+
 export interface Table extends Rows {
+  /** Of a file of atoms: what it says of their time, in words, and of their box. */
+  snapshot?: { step?: string; box?: SimulationBox };
   /** What the reader decided that its user may want to know. */
   notices: string[];
   /** For a file without names: the columns that hold numbers. */

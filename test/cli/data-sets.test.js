@@ -1,8 +1,9 @@
 // Several files as one table, what a plan remembers, and what the report says of a split.
+import { execFileSync } from 'node:child_process';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scratch } from '../support/cli.js';
+import { CLI, scratch } from '../support/cli.js';
 
 const PARCELS = readFileSync(new URL('../fixtures/cases/parcels.csv', import.meta.url));
 
@@ -60,17 +61,29 @@ describe('several files', () => {
     expect(run('balance a.csv ./a.csv -p 1').stderr).toContain('is named twice');
   });
 
-  test("a column that is only in the folders' names is said to be lost", () => {
-    const { json, path } = scratch();
-    const folders = ['run=7/year=2020', 'run=7/year=2021'];
-    for (const folder of folders) {
+  test("a column that is only in the folders' names reaches --out and --split", () => {
+    const { json, path, read, run } = scratch();
+    const folders = ['t/month=10', 't/month=9'];
+    for (const [x, folder] of folders.entries()) {
       mkdirSync(path(folder), { recursive: true });
-      writeFileSync(path(`${folder}/a.csv`), 'x,y\n0,0\n');
+      writeFileSync(path(`${folder}/a.csv`), `x,y\n${x},0\n`);
     }
-    expect(json(`balance ${folders.join(' ')} -p 1`)).toMatchObject({
-      items: 2,
-      notices: [expect.stringContaining('such as year=2020 are not read')],
-    });
+    for (const names of [['t'], folders, folders.map((folder) => `${folder}/a.csv`)])
+      expect(run(`balance ${names.join(' ')} -p 1 --out -`).stdout).toBe('x,y,month,owner\n1,0,9,0\n0,0,10,0\n');
+    json('balance t -p 2 --split d');
+    expect(read('d/part-1.csv')).toBe('x,y,month,owner\n1,0,9,1\n');
+  });
+
+  test.skipIf(process.platform === 'win32').each(['csv', 'parquet'])('may outnumber the descriptors: %s', (format) => {
+    const rows = Array.from({ length: 1024 }, (_, row) => `${row},${row % 7}\n`);
+    const { path } = scratch({ 'in.csv': `x,y\n${rows.join('')}` });
+    const limited = (line) =>
+      execFileSync('sh', ['-c', `ulimit -n 1024 && "$0" "$1" ${line} --json`, process.execPath, CLI], {
+        cwd: path('.'),
+      });
+    limited(`balance in.csv -p 1024 --split d --out-format ${format} --plan p.json`);
+    const report = JSON.parse(limited('rebalance d --previous p.json --split e'));
+    expect([report.items, report.moves.count, report.partFiles.length]).toEqual([1024, 0, 1024]);
   });
 
   test('a split reads back, and the report gives each part its file, rows, load and extent', () => {
@@ -84,8 +97,8 @@ describe('several files', () => {
     const again = json('rebalance d --previous p.json');
     expect(again).toMatchObject({ input: 'd', items: 6, moves: { count: 0 } });
     expect(again.notices).toEqual([`left out ${join('d', 'README.md')}, whose extension names no format`]);
-    mkdirSync(path('d/year=2020'));
-    expect(run('locate d --plan p.json').stderr).toContain('holds the folder year=2020');
+    mkdirSync(path('d/2020'));
+    expect(run('locate d --plan p.json').stderr).toContain('holds the folder 2020');
   });
 });
 

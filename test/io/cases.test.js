@@ -4,7 +4,7 @@ import { Type, tableFromIPC } from '@uwdata/flechette';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
-import { explainResult, readItems, splitParts, writeOwners } from '../../src/entries/io.js';
+import { readItems, splitParts, writeOwners } from '../../src/entries/io.js';
 import { balanced, bytesOf, file, numbersOf, rewrite, rewriteText } from '../support/files.js';
 
 const sample = (name) => file(readFileSync(new URL(`../fixtures/cases/${name}`, import.meta.url)), name);
@@ -220,17 +220,42 @@ describe('messages name the cause', () => {
     const one = await sample('dump.lammpstrj').text();
     const source = file(one + one.replace('x y z\n1 1 1.0', 'xs ys zs\n1 1 0.1'), 'dump');
     expect(await failure(source)).toContain('is a trajectory of 2 frames');
-    expect((await numbersOf(source, { snapshot: 2 })).positions.slice(0, 3)).toEqual([0.1, 1, 1]);
+    expect((await numbersOf(source, { snapshot: 2 })).positions.slice(0, 3)).toEqual([1, 10, 10]);
   });
 
   test('heights in metres beside degrees, unless they were asked for or the model is a column', async () => {
-    const warningsOf = async (source, read) => {
-      const { data, result } = await balanced(source, { parts: 2 }, read);
-      return explainResult(data, result).warnings;
-    };
-    expect(await warningsOf(sample('degrees-and-metres.csv'))).toEqual([expect.stringContaining('--no-z')]);
-    expect(await warningsOf(sample('degrees-and-metres.csv'), { z: 'z' })).toEqual([]);
-    expect(await warningsOf(file('x,y,z\n0,0,0\n1,1,50\n0,1,100\n'))).toEqual([]);
+    const source = sample('degrees-and-metres.csv');
+    expect(await failure(source)).toMatch(/--no-z .* --z /);
+    const dimensionsOf = async (...read) => (await readItems(...read)).items.dimensions;
+    expect([await dimensionsOf(source, { z: 'z' }), await dimensionsOf(source, { z: false })]).toEqual([3, 2]);
+    expect(await dimensionsOf(file('x,y,z\n0,0,0\n1,1,50\n0,1,100\n'))).toBe(3);
+    expect(await dimensionsOf(file('2\n\nC 20 20 0\nC 21 21 90\n', 'tube.xyz'))).toBe(3);
+  });
+
+  test.each([
+    [
+      'lon,lat\n359,-90\n10.7,5991\n',
+      {},
+      'line 3, column "lat": the latitude must be in degrees, from -90 to 90, got 5991',
+    ],
+    ['Latitude (deg),long\n1,361\n', {}, 'the longitude must be in degrees'],
+    ['lon,lat\n120,1\n1,120\n', { x: 'lat', y: 'lon' }, 'line 3, column "lat": the latitude'],
+    ['{"at":{"lng":1,"lat":91}}', { x: 'at.lng', y: 'at.lat' }, 'the latitude must'],
+    [feature({ type: 'Point', coordinates: [530000, 1] }), {}, 'if the coordinates are projected, the file must name'],
+    ['n,geom\na,SRID=4326;POINT(1 91)\n', {}, 'the latitude must'],
+  ])('degrees out of range in %j', async (text, options, message) => {
+    expect(await failure(file(text, 'in'), options)).toContain(message);
+    expect((await readItems(file(text, 'in'), { ...options, skipInvalid: true })).skippedRows).toHaveLength(1);
+  });
+
+  test.each([
+    ['x,y\n530000,5991\n', {}],
+    ['lon (m),lat (m)\n530000,5991\n', {}],
+    ['long,wide\n530000,5991\n', { x: 'long', y: 'wide' }],
+    ['n,geom\na,SRID=27700;POINT(530000 5991)\n', {}],
+    ['n,wkt\na,POINT(530000 5991)\n', {}],
+  ])('but %j is not known to hold degrees', async (text, options) => {
+    expect((await numbersOf(file(text), options)).positions).toEqual([530000, 5991]);
   });
 
   test('a fault in the program is not put down to the file', async () => {

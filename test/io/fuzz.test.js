@@ -47,7 +47,7 @@ test('any cells, in any dialect and across block boundaries, come back the same 
     newline: fc.constantFrom('\n', '\r\n'),
     quotes: fc.boolean(),
   });
-  const isFormula = (text) => /^\s*(=|-\s*\S)/.test(text) && !/^\s*-[\d,]+\s*$/.test(text);
+  const isFormula = (text) => /^\s*(=|-\s*\S)/.test(text) && /[^\d\s+\-().,/]/.test(text);
   await fc.assert(
     fc.asyncProperty(fc.array(row, { maxLength: 12 }), dialect, fc.nat(120), async (given, config, slack) => {
       // The first row ends just before the first 64 KiB do.

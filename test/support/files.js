@@ -26,5 +26,5 @@ export const rewriteText = async (source, options) => String(await rewrite(sourc
 
 export async function balanced(source, { bounds, ...options }, readOptions) {
   const data = await readItems(source, readOptions);
-  return { data, result: balance({ ...data.items, bounds }, options) };
+  return { data, result: balance({ ...data.items, ...(bounds && { bounds }) }, options) };
 }

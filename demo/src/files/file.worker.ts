@@ -34,11 +34,22 @@ const api = {
   async read(file: File, { bounds, ...options }: FileOptions, onColumns: (names: string[]) => void) {
     // The menus are filled before the page hears how the read ended.
     let told: unknown;
-    const reading = readItems(sourceOf(file), { ...options, onColumns: (names) => (told = onColumns(names)) });
+    const reading = readItems(sourceOf(file), {
+      ...options,
+      ...(bounds && { periodic: false }),
+      onColumns: (names) => (told = onColumns(names)),
+    });
     dataset = await reading.finally(() => told);
     const { name, format, used, notices, items } = dataset;
     if (items.positions.length === 0) throw new Error(`${name}: has no rows to draw`);
-    return { name, format, used, notices, reading: dataset.reading, scene: stillScene(name, { ...items, bounds }) };
+    return {
+      name,
+      format,
+      used,
+      notices,
+      reading: dataset.reading,
+      scene: stillScene(name, { ...items, bounds: bounds ?? items.bounds }),
+    };
   },
 
   explain: (solution: Solution) => explainResult(dataset, solution as Result),

@@ -24,10 +24,10 @@ function columnsOf({ count, dimensions, isWeighted, still }: Scene, points: GPUB
       loads: isWeighted ? { buffer: points, offset: 12, stride: POINT_BYTES, format: 'f32' } : undefined,
     };
   }
-  const { positions, loads, bounds } = still.items;
+  const { positions, loads, bounds, periodic } = still.items;
   const upload = (values: Float64Array) =>
     ({ buffer: buffers.make(values as Float64Array<ArrayBuffer>), format: 'f64' }) as const;
-  return { count, dimensions, bounds, positions: upload(positions), loads: loads && upload(loads) };
+  return { count, dimensions, bounds, periodic, positions: upload(positions), loads: loads && upload(loads) };
 }
 
 export async function residentBackend(simulation: Simulation): Promise<Backend> {

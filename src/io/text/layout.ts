@@ -1,17 +1,16 @@
 // Finds, from a file's first lines, its delimiter, its header and where its data starts.
 import { expected } from '../../core/errors.js';
-import { type ColumnOptions, isGeometryName, namesCoordinates } from '../choose-columns.js';
+import { type ColumnOptions, isGeometryName, namesCoordinates } from '../column-names.js';
 import { isGeometryText } from '../geo/geometry.js';
 import { looksNumeric } from '../numbers.js';
-import type { Reading } from '../reading.js';
 import { fileError, type Input, notTextError } from '../source.js';
 import type { InputFormat } from '../table.js';
-import { dumpLayout } from './lammps.js';
+import { dumpHeader } from './lammps.js';
 import { isBlank, lineBlocks, type Syntax, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
 
 export interface LayoutOptions extends ColumnOptions {
-  /** How an earlier file was read. It settles the columns and `sphere` where the other options do not. */
-  reading?: Reading;
+  /** The columns of an earlier file. */
+  reading?: ColumnOptions;
   /** One character; a space means any run of white space. By default it is found from the file. */
   delimiter?: string;
   /** Whether the first row names the columns. By default that is found from the file. */
@@ -135,6 +134,15 @@ function countedPreamble(lines: string[]): number {
   return second.join() === third.join() && second.filter(Boolean).length >= 3 ? 1 : 2;
 }
 
+function dumpLayout(lines: string[], name: string, newline: string): Layout {
+  const { header, preamble, atoms } = dumpHeader(lines, name);
+  const syntax = { delimiter: WHITE_SPACE, quotes: true };
+  const { rows } = splitRecords(lines.slice(preamble.length).join('\n'), syntax);
+  const sample = rows.filter((fields) => !isBlank(fields));
+  const shape = { titleLines: 0, sample, isEmpty: sample.length === 0, width: header.length };
+  return { ...syntax, ...shape, newline, header, preamble, comment: undefined, atoms };
+}
+
 export async function findLayout(input: Input, format: InputFormat, options: LayoutOptions): Promise<Layout> {
   if (options.delimiter !== undefined && !/^[^"\r\n\d]$/.test(options.delimiter)) {
     throw expected('INVALID_OPTION', '--delimiter', 'one character other than a quote or a digit', options.delimiter);
@@ -148,7 +156,7 @@ export async function findLayout(input: Input, format: InputFormat, options: Lay
   if (text.slice(0, 16).includes('\0')) throw notTextError(input.name, input.encoding);
   const lines = text.split('\n');
   const newline = lines[0].endsWith('\r') ? '\r\n' : '\n';
-  if (format === 'lammpstrj') return { ...dumpLayout(text, input.name), newline };
+  if (format === 'lammpstrj') return dumpLayout(lines.map(withoutReturns), input.name, newline);
   const quotes = options.quotes ?? true;
   const declared = options.delimiter ?? /^"?sep=(.)"?\s*$/i.exec(lines[0])?.[1];
   const skipped = format === 'xyz' ? countedPreamble(lines) : 0;

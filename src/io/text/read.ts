@@ -1,16 +1,17 @@
 // CSV, TSV and whitespace-separated text. Every field stays the text that was typed.
 import { describe } from '../../core/errors.js';
-import { isGeometryName } from '../choose-columns.js';
+import { isGeometryName } from '../column-names.js';
 import { formatOfName } from '../formats.js';
 import { isGeometryText, isHexWkb } from '../geo/geometry.js';
 import { fileError, type Input } from '../source.js';
 import { type Batch, type Column, type InputFormat, type OnProgress, type Table, unnamedColumn } from '../table.js';
 import { appendToText } from './append.js';
-import { declaredNames } from './extended-xyz.js';
+import { declaredBox, declaredNames } from './extended-xyz.js';
+import { dumpBox } from './lammps.js';
 import { findLayout, type LayoutOptions, numericColumns } from './layout.js';
 import { LineIndex } from './line-index.js';
 import { fitToWidth, isBlank, readRecords, WHITE_SPACE } from './records.js';
-import { pickSnapshot } from './snapshots.js';
+import { pickSnapshot, stepIn } from './snapshots.js';
 
 /** CloudCompare starts its header with these. */
 const HEADER_MARK = '//';
@@ -21,7 +22,7 @@ async function openSnapshot(whole: Input, format: InputFormat, options: LayoutOp
     if (options.snapshot !== undefined) throw noSnapshotsError(whole.name);
     return { input: whole, layout, linesAbove: 0 };
   }
-  const { input, linesAbove } = await pickSnapshot(whole, format === 'lammpstrj' ? format : 'xyz', options.snapshot);
+  const { input, linesAbove } = await pickSnapshot(whole, format, options.snapshot);
   return { input, layout: input === whole ? layout : await findLayout(input, format, options), linesAbove };
 }
 
@@ -88,7 +89,9 @@ export async function openText(whole: Input, given: InputFormat, options: Layout
   }
 
   const [first, second, third] = await input.head();
-  const byteOrderMark = first === 0xef && second === 0xbb && third === 0xbf;
+  // Output is UTF-8, which Excel would take for the encoding that the input had, unless it is marked.
+  const byteOrderMark =
+    (first === 0xef && second === 0xbb && third === 0xbf) || (!isSpaced && input.encoding !== 'utf-8');
   // Any text is tried as CSV, but tabs in a .txt file or a pipe must not end up in an output named .csv.
   const isTabbed = given === 'tsv' || (delimiter === '\t' && formatOfName(input.name) !== 'csv');
   const isDump = given === 'lammpstrj';
@@ -106,6 +109,10 @@ export async function openText(whole: Input, given: InputFormat, options: Layout
       comment: layout.comment,
       items: isDump ? layout.preamble.slice(0, -1) : undefined,
       headerMark,
+    },
+    snapshot: layout.atoms && {
+      step: stepIn(layout.preamble.join('\n'), given),
+      box: isDump ? dumpBox(layout.preamble, input.name) : declaredBox(layout.comment ?? ''),
     },
     notices: titleLines > 0 ? [`skipped ${skipped}`] : [],
     numericColumns: names ? undefined : numericColumns(layout),

@@ -1,0 +1,2 @@
+export { type Path, readItems } from '../node/read-paths.js';
+export * from './io.js';
