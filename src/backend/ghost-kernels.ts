@@ -55,17 +55,16 @@ export const BLOCK_WORDS = 4 * BLOCK_ZONES;
 
 /**
  * An item is copied once to each target that has a candidate zone within the larger of its radius and the zone's.
- * Calls come in the order below.
+ * Calls come in the order below, and the last two with the same candidates.
  */
 export interface GhostKernels {
   /** The boxes of the first clumps, one a part. A position that is not finite throws what `findBadValue` returns. */
   measureParts(partCount: number): Awaitable<Int32Array>;
   /** Takes a split for each of the clumps last measured, and gives the boxes of the `count` clumps that follow those. */
   split(splits: Int32Array, count: number): Awaitable<Int32Array>;
-  useCandidates(candidates: Candidates): void;
-  countCopies(): Awaitable<number>;
+  countCopies(candidates: Candidates): Awaitable<number>;
   /** Pairs of (item, target), by item and then in the order of its zones, in pieces of any length. */
-  listCopies(): Awaitable<Uint32Array[]>;
+  listCopies(candidates: Candidates): Awaitable<Uint32Array[]>;
   /** Never throws. */
   release(): void;
 }

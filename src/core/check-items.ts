@@ -137,7 +137,7 @@ function checkLoads(name: 'loads' | 'secondLoads', loads: Loads, count: number):
   return loads;
 }
 
-export function checkItems(items: Items & { count?: unknown }): HostItems {
+export function checkItems(items: Items & { count?: unknown; owners?: unknown }): HostItems {
   if (typeof items !== 'object' || items === null || Array.isArray(items) || ArrayBuffer.isView(items)) {
     throw expected('INVALID_ITEMS', 'items', '{ positions, dimensions } or { keys }', items);
   }
@@ -145,6 +145,12 @@ export function checkItems(items: Items & { count?: unknown }): HostItems {
     const takers =
       'the balance and rebalance of createBalancer({ device }), with backend auto or gpu, and by curvecut/gpu';
     throw new CurvecutError('INVALID_ITEMS', `items in GPUBuffers are taken only by ${takers}`);
+  }
+  if (isRecord(items.owners) && isRecord(items.owners.buffer) && 'mapAsync' in items.owners.buffer) {
+    throw new CurvecutError(
+      'INVALID_ITEMS',
+      'items.owners is a GPUBuffer, so the positions or keys must be in one too',
+    );
   }
   const checked = checkPlaces(items);
   const { loads, secondLoads, count = checked.count } = items;

@@ -27,7 +27,6 @@ class CpuGhosts implements GhostKernels {
   private clumps = 0;
   /** The numbers of the clumps last measured. */
   private newest = { first: 0, end: 0 };
-  private candidates!: Candidates;
 
   constructor(private readonly input: GhostInput) {}
 
@@ -66,21 +65,17 @@ class CpuGhosts implements GhostKernels {
     return this.takeBoxes(boxes, count);
   }
 
-  useCandidates(candidates: Candidates): void {
-    this.candidates = candidates;
-  }
-
-  countCopies(): number {
+  countCopies(candidates: Candidates): number {
     let total = 0;
-    this.match((pairs) => {
+    this.match(candidates, (pairs) => {
       total += pairs.length / 2;
     });
     return total;
   }
 
-  listCopies(): Uint32Array[] {
+  listCopies(candidates: Candidates): Uint32Array[] {
     const pieces: Uint32Array[] = [];
-    this.match((pairs) => pieces.push(pairs.slice()));
+    this.match(candidates, (pairs) => pieces.push(pairs.slice()));
     return pieces;
   }
 
@@ -106,10 +101,9 @@ class CpuGhosts implements GhostKernels {
     return this.workspace.i32.slice(address / 4, address / 4 + count * BOX_WORDS);
   }
 
-  private match(take: (pairs: Uint32Array) => void): void {
+  private match({ scopes, blocks, targets }: Candidates, take: (pairs: Uint32Array) => void): void {
     const { workspace, kernels } = this;
     const { count } = this.input.items;
-    const { scopes, blocks, targets } = this.candidates;
     const tables = [scopes, new Int32Array(blocks.buffer), targets];
     // The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends.
     let mostBlocks = 0;

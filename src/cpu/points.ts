@@ -2,7 +2,7 @@
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
 import { AXIS_BITS, originCell } from '../space/frame.js';
-import { usePeriods } from './periodic.js';
+import { periodicAxes } from '../space/periodic.js';
 import { isFloat32, skewOf, type Workspace } from './workspace.js';
 
 /** Copies points to a slot, in the form that the kernels expect until the next `PointStager` is made. */
@@ -62,6 +62,14 @@ export function findExtent(workspace: Workspace, positions: Positions, dimension
   // Bounding a chunk takes less time than handing it from this core's cache to another's.
   workspace.share('boundChunk', { feed: new PointStager(workspace, positions, dimensions).feed, alone: true });
   return readBounds(workspace, dimensions);
+}
+
+/** Sets up `wrapImages` of wasm/periodic.ts for a frame. */
+function usePeriods({ f64, kernels }: Workspace, frame: Frame): void {
+  const axes = periodicAxes(frame).flatMap((period) =>
+    period ? [period.min, period.max, period.tick, period.ticks, period.low, period.phase] : [0, 0, 0, 0, 0, 0],
+  );
+  f64.set([frame.periodic ? 8 * frame.dimensions : 0, ...axes], kernels.PERIODS.value / 8);
 }
 
 /** Sets up the `quantise` kernel for some points in a frame. */

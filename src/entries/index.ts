@@ -14,12 +14,9 @@ export type {
   ResidentResult,
 } from '../gpu/resident/types.js';
 export type { Moves, RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
-export { balance } from '../runtime/balance.js';
 export type { Abortable, Balancer, BalancerInfo, BalancerOptions } from '../runtime/balancer.js';
+export { balance, findGhosts, locate, rebalance } from '../runtime/calls.js';
 export { evaluate } from '../runtime/evaluate.js';
-export { findGhosts } from '../runtime/find-ghosts.js';
-export { locate } from '../runtime/locate.js';
-export { rebalance } from '../runtime/rebalance.js';
 export { createLocator, type Locator, locateBox } from '../space/locator.js';
 
 /** A balancer that keeps its device, threads and buffers between calls. */

@@ -6,8 +6,8 @@ import type { Kernels } from '../cpu/kernels.js';
 import { withWorkspace } from '../cpu/pool.js';
 import type { Workspace } from '../cpu/workspace.js';
 import type { Clumps } from './clumps.js';
-import type { Targets } from './targets.js';
 import { WordList } from './word-list.js';
+import type { Targets } from './zones.js';
 
 /** So few clumps are not halved again. */
 const FEW_CLUMPS = 6;
@@ -15,7 +15,7 @@ const FEW_CLUMPS = 6;
 const MOST_PERIODS = 2.5;
 const BOX_BYTES = 4 * BOX_WORDS;
 
-export interface Search {
+interface FoundCandidates {
   /** Undefined if there are no ghosts, or surely too many. */
   candidates: Candidates | undefined;
   /** The ghosts number at least and at most these. Once the least passes MAX_GHOSTS, the search stops short. */
@@ -24,7 +24,7 @@ export interface Search {
 }
 
 /** The clumps listed between two addresses, and the numbers of the first and after the last image of a zone near them. */
-type Start = [begin: number, end: number, firstImage: number, endImage: number];
+type ClumpBatch = [begin: number, end: number, firstImage: number, endImage: number];
 
 class CandidateSearch {
   private readonly kernels: Kernels;
@@ -54,15 +54,15 @@ class CandidateSearch {
     [this.begins, this.lengths, this.radii] = [0, 1, 2].map(() => new Int32Array(clumps.numbers.length));
   }
 
-  run(): Search {
+  run(): FoundCandidates {
     const { clumps, targets } = this;
     this.boxes = this.store(clumps.boxes);
     this.box = this.store(new Int32Array(BOX_WORDS));
     const order = this.store(clumps.numbers.map((_, clump) => clump));
-    const starts = clumps.numbers.length > 0 ? this.startsOf(order, order + clumps.numbers.byteLength) : [];
+    const batches = clumps.numbers.length > 0 ? this.batchesOf(order, order + clumps.numbers.byteLength) : [];
     this.images = this.store(targets.images.view());
     this.homes = this.store(targets.homes.view());
-    for (const [begin, end, firstImage, endImage] of starts) {
+    for (const [begin, end, firstImage, endImage] of batches) {
       const [list, length] = [this.free, endImage - firstImage];
       const words = this.reach(list + 4 * length);
       for (let entry = 0; entry < length; entry++) words[list / 4 + entry] = firstImage + entry;
@@ -94,14 +94,14 @@ class CandidateSearch {
     return address;
   }
 
-  private startsOf(begin: number, end: number): Start[] {
+  private batchesOf(begin: number, end: number): ClumpBatch[] {
     const { targets } = this;
     this.kernels.encloseClumps(this.boxes, begin, end, this.box);
     const box = this.workspace.i32.subarray(this.box / 4, this.box / 4 + BOX_WORDS);
     const isWide = this.periods.some((period, axis) => period && box[HIGH + axis] - box[axis] > MOST_PERIODS * period);
     if (isWide && end - begin > 4) {
       const middle = begin + 4 * this.kernels.halveClumps(this.boxes, begin, end, this.box);
-      return [...this.startsOf(begin, middle), ...this.startsOf(middle, end)];
+      return [...this.batchesOf(begin, middle), ...this.batchesOf(middle, end)];
     }
     const firstImage = targets.homes.length;
     targets.addImagesNear(box);
@@ -159,5 +159,5 @@ class CandidateSearch {
   }
 }
 
-export const findCandidates = (clumps: Clumps, targets: Targets, periods: number[]): Search =>
+export const findCandidates = (clumps: Clumps, targets: Targets, periods: number[]): FoundCandidates =>
   withWorkspace((workspace) => new CandidateSearch(workspace, clumps, targets, periods).run());

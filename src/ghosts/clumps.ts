@@ -6,8 +6,8 @@ import { BOX_WORDS, type GhostKernels, HIGH, ITEM_COUNT, RADIUS, SPLIT_WORDS, TA
 import { CurvecutError } from '../core/errors.js';
 import { type Task, wait } from '../core/task.js';
 import type { GhostQuery } from './query.js';
-import type { RegionZones } from './region-zones.js';
 import { WordList } from './word-list.js';
+import type { RegionZones } from './zones.js';
 
 /** The items to aim for in a clump. Smaller clumps cost the host more, and larger ones cost each item more tests. */
 const CLUMP_ITEMS = 64;
@@ -30,7 +30,7 @@ export interface Clumps {
   numberCount: number;
   itemCounts: Int32Array;
   /** As zones, those that the plan's regions do not stand for. */
-  reach: Int32Array;
+  zones: Int32Array;
 }
 
 function checkPeriodsAway({ lattice, plan }: GhostQuery, boxes: Int32Array): void {
@@ -85,7 +85,7 @@ function wantedChildren(query: GhostQuery, boxes: Int32Array, at: number, isStra
 
 /** @param regions undefined if the clumps are to stand for their parts alone */
 export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?: RegionZones): Task<Clumps> {
-  const [kept, numbers, itemCounts, reach] = Array.from({ length: 4 }, () => new WordList());
+  const [kept, numbers, itemCounts, strays] = Array.from({ length: 4 }, () => new WordList());
   let parts: Int32Array = Int32Array.from(query.plan.parts.keys());
   let first = 0;
 
@@ -110,7 +110,7 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?
       boxes[at + TAG] = parts[clump];
       kept.append(boxes, at, BOX_WORDS);
       boxes[at + RADIUS] ||= query.radius;
-      if (isStray) reach.append(boxes, at, BOX_WORDS);
+      if (isStray) strays.append(boxes, at, BOX_WORDS);
     }
     [first, parts] = [next, childParts.view()];
     return splits;
@@ -125,6 +125,6 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?
     numbers: numbers.view(),
     numberCount: first,
     itemCounts: itemCounts.view(),
-    reach: reach.view().slice(),
+    zones: strays.view().slice(),
   };
 }

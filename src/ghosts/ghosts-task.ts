@@ -1,12 +1,19 @@
 // Finds ghosts without a search among pairs of items.
 //
-// A *zone* is a box that may hold items of one part, with the largest radius that they may have. An item is a part's
-// ghost if it is within reach of one of the part's zones, so none is missed as long as every item is in a zone of its
-// owner. With one radius the zones are the plan's regions, and the clumps of any items that have strayed from those.
-// With a radius for each item they are the clumps alone, since a region says nothing about radii.
+// A *clump* is a few dozen items of one part that lie close together. A *zone* is a box that may hold items of one part,
+// with the largest radius that they may have. An item is copied to each part that has a zone within range of it.
 //
-//   clumps of items -> zones -> the zones near each clump -> each item against its clump's zones -> lists by part
-
+//   1. Gather the items into clumps, in a few passes over them (clumps.ts).
+//   2. Make the zones (zones.ts). With one radius they are the plan's regions, and the clumps that have strayed from
+//      those. With a radius for each item they are the clumps alone, since a region says nothing about radii.
+//   3. For each clump, list the zones and their periodic images that are near its box (candidates.ts).
+//   4. Test each item against its clump's list, in one pass over the items.
+//   5. Sort the copies by part.
+//
+// Invariants:
+// - Every item lies in a zone of its owner, whose radius is at least its own. So no ghost is missed.
+// - All lengths are integers on one lattice, and are rounded outwards. So every backend gives the same lists.
+// - Only steps 1 and 4 read single items, and the backend makes them. The rest is the host's work, on boxes.
 import type { GhostInput, GhostKernels } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
 import { MAX_GHOSTS } from '../core/limits.js';
@@ -14,12 +21,11 @@ import { type Awaitable, type Task, wait } from '../core/task.js';
 import { findCandidates } from './candidates.js';
 import { gatherClumps } from './clumps.js';
 import type { GhostQuery } from './query.js';
-import { RegionZones } from './region-zones.js';
-import { Targets } from './targets.js';
 import type { Ghosts } from './types.js';
+import { RegionZones, Targets } from './zones.js';
 
 /** From the zones that this process's items add to the plan's, to those of all processes, joined in any order. */
-export type ShareReach = (own: Int32Array) => Awaitable<Int32Array>;
+export type ShareZones = (own: Int32Array) => Awaitable<Int32Array>;
 
 function refuseTooMany(least: number): void {
   if (least <= MAX_GHOSTS) return;
@@ -27,30 +33,26 @@ function refuseTooMany(least: number): void {
   throw new CurvecutError('LIMIT_EXCEEDED', `the radius gives at least ${got} ghosts, and the limit is ${most}`);
 }
 
-/** The whole of `findGhosts`, on any backend. `shareReach` is called once. */
+/** The whole of `findGhosts`, on any backend. `shareZones` is called once. */
 export function* ghostsTask(
   openKernels: (input: GhostInput) => GhostKernels,
   query: GhostQuery,
-  shareReach: ShareReach = (own) => own,
+  shareZones: ShareZones = (own) => own,
 ): Task<Ghosts> {
   const { plan, lattice } = query;
   const regions = query.radii ? undefined : new RegionZones(query);
   const kernels = openKernels(query);
   try {
     const clumps = yield* gatherClumps(kernels, query, regions);
-    const reach = yield* wait(shareReach(clumps.reach));
-    const zones = new Int32Array(reach.length + (regions?.zones.length ?? 0));
-    zones.set(reach);
-    zones.set(regions?.zones ?? [], reach.length);
+    const strays = yield* wait(shareZones(clumps.zones));
+    const zones = new Int32Array(strays.length + (regions?.zones.length ?? 0));
+    zones.set(strays);
+    zones.set(regions?.zones ?? [], strays.length);
     const targets = new Targets(zones, lattice.periods);
     const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, targets, lattice.periods);
     refuseTooMany(leastGhosts);
-    let copies: Uint32Array[] = [];
-    if (candidates) {
-      kernels.useCandidates(candidates);
-      if (mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies()));
-      copies = yield* wait(kernels.listCopies());
-    }
+    if (candidates && mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies(candidates)));
+    const copies = candidates ? yield* wait(kernels.listCopies(candidates)) : [];
     return targets.toGhosts(copies, plan.parts.length, plan.frame.dimensions);
   } finally {
     kernels.release();

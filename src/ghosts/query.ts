@@ -2,6 +2,7 @@ import type { GhostInput } from '../backend/ghost-kernels.js';
 import { isArrayOf } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { CurvecutError, expected } from '../core/errors.js';
+import type { OptionKeys } from '../core/option-keys.js';
 import type { PositionedItems } from '../core/types.js';
 import { checkSamePlaces, compilePlan } from '../space/compile-plan.js';
 import { FrameLattice } from '../space/lattice.js';
@@ -18,6 +19,8 @@ export interface GhostQuery extends GhostInput {
   /** In lattice units; 0 with a radius for each item. */
   radius: number;
 }
+
+export const GHOST_KEYS: OptionKeys<GhostOptions> = { radius: true };
 
 const RADIUS_ARRAYS = ['Float32Array', 'Float64Array', 'Int32Array', 'Uint32Array', 'Uint16Array', 'Uint8Array'];
 
@@ -42,6 +45,7 @@ function radiiOn(lattice: FrameLattice, given: ArrayLike<number>, count: number,
   return radii;
 }
 
+/** @param options an object whose keys are checked */
 export function checkGhostQuery(given: PositionedItems, ownership: Ownership, options: GhostOptions): GhostQuery {
   const items = checkItemsFor(ownership?.plan, given);
   if (!items.positions) throw new CurvecutError('INVALID_ITEMS', 'findGhosts needs positions, got keys');
@@ -52,9 +56,6 @@ export function checkGhostQuery(given: PositionedItems, ownership: Ownership, op
   checkSamePlaces(plan, items);
   const { owners } = ownership;
   checkOwners('owners', owners, items.count, plan.parts.length);
-  if (typeof options !== 'object' || options === null) {
-    throw expected('INVALID_OPTION', 'options', 'an object such as { radius: 2.5 }', options);
-  }
   if (items.periodic) plan.frame = withPeriodic(plan.frame, items.periodic);
   const lattice = new FrameLattice(plan.frame);
   const most = Math.min(...periodsOf(plan.frame).map((period) => period || Number.MAX_VALUE));

@@ -53,7 +53,6 @@ export class GpuGhosts implements GhostKernels {
   private readonly params: Uint32Array;
   private readonly copyingGroups: number;
   private clumpCount = 0;
-  private candidates!: Candidates;
   /** Once they are counted: how many copies there are, and the GroupCopies that place each workgroup's. */
   private counted: { total: number; groups: Uint32Array } | undefined;
 
@@ -96,17 +95,13 @@ export class GpuGhosts implements GhostKernels {
     return new Int32Array(clumpBoxes);
   }
 
-  useCandidates(candidates: Candidates): void {
-    this.candidates = candidates;
-  }
-
-  async countCopies(): Promise<number> {
-    this.counted ??= await this.count();
+  async countCopies(candidates: Candidates): Promise<number> {
+    this.counted ??= await this.count(candidates);
     return this.counted.total;
   }
 
-  async listCopies(): Promise<Uint32Array[]> {
-    const { total, groups } = this.counted ?? (await this.count());
+  async listCopies(candidates: Candidates): Promise<Uint32Array[]> {
+    const { total, groups } = this.counted ?? (await this.count(candidates));
     const mostPairs = this.mostPairs ?? largestBuffer(this.trips.workspace.device) / PAIR_BYTES;
     const pieces: Uint32Array[] = [];
     for (let firstSlot = 0; firstSlot < total; firstSlot += mostPairs) {
@@ -124,8 +119,7 @@ export class GpuGhosts implements GhostKernels {
     return pieces;
   }
 
-  private async count(): Promise<{ total: number; groups: Uint32Array }> {
-    const { scopes, blocks, targets } = this.candidates;
+  private async count({ scopes, blocks, targets }: Candidates): Promise<{ total: number; groups: Uint32Array }> {
     const { groupCopies } = await this.trips.run(this.bindings, (recorder) => {
       const zeros = new Uint32Array(this.copyingGroups * GROUP_WORDS);
       recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneTargets: targets, groupCopies: zeros });

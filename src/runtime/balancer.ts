@@ -1,29 +1,30 @@
-import type { Backend } from '../backend/backend.js';
-import type { CheckedItems, HostItems } from '../core/backend.js';
-import { isResident } from '../core/check-items.js';
+import type { LocalBackend } from '../backend/backend.js';
+import type { CheckedItems } from '../core/backend.js';
+import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
 import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
-import { checkGhostQuery } from '../ghosts/query.js';
+import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';
 import type { GhostOptions, Ghosts, Ownership } from '../ghosts/types.js';
-import { type AdapterDescription, openDevice } from '../gpu/device.js';
+import { type AdapterDescription, checkDevice, openDevice } from '../gpu/device.js';
 import type {
   ResidentItems,
   ResidentRebalanceOptions,
   ResidentRebalanceResult,
   ResidentResult,
 } from '../gpu/resident/types.js';
+import { BALANCE_KEYS, MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { checkItemsFor } from '../space/sphere.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
+import { REBALANCE_KEYS } from '../spatial/rebalancing/options.js';
+import { checkLocate } from './calls.js';
 import { type Attempt, type BackendChoice, type CallTraits, Dispatcher } from './dispatcher.js';
 import { GpuSlot } from './gpu-slot.js';
-import { checkLocate } from './locate.js';
 import { balanceResident, rebalanceResident } from './resident.js';
 import { Turns } from './turns.js';
 
@@ -82,7 +83,10 @@ const abandoned = new FinalizationRegistry((cpu: ThreadedBackend) => cpu.stopHel
 
 const BALANCER_KEYS: OptionKeys<BalancerOptions> = { backend: true, device: true, threads: true };
 
-const dispatchers = new WeakMap<Balancer, Dispatcher>();
+const SIGNAL_KEY: OptionKeys<Abortable> = { signal: true };
+
+/** A balancer's field for `runOn`, which is no part of its public face. */
+const DISPATCHER = Symbol('dispatcher');
 
 /** Runs `attempt` on the backend that the balancer picks, and under `auto` again on the CPU if the GPU fails. */
 export function runOn<T>(
@@ -92,20 +96,17 @@ export function runOn<T>(
   attempt: Attempt<T>,
   traits?: CallTraits,
 ): Promise<T> {
-  const dispatcher = dispatchers.get(balancer);
+  const dispatcher = (balancer as { [DISPATCHER]?: Dispatcher })?.[DISPATCHER];
   if (!dispatcher) throw expected('INVALID_OPTION', 'balancer', 'a result of createBalancer', balancer);
   return dispatcher.run(items, signal, attempt, traits);
 }
 
-/** The options are not checked yet. */
-export function traitsOf(
-  call: string,
-  options: Partial<BalanceOptions & { previous: { plan: Plan } }> | undefined,
-): CallTraits {
-  const plan = options?.previous?.plan;
-  const parts = options?.parts ?? plan?.parts;
-  const kind = `${call} ${String(options?.strategy)} ${plan?.tree !== undefined} ${options?.order === true}`;
-  return { kind, parts: typeof parts === 'number' ? parts : (parts?.length ?? 1), canBeGivenUp: true };
+/** The options' values are not checked yet. */
+export function traitsOf(call: string, options: Partial<BalanceOptions & RebalanceOptions>): CallTraits {
+  const plan = options.previous?.plan;
+  const parts = options.parts ?? plan?.parts;
+  const kind = `${call} ${String(options.strategy)} ${plan?.tree !== undefined} ${options.order === true}`;
+  return { kind, parts: typeof parts === 'number' ? parts : (parts?.length ?? 1) };
 }
 
 function checkOptions(options: BalancerOptions): BalancerOptions & { backend: BackendChoice } {
@@ -113,19 +114,11 @@ function checkOptions(options: BalancerOptions): BalancerOptions & { backend: Ba
   const { backend = 'auto', device, threads } = options;
   if (!['auto', 'gpu', 'cpu'].includes(backend))
     throw expected('INVALID_OPTION', 'backend', 'auto, gpu or cpu', backend);
-  if (device !== undefined && typeof device?.createComputePipeline !== 'function') {
-    throw expected('INVALID_OPTION', 'device', 'a GPUDevice', device);
-  }
+  if (device !== undefined) checkDevice(device);
   if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) {
     throw expected('INVALID_OPTION', 'threads', 'a whole number from 1 up', threads);
   }
   return { backend, device, threads };
-}
-
-/** Beside places in arrays, a buffer for the owners would never be filled. */
-function refuseOwnersBuffer({ owners }: Partial<ResidentItems>): void {
-  if (typeof owners?.buffer?.mapAsync !== 'function') return;
-  throw new CurvecutError('INVALID_ITEMS', 'items.owners is a GPUBuffer, so the positions or keys must be in one too');
 }
 
 export async function createBalancerOn(platform: Platform, options: BalancerOptions = {}): Promise<Balancer> {
@@ -138,7 +131,10 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
   const cpuTurns = new Turns();
   abandoned.register(dispatcher, cpu);
 
-  const inTurn = <T>(backend: Backend, start: () => Task<T>, signal: AbortSignal | undefined): Promise<T> => {
+  const takesBuffers = (items: Items | ResidentItems): items is ResidentItems =>
+    device !== undefined && gpu !== undefined && isResident(items);
+
+  const runTask = <T>(backend: LocalBackend, start: () => Task<T>, signal: AbortSignal | undefined): Promise<T> => {
     const work = (): Promise<T> => {
       throwIfAborted(signal);
       return runAsync(start(), signal);
@@ -147,57 +143,51 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     return backend === cpu ? cpuTurns.take(work) : work();
   };
 
-  const run = async <Options extends object, T extends Result>(
-    name: string,
-    task: (backend: Backend, items: HostItems, options: Options) => Task<T>,
-    resident: (dispatcher: Dispatcher, device: GPUDevice, items: ResidentItems, options: never) => Promise<object>,
-    items: Items | ResidentItems,
-    options: Options & Abortable,
-  ): Promise<object> => {
-    if (!isRecord(options)) throw expected('INVALID_OPTION', 'options', 'an object', options);
-    if (device && gpu && isResident(items))
-      return resident(dispatcher, device, items as ResidentItems, options as never);
-    const checked = checkItemsFor((options as Partial<RebalanceOptions>).previous?.plan, items as Items);
-    refuseOwnersBuffer(items as object);
-    // A copy, since the call may wait its turn while the caller changes the object for the next one.
-    const { signal, ...given } = options;
-    const attempt: Attempt<T> = async (backend, own, reason) => {
-      const result = await inTurn(backend, () => task(backend, checked, given as Options), own);
-      result.backendReason = backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason;
-      return result;
+  const attemptOf =
+    <R extends Result>(taskOn: (backend: LocalBackend) => Task<R>): Attempt<R> =>
+    async (backend, signal, reason) => {
+      const result = await runTask(backend, () => taskOn(backend), signal);
+      return { ...result, backendReason: backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason };
     };
-    return dispatcher.run(checked, signal, attempt, traitsOf(name, given));
-  };
 
-  const balancer: Balancer = {
-    get info() {
+  // Each call copies its options, since it may wait its turn while the caller changes the object for the next one.
+  const balancer = {
+    [DISPATCHER]: dispatcher,
+    get info(): BalancerInfo {
       return { backend: choice, adapter: gpu?.adapter ?? null, reason: dispatcher.whyNoGpu(), threads: cpu.threads };
     },
-    balance: ((items: Items, options: BalanceOptions) =>
-      run<BalanceOptions, Result>('balance', balanceTask, balanceResident, items, options)) as Balancer['balance'],
-    rebalance: ((items: Items, options: RebalanceOptions) =>
-      run<RebalanceOptions, RebalanceResult>(
-        'rebalance',
-        rebalanceTask,
-        rebalanceResident,
-        items,
-        options,
-      )) as Balancer['rebalance'],
-    async locate(plan, places, options = {}) {
-      checkOptionKeys(options, { signal: true });
+    async balance(given: Items | ResidentItems, options: BalanceOptions & Abortable): Promise<Result | ResidentResult> {
+      checkOptionKeys(options, { ...BALANCE_KEYS, ...SIGNAL_KEY }, MISPLACED_KEYS);
+      if (takesBuffers(given)) return balanceResident(dispatcher, device as GPUDevice, given, options);
+      const { signal, ...own } = options;
+      const items = checkItems(given);
+      const attempt = attemptOf((backend) => balanceTask(backend, items, own));
+      return dispatcher.run(items, signal, attempt, traitsOf('balance', own));
+    },
+    async rebalance(
+      given: Items | ResidentItems,
+      options: RebalanceOptions & ResidentRebalanceOptions & Abortable,
+    ): Promise<RebalanceResult | ResidentRebalanceResult> {
+      const movesKey = takesBuffers(given) && ({ moves: true } as const);
+      checkOptionKeys(options, { ...REBALANCE_KEYS, ...SIGNAL_KEY, ...movesKey }, MISPLACED_KEYS);
+      if (takesBuffers(given)) return rebalanceResident(dispatcher, device as GPUDevice, given, options);
+      const { signal, ...own } = options;
+      const items = checkItemsFor(own.previous?.plan, given);
+      const attempt = attemptOf((backend) => rebalanceTask(backend, items, own));
+      return dispatcher.run(items, signal, attempt, traitsOf('rebalance', own));
+    },
+    async locate(plan: Plan, places: Positions | BigUint64Array, options: Abortable = {}) {
+      checkOptionKeys(options, SIGNAL_KEY);
       const [items, table] = checkLocate(plan, places);
-      const traits = { kind: 'locate', parts: 1, canBeGivenUp: true };
+      const traits = { kind: 'locate', parts: 1 };
       return dispatcher.run(items, options.signal, async (backend) => backend.locate(items, table), traits);
     },
-    async findGhosts(items, ownership, options) {
+    async findGhosts(items: PositionedItems, ownership: Ownership, options: GhostOptions & Abortable) {
+      checkOptionKeys(options, { ...GHOST_KEYS, ...SIGNAL_KEY }, MISPLACED_KEYS);
       const query = checkGhostQuery(items, ownership, options);
       const attempt: Attempt<Ghosts> = (backend, signal) =>
-        inTurn(backend, () => ghostsTask(backend.openGhosts, query), signal);
-      const traits = {
-        kind: `findGhosts ${typeof options.radius}`,
-        parts: query.plan.parts.length,
-        canBeGivenUp: true,
-      };
+        runTask(backend, () => ghostsTask(backend.openGhosts, query), signal);
+      const traits = { kind: `findGhosts ${typeof options.radius}`, parts: query.plan.parts.length };
       return dispatcher.run(query.items, options.signal, attempt, traits);
     },
     destroy() {
@@ -205,6 +195,5 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       cpu.stopHelpers();
     },
   };
-  dispatchers.set(balancer, dispatcher);
-  return balancer;
+  return balancer as Balancer;
 }

@@ -9,11 +9,8 @@ import { type GpuSlot, isGpuFailure } from './gpu-slot.js';
 
 export type BackendChoice = 'auto' | 'gpu' | 'cpu';
 
-/** What a call tells the dispatcher of itself, apart from its items. */
-export interface CallTraits extends Omit<Workload, 'count'> {
-  /** The attempt may be aborted, and made again on the CPU before it has settled. */
-  canBeGivenUp?: boolean;
-}
+/** What a call tells `auto` of itself. Without them it is a group's, which is never given up, since others wait on it. */
+export type CallTraits = Omit<Workload, 'count'>;
 
 /** One try at a call. `signal` also fires on destroy; `reason` says why this backend has it. */
 export type Attempt<T> = (backend: LocalBackend, signal: AbortSignal | undefined, reason: string) => Promise<T>;
@@ -38,12 +35,7 @@ export class Dispatcher {
     private readonly gpu: GpuSlot | undefined,
   ) {}
 
-  run<T>(
-    items: CheckedItems,
-    signal: AbortSignal | undefined,
-    attempt: Attempt<T>,
-    traits: CallTraits = { kind: 'other', parts: 1 },
-  ): Promise<T> {
+  run<T>(items: CheckedItems, signal: AbortSignal | undefined, attempt: Attempt<T>, traits?: CallTraits): Promise<T> {
     const { gpu, choice } = this;
     if (!gpu) return this.untilEnded(signal, (own) => this.onCpu(attempt, own, 'requested'));
     if (choice === 'auto' && !isOnDevice(items)) {
@@ -130,9 +122,10 @@ export class Dispatcher {
     items: CheckedItems,
     signal: AbortSignal,
     attempt: Attempt<T>,
-    traits: CallTraits,
+    traits: CallTraits | undefined,
   ): Promise<T> {
-    const workload = { kind: `${traits.kind} ${items.loads !== undefined}`, count: items.count, parts: traits.parts };
+    const { kind = 'sharded', parts = 1 } = traits ?? {};
+    const workload = { kind: `${kind} ${items.loads !== undefined}`, count: items.count, parts };
     // A call that waits behind another says nothing of its backend's speed.
     const isAlone = this.pending.size === 1;
     const timed = async (backend: LocalBackend['name'], run: () => Promise<T>): Promise<T> => {
@@ -157,7 +150,7 @@ export class Dispatcher {
         throwIfAborted(trySignal);
         return attempt(opened, trySignal, `${gpu.adapter?.name}: ${reason}`);
       });
-    const limit = traits.canBeGivenUp ? deadline && deadline * this.pending.size : undefined;
+    const limit = traits && deadline && deadline * this.pending.size;
     try {
       return await timed('gpu', () => withinTime(limit, signal, onGpu));
     } catch (error) {

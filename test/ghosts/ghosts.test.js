@@ -127,7 +127,7 @@ test('bad arguments are refused by name', () => {
   expect(withRadius([0, '1', 0])).toThrow('radius[1] must be finite and not negative');
   expect(withRadius([0, 0])).toThrow('radius.length must be the number of items (3)');
   for (const radius of ['0.1', undefined]) expect(withRadius(radius)).toThrow('radius must be a number, or an array');
-  expect(() => findGhosts(items, result, 0.1)).toThrow('options must be an object such as { radius');
+  expect(() => findGhosts(items, result, 0.1)).toThrow('options must be an object, got 0.1');
   expect(() => findGhosts(items, result.plan, { radius: 0 })).toThrow('a result or { plan, owners }');
   expect(() => findGhosts(items, { ...result, owners: [0, 2, 0] }, { radius: 0 })).toThrow('owners[1] must be a part');
   expect(withItems({ positions: items.positions.with(5, NaN) })).toThrow('positions[5] (z of item 1)');

@@ -83,12 +83,12 @@ describeGpu('ghosts on the GPU', () => {
     const kernels = new GpuGhosts(ownPool(), query);
     const corner = (await kernels.measureParts(1)).subarray(0, 3);
     const blockCount = 10_000;
-    kernels.useCandidates({
+    const candidates = {
       scopes: Int32Array.of(...corner, 0, 0, 0, blockCount, 0),
       blocks: new Int16Array(64 * blockCount),
       targets: Int32Array.from({ length: 8 * blockCount }, (_, zone) => zone),
-    });
-    const outcome = await kernels.listCopies().then(
+    };
+    const outcome = await kernels.listCopies(candidates).then(
       ([pairs]) => pairs.length / 2,
       ({ code }) => code,
     );

@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
-import { balance, createBalancer, locate, rebalance } from '../../src/entries/index.node.ts';
+import { balance, createBalancer, findGhosts, locate, rebalance } from '../../src/entries/index.node.ts';
 import { nodePlatform } from '../../src/node/platform.ts';
 import { LEAST_GPU_ITEMS } from '../../src/runtime/auto.ts';
 import { createBalancerOn, runOn, traitsOf } from '../../src/runtime/balancer.ts';
@@ -57,6 +57,40 @@ test.each([[{ backend: 'cuda' }], [{ threads: 0 }], [{ threads: 1.5 }], [{ devic
     expect(await codeOf(createBalancer(options))).toBe('INVALID_OPTION');
   },
 );
+
+test('every options object refuses a key that it does not know, and names the nearest', async () => {
+  const balancer = await createBalancer({ backend: 'cpu' });
+  const previous = balance(small, { parts: 2 });
+  const { signal } = new AbortController();
+  for (const [call, meant] of [
+    [() => createBalancer({ thread: 2 }), 'threads?'],
+    [() => balancer.balance(small, { parts: 2, singal: signal }), 'signal?'],
+    [() => balancer.rebalance(small, { previous, maxMove: 0.01 }), 'maxMoved?'],
+    [() => balancer.rebalance(small, { previous, moves: {} }), 'to rebalance items in GPUBuffers'],
+    [() => balancer.locate(previous.plan, small.positions, { abort: signal }), 'signal?'],
+    [() => balancer.findGhosts(small, previous, { radius: 0.1, periodic: true }), 'items.periodic?'],
+    [async () => findGhosts(small, previous, { radius: 0.1, radii: [] }), 'radius?'],
+    [async () => findGhosts(small, previous, { radius: 0.1, signal }), 'to call a balancer'],
+  ]) {
+    const message = expect.stringContaining(`is not an option; did you mean ${meant}`);
+    await expect(call()).rejects.toMatchObject({ code: 'INVALID_OPTION', message });
+  }
+  balancer.destroy();
+});
+
+test("items may carry the user's own fields, but no layout that would be ignored", () => {
+  const items = { positions: Float32Array.of(0, 0, 0, 9, 1, 1, 1, 9, 2, 2, 2, 9), dimensions: 3 };
+  expect(balance({ ...items, count: 4, name: 'mine', format: 'xyz' }, { parts: 2 }).owners).toHaveLength(4);
+  for (const [field, text] of [
+    [{ stride: 16 }, 'items.stride is not read'],
+    [{ offset: 4 }, 'items.offset is not read'],
+    [{ byteStride: 16 }, 'items.byteStride is not read'],
+    [{ count: 3 }, 'items.count must be left out, or the 4 items that the arrays hold'],
+  ]) {
+    expect(() => balance({ ...items, ...field }, { parts: 2 })).toThrow(text);
+  }
+  expect(() => balance({ keys: new BigUint64Array(4), count: 5 }, { parts: 2 })).toThrow('items.count');
+});
 
 for (const [backend, suite] of Object.entries({ cpu: describe, gpu: describeGpu })) {
   suite(`a balancer on the ${backend}`, () => {

@@ -1,0 +1,66 @@
+// The public calls that run to their end on the calling thread.
+import type { OwnerTable } from '../backend/backend.js';
+import type { HostItems } from '../core/backend.js';
+import { checkItems, isArrayOf } from '../core/check-items.js';
+import { expected } from '../core/errors.js';
+import { checkOptionKeys } from '../core/option-keys.js';
+import { runSync } from '../core/task.js';
+import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
+import { createCpuBackend } from '../cpu/backend.js';
+import { ghostsTask } from '../ghosts/ghosts-task.js';
+import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';
+import type { GhostOptions, Ghosts, Ownership } from '../ghosts/types.js';
+import { MISPLACED_KEYS } from '../partition/options.js';
+import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
+import { compilePlan } from '../space/compile-plan.js';
+import { locateTable } from '../space/plan.js';
+import { checkItemsFor, dimensionsOnSphere } from '../space/sphere.js';
+import { balanceTask } from '../spatial/balance-task.js';
+import { rebalanceTask } from '../spatial/rebalance-task.js';
+
+/** Splits the items among the parts along a Hilbert curve, on the calling thread. */
+export function balance(items: Items, options: BalanceOptions): Result {
+  return runSync(balanceTask(createCpuBackend(), checkItems(items), options));
+}
+
+/** Brings a previous plan back within the tolerance by moving only the excess, on the calling thread. */
+export function rebalance(items: Items, options: RebalanceOptions): RebalanceResult {
+  return runSync(rebalanceTask(createCpuBackend(), checkItemsFor(options?.previous?.plan, items), options));
+}
+
+/** The values of typed arrays are the backend's to check. */
+export function checkLocate(plan: Plan, places: Positions | BigUint64Array): [HostItems, OwnerTable] {
+  const checked = compilePlan(plan);
+  const { frame } = checked;
+  if (!frame && !isArrayOf(places, 'BigUint64Array')) {
+    throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array, since the plan was made from keys', places);
+  }
+  const items = checkItemsFor(
+    plan,
+    frame
+      ? {
+          positions: (places ?? null) as Positions,
+          dimensions: checked.sphere ? dimensionsOnSphere(places as Positions) : frame.dimensions,
+        }
+      : { keys: places as BigUint64Array },
+  );
+  return [items, checked.tree ? checked : { frame, ...locateTable(checked) }];
+}
+
+/**
+ * The owner of each place, as an index into `plan.parts`. Places outside the frame are clamped into it, and where
+ * several parts share a key, the first of them is given.
+ * @param places interleaved coordinates, which on a sphere are longitude and latitude, or keys if the plan was made from keys
+ */
+export function locate(plan: Plan, places: Positions | BigUint64Array): Int32Array {
+  return createCpuBackend().locate(...checkLocate(plan, places));
+}
+
+/**
+ * For each part, every item or periodic image of one that is within the radius of an item that the part owns, other
+ * than its own items as they are given. It lists a few more than that, and never fewer.
+ */
+export function findGhosts(items: PositionedItems, ownership: Ownership, options: GhostOptions): Ghosts {
+  checkOptionKeys(options, GHOST_KEYS, MISPLACED_KEYS);
+  return runSync(ghostsTask(createCpuBackend().openGhosts, checkGhostQuery(items, ownership, options)));
+}
