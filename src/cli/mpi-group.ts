@@ -2,9 +2,7 @@
 import { CurvecutError } from '../core/errors.js';
 import { type Group, joinGroup, mpiTransport } from '../entries/group.node.js';
 import { errorOf, type Fault, faultOf } from '../group/messaging/errors.js';
-
-/** The launcher ends the job if a rank dies, so this only catches one that is stuck. */
-const TIMEOUT_MS = 600_000;
+import { Member } from '../group/messaging/group.js';
 
 /** Ends this rank with the status of an error that rank 0 prints. */
 export class ReportedElsewhere extends CurvecutError {}
@@ -31,19 +29,19 @@ export async function inGroup<Prepared>(
   const refusal = prepared instanceof CurvecutError ? prepared : undefined;
   const transport = await mpiTransport().catch((error) => Promise.reject(refusal ?? error));
   const reading = new AbortController();
-  const group = await joinGroup(transport, { timeout: TIMEOUT_MS, waitForMembers: false });
+  const group = await joinGroup(transport, { waitForMembers: false });
   try {
     await shareRefusal(group, refusal);
     await work(group, prepared as Prepared, reading.signal);
     await transport.close();
   } catch (error) {
     reading.abort();
+    Member.of(group).channel.fail(error);
     // Only after the error is printed, since the launcher may kill all ranks as soon as one exits.
     setImmediate(() => Promise.resolve(transport.close()).finally(() => process.exit()));
     if (!(error instanceof CurvecutError)) throw error;
-    const { code, message, rank } = faultOf(error, transport.rank);
-    const speaker = code === 'GROUP_TIMEOUT' && rank === 0 ? 1 : 0;
-    throw new (transport.rank === speaker ? CurvecutError : ReportedElsewhere)(code, message);
+    const { code, message } = faultOf(error, transport.rank);
+    throw new (transport.rank === 0 ? CurvecutError : ReportedElsewhere)(code, message);
   }
 }
 

@@ -75,6 +75,8 @@ export interface PlanPart {
   share: number;
   /** The node that holds the part. A group's parts are kept together. */
   group?: string;
+  /** From `shardedRebalance`: the rank that holds the part, in a group of `size` ranks. */
+  placement?: { rank: number; size: number };
 }
 
 /** A stretch of the curve, from the item at (key, ordinal among equal keys) up to the next range's start. */

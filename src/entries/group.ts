@@ -5,6 +5,7 @@ export {
   type GhostExchangeOptions,
 } from '../group/exchange/ghost-exchange.js';
 export { type MigrateOptions, type Migration, migrate } from '../group/exchange/migrate.js';
+export { partRanksOf } from '../group/exchange/placement.js';
 export type { Combine } from '../group/messaging/collectives.js';
 export { arrayChunks, type Converter } from '../group/messaging/converters.js';
 export { GroupError } from '../group/messaging/errors.js';

@@ -3,16 +3,18 @@
 import type { Backend } from '../backend/backend.js';
 import type { CheckedItems, HostItems } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
+import { checkOptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
+import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
 import { checkItemsFor, isOnSphere } from '../space/sphere.js';
 import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
-import { checkRebalanceOptions } from '../spatial/rebalancing/options.js';
+import { checkRebalanceOptions, REBALANCE_KEYS } from '../spatial/rebalancing/options.js';
+import { describePlacement, partRanksOf, placeParts } from './exchange/placement.js';
 import { describePlan, fingerprint } from './messaging/fingerprint.js';
 import { type Group, Member } from './messaging/group.js';
 import { checkAgreement, Restart, type Session, type Settings } from './messaging/session.js';
@@ -25,9 +27,9 @@ export interface ShardOptions extends Abortable {
 
 type TaskOn<R> = (backend: Backend) => Task<R>;
 
-/** The options that are left for the task, which refuses any that it does not know. */
+/** The options that are left for the task, which refuses those that only the other call takes. */
 function withoutShardOptions<Options extends ShardOptions>(options: Options): Options {
-  if (!isRecord(options)) return options;
+  checkOptionKeys(options, { ...REBALANCE_KEYS, balancer: true, signal: true }, MISPLACED_KEYS);
   const { balancer: _balancer, signal: _signal, ...rest } = options;
   return rest as Options;
 }
@@ -151,7 +153,10 @@ export async function shardedBalance(
   });
 }
 
-/** `rebalance` likewise. `previous.owners` and the lists in `moves` are those of this rank's items. */
+/**
+ * `rebalance` likewise. `previous.owners` and the lists in `moves` are those of this rank's items.
+ * A part that survives stays on its rank.
+ */
 export async function shardedRebalance(
   group: Group,
   items: Items,
@@ -161,11 +166,13 @@ export async function shardedRebalance(
     const checked = checkShard(items, options?.previous?.plan);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
       checkRebalanceOptions(checked, withoutShardOptions(options));
+    const placed = placeParts(group, options.previous.plan.parts, parts, options.parts === group.size);
     const agreed = await checkAgreement(session, {
       ...describeItems(checked),
       parts: describeParts(parts),
       'previous.plan': describePlan(plan),
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
+      "the parts' ranks": describePlacement(partRanksOf(group, { parts: placed })),
       tolerance: String(tolerance),
       target: String(restoreTo),
       secondTolerance: String(secondTolerance),
@@ -176,6 +183,7 @@ export async function shardedRebalance(
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
     const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
     const shard = withAgreedSecondLoads(checked, agreed);
-    return runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own));
+    const result = await runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own));
+    return placed === parts ? result : { ...result, parts: placed, plan: { ...result.plan, parts: placed } };
   });
 }

@@ -1,22 +1,22 @@
 // Binds the calls that the transport needs.
 import { CurvecutError } from '../core/errors.js';
-import { safeFinalize } from './mpi-finalize.js';
+import { safeFinalize } from './mpi-launcher.js';
 import type { MpiLibrary } from './mpi-library.js';
 
 /** Room for a request of any interface. */
-export type Request = BigUint64Array;
+export type MpiRequest = BigUint64Array;
 
 /** MPI's calls on the world communicator, with bytes as the only data type. */
 export interface MpiCalls {
   /** Gives this process's rank and the size of the world. */
   init(): [number, number];
   /** The request completes only once the message is being received. The bytes must be kept until then. */
-  startSend(bytes: Uint8Array, to: number): Request;
+  startSend(bytes: Uint8Array, to: number): MpiRequest;
   /** The sender and length of a message that has begun to arrive. */
   probe(): [number, number] | undefined;
-  startReceive(bytes: Uint8Array, from: number): Request;
-  startBarrier(): Request;
-  isDone(request: Request): boolean;
+  startReceive(bytes: Uint8Array, from: number): MpiRequest;
+  startBarrier(): MpiRequest;
+  isDone(request: MpiRequest): boolean;
   finalize(): void;
 }
 
@@ -83,7 +83,7 @@ export function bindMpi(library: MpiLibrary): MpiCalls {
   const test = bind('MPI_Test', 'void *, void *, void *');
   const barrier = bind('MPI_Ibarrier', 'handle, void *');
   const [out, status] = [new Int32Array(1), new Int32Array(8)];
-  const start = (call: (request: Request) => void): Request => {
+  const start = (call: (request: MpiRequest) => void): MpiRequest => {
     const request = new BigUint64Array(1);
     call(request);
     return request;

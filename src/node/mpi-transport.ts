@@ -3,29 +3,35 @@ import { deserialize, serialize } from 'node:v8';
 import { isMainThread } from 'node:worker_threads';
 import { CurvecutError } from '../core/errors.js';
 import { checkLimit, MAX_MPI_MESSAGE_BYTES } from '../core/limits.js';
+import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
+import { hubOf } from '../group/messaging/hub.js';
 import type { Transport, TransportListener } from '../group/messaging/transport.js';
-import { bindMpi, type MpiCalls, type Request } from './mpi-calls.js';
-import { findLauncher } from './mpi-launcher.js';
-import { openMpiLibrary } from './mpi-library.js';
+import { bindMpi, type MpiCalls, type MpiRequest } from './mpi-calls.js';
+import { checkLauncherSocket, findLauncher, greetLauncher } from './mpi-launcher.js';
+import { type MpiLibrary, openMpiLibrary } from './mpi-library.js';
 
 export interface MpiOptions {
   /** The file name or path of libmpi. Default: CURVECUT_MPI_LIBRARY, or else the one beside the launcher. */
   library?: string;
 }
 
+const MPI_KEYS: OptionKeys<MpiOptions> = { library: true };
+
 /** MPI has no event to wait on. It is polled on every turn for this long after any traffic, and then on a timer. */
 const SPIN_MS = 10;
 const LONGEST_PAUSE_MS = 20;
 /** How long a rank that gives up on the job lets its last messages drain. */
-const FAREWELL_MS = 500;
+const LAST_SENDS_MS = 500;
 
 interface Transfer {
   rank: number;
   bytes: Uint8Array;
-  request: Request;
+  request: MpiRequest;
 }
 
 class MpiTransport implements Transport {
+  /** The launcher notices a dead rank, and a live one may be busy for any time. */
+  readonly timeout = Infinity;
   private listener: TransportListener | undefined;
   private sends: Transfer[] = [];
   private receives: Transfer[] = [];
@@ -34,9 +40,12 @@ class MpiTransport implements Transport {
   private isSpinning = false;
   private canSend = true;
   private canFinalize = true;
-  closing: Promise<void> | undefined;
+  private closed: Promise<void> | undefined;
+  private readonly closingSteps = this.shutDown();
+  isClosing = false;
 
   constructor(
+    readonly library: MpiLibrary,
     private readonly mpi: MpiCalls,
     readonly rank: number,
     readonly size: number,
@@ -53,7 +62,7 @@ class MpiTransport implements Transport {
 
   listen(listener: TransportListener): void {
     this.listener = listener;
-    if (this.closing) listener.closed(this.rank);
+    if (this.isClosing) listener.closed(this.rank);
     else this.schedule();
   }
 
@@ -62,13 +71,32 @@ class MpiTransport implements Transport {
   }
 
   close(): Promise<void> {
-    this.closing ??= this.shutDown();
-    return this.closing;
+    this.isClosing = true;
+    this.closed ??= Promise.resolve().then(async () => {
+      while (!this.closingSteps.next().done) await sleep(1);
+    });
+    return this.closed;
+  }
+
+  /**
+   * A rank that exits with status 0 and without MPI_Finalize makes MPICH's launcher kill the others and report success.
+   * So between calls this closes the transport, with no event loop, and in mid-call it fails the job.
+   */
+  onExit(code: number): void {
+    if (code !== 0) return;
+    if (this.listener && hubOf(this).isInCall) {
+      console.error(`curvecut: rank ${this.rank} exited in the middle of a call on a group`);
+      process.exitCode = 1;
+      return;
+    }
+    this.isClosing = true;
+    const never = new Int32Array(new SharedArrayBuffer(4));
+    while (!this.closingSteps.next().done) Atomics.wait(never, 0, 0, 1);
   }
 
   private schedule(): void {
     this.cancelPoll?.();
-    if (this.closing || !this.listener) return;
+    if (this.isClosing || !this.listener) return;
     const poll = (): void => {
       try {
         this.progress();
@@ -109,61 +137,64 @@ class MpiTransport implements Transport {
     if (heldUp.size > 0 || this.sends.length + this.receives.length !== pending) this.lastTraffic = performance.now();
   }
 
-  private async progressUntil(isDone: () => boolean): Promise<void> {
-    for (this.progress(); !isDone(); this.progress()) await sleep(1);
+  /** Yields whenever it has to wait. */
+  private *progressUntil(isDone: () => boolean): Generator<void> {
+    for (this.progress(); !isDone(); this.progress()) yield;
   }
 
-  private async meet(): Promise<void> {
+  private barrier(): Generator<void> {
     const request = this.mpi.startBarrier();
-    await this.progressUntil(() => this.mpi.isDone(request));
+    return this.progressUntil(() => this.mpi.isDone(request));
   }
 
   /** MPI_Finalize needs every rank, and no message in flight. */
-  private async shutDown(): Promise<void> {
+  private *shutDown(): Generator<void> {
     this.cancelPoll?.();
-    // From the next tick `closing` is set, and sends no longer schedule polls.
-    await undefined;
-    this.listener?.closed(this.rank);
+    // Even a rank that has joined no group needs a listener, to answer those that wait for it.
+    if (this.listener) this.listener.closed(this.rank);
+    else hubOf(this);
     if (!this.canFinalize) {
       // When this process exits without MPI_Finalize, the launcher ends the job, the silent rank included.
       // MPICH's would report success if the exit code did.
       process.exitCode ||= 1;
-      const deadline = performance.now() + FAREWELL_MS;
-      if (this.canSend) await this.progressUntil(() => this.sends.length === 0 || performance.now() > deadline);
+      const deadline = performance.now() + LAST_SENDS_MS;
+      if (this.canSend) yield* this.progressUntil(() => this.sends.length === 0 || performance.now() > deadline);
       return;
     }
     // Until all have come, a rank that waits for this one must still be told that it has left.
-    await this.meet();
+    yield* this.barrier();
     this.canSend = false;
-    await this.progressUntil(() => this.sends.length === 0);
-    await this.meet();
-    await this.progressUntil(() => this.receives.length === 0);
+    yield* this.progressUntil(() => this.sends.length === 0);
+    yield* this.barrier();
+    yield* this.progressUntil(() => this.receives.length === 0);
     this.mpi.finalize();
   }
 }
 
-let started: Promise<MpiTransport> | undefined;
+let transport: MpiTransport | undefined;
 
-async function start(options: MpiOptions): Promise<MpiTransport> {
-  const library = await openMpiLibrary(options.library).catch((error) => {
-    started = undefined;
-    throw error;
-  });
+/** The other ranks are waiting in MPI_Init for this one, which could not get that far. */
+function failUnstarted(code: number): void {
+  if (!transport && code !== 0) greetLauncher();
+}
+
+function start(library: MpiLibrary): MpiTransport {
+  checkLauncherSocket();
   const mpi = bindMpi(library);
-  const [rank, size] = mpi.init();
+  const started = new MpiTransport(library, mpi, ...mpi.init());
+  process.once('beforeExit', () => void started.close()).once('exit', (code) => started.onExit(code));
+  return started;
+}
+
+/** With another family's library, each process would be a world of its own, and all would write rank 0's files. */
+function checkWorld({ library: { file, family }, size }: MpiTransport): void {
   const launcher = findLauncher();
-  if (launcher && launcher.size !== size) {
-    mpi.finalize();
-    const started = `${launcher.name} started ${launcher.size} processes (${launcher.variable})`;
-    throw new CurvecutError(
-      'MPI_MISMATCH',
-      `${started}, but ${library.file}, which is ${library.family}, sees a world of ${size}. Use the mpiexec that ` +
-        "came with that library, or name the launcher's library in CURVECUT_MPI_LIBRARY",
-    );
-  }
-  const transport = new MpiTransport(mpi, rank, size);
-  process.once('beforeExit', () => void transport.close());
-  return transport;
+  if (!launcher || (launcher.size ? launcher.size === size : launcher.families.includes(family))) return;
+  throw new CurvecutError(
+    'MPI_MISMATCH',
+    `${launcher.name} started ${launcher.size ?? 'these'} processes, but ${file}, which is ${family}, sees a world of ${size}. ` +
+      "Use the mpiexec that came with that library, or name the launcher's library in CURVECUT_MPI_LIBRARY",
+  );
 }
 
 /**
@@ -172,9 +203,20 @@ async function start(options: MpiOptions): Promise<MpiTransport> {
  */
 export async function mpiTransport(options: MpiOptions = {}): Promise<Transport> {
   if (!isMainThread) throw new CurvecutError('MPI_UNAVAILABLE', 'MPI can be used on the main thread only');
-  started ??= start(options);
-  const transport = await started;
-  if (transport.closing)
+  try {
+    checkOptionKeys(options, MPI_KEYS);
+  } catch (error) {
+    // The other ranks can hear of this one's end only once it has joined them.
+    if (findLauncher()) await mpiTransport().catch(() => {});
+    throw error;
+  }
+  if (!transport) {
+    process.off('exit', failUnstarted).once('exit', failUnstarted);
+    const library = await openMpiLibrary(options.library);
+    transport ??= start(library);
+  }
+  checkWorld(transport);
+  if (transport.isClosing)
     throw new CurvecutError('DESTROYED', 'the MPI transport is closed, and MPI cannot start twice');
   return transport;
 }

@@ -199,7 +199,8 @@ test.each([
   onRanks(2, async (group) => {
     const shard = ringShard(group);
     if (group.rank === 1) spoil(shard);
-    await expect(createGhostExchange(group, shard.items, shard.result, shard)).rejects.toMatchObject({
+    const { items, result, radius, partRanks } = shard;
+    await expect(createGhostExchange(group, items, result, { radius, partRanks })).rejects.toMatchObject({
       code,
       rank: 1,
       message: expect.stringContaining(message),
@@ -280,4 +281,35 @@ test('a neighbour that leaves is named, and the totals stay as they were', async
   });
   expect([errors[0], errors[2]]).toMatchObject(Array(2).fill({ code: 'MEMBER_LOST', rank: 1 }));
   expect(totals).toEqual(Array(3).fill({ a: ones(8) }));
+});
+
+const RING = { count: 60, dimensions: 2, periodic: [true, true], parts: 2, radii: 0.25, drift: 'none', seed: 1 };
+
+async function ringOn(group) {
+  const { items, result, radius } = shardOf(makeScene(RING), (part) => part === group.rank);
+  return { positions: items.positions, exchange: await createGhostExchange(group, items, result, { radius }) };
+}
+
+test('forward shifts the array that the exchange was set up with under any name, and no copy of it', () =>
+  onRanks(2, async (group) => {
+    const { positions, exchange } = await ringOn(group);
+    const shifted = (await exchange.forward({ positions: positions.slice() })).positions;
+    const { xy, view, copy } = await exchange.forward({
+      xy: positions,
+      view: positions.subarray(),
+      copy: positions.slice(),
+    });
+    expect([xy, view]).toEqual([shifted, shifted]);
+    expect(copy).toEqual(shifted.map((x, at) => x - exchange.shifts[at] * SIDES[at % 2]));
+    expect(copy).not.toEqual(shifted);
+  }));
+
+test('ranks that differ in which columns they would shift are refused', async () => {
+  const errors = await errorsOnRanks(2, async (group) => {
+    const { positions, exchange } = await ringOn(group);
+    await exchange.forward({ xy: group.rank === 0 ? positions : positions.slice() });
+  });
+  expect(errors).toMatchObject(
+    Array(2).fill({ code: 'GROUP_MISMATCH', message: expect.stringContaining('xy shifted') }),
+  );
 });

@@ -4,7 +4,10 @@ import { createDirectory, joinGroup, migrate } from '../../src/entries/group.js'
 import { errorsOnRanks, onRanks, settleOnTransports, valuesOf } from '../support/group.js';
 
 const range = (length, first = 0) => Array.from({ length }, (_, index) => first + index);
-const assignment = (owners, parts) => ({ owners: Int32Array.from(owners), plan: { parts: range(parts) } });
+const partition = (owners, parts) => ({
+  owners: Int32Array.from(owners),
+  parts: range(parts).map((id) => ({ id: `${id}`, share: 1 })),
+});
 
 describe('migrate', () => {
   const PARTS = 7;
@@ -33,7 +36,7 @@ describe('migrate', () => {
     const rankOf = (id) => partRanks?.[ownerOf(id)] ?? Math.floor((ownerOf(id) * sizes.length) / PARTS);
     const results = await onRanks(sizes.length, (group) => {
       const ids = range(sizes[group.rank], firsts[group.rank]);
-      return migrate(group, assignment(ids.map(ownerOf), PARTS), columnsOf(ids), { partRanks });
+      return migrate(group, partition(ids.map(ownerOf), PARTS), columnsOf(ids), { partRanks });
     });
     results.forEach((result, rank) => {
       const ids = range(firsts.at(-1)).filter((id) => rankOf(id) === rank);
@@ -56,7 +59,7 @@ describe('migrate', () => {
       };
       const ids = range(1000, 1000 * transport.rank);
       const given = columnsOf(ids);
-      const { columns } = await migrate(await joinGroup({ ...transport, send }), assignment(ids.map(rankOf), 4), given);
+      const { columns } = await migrate(await joinGroup({ ...transport, send }), partition(ids.map(rankOf), 4), given);
       expect(columns.positions.buffer).not.toBe(given.positions.buffer);
       return columns;
     });
@@ -70,15 +73,15 @@ describe('migrate', () => {
     const [, { columns }] = await onRanks(2, (group) => {
       const values = new Float32Array(Uint32Array.of(0, 0x7f800001, 0x80000000).buffer, 4);
       return group.rank === 0
-        ? migrate(group, assignment([1], 2), { values })
-        : migrate(group, assignment([], 2), { values: [] });
+        ? migrate(group, partition([1], 2), { values })
+        : migrate(group, partition([], 2), { values: [] });
     });
     expect(columns.values).toBeInstanceOf(Float32Array);
     expect(new Uint32Array(columns.values.buffer)).toEqual(Uint32Array.of(0x7f800001, 0x80000000));
   });
 
   test.each([
-    [[0, 2], { a: [1, 2] }, {}, 'INVALID_OWNERS', 'rank 1: owners[1] must be a part from 0 to 1, got 2'],
+    [[0, 2], { a: [1, 2] }, {}, 'INVALID_OWNERS', 'rank 1: owners[1] must be a part index from 0 to 1, got 2'],
     [[0, 1], { a: [1, 2, 3] }, {}, 'INVALID_VALUE', 'rank 1: columns.a.length must be a positive multiple'],
     [[0, 1], { a: 'ab' }, {}, 'INVALID_VALUE', 'rank 1: columns.a must be an array or a typed array'],
     [[0, 1], { a: [1, 2] }, { partRanks: [0, 2] }, 'INVALID_OPTION', 'rank 1: partRanks[1] must be'],
@@ -88,8 +91,8 @@ describe('migrate', () => {
     [[0], { a: [1] }, { partRanks: [1, 0] }, 'GROUP_MISMATCH', "the parts' ranks"],
   ])('bad input %# fails both ranks, and the group lives on', async (owners, columns, options, code, message) => {
     const use = async (group) => {
-      const good = () => migrate(group, assignment([1], 2), { a: [5] });
-      const error = await (group.rank === 0 ? good() : migrate(group, assignment(owners, 2), columns, options)).catch(
+      const good = () => migrate(group, partition([1], 2), { a: [5] });
+      const error = await (group.rank === 0 ? good() : migrate(group, partition(owners, 2), columns, options)).catch(
         (e) => e,
       );
       expect(error).toMatchObject({ code, rank: 1, message: expect.stringContaining(message) });
@@ -100,7 +103,7 @@ describe('migrate', () => {
 
   test('an element that cannot be cloned fails every rank', async () => {
     const errors = await errorsOnRanks(3, (group) =>
-      migrate(group, assignment([0], 3), { a: [group.rank === 2 ? range : 1] }),
+      migrate(group, partition([0], 3), { a: [group.rank === 2 ? range : 1] }),
     );
     expect(errors.map(({ code }) => code)).toEqual(Array(3).fill('INVALID_VALUE'));
   });
@@ -146,8 +149,8 @@ describe('the directory', () => {
     [[1.5], [0], 'rank 1: ids[0] must be a string, a bigint or a safe integer, got 1.5'],
     [[2 ** 53], [0], 'rank 1: ids[0] must be'],
     ['ab', [0, 0], 'rank 1: ids must be an array'],
-    [[1], [-1], 'rank 1: owners[0] must be a whole number'],
-    [[1], [], 'rank 1: owners must be an array as long as ids (1)'],
+    [[1], [-1], 'rank 1: owners[0] must be a part index'],
+    [[1], [], 'rank 1: owners.length must be the number of items (1)'],
   ])('bad update %# changes no record on any rank', async (ids, owners, message) => {
     const use = async (group) => {
       const directory = createDirectory(group);

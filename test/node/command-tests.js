@@ -5,8 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
+import { partRanksOf } from '../../src/entries/group.js';
 import { seededRandom } from '../support/arbitraries.js';
 import { mpiexec } from '../support/mpi.js';
+import { withoutPlacement } from '../support/shards.js';
 
 export const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 export const HEADER = 'id,x,y,load\n';
@@ -83,7 +85,14 @@ export function commandTests(family) {
     expect(moves.count).toBeGreaterThan(100);
     expect(JSON.parse(stdout)).toMatchObject({ ranks: 3, items, metrics, moves, notices });
     expect([0, 1, 2].map((rank) => read(`out-${rank}.part`)).join('')).toBe(read('one.part'));
-    expect(read('plan.json')).toBe(read('one.json'));
+    const plan = JSON.parse(read('plan.json'));
+    expect(withoutPlacement(plan)).toEqual(JSON.parse(read('one.json')));
+    expect([...partRanksOf({ size: 3 }, { plan })]).toEqual([0, 0, 1, 1, 2, 2, 0]);
+
+    const reordered =
+      'rebalance shard-{rank}.csv --mpi --previous plan.json --plan next.json --shares 6=1,5=1,4=1,3=1,2=1,1=1,0=1';
+    expect(await mpiexec(family, 3, [cli, ...reordered.split(' ')], { cwd })).toMatchObject({ status: 0 });
+    expect([...partRanksOf({ size: 3 }, { plan: JSON.parse(read('next.json')) })]).toEqual([0, 2, 2, 1, 1, 0, 0]);
   });
 
   test('a usage error is printed once', () =>

@@ -1,8 +1,7 @@
 import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { safeFinalize } from '../../src/node/mpi-finalize.js';
-import { findLauncher, libraryCandidates } from '../../src/node/mpi-launcher.js';
+import { findLauncher, libraryCandidates, safeFinalize } from '../../src/node/mpi-launcher.js';
 import { openMpiLibrary } from '../../src/node/mpi-library.js';
 import { scratch } from '../support/cli.js';
 import { onPosix } from '../support/posix.js';
@@ -73,7 +72,7 @@ test.each([
   ['4.10.0', 'ch4:ucx', '', false],
   ['5.0.2', 'ch4:ucx ofi', '', false],
 ])('MPICH %s on %s, built with %j, has its MPI_Finalize replaced: %s', (version, device, flags, isReplaced) => {
-  setEnv({ PMI_FD: '6' });
+  setEnv({ PMI_FD: '6', PMI_SIZE: '2' });
   const description = `MPICH Version:\t${version}\nMPICH Device:\t${device}\nMPICH configure:\t${flags}\n`;
   expect(safeFinalize({ description }) !== undefined).toBe(isReplaced);
 });

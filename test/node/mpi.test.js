@@ -1,13 +1,35 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { detectMpi, openMpiLibrary } from '../../src/node/mpi-library.js';
-import { describeMpi } from '../support/mpi.js';
-import { expectToEndOverTcp, transportTests } from './transport-tests.js';
+import { describeMpi, hasMpi, LAUNCHERS, mpiexec } from '../support/mpi.js';
+import { expectEverythingToWork, expectToEndOverTcp, script, transportTests } from './transport-tests.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
 describeMpi('MPICH', (family) => {
   transportTests(family);
   test('a job ends over TCP', () => expectToEndOverTcp(family, 2));
+
+  test('with -pmi-port the ranks are one world', () => expectEverythingToWork(family, 2, {}, ['-pmi-port']));
+
+  test.skipIf(!hasMpi('Open MPI'))("with -pmi-port, Open MPI's library is refused", async () => {
+    const env = { CURVECUT_MPI_LIBRARY: LAUNCHERS['Open MPI'].library };
+    const { status, stdout, stderr } = await mpiexec(family, 2, [script, 'everything'], {
+      env,
+      through: ['-pmi-port'],
+    });
+    expect([0, 'hung']).not.toContain(status);
+    expect(stderr).toContain('MPI_MISMATCH');
+    expect(stdout).not.toContain('"from"');
+  });
+
+  test("a program in between that closes the launcher's socket, as npx does, is refused with advice", async () => {
+    const forward =
+      "process.exitCode = child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: 'inherit' }).status";
+    const through = [process.execPath, '-e', forward];
+    const { status, stderr } = await mpiexec(family, 2, [script, 'everything'], { through });
+    expect([0, 'hung']).not.toContain(status);
+    expect(stderr).toMatch(/PMI_FD=\d+.*npx.*node_modules\/\.bin\/curvecut/);
+  });
 });
 
 test.each([

@@ -5,12 +5,12 @@ import { expect, test } from 'vitest';
 import { detectMpi } from '../../src/node/mpi-library.js';
 import { hasMpi, LAUNCHERS, LOOPBACK_ENV, mpiexec } from '../support/mpi.js';
 
-const script = fileURLToPath(new URL('../support/group-rank.js', import.meta.url));
+export const script = fileURLToPath(new URL('../support/group-rank.js', import.meta.url));
 const reportsIn = (stdout) =>
   (stdout.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line)).sort((a, b) => a.from - b.from);
 
-export async function expectEverythingToWork(name, size, env) {
-  const { status, stdout, stderr } = await mpiexec(name, size, [script, 'everything'], { env });
+export async function expectEverythingToWork(name, size, env, through) {
+  const { status, stdout, stderr } = await mpiexec(name, size, [script, 'everything'], { env, through });
   expect(status, stderr).toBe(0);
   expect(reportsIn(stdout)).toEqual(Array.from({ length: size }, (_, from) => ({ from, size })));
 }
@@ -45,6 +45,42 @@ export function transportTests(family) {
     expect(status, stderr).toBe(0);
     const lost = { code: 'MEMBER_LOST', rank: 1 };
     expect(reportsIn(stdout)).toMatchObject([lost, { from: 1 }, lost]);
+  });
+
+  test.each([
+    ['exitInCall', 'rank 1 exited in the middle of a call'],
+    ['exitBetweenCalls', 'rank 1 died or left'],
+  ])('%s with status 0 fails the job', async (scenario, message) => {
+    const { status, stderr } = await mpiexec(family, 2, [script, scenario]);
+    expect([0, 'hung']).not.toContain(status);
+    expect(stderr).toContain(message);
+  });
+
+  test('a rank that calls process.exit(0) after its last call lets the others finish', async () => {
+    const { status, stdout, stderr } = await mpiexec(family, 2, [script, 'exitAtTheEnd']);
+    expect([status, reportsIn(stdout)], stderr).toEqual([0, [{ from: 0 }]]);
+  });
+
+  test('by default no wait for a busy rank times out', async () => {
+    const { status, stdout, stderr } = await mpiexec(family, 2, [script, 'checkpoint']);
+    expect([status, reportsIn(stdout).map(({ sum }) => sum)], stderr).toEqual([0, [2, 2]]);
+  });
+
+  test('a rank that ends without joining is named', async () => {
+    const { stdout } = await mpiexec(family, 2, [script, 'neverJoins'], { timeout: 60_000 });
+    expect(reportsIn(stdout)[0]).toMatchObject({ code: 'MEMBER_LOST', rank: 1 });
+  });
+
+  test.each([
+    [{ libary: 'libmpi.so' }, 'options.libary is not an option; did you mean library?'],
+    [{ library: 'libabsent.so' }, 'libabsent.so'],
+  ])('%o on one rank fails the job', async (options, message) => {
+    const program = `import { joinGroup, mpiTransport } from 'curvecut/group';
+      const isSecond = (process.env.PMI_RANK ?? process.env.OMPI_COMM_WORLD_RANK) === '1';
+      await joinGroup(await mpiTransport(isSecond ? ${JSON.stringify(options)} : {}));`;
+    const { status, stderr } = await mpiexec(family, 2, ['--input-type=module', '-e', program], { timeout: 60_000 });
+    expect([0, 'hung']).not.toContain(status);
+    expect(stderr).toContain(message);
   });
 
   const other = family === 'MPICH' ? 'Open MPI' : 'MPICH';

@@ -2,7 +2,15 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { balance, rebalance } from 'curvecut';
-import { arrayChunks, createDirectory, joinGroup, migrate, shardedBalance, shardedRebalance } from 'curvecut/group';
+import {
+  arrayChunks,
+  createDirectory,
+  joinGroup,
+  migrate,
+  partRanksOf,
+  shardedBalance,
+  shardedRebalance,
+} from 'curvecut/group';
 
 const add = (left, right) => left + right;
 const addArrays = (left, right) => left.map((value, index) => value + right[index]);
@@ -50,7 +58,9 @@ export const scenarios = {
     const grown = (items) => ({ ...items, positions: items.positions.map((value) => 3 * value) });
     const next = rebalance(grown({ positions, dimensions: 3, loads }), { previous: whole, parts: PARTS + 1 });
     const own = await shardedRebalance(group, grown(shard), { previous: result, parts: PARTS + 1 });
-    assert.deepEqual([own.owners, own.plan, own.reframed], [next.owners.slice(first, end), next.plan, true]);
+    const plan = { ...own.plan, parts: own.plan.parts.map(({ id, share }) => ({ id, share })) };
+    assert.deepEqual([own.owners, plan, own.reframed], [next.owners.slice(first, end), next.plan, true]);
+    assert.deepEqual(partRanksOf(group, own).subarray(0, PARTS), partRanksOf(group, result));
 
     const allIds = Uint32Array.from(loads.keys());
     const { columns, owners } = await migrate(group, result, {
@@ -88,6 +98,47 @@ export const scenarios = {
     const group = await joinGroup(transport, { fanOut: 1, timeout: 3000, waitForMembers: false });
     if (group.rank === 2) await sleep(1e6);
     return failureOf(group.allReduce(1, add));
+  },
+
+  async exitInCall(transport) {
+    const group = await joinGroup(transport);
+    const sum = group.allReduce(1, add);
+    if (group.rank === 1) process.exit(0);
+    return sum.catch(() => ({}));
+  },
+
+  async exitBetweenCalls(transport) {
+    const group = await joinGroup(transport);
+    if (group.rank === 1) process.exit(0);
+    return { sum: await group.allReduce(1, add) };
+  },
+
+  async exitAtTheEnd(transport) {
+    const group = await joinGroup(transport);
+    await group.allReduce(1, add);
+    if (group.rank === 1) process.exit(0);
+    return sleep(500, {});
+  },
+
+  /** Rank 1 keeps the others waiting before it joins, before a call and before it closes. */
+  async checkpoint(transport) {
+    // Each tick of a group's timer counts as 500 ms of silence, so at this rate a pause is some minutes long.
+    const { setInterval } = globalThis;
+    globalThis.setInterval = (tick) =>
+      setInterval(() => {
+        for (let count = 0; count < 100; count++) tick();
+      }, 10);
+    const pause = () => transport.rank === 1 && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+    pause();
+    const group = await joinGroup(transport);
+    pause();
+    const sum = await group.allReduce(1, add);
+    pause();
+    return { sum };
+  },
+
+  async neverJoins(transport) {
+    return transport.rank === 1 ? sleep(1200, {}) : failureOf(joinGroup(transport));
   },
 
   async straggler(transport) {

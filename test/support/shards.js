@@ -24,8 +24,17 @@ export const shardedRecipes = fc
   )
   .map(([recipe, sizes, fanOut]) => ({ ...recipe, count: sizes.reduce((a, b) => a + b), sizes, fanOut }));
 
-/** The ranks' results as one, having checked that they differ in their owners alone. */
+/** The ranks' results as one, having checked that they differ in their owners alone. It has no placement. */
 export function joinResults(results) {
   for (const result of results) expect({ ...result, owners: null }).toEqual({ ...results[0], owners: null });
-  return { ...results[0], owners: Int32Array.from(results.flatMap(({ owners }) => [...owners])) };
+  return { ...withoutPlacement(results[0]), owners: Int32Array.from(results.flatMap(({ owners }) => [...owners])) };
+}
+
+/** A plan, or a result, without what only a group records: the ranks that hold the parts. */
+export function withoutPlacement({ parts, plan, ...rest }) {
+  return {
+    ...rest,
+    parts: parts.map(({ placement: _, ...part }) => part),
+    ...(plan && { plan: withoutPlacement(plan) }),
+  };
 }

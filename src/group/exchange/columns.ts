@@ -1,24 +1,24 @@
 // Columns of items as they travel: their layout, and the copying of chosen rows.
 import { expected } from '../../core/errors.js';
-import { arrayType, type Column, newArray, type TypedArray } from '../messaging/converters.js';
+import { type AnyArray, arrayType, newArray, type TypedArray } from '../messaging/converters.js';
 
 /** `width` elements an item. */
-export interface Field {
-  values: Column;
+export interface StridedArray {
+  values: AnyArray;
   width: number;
 }
 
 /** Named columns of `count` items, in the order of their names. With no items, the width is given as 1. */
 export function checkColumns(
   name: string,
-  columns: Record<string, Column>,
+  columns: Record<string, AnyArray>,
   count: number,
   counted: string,
-): Map<string, Field> {
+): Map<string, StridedArray> {
   if (typeof columns !== 'object' || columns === null || Array.isArray(columns) || ArrayBuffer.isView(columns)) {
     throw expected('INVALID_VALUE', name, 'an object of named arrays', columns);
   }
-  const fields = new Map<string, Field>();
+  const fields = new Map<string, StridedArray>();
   for (const key of Object.keys(columns).sort()) {
     const values = columns[key];
     arrayType(`${name}.${key}`, values);
@@ -32,22 +32,22 @@ export function checkColumns(
   return fields;
 }
 
-export const typeOf = (values: Column): string => arrayType('a column', values);
+export const typeOf = (values: AnyArray): string => arrayType('a column', values);
 
-export const layoutOf = ({ values, width }: Field): string => `${typeOf(values)} with ${width} an item`;
+export const layoutOf = ({ values, width }: StridedArray): string => `${typeOf(values)} with ${width} an item`;
 
 /** Empty columns of the same types and widths, for `count` items. */
-export const columnsLike = (fields: Field[], count: number): Column[] =>
+export const columnsLike = (fields: StridedArray[], count: number): AnyArray[] =>
   fields.map(({ values, width }) => newArray(typeOf(values), count * width));
 
 /** Gives columns that are in the order of their names the keys, and the order, of `like`. */
-export function nameColumns<Columns extends object>(like: Columns, columns: Column[]): Columns {
+export function nameColumns<Columns extends object>(like: Columns, columns: AnyArray[]): Columns {
   const names = Object.keys(like).sort();
   return Object.fromEntries(Object.keys(like).map((name) => [name, columns[names.indexOf(name)]])) as Columns;
 }
 
 /** Wider types go as 32-bit words, which keeps every bit of a NaN and makes no BigInts. */
-function wordsOf(values: Column): [words: Int32Array, wordsAnElement: number] {
+function wordsOf(values: AnyArray): [words: Int32Array, wordsAnElement: number] {
   const { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: bytes } = values as TypedArray;
   if (Array.isArray(values) || bytes < 4) return [values as Int32Array, 1];
   return [new Int32Array(buffer, byteOffset, byteLength / 4), bytes / 4];
@@ -57,7 +57,7 @@ function wordsOf(values: Column): [words: Int32Array, wordsAnElement: number] {
 const LEAST_BLOCK = 48;
 
 /** @param runs pairs of a first item and a count */
-function copyRuns({ values, width }: Field, runs: Uint32Array, target: Column, firstRow: number): void {
+function copyRuns({ values, width }: StridedArray, runs: Uint32Array, target: AnyArray, firstRow: number): void {
   const [[source, words], [destination]] = [wordsOf(values), wordsOf(target)];
   const stride = width * words;
   const leastBlock = Array.isArray(values) ? Infinity : LEAST_BLOCK;
@@ -89,7 +89,7 @@ function runsOf(items: Uint32Array): Uint32Array {
 }
 
 /** Copies these items' rows into `targets`, from row `firstRow` on. */
-export function copyRows(fields: Field[], items: Uint32Array, targets: Column[], firstRow = 0): Column[] {
+export function copyRows(fields: StridedArray[], items: Uint32Array, targets: AnyArray[], firstRow = 0): AnyArray[] {
   const runs = runsOf(items);
   for (const [index, field] of fields.entries()) copyRuns(field, runs, targets[index], firstRow);
   return targets;

@@ -1,11 +1,13 @@
 import { ConsistentHashRing } from '../../cluster/ring.js';
+import { checkOwners } from '../../core/check-owners.js';
 import { expected } from '../../core/errors.js';
 import { checkLimit, MAX_DIRECTORY_RECORDS } from '../../core/limits.js';
-import { arrayType, type Column } from '../messaging/converters.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import type { Abortable } from '../../runtime/balancer.js';
+import { type AnyArray, arrayType } from '../messaging/converters.js';
 import { type Group, Member } from '../messaging/group.js';
 import { checkAgreement, type Session } from '../messaging/session.js';
-import type { Field } from './columns.js';
-import { type Delivery, exchange, type Routes, routesInOrder, routesTo } from './exchange.js';
+import { exchange, routesInOrder, routesTo } from './exchange.js';
 
 /** Strings or integers. An integer is the same id as its decimal text: 7, 7n and '7' are one. */
 export type Ids = ArrayLike<string | number | bigint>;
@@ -20,10 +22,10 @@ export interface Directory {
   /** How many records this rank keeps. */
   readonly localSize: number;
   /** Adds or replaces records. Of several for one id, the last of the highest rank stands. */
-  update(ids: Ids, owners: ArrayLike<number>, options?: { signal?: AbortSignal }): Promise<void>;
+  update(ids: Ids, owners: ArrayLike<number>, options?: Abortable): Promise<void>;
   /** The owner of each id, or -1 where there is no record. */
-  lookup(ids: Ids, options?: { signal?: AbortSignal }): Promise<Int32Array>;
-  remove(ids: Ids, options?: { signal?: AbortSignal }): Promise<void>;
+  lookup(ids: Ids, options?: Abortable): Promise<Int32Array>;
+  remove(ids: Ids, options?: Abortable): Promise<void>;
 }
 
 function checkIds(ids: Ids): string[] {
@@ -34,63 +36,65 @@ function checkIds(ids: Ids): string[] {
   });
 }
 
-function checkOwners(owners: ArrayLike<number>, count: number): Int32Array {
-  if (owners?.length !== count)
-    throw expected('INVALID_OWNERS', 'owners', `an array as long as ids (${count})`, owners);
-  return Int32Array.from(owners, (owner, index) => {
-    if (typeof owner === 'number' && owner >= 0 && (owner | 0) === owner) return owner;
-    throw expected('INVALID_OWNERS', `owners[${index}]`, 'a whole number from 0 to 2^31 - 1', owner);
-  });
-}
-
-const directoriesMade = new WeakMap<Member, number>();
+const DIRECTORY_KEYS: OptionKeys<DirectoryOptions> = { virtualNodes: true };
 
 /** Makes an empty directory, without communication. A rank's nth directory on a group pairs with the others' nth. */
-export function createDirectory(group: Group, { virtualNodes = 128 }: DirectoryOptions = {}): Directory {
+export function createDirectory(group: Group, options: DirectoryOptions = {}): Directory {
+  checkOptionKeys(options, DIRECTORY_KEYS);
+  const { virtualNodes = 128 } = options;
   const member = Member.of(group);
   const ring = new ConsistentHashRing<number>(virtualNodes);
   const allRanks = Int32Array.from({ length: member.size }, (_, rank) => rank);
   for (const rank of allRanks) ring.insert(rank);
-  const number = (directoriesMade.get(member) ?? 0) + 1;
-  directoriesMade.set(member, number);
+  const number = member.nextNumber('directories');
   const records = new Map<string, number>();
 
-  async function toKeepers(session: Session, ids: string[], ...others: Column[]): Promise<Delivery & Routes> {
+  /** Sends each id, with its owner if there is one, to the rank that keeps its record. */
+  async function toKeepers(session: Session, options: Abortable, ids: string[], ...others: AnyArray[]) {
+    checkOptionKeys(options, { signal: true });
     await checkAgreement(session, { 'the directory': `number ${number}`, virtualNodes: String(virtualNodes) });
     const routes = routesTo(Int32Array.from(ring.findMany(ids)), allRanks, session.size);
-    const fields = [ids, ...others].map((values): Field => ({ values, width: 1 }));
-    return { ...routes, ...(await exchange(session, routes, fields)) };
+    const { sources, columns } = await exchange(
+      session,
+      routes,
+      [ids, ...others].map((values) => ({ values, width: 1 })),
+    );
+    return { order: routes.order, sources, ids: columns[0] as string[], owners: columns[1] as Int32Array };
   }
 
   return {
     get localSize() {
       return records.size;
     },
-    update: (ids, owners, options) =>
-      member.session('directory.update', options?.signal, async (session) => {
-        const { columns } = await toKeepers(session, checkIds(ids), checkOwners(owners, ids.length));
-        const [kept, keptOwners] = columns as [string[], Int32Array];
-        if (records.size + kept.length > MAX_DIRECTORY_RECORDS) {
-          const added = kept.reduce((count, id) => count + Number(!records.has(id)), 0);
+    async update(ids, owners, options = {}) {
+      const receive = async (session: Session) => {
+        const texts = checkIds(ids);
+        checkOwners('owners', owners, texts.length, 2 ** 31);
+        const kept = await toKeepers(session, options, texts, Int32Array.from(owners));
+        if (records.size + kept.ids.length > MAX_DIRECTORY_RECORDS) {
+          const added = kept.ids.reduce((count, id) => count + Number(!records.has(id)), 0);
           checkLimit('directory records on one rank', records.size + added, MAX_DIRECTORY_RECORDS);
         }
-        // If any rank refuses, no rank's records change.
-        await session.checkpoint('the update');
-        for (let index = 0; index < kept.length; index++) records.set(kept[index], keptOwners[index]);
-      }),
-    lookup: (ids, options) =>
+        return kept;
+      };
+      await member.session('directory.update', options?.signal, receive, (kept) => {
+        for (let index = 0; index < kept.ids.length; index++) records.set(kept.ids[index], kept.owners[index]);
+      });
+    },
+    lookup: (ids, options = {}) =>
       member.session('directory.lookup', options?.signal, async (session) => {
-        const { order, sources, columns } = await toKeepers(session, checkIds(ids));
-        const found = Int32Array.from(columns[0] as string[], (id) => records.get(id) ?? -1);
-        const back = routesInOrder(sources);
-        const [answers] = (await exchange(session, back, [{ values: found, width: 1 }])).columns as Int32Array[];
+        const { order, sources, ids: asked } = await toKeepers(session, options, checkIds(ids));
+        const found = Int32Array.from(asked, (id) => records.get(id) ?? -1);
+        const [answers] = (await exchange(session, routesInOrder(sources), [{ values: found, width: 1 }])).columns;
         const owners = new Int32Array(order.length);
-        for (let index = 0; index < order.length; index++) owners[order[index]] = answers[index];
+        for (let index = 0; index < order.length; index++) owners[order[index]] = answers[index] as number;
         return owners;
       }),
-    remove: (ids, options) =>
-      member.session('directory.remove', options?.signal, async (session) => {
-        for (const id of (await toKeepers(session, checkIds(ids))).columns[0] as string[]) records.delete(id);
-      }),
+    async remove(ids, options = {}) {
+      const receive = (session: Session) => toKeepers(session, options, checkIds(ids));
+      await member.session('directory.remove', options?.signal, receive, (kept) => {
+        for (const id of kept.ids) records.delete(id);
+      });
+    },
   };
 }

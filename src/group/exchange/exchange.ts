@@ -1,16 +1,20 @@
-// Sends each item's row of columns to a rank of its own. Rows travel only between ranks that have some for each other.
+// A sparse all-to-all: each item's row of columns goes to a rank of its own.
+//
+// 1. A counting sort groups this rank's items by destination, and keeps their order.
+// 2. One all-reduce tells each rank how many rows to expect from whom, so it allocates once, and can still refuse.
+// 3. Rows travel in chunks, only between ranks that have some for each other, and land in the order of their senders.
 import { CurvecutError } from '../../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import type { Channel } from '../messaging/channel.js';
-import { type Column, copyInto } from '../messaging/converters.js';
+import { type AnyArray, copyInto } from '../messaging/converters.js';
 import { GroupError } from '../messaging/errors.js';
 import type { Session } from '../messaging/session.js';
-import { columnsLike, copyRows, type Field, layoutOf } from './columns.js';
+import { columnsLike, copyRows, layoutOf, type StridedArray } from './columns.js';
 
 export interface Delivery {
   /** The items that came from rank r are those from sources[r] to sources[r + 1], in the order that they had there. */
   sources: Float64Array;
-  columns: Column[];
+  columns: AnyArray[];
 }
 
 /** This rank's items by destination: those for rank r are order[starts[r]] to order[starts[r + 1] - 1]. */
@@ -82,7 +86,7 @@ async function findSources(session: Session, { starts }: Routes): Promise<Float6
   return runningSums(counts);
 }
 
-export function makeRoom(fields: Field[], count: number): Column[] {
+export function makeRoom(fields: StridedArray[], count: number): AnyArray[] {
   checkLimit('items for one rank', count, MAX_ITEMS);
   try {
     return columnsLike(fields, count);
@@ -98,7 +102,7 @@ export function makeRoom(fields: Field[], count: number): Column[] {
 export async function transfer(
   channel: Channel,
   { order, starts }: Routes,
-  fields: Field[],
+  fields: StridedArray[],
   { sources, columns }: Delivery,
 ): Promise<void> {
   const { rank } = channel;
@@ -116,7 +120,7 @@ export async function transfer(
     copyRows(fields, order.subarray(starts[rank], starts[rank + 1]), columns, sources[rank]);
     for (const from of ranksIn(sources, rank, -1)) {
       for (let first = sources[from]; first < sources[from + 1]; first += rowsAChunk) {
-        const [theirs, chunk] = (await channel.receive<[string, Column[]]>(from)).data;
+        const [theirs, chunk] = (await channel.receive<[string, AnyArray[]]>(from)).data;
         if (theirs !== layout) {
           const sides = `rank ${from} has ${theirs}, and rank ${rank} has ${layout}`;
           throw new GroupError('GROUP_MISMATCH', `the ranks disagree on the columns: ${sides}`, from);
@@ -129,7 +133,7 @@ export async function transfer(
 }
 
 /** Every rank must give fields of the same types and widths. */
-export async function exchange(session: Session, routes: Routes, fields: Field[]): Promise<Delivery> {
+export async function exchange(session: Session, routes: Routes, fields: StridedArray[]): Promise<Delivery> {
   const sources = await findSources(session, routes);
   const delivery = { sources, columns: makeRoom(fields, sources[session.size]) };
   await session.direct('an exchange', () => transfer(session.channel, routes, fields, delivery));

@@ -1,25 +1,30 @@
-// Ghosts across ranks. The lists are made once by all ranks; each later call involves only a rank's neighbours.
-
+// Ghosts across ranks. All ranks set an exchange up together:
+//
+// 1. Each finds which of its own items, and of their periodic images, every part needs.
+// 2. It merges those lists by the parts' ranks into routes, on which each copy appears once.
+// 3. It sends each receiver the shifts of its copies, and with them learns how many it will get itself.
+//
+// `forward` then sends rows along the routes and `reverse` sends them back, so both involve only a rank's neighbours.
+// The order of the rows is fixed, so floating-point sums repeat exactly.
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { runAsync } from '../../core/task.js';
 import type { Plan, PositionedItems } from '../../core/types.js';
 import { openGhostsOnCpu } from '../../cpu/ghosts.js';
 import { ghostsTask } from '../../ghosts/ghosts-task.js';
 import { checkGhostQuery } from '../../ghosts/query.js';
-import type { GhostOptions } from '../../ghosts/types.js';
+import type { GhostOptions, Ghosts } from '../../ghosts/types.js';
+import type { Abortable } from '../../runtime/balancer.js';
 import { periodsOf } from '../../space/periodic.js';
-import type { Column, TypedArray } from '../messaging/converters.js';
+import type { AnyArray, TypedArray } from '../messaging/converters.js';
 import { describePlan } from '../messaging/fingerprint.js';
 import { type Group, Member } from '../messaging/group.js';
 import { checkAgreement } from '../messaging/session.js';
-import { checkColumns, type Field, layoutOf, nameColumns, typeOf } from './columns.js';
-import { exchange, makeRoom, type Routes, ranksIn, routesInOrder, transfer } from './exchange.js';
-import { ghostRoutes } from './ghost-routes.js';
-import { checkPartRanks, describePartRanks, type PartRankOptions } from './part-ranks.js';
+import { checkColumns, layoutOf, nameColumns, type StridedArray, typeOf } from './columns.js';
+import { exchange, makeRoom, type Routes, ranksIn, routesInOrder, runningSums, transfer } from './exchange.js';
+import { checkPlacement, describePlacement, type PlacementOptions } from './placement.js';
 
-export interface GhostExchangeOptions extends GhostOptions, PartRankOptions {}
-
-type Abortable = { signal?: AbortSignal };
+export interface GhostExchangeOptions extends GhostOptions, PlacementOptions {}
 
 /** Every rank makes the same calls in the same order, but waits only for its neighbours. */
 export interface GhostExchange {
@@ -31,8 +36,11 @@ export interface GhostExchange {
   readonly shifts: Int8Array;
   /** The other ranks that this one sends to or hears from, in rising order. */
   readonly neighbours: readonly number[];
-  /** Takes columns of this rank's items, and gives those of its ghosts. The one named `positions` is shifted. */
-  forward<Columns extends Record<string, Column>>(columns: Columns, options?: Abortable): Promise<Columns>;
+  /**
+   * Takes columns of this rank's items, and gives those of its ghosts. It shifts the one named `positions`, and the very
+   * array that the exchange was set up with.
+   */
+  forward<Columns extends Record<string, AnyArray>>(columns: Columns, options?: Abortable): Promise<Columns>;
   /** Adds the values in the ghosts' columns to their items' in `totals`, in an order that is the same each time. */
   reverse<Columns extends Record<string, TypedArray>>(
     gathered: Columns,
@@ -41,9 +49,10 @@ export interface GhostExchange {
   ): Promise<void>;
 }
 
-/** What the ranks worked out together, as this one needs it. */
-interface Lists {
-  /** Counts the exchanges made on the group, so that ranks cannot use different ones unawares. */
+const EXCHANGE_KEYS: OptionKeys<GhostExchangeOptions> = { radius: true, partRanks: true, signal: true };
+
+/** What this rank keeps from setting an exchange up. */
+interface GhostPattern extends Pick<PositionedItems, 'positions' | 'dimensions'> {
   number: number;
   itemCount: number;
   periods: number[];
@@ -52,39 +61,45 @@ interface Lists {
   shifts: Int8Array;
 }
 
-function checkPositions(positions: Field, { periods, itemCount }: Lists): void {
-  if (itemCount > 0 && positions.width !== periods.length) {
-    throw expected(
-      'INVALID_VALUE',
-      'columns.positions.length',
-      `${periods.length} for each of ${itemCount} items`,
-      positions.values.length,
-    );
+/** Two views of the same bytes count as one array, since `subarray` makes a new object each time. */
+function isSameArray(first: unknown, second: unknown): boolean {
+  if (!ArrayBuffer.isView(first) || !ArrayBuffer.isView(second)) return first === second;
+  return (['constructor', 'buffer', 'byteOffset', 'byteLength'] as const).every((key) => first[key] === second[key]);
+}
+
+function checkPositions(
+  name: string,
+  { values, width }: StridedArray,
+  { dimensions, periods, itemCount }: GhostPattern,
+): void {
+  if (itemCount > 0 && width !== dimensions) {
+    throw expected('INVALID_VALUE', `${name}.length`, `${dimensions} for each of ${itemCount} items`, values.length);
   }
-  const type = typeOf(positions.values);
+  const type = typeOf(values);
   if (periods.some(Boolean) && !['Float32Array', 'Float64Array', 'Array'].includes(type)) {
-    throw new CurvecutError(
-      'INVALID_VALUE',
-      `columns.positions must hold floats, to be shifted by a period, but is a ${type}`,
-    );
+    throw new CurvecutError('INVALID_VALUE', `${name} must hold floats, to be shifted by a period, but is a ${type}`);
   }
 }
 
-function shiftPositions(positions: number[], { periods, shifts }: Lists): void {
+function shiftPositions(positions: number[], { periods, shifts }: GhostPattern): void {
   for (let at = 0; at < shifts.length; at++) {
     if (shifts[at] !== 0) positions[at] += shifts[at] * periods[at % periods.length];
   }
 }
 
 /** The ghosts' columns, each with the width of its total. */
-function checkGathered(gathered: Map<string, Field>, totals: Map<string, Field>, ghostCount: number): Field[] {
+function checkGathered(
+  gathered: Map<string, StridedArray>,
+  totals: Map<string, StridedArray>,
+  ghostCount: number,
+): StridedArray[] {
   const [given, wanted] = [gathered, totals].map((fields) => JSON.stringify([...fields.keys()]));
   if (given !== wanted)
     throw new CurvecutError('INVALID_VALUE', `gathered has the columns ${given}, and totals has ${wanted}`);
   return Array.from(totals, ([name, total]) => {
     if (Array.isArray(total.values)) throw expected('INVALID_VALUE', `totals.${name}`, 'a typed array', total.values);
     if (ghostCount === 0) return total;
-    const field = gathered.get(name) as Field;
+    const field = gathered.get(name) as StridedArray;
     if (layoutOf(field) === layoutOf(total)) return field;
     throw new CurvecutError(
       'INVALID_VALUE',
@@ -93,47 +108,109 @@ function checkGathered(gathered: Map<string, Field>, totals: Map<string, Field>,
   });
 }
 
-function addRows(rows: Column, items: Uint32Array, { values, width }: Field): void {
+function addRows(rows: AnyArray, items: Uint32Array, { values, width }: StridedArray): void {
   const [terms, sums] = [rows as Float64Array, values as Float64Array];
   for (let row = 0, from = 0; row < items.length; row++) {
     for (let to = items[row] * width, end = to + width; to < end; ) sums[to++] += terms[from++];
   }
 }
 
-function exchangeOver({ channel }: Member, lists: Lists): GhostExchange {
-  const { number, itemCount, routes, sources, shifts } = lists;
+function exchangeOver({ channel }: Member, pattern: GhostPattern): GhostExchange {
+  const { number, itemCount, routes, sources, shifts } = pattern;
   const count = sources[channel.size];
   const back = routesInOrder(sources);
   const others = new Set([routes.starts, sources].flatMap((starts) => ranksIn(starts, channel.rank, 1)));
-  const operation = (direction: string, columns: object): string =>
-    `${direction} (${Object.keys(columns ?? {})
-      .sort()
-      .join(', ')}) of ghost exchange ${number}`;
+  const operation = (direction: string, names: string[]): string =>
+    `${direction} (${names.join(', ')}) of ghost exchange ${number}`;
   return {
     count,
     sources: sources.slice(),
     shifts: shifts.slice(),
     neighbours: [...others].sort((a, b) => a - b),
-    forward: (columns, options) =>
-      channel.call(operation('forward', columns), options?.signal, async () => {
-        const named = checkColumns('columns', columns, itemCount, 'items');
-        const [fields, positions] = [[...named.values()], named.get('positions')];
-        if (positions) checkPositions(positions, lists);
+    forward(columns, options = {}) {
+      const names = Object.keys(columns ?? {}).sort();
+      const holdsPositions = names.map((name) => name === 'positions' || isSameArray(columns[name], pattern.positions));
+      // The receiver shifts, so ranks that differ in what they would shift must fail.
+      const isPeriodic = pattern.periods.some(Boolean);
+      const labels = names.map((name, index) => (isPeriodic && holdsPositions[index] ? `${name} shifted` : name));
+      return channel.call(operation('forward', labels), options?.signal, async () => {
+        checkOptionKeys(options, { signal: true });
+        const fields = [...checkColumns('columns', columns, itemCount, 'items').values()];
+        for (const [index, name] of names.entries()) {
+          if (holdsPositions[index]) checkPositions(`columns.${name}`, fields[index], pattern);
+        }
         const arrived = makeRoom(fields, count);
         await transfer(channel, routes, fields, { sources, columns: arrived });
-        if (positions) shiftPositions(arrived[fields.indexOf(positions)] as number[], lists);
+        for (const [index, values] of arrived.entries())
+          if (holdsPositions[index]) shiftPositions(values as number[], pattern);
         return nameColumns(columns, arrived);
-      }),
-    reverse: (gathered, totals, options) =>
-      channel.call(operation('reverse', totals), options?.signal, async () => {
+      });
+    },
+    async reverse(gathered, totals, options = {}) {
+      const receive = async () => {
+        checkOptionKeys(options, { signal: true });
         const sums = checkColumns('totals', totals, itemCount, 'items');
         const fields = checkGathered(checkColumns('gathered', gathered, count, 'ghosts'), sums, count);
-        // Nothing is added until all has come, so a failure leaves the totals as they were.
         const arrived = makeRoom(fields, routes.order.length);
         await transfer(channel, back, fields, { sources: routes.starts, columns: arrived });
-        for (const [index, total] of [...sums.values()].entries()) addRows(arrived[index], routes.order, total);
-      }),
+        return { arrived, sums: [...sums.values()] };
+      };
+      const names = Object.keys(totals ?? {}).sort();
+      await channel.call(operation('reverse', names), options?.signal, receive, ({ arrived, sums }) => {
+        for (const [index, total] of sums.entries()) addRows(arrived[index], routes.order, total);
+      });
+    },
   };
+}
+
+// A copy is packed into one double, the item above a byte for each shift, so that sorting finds the repeats.
+const SHIFT_VALUES = 256;
+const NO_SHIFT = 128;
+
+/**
+ * Turns the parts' ghosts into the rows that this rank sends, with `dimensions` shifts a row.
+ * A rank that holds several parts gets each copy once, and no unshifted copy of an item that it has itself.
+ * @param ranks the rank of each part
+ * @param isIdle for each rank, whether it has no items, and so needs no ghosts
+ */
+function ghostRoutes(
+  { starts, items, shifts }: Ghosts,
+  dimensions: number,
+  ranks: Int32Array,
+  isIdle: readonly boolean[],
+  ownRank: number,
+): Routes & { shifts: Int8Array } {
+  const wanted = isIdle.map((): number[] => []);
+  for (const [part, rank] of ranks.entries()) {
+    if (isIdle[rank]) continue;
+    for (let ghost = starts[part]; ghost < starts[part + 1]; ghost++) {
+      let copy = items[ghost];
+      let isNeeded = rank !== ownRank;
+      for (let at = ghost * dimensions; at < (ghost + 1) * dimensions; at++) {
+        copy = copy * SHIFT_VALUES + shifts[at] + NO_SHIFT;
+        isNeeded ||= shifts[at] !== 0;
+      }
+      if (isNeeded) wanted[rank].push(copy);
+    }
+  }
+  const distinct = wanted.map((copies) =>
+    new Float64Array(copies).sort().filter((copy, at, sorted) => at === 0 || copy !== sorted[at - 1]),
+  );
+  const rowStarts = runningSums(distinct.map(({ length }) => length));
+  const count = rowStarts[isIdle.length];
+  const routes = { starts: rowStarts, order: new Uint32Array(count), shifts: new Int8Array(count * dimensions) };
+  let row = 0;
+  for (const copies of distinct) {
+    for (let copy of copies) {
+      for (let axis = dimensions - 1; axis >= 0; axis--) {
+        const rest = Math.floor(copy / SHIFT_VALUES);
+        routes.shifts[row * dimensions + axis] = copy - rest * SHIFT_VALUES - NO_SHIFT;
+        copy = rest;
+      }
+      routes.order[row++] = copy;
+    }
+  }
+  return routes;
 }
 
 function checkAllAtHome(owners: Int32Array, ranks: Int32Array, rank: number): void {
@@ -142,8 +219,6 @@ function checkAllAtHome(owners: Int32Array, ranks: Int32Array, rank: number): vo
   const problem = `item ${stray} is in part ${owners[stray]}, which rank ${ranks[owners[stray]]} holds`;
   throw new CurvecutError('INVALID_OWNERS', `${problem}; migrate first, with the same partRanks, and pass its owners`);
 }
-
-const exchangesMade = new WeakMap<Member, number>();
 
 /**
  * Finds each rank's ghosts: every item of another rank, and every periodic image, within the radius of one of its own.
@@ -156,27 +231,41 @@ export async function createGhostExchange(
   options: GhostExchangeOptions,
 ): Promise<GhostExchange> {
   const member = Member.of(group);
-  const number = (exchangesMade.get(member) ?? 0) + 1;
-  exchangesMade.set(member, number);
-  const lists = await member.session('createGhostExchange', options?.signal, async (session): Promise<Lists> => {
-    const ranks = checkPartRanks(result, options?.partRanks, session.size);
-    const query = checkGhostQuery(items, result, options);
-    const { owners } = result;
-    checkAllAtHome(owners, ranks, session.rank);
-    await checkAgreement(session, {
-      'the plan': describePlan(query.plan),
-      ...describePartRanks(ranks),
-      radius: query.radii ? 'one for each item' : String(options.radius),
-    });
-    const isIdle = await session.step('the idle ranks', [owners.length === 0], (left, right) => left.concat(right));
-    const shareReach = (own: Int32Array): Promise<Int32Array> => session.concatenate('the reach of the parts', own);
-    const ghosts = await runAsync(ghostsTask(openGhostsOnCpu, query, shareReach), options.signal);
-    const periods = periodsOf(query.plan.frame);
-    const { shifts, ...routes } = ghostRoutes(ghosts, periods.length, ranks, isIdle, session.rank);
-    const { sources, columns } = await exchange(session, routesInOrder(routes.starts), [
-      { values: shifts, width: periods.length },
-    ]);
-    return { number, itemCount: owners.length, periods, routes, sources, shifts: columns[0] as Int8Array };
-  });
-  return exchangeOver(member, lists);
+  const number = member.nextNumber('ghostExchanges');
+  const pattern = await member.session(
+    'createGhostExchange',
+    options?.signal,
+    async (session): Promise<GhostPattern> => {
+      checkOptionKeys(options, EXCHANGE_KEYS);
+      const ranks = checkPlacement(group, result, options.partRanks);
+      const query = checkGhostQuery(items, result, { radius: options.radius });
+      const { owners } = result;
+      checkAllAtHome(owners, ranks, session.rank);
+      await checkAgreement(session, {
+        'the plan': describePlan(query.plan),
+        "the parts' ranks": describePlacement(ranks),
+        radius: query.radii ? 'one for each item' : String(options.radius),
+      });
+      const isIdle = await session.step('the idle ranks', [owners.length === 0], (left, right) => left.concat(right));
+      const shareReach = (own: Int32Array): Promise<Int32Array> => session.concatenate('the reach of the parts', own);
+      const ghosts = await runAsync(ghostsTask(openGhostsOnCpu, query, shareReach), options.signal);
+      const periods = periodsOf(query.plan.frame);
+      const { shifts, ...routes } = ghostRoutes(ghosts, periods.length, ranks, isIdle, session.rank);
+      const { sources, columns } = await exchange(session, routesInOrder(routes.starts), [
+        { values: shifts, width: periods.length },
+      ]);
+      const { positions, dimensions } = items;
+      return {
+        number,
+        positions,
+        dimensions,
+        itemCount: owners.length,
+        periods,
+        routes,
+        sources,
+        shifts: columns[0] as Int8Array,
+      };
+    },
+  );
+  return exchangeOver(member, pattern);
 }

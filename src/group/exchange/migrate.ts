@@ -1,11 +1,15 @@
-import { type Column, newArray } from '../messaging/converters.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import type { Partition } from '../../core/types.js';
+import { type AnyArray, newArray } from '../messaging/converters.js';
 import { type Group, Member } from '../messaging/group.js';
 import { checkAgreement } from '../messaging/session.js';
 import { checkColumns, layoutOf, nameColumns } from './columns.js';
 import { exchange, routesTo } from './exchange.js';
-import { type Assignment, checkPartRanks, describePartRanks, type PartRankOptions } from './part-ranks.js';
+import { checkPlacement, describePlacement, type PlacementOptions, type WithParts } from './placement.js';
 
-export type MigrateOptions = PartRankOptions;
+export type MigrateOptions = PlacementOptions;
+
+const MIGRATE_KEYS: OptionKeys<MigrateOptions> = { partRanks: true, signal: true };
 
 export interface Migration<Columns> {
   /** How many items this rank now holds. They are in the order of the ranks that they came from, then as they were. */
@@ -20,22 +24,23 @@ export interface Migration<Columns> {
  * Sends every item to the rank that holds its part. The inputs are left as they are.
  * @param columns arrays or typed arrays with a whole number of elements an item, such as three for positions
  */
-export async function migrate<Columns extends Record<string, Column>>(
+export async function migrate<Columns extends Record<string, AnyArray>>(
   group: Group,
-  assignment: Assignment,
+  result: WithParts & Pick<Partition, 'owners'>,
   columns: Columns,
-  { partRanks, signal }: MigrateOptions = {},
+  options: MigrateOptions = {},
 ): Promise<Migration<Columns>> {
-  return Member.of(group).session('migrate', signal, async (session) => {
-    const ranks = checkPartRanks(assignment, partRanks, session.size);
-    const { owners } = assignment;
+  return Member.of(group).session('migrate', options?.signal, async (session) => {
+    checkOptionKeys(options, MIGRATE_KEYS);
+    const ranks = checkPlacement(group, result, options.partRanks);
+    const owners = result.owners instanceof Int32Array ? result.owners : Int32Array.from(result.owners);
     const given = [...checkColumns('columns', columns, owners.length, 'owners')];
     // A shard with no items has no say in a column's type or width, and takes the others'.
     const layouts = owners.length > 0 ? given.map(([name, field]) => [`columns.${name}`, layoutOf(field)]) : [];
     const agreed = await checkAgreement(session, {
       'the columns': JSON.stringify(given.map(([name]) => name)),
       ...Object.fromEntries(layouts),
-      ...describePartRanks(ranks),
+      "the parts' ranks": describePlacement(ranks),
     });
     const fields = given.map(([name, field]) => {
       const [type, , width] = (agreed[`columns.${name}`] ?? layoutOf(field)).split(' ');

@@ -1,8 +1,15 @@
-// Chunks between the members of one group: numbered, held back when the receiver lags, and never awaited for ever.
+// Ordered chunks between the members of one group. Each call is one round.
+//
+// 1. A chunk carries its round, operation and index, so members that differ in their calls find out at once.
+// 2. A sender needs credit, which the receiver returns as it reads, so no inbox holds more than WINDOW chunks.
+// 3. A member that is kept waiting probes the other, whose answer shows whether it has left, has gone past the round or
+//    is itself in a call. At most one probe to a member is unanswered, however long the wait.
+// 4. The first failure breaks the channel for good and is sent to all. It takes effect on a member when that reaches
+//    the round in which it happened, so earlier rounds can still succeed.
 import { abortedError, CurvecutError, expected, messageOf } from '../../core/errors.js';
 import { errorOf, type Fault, faultOf, GroupError } from './errors.js';
 import { fingerprint } from './fingerprint.js';
-import { type Chunk, hubOf, type Message, type Subscriber, type Subscription } from './hub.js';
+import { type ChunkMessage, hubOf, type Message, type Subscriber, type Subscription } from './hub.js';
 import type { Transport } from './transport.js';
 
 /** The most chunks from one sender that a member ever holds unread. */
@@ -11,7 +18,7 @@ const CREDIT = WINDOW / 2;
 const LONGEST_TICK_MS = 500;
 
 class Peer {
-  readonly inbox: Chunk[] = [];
+  readonly inbox: ChunkMessage[] = [];
   credit = WINDOW;
   taken = 0;
   /** Chunks of the current round. */
@@ -21,6 +28,7 @@ class Peer {
   finished = -1;
   left = false;
   silentTicks = 0;
+  isProbed = false;
   sleepers: (() => void)[] = [];
 
   wake(): void {
@@ -32,15 +40,16 @@ export class Channel implements Subscriber {
   readonly rank: number;
   readonly size: number;
   private readonly peers: Peer[];
-  private readonly roster: string;
+  private readonly membersHash: string;
   private readonly subscription: Subscription;
   private queue: Promise<unknown> = Promise.resolve();
   private current: { operation: string; reject(error: unknown): void } | undefined;
   /** Once set, every call throws it. */
   private broken: { error: unknown } | undefined;
-  /** Another member's failure in a round that this one has not reached; earlier rounds can still end well. */
-  private doom: { round: number; fault: Fault } | undefined;
+  /** The earliest failure that another member has reported. */
+  private reported: { round: number; fault: Fault } | undefined;
   private closed = false;
+  pendingCalls = 0;
 
   /** @param round the number of the first call */
   constructor(
@@ -53,10 +62,9 @@ export class Channel implements Subscriber {
     this.rank = members.indexOf(transport.rank);
     this.size = members.length;
     this.peers = members.map(() => new Peer());
-    this.roster = fingerprint(members);
-    const subscription = hubOf(transport).subscribe(name, members, this);
-    this.subscription = subscription;
-    subscription.start();
+    this.membersHash = fingerprint(members);
+    this.subscription = hubOf(transport).subscribe(name, members, this);
+    this.subscription.start();
   }
 
   get isBroken(): boolean {
@@ -66,16 +74,27 @@ export class Channel implements Subscriber {
   /**
    * Runs one round, after those called before it. If the body throws or the signal fires, the group fails everywhere.
    * @param operation must be the same on every member
+   * @param body may run on after the call has rejected, so it must change nothing that the caller can see
+   * @param commit makes those changes, and runs only if the call resolves
    */
-  call<T>(operation: string, signal: AbortSignal | undefined, body: () => Promise<T>): Promise<T> {
+  call<T>(
+    operation: string,
+    signal: AbortSignal | undefined,
+    body: () => Promise<T>,
+    commit?: (value: T) => void,
+  ): Promise<T> {
     const isSignal = typeof signal?.addEventListener === 'function';
     const onAbort = (): void =>
       this.fail(isSignal ? abortedError(signal) : expected('INVALID_OPTION', 'signal', 'an AbortSignal', signal));
     if (isSignal && !signal.aborted) signal.addEventListener('abort', onAbort);
     else if (signal !== undefined) onAbort();
+    this.pendingCalls++;
     const result = this.queue
-      .then(() => this.runRound(operation, body))
-      .finally(() => isSignal && signal.removeEventListener('abort', onAbort));
+      .then(() => this.runRound(operation, body, commit))
+      .finally(() => {
+        this.pendingCalls--;
+        if (isSignal) signal.removeEventListener('abort', onAbort);
+      });
     this.queue = result.catch(() => {});
     return result;
   }
@@ -84,10 +103,10 @@ export class Channel implements Subscriber {
     const peer = this.peers[to];
     while (peer.credit === 0) await this.sleep(to);
     const operation = this.operation();
-    const { roster, round } = this;
+    const { membersHash, round } = this;
     peer.credit--;
     try {
-      this.subscription.post(to, { kind: 'chunk', roster, round, operation, index: peer.sent++, last, data });
+      this.subscription.post(to, { kind: 'chunk', membersHash, round, operation, index: peer.sent++, last, data });
     } catch (cause) {
       if (cause instanceof CurvecutError) throw cause;
       throw new CurvecutError('INVALID_VALUE', `the value cannot be sent: ${messageOf(cause)}`, { cause });
@@ -97,7 +116,7 @@ export class Channel implements Subscriber {
   async receive<T>(from: number): Promise<{ data: T; last: boolean }> {
     const peer = this.peers[from];
     while (peer.inbox.length === 0) await this.sleep(from);
-    const chunk = peer.inbox.shift() as Chunk;
+    const chunk = peer.inbox.shift() as ChunkMessage;
     const operation = this.operation();
     if (chunk.round !== this.round || chunk.operation !== operation || chunk.index !== peer.received) {
       const sent = `chunk ${chunk.index} of ${chunk.operation} in round ${chunk.round}`;
@@ -116,7 +135,7 @@ export class Channel implements Subscriber {
   deliver(from: number, message: Message): void {
     const peer = this.peers[from];
     // No step could check this: members that number each other differently may all be waiting for a child.
-    if ('roster' in message && message.roster !== this.roster) {
+    if ('membersHash' in message && message.membersHash !== this.membersHash) {
       const problem = `the ranks disagree on members: rank ${from} lists others than rank ${this.rank}, or in another order`;
       this.fail(new GroupError('GROUP_MISMATCH', problem, from));
       return;
@@ -126,8 +145,8 @@ export class Channel implements Subscriber {
         this.answer(from, message);
         return;
       case 'failed':
-        if (!this.doom || message.round < this.doom.round) this.doom = message;
-        this.meetDoom();
+        if (!this.reported || message.round < this.reported.round) this.reported = message;
+        this.failIfReported();
         return;
       case 'chunk':
         peer.inbox.push(message);
@@ -140,6 +159,7 @@ export class Channel implements Subscriber {
         break;
       case 'status':
         peer.finished = message.finished;
+        peer.isProbed = false;
         // A member that runs but has not made the call is as silent as a dead one.
         if (!message.inCall && message.finished < this.round) return;
     }
@@ -156,22 +176,24 @@ export class Channel implements Subscriber {
     this.subscription.leave();
   }
 
-  private async runRound<T>(operation: string, body: () => Promise<T>): Promise<T> {
+  private async runRound<T>(operation: string, body: () => Promise<T>, commit?: (value: T) => void): Promise<T> {
     if (this.broken) throw this.broken.error;
     for (const peer of this.peers) peer.sent = peer.received = 0;
     // Silence is counted in ticks, not read off a clock, so that time spent in our own code is not held against others.
     const tick = Math.min(this.timeout / 8, LONGEST_TICK_MS);
     const timer = setInterval(() => this.watch(tick), tick);
     try {
-      return await new Promise<T>((resolve, reject) => {
+      const value = await new Promise<T>((resolve, reject) => {
         this.current = { operation, reject };
         body().then(resolve, (error) => this.fail(error));
       });
+      commit?.(value);
+      return value;
     } finally {
       clearInterval(timer);
       this.current = undefined;
       if (!this.broken) this.round++;
-      this.meetDoom();
+      this.failIfReported();
     }
   }
 
@@ -198,11 +220,12 @@ export class Channel implements Subscriber {
     this.peers.forEach((peer, member) => {
       if (peer.sleepers.length === 0 || !this.current) return;
       const { operation } = this.current;
-      if (peer.silentTicks++ * tick < this.timeout) {
-        this.subscription.post(member, { kind: 'probe', roster: this.roster, round: this.round, operation });
-      } else {
+      if (peer.silentTicks++ * tick >= this.timeout) {
         const message = `rank ${member} was silent for ${this.timeout} ms during ${operation} in round ${this.round}`;
         this.fail(new GroupError('GROUP_TIMEOUT', message, member));
+      } else if (!peer.isProbed) {
+        peer.isProbed = true;
+        this.subscription.post(member, { kind: 'probe', membersHash: this.membersHash, round: this.round, operation });
       }
     });
   }
@@ -217,8 +240,8 @@ export class Channel implements Subscriber {
     }
   }
 
-  private meetDoom(): void {
-    if (this.doom && this.doom.round <= this.round) this.fail(errorOf(this.doom.fault));
+  private failIfReported(): void {
+    if (this.reported && this.reported.round <= this.round) this.fail(errorOf(this.reported.fault));
   }
 
   /** Each member passes a failure on, or one that exits on hearing it could be blamed before the cause is known. */

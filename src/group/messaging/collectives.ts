@@ -1,10 +1,44 @@
-// Pipelined reduce and broadcast, after Apache REEF: a chunk moves on while later ones are still arriving.
+// Pipelined reduce and broadcast over a tree, after Apache REEF: a chunk moves on while later ones are still arriving.
+// On the way up, a member folds its children's chunks into its own in a fixed order, so timing never changes a result.
 import { CurvecutError, expected } from '../../core/errors.js';
 import type { Awaitable } from '../../core/task.js';
 import type { Channel } from './channel.js';
 import type { Converter } from './converters.js';
 import { GroupError } from './errors.js';
-import type { Neighbours } from './topology.js';
+
+/** One member's place in a tree. The root has no parent. */
+export interface TreeLinks {
+  parent: number | undefined;
+  children: number[];
+}
+
+/** Node i has the children fanOut * i + 1 to fanOut * i + fanOut. A fan-out of `size` gives the flat topology. */
+function childrenOf(node: number, size: number, fanOut: number): number[] {
+  const first = fanOut * node + 1;
+  return Array.from({ length: Math.max(0, Math.min(fanOut, size - first)) }, (_, index) => first + index);
+}
+
+function linksOf(node: number, size: number, fanOut: number, rankOf: (node: number) => number): TreeLinks {
+  const parent = node === 0 ? undefined : rankOf(Math.floor((node - 1) / fanOut));
+  return { parent, children: childrenOf(node, size, fanOut).map(rankOf) };
+}
+
+/** The root is node 0, and the other ranks follow in order. */
+export function rootedTree(rank: number, size: number, fanOut: number, root: number): TreeLinks {
+  const rankOf = (node: number): number => (node === 0 ? root : node <= root ? node - 1 : node);
+  return linksOf(rank === root ? 0 : rank < root ? rank + 1 : rank, size, fanOut, rankOf);
+}
+
+/** The same shape with the ranks laid out depth first, so that values combine in rank order. */
+export function rankOrderTree(rank: number, size: number, fanOut: number): TreeLinks {
+  const ranks: number[] = new Array(size);
+  for (let next = 0, stack = [0]; next < size; next++) {
+    const node = stack.pop() as number;
+    ranks[node] = next;
+    for (const child of childrenOf(node, size, fanOut).reverse()) stack.push(child);
+  }
+  return linksOf(ranks.indexOf(rank), size, fanOut, (node) => ranks[node]);
+}
 
 /** `left` holds this member's chunk and those of its earlier children; `right` is the next child's. */
 export type Combine<Chunk> = (left: Chunk, right: Chunk) => Awaitable<Chunk>;
@@ -35,7 +69,7 @@ async function eachChunk<Value, Chunk>(
 /** Combines each own chunk with the children's, in their order, and passes it to the parent or, at the root, on. */
 function sendUp<Value, Chunk>(
   channel: Channel,
-  { parent, children }: Neighbours,
+  { parent, children }: TreeLinks,
   value: Value,
   combine: Combine<Chunk>,
   converter: Converter<Value, Chunk>,
@@ -65,7 +99,7 @@ function sendUp<Value, Chunk>(
   });
 }
 
-function toChildren<Chunk>(channel: Channel, { children }: Neighbours, kept?: Chunk[]): Sink<Chunk> {
+function toChildren<Chunk>(channel: Channel, { children }: TreeLinks, kept?: Chunk[]): Sink<Chunk> {
   return (chunk, last) => {
     kept?.push(chunk);
     return Promise.all(children.map((child) => channel.send(child, chunk, last)));
@@ -82,7 +116,7 @@ async function fromParent<Chunk>(channel: Channel, parent: number, sink: Sink<Ch
 
 export async function reduce<Value, Chunk>(
   channel: Channel,
-  tree: Neighbours,
+  tree: TreeLinks,
   value: Value,
   combine: Combine<Chunk>,
   converter: Converter<Value, Chunk>,
@@ -94,7 +128,7 @@ export async function reduce<Value, Chunk>(
 
 export async function broadcast<Value, Chunk>(
   channel: Channel,
-  tree: Neighbours,
+  tree: TreeLinks,
   value: Value | undefined,
   converter: Converter<Value, Chunk>,
 ): Promise<Value> {
@@ -110,7 +144,7 @@ export async function broadcast<Value, Chunk>(
 /** The root sends each chunk down as soon as it is combined, so both directions are busy at once. */
 export async function allReduce<Value, Chunk>(
   channel: Channel,
-  tree: Neighbours,
+  tree: TreeLinks,
   value: Value,
   combine: Combine<Chunk>,
   converter: Converter<Value, Chunk>,
@@ -125,7 +159,7 @@ export async function allReduce<Value, Chunk>(
 }
 
 /** For each count, its sum over the lower ranks. The tree must be in rank order. */
-export async function sumBefore(channel: Channel, tree: Neighbours, counts: Float64Array): Promise<Float64Array> {
+export async function sumBefore(channel: Channel, tree: TreeLinks, counts: Float64Array): Promise<Float64Array> {
   const add = (left: Float64Array, right: Float64Array): Float64Array => left.map((sum, index) => sum + right[index]);
   const arrivals = await Promise.all(tree.children.map((child) => channel.receive<Float64Array>(child)));
   const subtrees = arrivals.map(({ data }) => data);

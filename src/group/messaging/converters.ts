@@ -23,7 +23,7 @@ export type TypedArray =
   | BigInt64Array
   | BigUint64Array;
 
-export type Column = TypedArray | readonly unknown[];
+export type AnyArray = TypedArray | readonly unknown[];
 
 /** The name of an array's type, the same in every realm and for subclasses such as Buffer. */
 export function arrayType(name: string, value: unknown): string {
@@ -32,11 +32,11 @@ export function arrayType(name: string, value: unknown): string {
   throw expected('INVALID_VALUE', name, 'an array or a typed array', value);
 }
 
-export function newArray(type: string, length: number): Column {
-  return new (globalThis as unknown as Record<string, new (length: number) => Column>)[type](length);
+export function newArray(type: string, length: number): AnyArray {
+  return new (globalThis as unknown as Record<string, new (length: number) => AnyArray>)[type](length);
 }
 
-export function copyInto(target: Column, offset: number, source: Column): void {
+export function copyInto(target: AnyArray, offset: number, source: AnyArray): void {
   if (!Array.isArray(target)) (target as Uint8Array).set(source as Uint8Array, offset);
   else for (let index = 0; index < source.length; index++) target[offset + index] = source[index];
 }
@@ -46,7 +46,7 @@ export function wholeValue<Value>(): Converter<Value> {
 }
 
 /** Splits an array or a typed array into copies of `length` elements, which a reduce function may overwrite. */
-export function arrayChunks<Value extends Column>(length = 65_536): Converter<Value> {
+export function arrayChunks<Value extends AnyArray>(length = 65_536): Converter<Value> {
   checkWhole('the chunk length', length, 1);
   return {
     *split(value) {

@@ -20,7 +20,7 @@ export interface Fault {
   rank: number;
 }
 
-/** Lays an error at the door of the rank that met it, unless it names a rank already. */
+/** Attributes an error to the rank that met it, unless it names a rank already. */
 export function faultOf(error: unknown, rank: number): Fault {
   if (error instanceof GroupError) return { code: error.code, message: error.message, rank: error.rank };
   const code = error instanceof CurvecutError ? error.code : 'MEMBER_FAILED';

@@ -1,10 +1,18 @@
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { Channel } from './channel.js';
-import { allReduce, broadcast, type Combine, reduce } from './collectives.js';
+import {
+  allReduce,
+  broadcast,
+  type Combine,
+  rankOrderTree,
+  reduce,
+  rootedTree,
+  type TreeLinks,
+} from './collectives.js';
 import { type Converter, wholeValue } from './converters.js';
 import { checkWhole } from './errors.js';
-import { checkAgreement, runSession, Session } from './session.js';
-import { type Neighbours, rankOrderTree, rootedTree } from './topology.js';
+import { checkAgreement, Session } from './session.js';
 import type { Transport } from './transport.js';
 
 export interface GroupOptions {
@@ -16,7 +24,7 @@ export interface GroupOptions {
   topology?: 'tree' | 'flat';
   /** The most children of a node of the tree. Default 2. */
   fanOut?: number;
-  /** How many milliseconds a member may keep another waiting without a sign of life. Default 60,000. */
+  /** How many milliseconds a member may keep another waiting without a sign of life. Default 60,000, and none under MPI. */
   timeout?: number;
   /** False returns at once; messages are then kept for members that join later. Default true. */
   waitForMembers?: boolean;
@@ -32,6 +40,17 @@ export interface CollectiveOptions<Value, Chunk = Value> {
   /** Aborting fails the group on every member. */
   signal?: AbortSignal;
 }
+
+const GROUP_KEYS: OptionKeys<GroupOptions> = {
+  name: true,
+  members: true,
+  topology: true,
+  fanOut: true,
+  timeout: true,
+  waitForMembers: true,
+  signal: true,
+};
+const COLLECTIVE_KEYS: OptionKeys<CollectiveOptions<unknown>> = { root: true, converter: true, signal: true };
 
 /** Every member makes the same calls in the same order. Calls that overlap run one after another. */
 export interface Group {
@@ -58,7 +77,8 @@ export interface Group {
 export class Member implements Group {
   readonly rank: number;
   readonly size: number;
-  private readonly inRankOrder: Neighbours;
+  private readonly inRankOrder: TreeLinks;
+  private readonly made = { directories: 0, ghostExchanges: 0 };
 
   constructor(
     readonly name: string,
@@ -92,22 +112,41 @@ export class Member implements Group {
     this.channel.end(new CurvecutError('DESTROYED', 'the group is closed'));
   }
 
-  /** Runs an operation of many steps. If the body throws on any member it throws on all, and the group lives on. */
-  async session<T>(name: string, signal: AbortSignal | undefined, body: (session: Session) => Promise<T>): Promise<T> {
-    const outcome = await this.channel.call(`${name} (${this.layout})`, signal, () =>
-      runSession(new Session(this.channel, this.inRankOrder), body),
+  /** Numbers the directories and ghost exchanges made on the group, so that ranks cannot use different ones unawares. */
+  nextNumber(kind: keyof Member['made']): number {
+    return ++this.made[kind];
+  }
+
+  /**
+   * Runs an operation of many steps. If the body throws on any member it throws on all, and the group lives on.
+   * @param commit as for `Channel.call`
+   */
+  async session<T>(
+    name: string,
+    signal: AbortSignal | undefined,
+    body: (session: Session) => Promise<T>,
+    commit?: (value: T) => void,
+  ): Promise<T> {
+    const session = new Session(this.channel, this.inRankOrder);
+    const value = await this.channel.call(
+      `${name} (${this.layout})`,
+      signal,
+      () => session.run(body),
+      (value) => session.shared || commit?.(value as T),
     );
-    if ('error' in outcome) throw outcome.error;
-    return outcome.value;
+    if (session.shared) throw session.shared;
+    return value as T;
   }
 
   private collective<Value, Chunk, Result>(
     name: string,
-    { root = 0, converter, signal }: CollectiveOptions<Value, Chunk> = {},
-    body: (tree: Neighbours, converter: Converter<Value, Chunk>) => Promise<Result>,
+    options: CollectiveOptions<Value, Chunk> = {},
+    body: (tree: TreeLinks, converter: Converter<Value, Chunk>) => Promise<Result>,
   ): Promise<Result> {
+    const { root = 0, converter, signal } = { ...options };
     const chunked = converter === undefined ? '' : ', in chunks';
     return this.channel.call(`${name} (root ${root}, ${this.layout}${chunked})`, signal, async () => {
+      checkOptionKeys(options, COLLECTIVE_KEYS);
       if (converter !== undefined && (typeof converter?.split !== 'function' || typeof converter.join !== 'function')) {
         throw expected('INVALID_OPTION', 'converter', 'an object with split and join', converter);
       }
@@ -129,32 +168,42 @@ function checkMembers(members: readonly number[] | undefined, { rank, size }: Tr
   return [...seen];
 }
 
-/** Joins a named group, and by default waits until every member has. */
-export async function joinGroup(transport: Transport, options: GroupOptions = {}): Promise<Group> {
-  const { name = 'world', topology = 'tree', fanOut = 2, timeout = 60_000, waitForMembers = true, signal } = options;
-  if (typeof transport?.listen !== 'function') {
-    throw expected('INVALID_OPTION', 'transport', 'the result of portTransport or await mpiTransport', transport);
-  }
-  if (typeof name !== 'string' || name === '') throw expected('INVALID_OPTION', 'name', 'a non-empty string', name);
+function checkGroupOptions(options: GroupOptions): void {
+  checkOptionKeys(options, GROUP_KEYS);
+  const { topology = 'tree', fanOut = 2, timeout = 1, waitForMembers = true } = options;
   if (topology !== 'tree' && topology !== 'flat')
     throw expected('INVALID_OPTION', 'topology', "'tree' or 'flat'", topology);
   if (typeof timeout !== 'number' || !(timeout > 0)) {
     throw expected('INVALID_OPTION', 'timeout', 'a positive number of milliseconds', timeout);
   }
+  if (typeof waitForMembers !== 'boolean')
+    throw expected('INVALID_OPTION', 'waitForMembers', 'true or false', waitForMembers);
   checkWhole('fanOut', fanOut, 1);
-  const members = checkMembers(options.members, transport);
-  const layout = topology === 'flat' ? 'flat' : `fan-out ${fanOut}`;
+}
+
+/** Joins a named group, and by default waits until every member has. */
+export async function joinGroup(transport: Transport, options: GroupOptions = {}): Promise<Group> {
+  if (typeof transport?.listen !== 'function') {
+    throw expected('INVALID_OPTION', 'transport', 'the result of portTransport or await mpiTransport', transport);
+  }
+  const given = { ...options };
+  const { name = 'world', topology, fanOut = 2, timeout = transport.timeout ?? 60_000, waitForMembers = true } = given;
+  if (typeof name !== 'string' || name === '') throw expected('INVALID_OPTION', 'name', 'a non-empty string', name);
+  const members = checkMembers(given.members, transport);
   // Round 0 is the registration, whether it is held or not.
   const channel = new Channel(transport, name, members, timeout, waitForMembers ? 0 : 1);
-  const group = new Member(name, channel, topology === 'flat' ? members.length : fanOut, layout);
-  if (!waitForMembers) return group;
   try {
+    // Only now, with a channel on which to tell the others.
+    checkGroupOptions(options);
+    const layout = topology === 'flat' ? 'flat' : `fan-out ${fanOut}`;
     // Flat, because members may not agree on a tree.
     const session = new Session(channel, rootedTree(channel.rank, channel.size, channel.size, 0));
-    await channel.call('joinGroup', signal, () => checkAgreement(session, { 'the topology': layout }));
-    return group;
+    if (waitForMembers)
+      await channel.call('joinGroup', given.signal, () => checkAgreement(session, { 'the topology': layout }));
+    return new Member(name, channel, topology === 'flat' ? members.length : fanOut, layout);
   } catch (error) {
-    group.close();
+    channel.fail(error);
+    channel.end(error as Error);
     throw error;
   }
 }

@@ -3,10 +3,10 @@ import { CurvecutError } from '../../core/errors.js';
 import type { Fault } from './errors.js';
 import type { Transport } from './transport.js';
 
-export interface Chunk {
+export interface ChunkMessage {
   kind: 'chunk';
   /** The fingerprint of the sender's list of members. */
-  roster: string;
+  membersHash: string;
   /** The number of the call on the group, and which call it is. */
   round: number;
   operation: string;
@@ -17,11 +17,11 @@ export interface Chunk {
 }
 
 export type Message =
-  | Chunk
+  | ChunkMessage
   /** The receiver has taken some chunks off its queue. */
   | { kind: 'credit' }
   /** From a member that has been kept waiting; the answer is 'status' or 'left'. */
-  | { kind: 'probe'; roster: string; round: number; operation: string }
+  | { kind: 'probe'; membersHash: string; round: number; operation: string }
   | { kind: 'status'; finished: number; inCall: boolean }
   | { kind: 'left' }
   | { kind: 'failed'; round: number; fault: Fault };
@@ -30,6 +30,7 @@ export type Message =
 type Envelope = [name: string, generation: number, message: Message];
 
 export interface Subscriber {
+  readonly pendingCalls: number;
   /** @param member a rank in the group */
   deliver(member: number, message: Message): void;
   /** The transport has closed or failed. */
@@ -37,6 +38,8 @@ export interface Subscriber {
 }
 
 export interface Subscription {
+  /** Delivers what came early, and from then on what comes. */
+  start(): void;
   post(member: number, message: Message): void;
   giveUpOn(member: number): void;
   leave(): void;
@@ -46,7 +49,7 @@ export interface Subscription {
 interface Link {
   generation: number;
   deliver?: (message: Message) => void;
-  /** What came before this rank joined; the sender's window bounds it. */
+  /** What came before this rank joined; it is at most a window of chunks and one probe. */
   early: Envelope[];
 }
 
@@ -63,7 +66,11 @@ class Hub {
     });
   }
 
-  subscribe(name: string, members: readonly number[], subscriber: Subscriber): Subscription & { start(): void } {
+  get isInCall(): boolean {
+    return [...this.subscribers.values()].some(({ pendingCalls }) => pendingCalls > 0);
+  }
+
+  subscribe(name: string, members: readonly number[], subscriber: Subscriber): Subscription {
     if (this.ended) throw this.ended;
     if (this.subscribers.has(name)) {
       throw new CurvecutError('INVALID_OPTION', `this rank is in a group named ${JSON.stringify(name)} already`);
@@ -98,11 +105,9 @@ class Hub {
   private route(from: number, envelope: Envelope): void {
     const [name, generation, message] = envelope;
     const link = this.link(name, from);
-    const future = generation > link.generation;
     if (generation === link.generation && link.deliver) link.deliver(message);
-    else if (message.kind === 'probe') {
-      if (!future || this.ended) this.transport.send(from, [name, generation, { kind: 'left' }]);
-    } else if (future) link.early.push(envelope);
+    else if (generation > link.generation && !this.ended) link.early.push(envelope);
+    else if (message.kind === 'probe') this.transport.send(from, [name, generation, { kind: 'left' }]);
   }
 
   private lose(rank: number): void {
@@ -113,6 +118,12 @@ class Hub {
   private end(error: Error = new CurvecutError('DESTROYED', 'the transport is closed')): void {
     this.ended ??= error;
     for (const subscriber of [...this.subscribers.values()]) subscriber.end(error);
+    // Those who wait in a group that this rank never joined now get their answer.
+    for (const links of this.links.values()) {
+      links.forEach(({ early }, rank) => {
+        for (const envelope of early.splice(0)) this.route(rank, envelope);
+      });
+    }
   }
 }
 

@@ -1,10 +1,10 @@
 // The steps of an operation such as a sharded balance. Every step is an all-reduce that can carry a failure in place
 // of a value, so a member that throws between steps joins the others' next one, whatever it is, and all stop together.
+// All members thus take the same number of steps, and the channel stays usable after a failure.
 import type { Channel } from './channel.js';
-import { allReduce, sumBefore } from './collectives.js';
+import { allReduce, sumBefore, type TreeLinks } from './collectives.js';
 import { arrayChunks, type TypedArray, wholeValue } from './converters.js';
 import { errorOf, type Fault, faultOf, GroupError } from './errors.js';
-import type { Neighbours } from './topology.js';
 
 type Contribution<T> =
   { kind: 'value'; step: string; rank: number; value: T } | { kind: 'restart' } | { kind: 'fault'; fault: Fault };
@@ -30,7 +30,7 @@ export class Session {
   /** @param tree one that combines in rank order */
   constructor(
     readonly channel: Channel,
-    private readonly tree: Neighbours,
+    private readonly tree: TreeLinks,
   ) {
     this.rank = channel.rank;
     this.size = channel.size;
@@ -81,10 +81,15 @@ export class Session {
     if (this.shared) throw this.shared;
   }
 
-  /** Makes an error known to all, unless it is already. Gives the one that all throw: that of the lowest rank. */
-  async share(error: unknown): Promise<GroupError> {
-    if (!this.shared) await this.contribute({ kind: 'fault', fault: faultOf(error, this.rank) }, undefined, error);
-    return this.shared as GroupError;
+  /** Gives the body's value, or leaves in `shared` the error of the lowest rank whose body threw. */
+  async run<T>(body: (session: Session) => Promise<T>): Promise<T | undefined> {
+    try {
+      const value = await body(this);
+      await this.checkpoint('the end');
+      return value;
+    } catch (error) {
+      if (!this.shared) await this.contribute({ kind: 'fault', fault: faultOf(error, this.rank) }, undefined, error);
+    }
   }
 
   /** With chunks in flight, no further step can be trusted to line up. */
@@ -115,20 +120,6 @@ export class Session {
     const all = await this.orBreak(allReduce(this.channel, this.tree, own, merge, wholeValue()));
     if (all.kind === 'fault') this.shared = errorOf(all.fault, all.fault.rank === this.rank ? cause : undefined);
     return all;
-  }
-}
-
-/** Gives a value only if every member's body did. It throws only if the channel has failed. */
-export async function runSession<T>(
-  session: Session,
-  body: (session: Session) => Promise<T>,
-): Promise<{ value: T } | { error: GroupError }> {
-  try {
-    const value = await body(session);
-    await session.checkpoint('the end');
-    return { value };
-  } catch (error) {
-    return { error: await session.share(error) };
   }
 }
 

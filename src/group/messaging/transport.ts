@@ -2,6 +2,8 @@
 export interface Transport {
   readonly rank: number;
   readonly size: number;
+  /** The default `timeout` of its groups. Infinity suits a transport under which a dead rank never goes unnoticed. */
+  readonly timeout?: number;
   /** Copies the message, as `structuredClone` does, before it returns. Messages to one rank arrive in order. */
   send(to: number, message: unknown): void;
   /** Called once. Messages that came earlier are kept until then. */

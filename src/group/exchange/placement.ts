@@ -1,0 +1,84 @@
+// Which rank holds each part.
+//
+// A fresh list of parts is dealt out in blocks: part p goes to rank floor(p * size / parts). `shardedRebalance` keeps
+// each surviving part on its rank. Where that departs from the blocks, it writes the ranks into the parts, so they
+// travel with the result and with a saved plan, and every call reads the same placement from its arguments alone.
+// A record made for another number of ranks is ignored.
+import { checkOwners } from '../../core/check-owners.js';
+import { expected } from '../../core/errors.js';
+import type { Partition, PlanPart } from '../../core/types.js';
+import { checkWhole } from '../messaging/errors.js';
+import { fingerprint } from '../messaging/fingerprint.js';
+import type { Group } from '../messaging/group.js';
+
+/** A partition's parts, or its plan, which has them. */
+export type WithParts = Pick<Partition, 'parts'> | { plan: Pick<Partition, 'parts'> };
+
+export interface PlacementOptions {
+  /** The rank that holds each part, in place of what `partRanksOf` gives. */
+  partRanks?: ArrayLike<number>;
+  signal?: AbortSignal;
+}
+
+const inBlocks = (count: number, size: number): Int32Array =>
+  new Int32Array(count).map((_, part) => Math.floor((part * size) / count));
+
+/** The rank that holds each part of a result, and to which `migrate` sends its items by default. */
+export function partRanksOf({ size }: Pick<Group, 'size'>, result: WithParts): Int32Array {
+  const parts = (result as { plan?: Partition })?.plan?.parts ?? (result as Partition)?.parts;
+  if (!Array.isArray(parts)) throw expected('INVALID_OWNERS', 'the result', 'an object with parts or a plan', result);
+  if (parts[0]?.placement?.size !== size) return inBlocks(parts.length, size);
+  return Int32Array.from(parts, (part, index) => {
+    const rank = part?.placement?.rank as number;
+    if (Number.isInteger(rank) && rank >= 0 && rank < size) return rank;
+    throw expected('INVALID_PLAN', `parts[${index}].placement.rank`, `a rank from 0 to ${size - 1}`, rank);
+  });
+}
+
+/** The parts' ranks for a call that moves items. It checks the result's owners too. */
+export function checkPlacement(
+  group: Group,
+  result: WithParts & Pick<Partition, 'owners'>,
+  given?: ArrayLike<number>,
+): Int32Array {
+  const ranks = partRanksOf(group, result);
+  checkOwners('owners', result.owners, result.owners?.length, ranks.length);
+  if (given === undefined) return ranks;
+  if (given?.length !== ranks.length) {
+    throw expected('INVALID_OPTION', 'partRanks', `one rank for each of ${ranks.length} parts`, given);
+  }
+  return Int32Array.from(given, (rank, part) => checkWhole(`partRanks[${part}]`, rank, 0, group.size - 1));
+}
+
+export const describePlacement = (ranks: Int32Array): string => `${ranks.length} parts ${fingerprint(ranks)}`;
+
+/**
+ * Gives `parts` their placement: survivors keep their ranks, and the others go to the ranks that have the fewest.
+ * @param oneEach the caller asked for as many parts as there are ranks, and so wants no rank left without one
+ */
+export function placeParts(group: Group, previous: PlanPart[], parts: PlanPart[], oneEach: boolean): PlanPart[] {
+  const { size } = group;
+  if ((previous[0].placement?.size ?? size) !== size) return parts;
+  const previousRanks = partRanksOf(group, { parts: previous });
+  const rankOfId = new Map(previous.map(({ id }, part) => [id, previousRanks[part]]));
+  const kept = parts.map(({ id }) => rankOfId.get(id));
+  if (inBlocks(parts.length, size).every((rank, part) => rank === (kept[part] ?? rank))) return parts;
+
+  const held = new Uint32Array(size);
+  let joining = 0;
+  for (const rank of kept) {
+    if (rank === undefined) joining++;
+    else held[rank]++;
+  }
+  if (oneEach && held.some((count) => count > 1)) return parts;
+  const vacancies: number[] = [];
+  for (let level = 0; vacancies.length < joining; level++) {
+    for (let rank = 0; rank < size && vacancies.length < joining; rank++) if (held[rank] <= level) vacancies.push(rank);
+  }
+  // Parts that follow each other in the list tend to be neighbours, so they fill one rank's vacancies together.
+  vacancies.sort((a, b) => b - a);
+  return parts.map((part, index) => ({
+    ...part,
+    placement: { rank: kept[index] ?? (vacancies.pop() as number), size },
+  }));
+}
