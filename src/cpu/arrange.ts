@@ -77,10 +77,7 @@ export function arrangeByFormula(
 
 /** Gives each bucket an owner, and sorts those with exceptions. It leaves the first `keptBytes` of the queries' room free. */
 export function planOwners(workspace: Workspace, starts: Float64Array, owners: Int32Array, keptBytes = 0): void {
-  const startsAt = workspace.reserveQueries(keptBytes + starts.byteLength + owners.byteLength) + keptBytes;
-  const ownersAt = startsAt + starts.byteLength;
-  workspace.f64.set(starts, startsAt / 8);
-  workspace.i32.set(owners, ownersAt / 4);
+  const [, startsAt, ownersAt] = workspace.place(keptBytes, starts, owners);
   workspace.kernels.planOwners(startsAt, ownersAt, starts.length);
   workspace.gatherMarked('sortMarked');
 }
@@ -98,7 +95,5 @@ export function rearrangeByFormulas(workspace: Workspace, starts: Float64Array, 
   workspace.share('rearrangeByFormulas');
   workspace.scanBuckets();
   // The ranges still start where they did, and the next keys or the owners will change there.
-  const startsAt = workspace.reserveQueries(starts.byteLength);
-  workspace.f64.set(starts, startsAt / 8);
-  kernels.listBucketsAt(startsAt, starts.length);
+  kernels.listBucketsAt(workspace.place(starts)[0], starts.length);
 }

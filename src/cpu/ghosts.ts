@@ -18,8 +18,6 @@ const POINT_BYTES = 16;
 /** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
 const BATCH_BLOCKS = 2 ** 13;
 
-const toVectors = (bytes: number): number => Math.ceil(bytes / 16) * 16;
-
 class CpuGhosts implements GhostKernels {
   private readonly workspace: Workspace = borrowWorkspace();
   private readonly kernels = this.workspace.kernels;
@@ -58,8 +56,8 @@ class CpuGhosts implements GhostKernels {
 
   split(splits: Int32Array, count: number): Int32Array {
     const { kernels, newest } = this;
-    const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits.byteLength, count * BOX_WORDS * 4);
-    this.workspace.i32.fill(0, blank / 4, splitsAt / 4).set(splits, splitsAt / 4);
+    const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits, count * BOX_WORDS * 4);
+    this.workspace.i32.fill(0, blank / 4, splitsAt / 4);
     kernels.clearBoxes(boxes, count);
     kernels.splitClumps(this.points, this.clumps, this.input.items.count, splitsAt, newest.first, boxes, newest.end);
     return this.takeBoxes(boxes, count);
@@ -83,15 +81,10 @@ class CpuGhosts implements GhostKernels {
     returnWorkspace(this.workspace);
   }
 
-  /** The addresses of areas of these sizes, after the points and their clumps. Earlier areas are given up. */
-  private reserve(...sizes: number[]): number[] {
+  /** `Workspace.place`, after the points and their clumps. Earlier areas are given up. */
+  private reserve(...areas: (ArrayBufferView | number)[]): number[] {
     const { count } = this.input.items;
-    const areas = [count * POINT_BYTES, count * 4, ...sizes].map(toVectors);
-    let address = toVectors(this.workspace.reserveQueries(areas.reduce((sum, bytes) => sum + bytes, 16)));
-    const [points, clumps, ...others] = areas.map((bytes) => {
-      address += bytes;
-      return address - bytes;
-    });
+    const [points, clumps, ...others] = this.workspace.place(count * POINT_BYTES, count * 4, ...areas);
     [this.points, this.clumps] = [points, clumps];
     return others;
   }
@@ -104,13 +97,11 @@ class CpuGhosts implements GhostKernels {
   private match({ scopes, blocks, targets }: Candidates, take: (pairs: Uint32Array) => void): void {
     const { workspace, kernels } = this;
     const { count } = this.input.items;
-    const tables = [scopes, new Int32Array(blocks.buffer), targets];
     // The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends.
     let mostBlocks = 0;
     for (let at = 6; at < scopes.length; at += SCOPE_WORDS) mostBlocks = Math.max(mostBlocks, scopes[at]);
     const room = BATCH_BLOCKS + mostBlocks + 8;
-    const areas = this.reserve(...tables.map(({ byteLength }) => byteLength), room * 8, room, room * BLOCK_ZONES * 8);
-    for (const [index, table] of tables.entries()) workspace.i32.set(table, areas[index] / 4);
+    const areas = this.reserve(scopes, blocks, targets, room * 8, room, room * BLOCK_ZONES * 8);
     const [scopesAt, blocksAt, targetsAt, batch, answers, copies] = areas;
     const pairs = batch + 8;
     for (let item = 0; item < count; ) {

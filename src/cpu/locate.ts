@@ -2,71 +2,54 @@ import type { OwnerTable } from '../backend/backend.js';
 import type { HostItems } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
 import type { Frame } from '../core/types.js';
-import type { BoxTree } from '../space/box-tree.js';
 import { readBounds, useFrame } from './points.js';
 import { withWorkspace } from './pool.js';
 import type { Workspace } from './workspace.js';
 
 const MAX_INDEX_BITS = 16;
 
-/** Replaces the cells on the stage, or the keys if there is no frame, with their owners. */
-type FindOwners = (length: number) => void;
-
-/** Copies arrays into the free memory, which must have room, and returns their addresses. */
-function placeArrays(workspace: Workspace, from: number, arrays: ArrayBufferView[]): number[] {
-  const bytes = new Uint8Array(workspace.u32.buffer);
-  return arrays.map(({ buffer, byteOffset, byteLength }) => {
-    bytes.set(new Uint8Array(buffer, byteOffset, byteLength), from);
-    from += byteLength;
-    return from - byteLength;
-  });
-}
-
-const bytesOf = (arrays: ArrayBufferView[]): number => arrays.reduce((sum, array) => sum + array.byteLength, 0);
-
-function useRanges(
+/**
+ * Copies the table in, after room for a chunk of points, and gives the address of that room.
+ * `findOwners` replaces the cells on the stage, or the keys if there is no frame, with their owners.
+ */
+function useTable(
   workspace: Workspace,
-  frame: Frame | null,
-  startKeys: BigUint64Array,
-  owners: Int32Array,
+  table: OwnerTable,
   count: number,
-): FindOwners {
+): [points: number, findOwners: (length: number) => void] {
   const { kernels, stage } = workspace;
-  const arrays = [startKeys, owners];
-  const slotBytes = kernels.SLOT_BYTES.value;
-  const [starts, rangeOwners] = placeArrays(
-    workspace,
-    workspace.reserveQueries(slotBytes + bytesOf(arrays)) + slotBytes,
-    arrays,
-  );
-  kernels.indexStarts(starts, startKeys.length, Math.min(MAX_INDEX_BITS, 33 - Math.clz32(count)));
-  return (length) => {
-    if (frame) kernels.hilbertKeys(stage, length, frame.dimensions, stage, 0);
-    kernels.locateKeys(stage, length, starts, rangeOwners);
+  const [dimensions, slotBytes] = [table.frame?.dimensions ?? 0, kernels.SLOT_BYTES.value];
+  if (table.tree) {
+    const { axes, cells, ordinals, lower, upper, root } = table.tree;
+    const planeBytes = axes.length * kernels.PLANE_BYTES.value;
+    const [points, planes, owners, ...columns] = workspace.place(
+      slotBytes,
+      planeBytes,
+      table.owners,
+      axes,
+      cells,
+      ordinals,
+      lower,
+      upper,
+    );
+    kernels.packPlanes(planes, axes.length, dimensions, ...columns);
+    return [points, (length) => kernels.locateCells(stage, length, dimensions, planes, root, owners)];
+  }
+  const [points, starts, owners] = workspace.place(slotBytes, table.startKeys, table.owners);
+  kernels.indexStarts(starts, table.startKeys.length, Math.min(MAX_INDEX_BITS, 33 - Math.clz32(count)));
+  const findOwners = (length: number): void => {
+    if (table.frame) kernels.hilbertKeys(stage, length, dimensions, stage, 0);
+    kernels.locateKeys(stage, length, starts, owners);
   };
-}
-
-function useTree(workspace: Workspace, { dimensions }: Frame, tree: BoxTree, owners: Int32Array): FindOwners {
-  const { kernels, stage } = workspace;
-  const planeCount = tree.axes.length;
-  const arrays = [tree.ordinals, tree.cells, tree.lower, tree.upper, owners, tree.axes];
-  const slotBytes = kernels.SLOT_BYTES.value;
-  const planeBytes = planeCount * kernels.PLANE_BYTES.value;
-  const planes = workspace.reserveQueries(slotBytes + planeBytes + bytesOf(arrays)) + slotBytes;
-  const [ordinals, cells, lower, upper, leafOwners, axes] = placeArrays(workspace, planes + planeBytes, arrays);
-  kernels.packPlanes(planes, planeCount, dimensions, axes, cells, ordinals, lower, upper);
-  return (length) => kernels.locateCells(stage, length, dimensions, planes, tree.root, leafOwners);
+  return [points, findOwners];
 }
 
 /** For each item, the owner beside the last start key that is at or before its key, or the owner of its leaf. */
 export function locateOnCpu(items: HostItems, table: OwnerTable): Int32Array {
-  const { frame, owners } = table;
   const { count } = items;
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
-    const findOwners = table.tree
-      ? useTree(workspace, frame as Frame, table.tree, owners)
-      : useRanges(workspace, frame, table.startKeys, owners, count);
+    const [points, findOwners] = useTable(workspace, table, count);
     if (!items.positions) {
       return workspace.collect(count, (first, length) => {
         workspace.copyIn(items.keys, first, length, stage);
@@ -74,8 +57,7 @@ export function locateOnCpu(items: HostItems, table: OwnerTable): Int32Array {
       });
     }
 
-    const points = workspace.reserveQueries(kernels.SLOT_BYTES.value);
-    const stager = useFrame(workspace, frame as Frame, items.positions);
+    const stager = useFrame(workspace, table.frame as Frame, items.positions);
     kernels.clearBounds();
     const located = workspace.collect(count, (first, length) => {
       stager.stage(first, length, points);

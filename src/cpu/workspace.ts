@@ -4,6 +4,9 @@ import type { Loads } from '../core/types.js';
 import { instantiateKernels, type Kernels, type TaskName } from './kernels.js';
 
 const PAGE_BYTES = 65536;
+const VECTOR_BYTES = 16;
+
+const toVectors = (bytes: number): number => Math.ceil(bytes / VECTOR_BYTES) * VECTOR_BYTES;
 
 export function allocate<T>(what: string, attempt: () => T): T {
   try {
@@ -98,6 +101,18 @@ export class Workspace {
     this.u32 = new Uint32Array(buffer);
     this.i32 = new Int32Array(buffer);
     return this.firstFree;
+  }
+
+  /** Copies arrays into the free memory, in turn, and gives their addresses. A number leaves that many bytes as they are. */
+  place(...areas: (ArrayBufferView | number)[]): number[] {
+    const sizes = areas.map((area) => toVectors(typeof area === 'number' ? area : area.byteLength));
+    let end = toVectors(this.reserveQueries(sizes.reduce((sum, size) => sum + size, VECTOR_BYTES)));
+    const memory = new Uint8Array(this.u32.buffer);
+    return areas.map((area, index) => {
+      if (typeof area !== 'number') memory.set(new Uint8Array(area.buffer, area.byteOffset, area.byteLength), end);
+      end += sizes[index];
+      return end - sizes[index];
+    });
   }
 
   /** Runs a task on each chunk of the items. */

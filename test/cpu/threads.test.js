@@ -1,10 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { HelperLedger } from '../../src/cpu/ledger.ts';
+import { shardedBalance } from '../../src/entries/group.ts';
 import { balance } from '../../src/entries/index.ts';
 import { nodePlatform } from '../../src/node/platform.ts';
 import { createBalancerOn } from '../../src/runtime/balancer.ts';
 import { makeItems } from '../support/arbitraries.js';
+import { onRanks } from '../support/group.js';
+import { shardsOf } from '../support/shards.js';
 
 const items = makeItems({ count: 300_001, places: 'a dense core', loads: 'fractions', seed: 1 });
 const options = { parts: 64 };
@@ -119,6 +122,19 @@ test('a helper that stalls between two levels of boxes costs time, not correctne
     reason = backendReason;
   }
   balancer.destroy();
+});
+
+test("a helper that stalls on one rank of a group costs time, not any rank's owners", async () => {
+  const stall = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask();');
+  const balancers = [undefined, await threaded(stall)];
+  const shards = shardsOf(items, [1000, 299_001]);
+  while (balancers[1].info.threads > 1) {
+    const results = await onRanks(2, (group) =>
+      shardedBalance(group, shards[group.rank], { ...options, balancer: balancers[group.rank] }),
+    );
+    expect(results.map(({ owners }) => owners.join()).join()).toBe(wanted);
+  }
+  balancers[1].destroy();
 });
 
 test('helpers do not keep a process alive', () => {
