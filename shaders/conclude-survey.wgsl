@@ -1,42 +1,48 @@
 // Works out the frame, the loads' scale and the status from the survey, as the host would, so that no wait is needed.
 
 #import float64
+#import frame
 #import request
 #import u64
 
 @group(0) @binding(0) var<storage, read_write> params: Params;
 @group(0) @binding(11) var<storage, read> survey: Survey;
 @group(0) @binding(12) var<storage, read_write> status: Status;
+// As find-strays.wgsl leaves it, and the survey of the items within it.
+@group(0) @binding(13) var<storage, read> reach: array<vec4u, 3>;
+@group(0) @binding(14) var<storage, read> bulkSurvey: Survey;
 
-const LEAST_EXPONENT = -1074;
-
-// The least exponent at which the cells from `low` to `high` fit in axisBits. It starts with cells larger than both
-// ends and halves them. A halving adds at most one bit to the span, so the span stays exact modulo 2^32, and one turn
-// of the loop can make as many halvings as there are bits to spare.
-fn leastExponent(low: vec2u, high: vec2u) -> i32 {
-  if (all(low == high)) {
-    return LEAST_EXPONENT;
-  }
-  var exponent = max(magnitudeOf(low).exponent, magnitudeOf(high).exponent) + 53;
-  while (exponent > LEAST_EXPONENT) {
-    let spanBits = 32 - countLeadingZeros(wrappedCell(high, exponent - 1) - wrappedCell(low, exponent - 1));
-    if (spanBits > params.axisBits) {
-      break;
+// The least coordinate past the frame, or infinity, by bisection over ordered integers.
+fn edgeAfter(least: vec2u) -> vec2u {
+  var inside = least;
+  var past = toOrdered(vec2u(0, 0x7ff00000));
+  while (less64(add64(inside, vec2u(1, 0)), past)) {
+    let middle = add64(inside, shiftRight64(subtract64(past, inside), 1));
+    if (leastExponent(fromOrdered(least), fromOrdered(middle), params.axisBits) <= params.exponent) {
+      inside = middle;
+    } else {
+      past = middle;
     }
-    exponent = max(exponent - 1 - i32(params.axisBits - spanBits), LEAST_EXPONENT);
   }
-  return exponent;
+  return past;
 }
 
 @compute @workgroup_size(1)
 fn concludeSurvey() {
   if (request.inferFrame != 0) {
-    params.exponent = LEAST_EXPONENT;
+    let hasStrays = any(reach[0] != vec4u());
+    var framed = survey;
+    if (hasStrays) {
+      framed = bulkSurvey;
+    }
+    let least = leastOf(framed);
+    params.exponent = exponentAround(least, framed.greatest, params.dimensions, params.axisBits);
     for (var axis = 0u; axis < params.dimensions; axis++) {
-      let least = ~survey.notLeast[axis];
-      params.exponent = max(params.exponent, leastExponent(fromOrdered(least), fromOrdered(survey.greatest[axis])));
-      // Nothing lies outside this frame, so no coordinate needs clamping into the last cell.
-      params.edges[axis] = vec4u(least, ~vec2u());
+      // Only strays need clamping into the last cell.
+      params.edges[axis] = vec4u(least[axis], ~vec2u());
+      if (hasStrays) {
+        params.edges[axis] = vec4u(least[axis], edgeAfter(least[axis]));
+      }
     }
   }
   if (survey.inexact != 0) {

@@ -10,6 +10,8 @@
 
 // An entry a workgroup. `mergeSurveys` leaves the whole in the first.
 @group(0) @binding(10) var<storage, read_write> survey: array<Survey>;
+// For `surveyWithin`. On each axis, the min (xy) and the max (zw) as ordered integers; all zeros for no pass.
+@group(0) @binding(11) var<storage, read> reach: array<vec4u, 3>;
 
 var<workgroup> handedDown: array<Survey, THREADS / 2>;
 
@@ -72,6 +74,26 @@ fn surveyItems(thread: Thread) {
   var merged = Survey();
   for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
     merged = merge(merged, surveyOne(item));
+  }
+  storeMerged(thread.group.x, thread.local, params.count, merged);
+}
+
+// The same for the items within reach.
+@compute @workgroup_size(THREADS)
+fn surveyWithin(thread: Thread) {
+  if (all(reach[0] == vec4u())) {
+    return;
+  }
+  var merged = Survey();
+  for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
+    var isWithin = true;
+    for (var axis = 0u; axis < params.dimensions; axis++) {
+      let coordinate = toOrdered(withoutNegativeZero(placeAt(item, axis)));
+      isWithin &= !less64(coordinate, reach[axis].xy) && less64(coordinate, reach[axis].zw);
+    }
+    if (isWithin) {
+      merged = merge(merged, surveyOne(item));
+    }
   }
   storeMerged(thread.group.x, thread.local, params.count, merged);
 }

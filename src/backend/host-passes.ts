@@ -1,6 +1,7 @@
 // The passes over items in arrays that plain JavaScript makes, whichever backend sorts them.
 import type { HostItems, Sample } from '../core/backend.js';
 import { onHost } from '../core/columns.js';
+import { surveyedIndices } from '../core/sample.js';
 import type { Box, Positions } from '../core/types.js';
 import { hostMovePasses } from '../partition/moves.js';
 import type { ItemPasses } from './backend.js';
@@ -21,6 +22,30 @@ export function sampleArrays(items: HostItems, chosen: Float64Array): Sample {
     if (loads) sample.loads[at] = Number(loads[item]);
   }
   return sample;
+}
+
+/** `Survey.sample` for items in the host's arrays. */
+export const surveyedPositions = (items: HostItems): Float64Array =>
+  items.positions ? sampleArrays(items, surveyedIndices(items.count)).positions : new Float64Array();
+
+/** `LoadedItems.extentWithin` likewise. */
+export function extentWithin(positions: Positions, within: Box): Box | null {
+  const dimensions = within.min.length;
+  const [min, max] = [within.min.map(() => Infinity), within.min.map(() => -Infinity)];
+  for (let at = 0; at < positions.length; at += dimensions) {
+    let inside = 0;
+    while (
+      inside < dimensions &&
+      positions[at + inside] >= within.min[inside] &&
+      positions[at + inside] < within.max[inside]
+    )
+      inside++;
+    for (let axis = 0; inside === dimensions && axis < dimensions; axis++) {
+      if (positions[at + axis] < min[axis]) min[axis] = positions[at + axis];
+      if (positions[at + axis] > max[axis]) max[axis] = positions[at + axis];
+    }
+  }
+  return min[0] <= max[0] ? { min, max } : null;
 }
 
 function countOutside(positions: Positions, boxes: Box[]): Float64Array {

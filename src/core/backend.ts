@@ -34,6 +34,8 @@ export interface Survey {
   count: number;
   /** The box around the positions; null with keys or no items. */
   extent: Box | null;
+  /** The positions of the items at `surveyedIndices`; empty with keys. */
+  sample: Float64Array;
   /** The largest load, rounded to the nearest double; 0 with no items. */
   largestLoad: number;
   /** The exact sum if every load is a whole number and the sum is under 2^64; otherwise null. */
@@ -64,6 +66,8 @@ export interface LoadedItems {
   arrange(frame: Frame | null, loadScale: number | null, formula?: KeyFormulas): Awaitable<CurveView>;
   /** @param items rising indices, among the items of all processes */
   sample(items: Float64Array): Awaitable<Sample>;
+  /** The box around the positions in another, which lacks its upper faces; null if there are none. It is a pass. */
+  extentWithin(box: Box): Awaitable<Box | null>;
   /** Ends the view and frees the backend for the next call. Never throws. */
   release(): void;
 }

@@ -33,3 +33,8 @@ export function powerOfTwoFactors(exponent: number): [number, number] {
   const half = Math.trunc(exponent / 2);
   return [powerOfTwo(half), powerOfTwo(exponent - half)];
 }
+
+export function timesPowerOfTwo(value: number, exponent: number): number {
+  const [first, second] = powerOfTwoFactors(exponent);
+  return value * first * second;
+}

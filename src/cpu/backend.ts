@@ -1,8 +1,8 @@
 import type { ItemPasses, LocalBackend } from '../backend/backend.js';
-import { hostPasses, sampleArrays } from '../backend/host-passes.js';
+import { extentWithin, hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
 import type { HostItems, LoadedItems, Survey } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
-import type { Frame } from '../core/types.js';
+import type { Box, Frame } from '../core/types.js';
 import { arrangeByFormula, arrangeKeys, arrangeOnCurve } from './arrange.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
@@ -28,7 +28,7 @@ class CpuItems implements LoadedItems {
     const { largestLoad, whole } = takeLoads(workspace, items.loads);
     if (extent === undefined || !Number.isFinite(largestLoad)) throw findBadValue(items);
     this.stored = { totals: whole, scale: null };
-    this.survey = { count, extent, largestLoad, wholeTotal: whole?.total ?? null };
+    this.survey = { count, extent, sample: surveyedPositions(items), largestLoad, wholeTotal: whole?.total ?? null };
   }
 
   arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): CpuView {
@@ -45,6 +45,7 @@ class CpuItems implements LoadedItems {
   }
 
   sample = (chosen: Float64Array) => sampleArrays(this.items, chosen);
+  extentWithin = (box: Box) => extentWithin(this.items.positions ?? [], box);
 }
 
 /** For items in arrays, on the calling thread. It never returns a promise, so tasks can run on it synchronously. */

@@ -1,5 +1,5 @@
 import type { LoadHints, LocalBackend } from '../backend/backend.js';
-import { hostPasses, sampleArrays } from '../backend/host-passes.js';
+import { hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
 import { type CheckedItems, isOnDevice, type LoadedItems, type Survey } from '../core/backend.js';
 import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
@@ -16,7 +16,7 @@ import { chooseBucketSize, frameOfBounds } from './params.js';
 import { devicePasses } from './passes.js';
 import { ResultTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
-import { decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
+import { decodeExtent, decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
 import { largestBuffer } from './workspace.js';
 
 const CALL_SHADERS = [
@@ -51,10 +51,10 @@ export interface GpuBackend extends LocalBackend {
 }
 
 /** Throws the error for the first bad value, which is fetched if only the device has it. */
-async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer): Promise<Survey> {
+async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer): Promise<void> {
   const { job } = call;
   const item = firstBadItem(bytes);
-  if (item === undefined) return decodeSurvey(bytes, job);
+  if (item === undefined) return;
   if (!isOnDevice(items)) throw findBadValue(items);
   const { positions, loads } = decodeGathered(await call.gather(Uint32Array.of(item)), job);
   const axis = positions.findIndex((value) => !Number.isFinite(value));
@@ -76,8 +76,10 @@ async function load(
 ): Promise<Omit<LoadedItems, 'release'>> {
   const first = expectsFreshCurve
     ? await call.surveyAndArrange(frameOfBounds(items))
-    : { survey: await call.survey(), arrangement: undefined };
-  const survey = await checkSurvey(call, items, first.survey);
+    : { ...(await call.survey()), arrangement: undefined };
+  await checkSurvey(call, items, first.survey);
+  const sample = isOnDevice(items) ? decodeGathered(first.gathered, call.job).positions : surveyedPositions(items);
+  const survey = decodeSurvey(first.survey, call.job, sample);
   let ready: Arrangement | undefined = first.arrangement;
   return {
     survey,
@@ -85,6 +87,7 @@ async function load(
       isOnDevice(items)
         ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.job)
         : sampleArrays(items, chosen),
+    extentWithin: async (box) => decodeExtent(await call.surveyWithin(box), call.job.dimensions),
     async arrange(frame, loadScale, formula) {
       const arrangement = !formula && ready && isFresh(items, survey, frame, loadScale) ? ready : undefined;
       ready = undefined;

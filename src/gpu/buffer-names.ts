@@ -8,6 +8,8 @@ export const BUFFER_NAMES = [
   'owners',
   // Results over all items.
   'survey',
+  'reach',
+  'bulkSurvey',
   'summary',
   'status',
   // Keys and buckets.

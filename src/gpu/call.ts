@@ -1,13 +1,14 @@
 // The submissions for one set of loaded items. Each that reads something back is one wait for the device.
 
 import type { OwnerTable } from '../backend/backend.js';
-import type { CheckedItems } from '../core/backend.js';
+import { type CheckedItems, isOnDevice } from '../core/backend.js';
 import type { Column, DeviceColumn } from '../core/columns.js';
-import type { Frame } from '../core/types.js';
+import { surveyedIndices } from '../core/sample.js';
+import type { Box, Frame } from '../core/types.js';
 import { jobOf, uploadColumns } from './columns.js';
 import { SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
-import { encodeParams, encodeRequest, groupsFor, type Job, sampleLength } from './params.js';
+import { encodeBox, encodeParams, encodeRequest, groupsFor, type Job, sampleLength } from './params.js';
 import { recordLocate, tablesOf } from './plan-tables.js';
 import type { Bindings, Recorder, Source } from './recorder.js';
 import type { ResultTrips, RoundTrips } from './round-trip.js';
@@ -39,6 +40,9 @@ export interface ListedLoads {
   ends: BigUint64Array;
 }
 
+/** The survey, and its sample if the positions are only on the device. */
+export type Surveyed = Record<'survey' | 'gathered', ArrayBuffer>;
+
 type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
 
 export class Call {
@@ -60,27 +64,34 @@ export class Call {
     this.bindings = { ...bindings, status: 'unread' };
   }
 
-  async survey(): Promise<ArrayBuffer> {
-    const { survey } = await this.trips.run(this.bindings, (recorder) => {
-      this.recordSurvey(recorder, null);
-      return { survey: SURVEY.bytes };
+  survey(): Promise<Surveyed> {
+    return this.trips.run(this.bindings, (recorder) => this.recordSurvey(recorder, null));
+  }
+
+  /** The survey of the items in a box. */
+  async surveyWithin(box: Box): Promise<ArrayBuffer> {
+    const { bulkSurvey } = await this.trips.run(this.bindings, (recorder) => {
+      recorder.workspace.upload('reach', BigUint64Array.from(encodeBox(box)));
+      stages.recordSurvey(recorder, this.job, 'bulkSurvey');
+      return { bulkSurvey: SURVEY.bytes };
     });
-    return survey;
+    return bulkSurvey;
   }
 
   /**
    * Surveys the items and arranges them in one wait. The device finds the loads' scale as the host would.
-   * @param frame null for the one around the items
+   * @param frame null for the one around all items, strays too
    */
-  async surveyAndArrange(frame: Frame | null): Promise<{ survey: ArrayBuffer; arrangement: Arrangement }> {
+  async surveyAndArrange(frame: Frame | null): Promise<Surveyed & { arrangement: Arrangement }> {
     const read = await this.trips.run(this.bindings, (recorder) => {
-      this.recordSurvey(recorder, frame);
+      const surveyed = this.recordSurvey(recorder, frame);
+      recorder.clear('reach');
       recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(frame === null) }));
       stages.recordConclusion(recorder, { status: 'unwritten' });
       stages.recordKeys(recorder, this.job);
-      return { survey: SURVEY.bytes, ...this.recordBuckets(recorder) };
+      return { ...surveyed, ...this.recordBuckets(recorder) };
     });
-    return { survey: read.survey, arrangement: this.decodeBuckets(read) };
+    return { ...read, arrangement: this.decodeBuckets(read) };
   }
 
   /** @param formula in place of the Hilbert key */
@@ -171,17 +182,7 @@ export class Call {
   }
 
   async gather(items: Uint32Array): Promise<ArrayBuffer> {
-    const { gathered } = await this.trips.run(this.bindings, (recorder) => {
-      recorder.workspace.upload('wantedItems', items);
-      recorder.workspace.reserve('gathered', items.length * GATHERED_BYTES);
-      if (items.length > 0) {
-        const wantedItems = recorder.head('wantedItems', items.byteLength);
-        const groups = groupsFor(items.length, THREADS);
-        recorder.stage('gather', (dispatch) => dispatch(SHADERS.gatherItems, 'gatherItems', groups, { wantedItems }));
-      }
-      return { gathered: items.length * GATHERED_BYTES };
-    });
-    return gathered;
+    return (await this.trips.run(this.bindings, (recorder) => this.recordGather(recorder, items))).gathered;
   }
 
   /** A new column: `record` fills `kept` if the column is to stay on the device, and otherwise the named buffer. */
@@ -199,7 +200,7 @@ export class Call {
     return kept ?? new Values(read[name]);
   }
 
-  private recordSurvey(recorder: Recorder, frame: Frame | null): void {
+  private recordSurvey(recorder: Recorder, frame: Frame | null): Record<keyof Surveyed, number> {
     const { workspace } = recorder;
     const { items, job } = this;
     stages.reserveFixed(workspace);
@@ -207,6 +208,19 @@ export class Call {
     uploadColumns(workspace, items);
     workspace.upload('params', encodeParams(job, frame, null));
     stages.recordSurvey(recorder, job);
+    const sampled = isOnDevice(items) && items.positions ? surveyedIndices(job.count) : [];
+    return { survey: SURVEY.bytes, ...this.recordGather(recorder, Uint32Array.from(sampled)) };
+  }
+
+  private recordGather(recorder: Recorder, items: Uint32Array): { gathered: number } {
+    if (items.length > 0) {
+      recorder.workspace.upload('wantedItems', items);
+      recorder.workspace.reserve('gathered', items.length * GATHERED_BYTES);
+      const wantedItems = recorder.head('wantedItems', items.byteLength);
+      const groups = groupsFor(items.length, THREADS);
+      recorder.stage('gather', (dispatch) => dispatch(SHADERS.gatherItems, 'gatherItems', groups, { wantedItems }));
+    }
+    return { gathered: items.length * GATHERED_BYTES };
   }
 
   private recordFormulas(recorder: Recorder, cuts: SlotCuts | undefined, formulas: BigUint64Array): void {

@@ -1,7 +1,7 @@
 // Describes one call to the shaders.
 
 import type { CheckedItems } from '../core/backend.js';
-import type { Dimensions, Frame } from '../core/types.js';
+import type { Box, Dimensions, Frame } from '../core/types.js';
 import { AXIS_BITS, cellOf, frameAround } from '../space/frame.js';
 import { periodicAxes, withPeriodic } from '../space/periodic.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, REQUEST, TILE } from './layouts.js';
@@ -62,6 +62,10 @@ export function fromOrdered(ordered: bigint): number {
   integer[0] = ordered >= SIGN ? ordered ^ SIGN : ~ordered;
   return float[0];
 }
+
+/** For each of three axes, the min and the max as ordered integers. */
+export const encodeBox = ({ min, max }: Box): bigint[] =>
+  [0, 1, 2].flatMap((axis) => [toOrdered(min[axis] ?? 0), toOrdered(max[axis] ?? 0)]);
 
 /** The least coordinate in the frame's last cell, or infinity, as an ordered integer. */
 function lastCellEdge(frame: Frame, axis: number): bigint {

@@ -6,7 +6,7 @@ import { type Owners, onDevice } from '../core/columns.js';
 import { type OwnerChange, WORD } from '../partition/moves.js';
 import { jobOf, sourceOf } from './columns.js';
 import { listMoves } from './list-moves.js';
-import { encodeParams, encodeRequest, groupsFor, toOrdered } from './params.js';
+import { encodeBox, encodeParams, encodeRequest, groupsFor } from './params.js';
 import type { Dispatch, Source } from './recorder.js';
 import type { ResultTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
@@ -81,9 +81,9 @@ export function devicePasses(results: ResultTrips, pool: TripsPool, items: Devic
       if (notItem !== 0) throw badOwner('previous.owners', ~notItem, owner | 0, partCount, true);
     },
     async countOutside(boxes) {
-      const faces = boxes.flatMap(({ min, max }) => [0, 1, 2].flatMap((axis) => [min[axis] ?? 0, max[axis] ?? 0]));
+      const faces = boxes.flatMap(encodeBox);
       const counts = await ask('count outside', boxes.length, {}, (dispatch) => {
-        const { buffer } = workspace.upload('boxes', BigUint64Array.from(faces, toOrdered));
+        const { buffer } = workspace.upload('boxes', BigUint64Array.from(faces));
         dispatch(SHADERS.countOutside, 'countOutside', groups, { boxes: { buffer, size: faces.length * 8 } });
       });
       return Float64Array.from(counts);

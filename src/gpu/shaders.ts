@@ -7,6 +7,7 @@ import compact from '../../shaders/compact.wgsl?raw';
 import concludeSurvey from '../../shaders/conclude-survey.wgsl?raw';
 import copyKeys from '../../shaders/copy-keys.wgsl?raw';
 import countOutside from '../../shaders/count-outside.wgsl?raw';
+import findStrays from '../../shaders/find-strays.wgsl?raw';
 import flagMoves from '../../shaders/flag-moves.wgsl?raw';
 import formulaKeys from '../../shaders/formula-keys.wgsl?raw';
 import gatherItems from '../../shaders/gather-items.wgsl?raw';
@@ -34,6 +35,7 @@ import { defineShader } from './kernels.js';
 export const SHADERS = {
   takeCount: defineShader(takeCount, 'counter'),
   survey: defineShader(survey),
+  findStrays: defineShader(findStrays),
   concludeSurvey: defineShader(concludeSurvey),
   gatherItems: defineShader(gatherItems),
   hilbertKeys: defineShader(hilbertKeys, 'curveTable'),

@@ -26,6 +26,8 @@ export function reserveFixed(workspace: Workspace): void {
   workspace.reserveAll({
     params: PARAMS.bytes,
     survey: MAX_GROUPS * SURVEY.bytes,
+    reach: 3 * 16,
+    bulkSurvey: MAX_GROUPS * SURVEY.bytes,
     summary: MAX_GROUPS * SUMMARY.bytes,
     listLength: 4,
     blockSums: MAX_GROUPS * 16,
@@ -59,13 +61,19 @@ export function reserveCuts(workspace: Workspace, cutCount: number): void {
   });
 }
 
-/** Leaves a Survey at the start of `survey`. */
-export function recordSurvey(recorder: Recorder, job: Job): void {
-  recorder.stage('survey', (dispatch) => {
-    const groups = groupsFor(job.count);
-    dispatch(SHADERS.survey, 'surveyItems', groups);
-    if (groups > 1) dispatch(SHADERS.survey, 'mergeSurveys', 1);
+/** Leaves a Survey at the start of `survey`, or one of the items within `reach` at the start of `bulkSurvey`. */
+export function recordSurvey(recorder: Recorder, { count }: Job, survey: 'survey' | 'bulkSurvey' = 'survey'): void {
+  recorder.stage(survey === 'survey' ? survey : 'survey bulk', (dispatch) => {
+    const groups = groupsFor(count);
+    dispatch(SHADERS.survey, survey === 'survey' ? 'surveyItems' : 'surveyWithin', groups, { survey });
+    if (groups > 1) dispatch(SHADERS.survey, 'mergeSurveys', 1, { survey });
   });
+}
+
+/** Has the conclusion frame the bulk of the items. Where there are no strays, this reads only the sample. */
+export function recordStrays(recorder: Recorder, job: Job): void {
+  recorder.stage('find strays', (dispatch) => dispatch(SHADERS.findStrays, 'findReach', 1));
+  recordSurvey(recorder, job, 'bulkSurvey');
 }
 
 /** Completes `params` from the survey, and sets `status`. */

@@ -1,5 +1,6 @@
 // What the host makes of the device's survey, and of the items that it fetches.
 import type { Sample, Survey } from '../core/backend.js';
+import type { Box } from '../core/types.js';
 import { SURVEY } from './layouts.js';
 import { fromOrdered, type Job } from './params.js';
 
@@ -14,17 +15,22 @@ export function firstBadItem(bytes: ArrayBuffer): number | undefined {
 const loadsIn = (bytes: ArrayBuffer, { loads }: Job): Float64Array | BigUint64Array =>
   loads.format.startsWith('f') ? new Float64Array(bytes) : new BigUint64Array(bytes);
 
-export function decodeSurvey(bytes: ArrayBuffer, job: Job): Survey {
-  const { count, dimensions } = job;
+/** Null if it saw no position. */
+export function decodeExtent(bytes: ArrayBuffer, dimensions: number): Box | null {
+  const corner = (field: number): bigint[] => [...new BigUint64Array(bytes, 4 * field, dimensions)];
+  const [notLeast, greatest] = [corner(SURVEY.at.notLeast), corner(SURVEY.at.greatest)];
+  if (!greatest[0]) return null;
+  return { min: notLeast.map((bits) => fromOrdered(BigInt.asUintN(64, ~bits))), max: greatest.map(fromOrdered) };
+}
+
+export function decodeSurvey(bytes: ArrayBuffer, job: Job, sample: Float64Array): Survey {
   const { at } = SURVEY;
-  const wide = new BigUint64Array(bytes);
-  const corner = (field: number): bigint[] => [...wide.subarray(field / 2, field / 2 + dimensions)];
-  const min = corner(at.notLeast).map((bits) => fromOrdered(BigInt.asUintN(64, ~bits)));
   return {
-    count,
-    extent: count > 0 && dimensions > 0 ? { min, max: corner(at.greatest).map(fromOrdered) } : null,
+    count: job.count,
+    extent: decodeExtent(bytes, job.dimensions),
+    sample,
     largestLoad: Number(loadsIn(bytes, job)[at.largestLoad / 2]),
-    wholeTotal: new Uint32Array(bytes)[at.inexact] === 0 ? wide[at.total / 2] : null,
+    wholeTotal: new Uint32Array(bytes)[at.inexact] === 0 ? new BigUint64Array(bytes)[at.total / 2] : null,
   };
 }
 

@@ -17,7 +17,7 @@ import { checkRebalanceOptions, REBALANCE_KEYS } from '../spatial/rebalancing/op
 import { describePlacement, partRanksOf, placeParts } from './exchange/placement.js';
 import { describePlan, fingerprint } from './messaging/fingerprint.js';
 import { type Group, Member } from './messaging/group.js';
-import { checkAgreement, Restart, type Session, type Settings } from './messaging/session.js';
+import { agreeAndGather, Restart, type Session, type Settings } from './messaging/session.js';
 import { shardedBackend } from './view/sharded-backend.js';
 
 export interface ShardOptions extends Abortable {
@@ -25,7 +25,7 @@ export interface ShardOptions extends Abortable {
   balancer?: Balancer;
 }
 
-type TaskOn<R> = (backend: Backend) => Task<R>;
+type TaskOn<R> = (local: Backend) => Task<R>;
 
 /** The options that are left for the task, which refuses those that only the other call takes. */
 function withoutShardOptions<Options extends ShardOptions>(options: Options): Options {
@@ -70,7 +70,7 @@ function describeParts(parts: PlanPart[]): string {
 async function runInStep<R>(session: Session, taskOn: TaskOn<R>, local: Backend, signal?: AbortSignal): Promise<R> {
   for (;;) {
     try {
-      const result = await runAsync(taskOn(shardedBackend(session, local)), signal);
+      const result = await runAsync(taskOn(local), signal);
       await session.checkpoint('the owners');
       return result;
     } catch (error) {
@@ -138,16 +138,19 @@ export async function shardedBalance(
     const checked = checkShard(items);
     const own = withoutShardOptions(options);
     const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(own);
-    const agreed = await checkAgreement(session, {
+    const settings = {
       ...describeItems(checked),
       parts: describeParts(parts),
       sphere: isOnSphere(checked.positions) ? 'sphere' : undefined,
       strategy,
       ties,
       secondTolerance: String(secondTolerance),
-    });
+    };
+    const { agreed, gathered: counts } = await agreeAndGather(session, settings, [checked.count]);
     const shard = withAgreedSecondLoads(checked, agreed);
-    const result = await runSharded(session, shard, options, (backend) => balanceTask(backend, shard, own));
+    const result = await runSharded(session, shard, options, (local) =>
+      balanceTask(shardedBackend(session, local, counts), shard, own),
+    );
     if (agreed.sphere) result.plan.sphere = true;
     return result;
   });
@@ -167,7 +170,7 @@ export async function shardedRebalance(
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
       checkRebalanceOptions(checked, withoutShardOptions(options));
     const placed = placeParts(group, options.previous.plan.parts, parts, options.parts === group.size);
-    const agreed = await checkAgreement(session, {
+    const settings = {
       ...describeItems(checked),
       parts: describeParts(parts),
       'previous.plan': describePlan(plan),
@@ -178,12 +181,13 @@ export async function shardedRebalance(
       secondTolerance: String(secondTolerance),
       maxMoved: String(maxMoved),
       ties,
-    });
+    };
+    const { agreed, gathered: counts } = await agreeAndGather(session, settings, [checked.count]);
     // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
     const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
     const shard = withAgreedSecondLoads(checked, agreed);
-    const result = await runSharded(session, shard, options, (backend) => rebalanceTask(backend, shard, own));
+    const result = await runSharded(session, shard, options, (local) => rebalanceTask(shardedBackend(session, local, counts), shard, own));
     return placed === parts ? result : { ...result, parts: placed, plan: { ...result.plan, parts: placed } };
   });
 }

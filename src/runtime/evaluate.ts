@@ -2,6 +2,7 @@ import type { HostItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { checkParts } from '../core/parts.js';
+import { runSync } from '../core/task.js';
 import type { Items, Metrics, Parts, PlanPart } from '../core/types.js';
 import { createCpuBackend } from '../cpu/backend.js';
 import { measureParts, withSecond } from '../partition/metrics.js';
@@ -11,7 +12,7 @@ function measure(items: HostItems, owners: ArrayLike<number>, parts: PlanPart[])
   const loaded = createCpuBackend().load(items);
   try {
     const loadScale = loadScaleOf(items, loaded.survey);
-    const view = loaded.arrange(freshFrame(items, loaded.survey), loadScale);
+    const view = loaded.arrange(runSync(freshFrame(loaded, items)), loadScale);
     const totals = view.tally(owners, parts.length);
     return measureParts(totals, parts, view, loadScale, totals.tied);
   } finally {

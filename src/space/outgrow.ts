@@ -1,18 +1,13 @@
 // The geometry of items that leave their frame: where its faces are, and a wider frame that keeps its curve.
-import { floorScaled, powerOfTwoFactors } from '../core/exact.js';
+import { floorScaled, timesPowerOfTwo } from '../core/exact.js';
 import type { Box, Frame } from '../core/types.js';
 import { CurveCursor } from './cursor.js';
 import { AXIS_BITS, GREATEST_EXPONENT, originCell } from './frame.js';
 
 /** How many bits an axis a grown frame may be coarser than a fresh one. More would find one more often, with more ties. */
-const MOST_BITS_LOST = 4;
+export const MOST_BITS_LOST = 4;
 /** How many places for the old frame to try within a wider one. */
 const MOST_PLACES = 4096;
-
-function timesPowerOfTwo(value: number, exponent: number): number {
-  const [first, second] = powerOfTwoFactors(exponent);
-  return value * first * second;
-}
 
 /** How many whole widths of the frame lie between its corner and a coordinate. */
 const widthsAway = (frame: Frame, axis: number, value: number): number =>

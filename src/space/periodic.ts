@@ -32,7 +32,7 @@ export function withPeriodic({ dimensions, exponent, min }: Frame, periodic: Per
 }
 
 /** A box that holds the images of all places in this one. */
-export function boxOfImages({ periodic }: Frame, { min, max }: Box): Box {
+export function boxOfImages({ periodic }: Pick<Frame, 'periodic'>, { min, max }: Box): Box {
   return {
     min: min.map((value, axis) => periodic?.[axis]?.min ?? value),
     max: max.map((value, axis) => periodic?.[axis]?.max ?? value),

@@ -116,7 +116,7 @@ function formulaBackend(count, keyAt) {
     // In place of billions of owners, where each part starts among them.
     assign: (starts) => [...starts],
   };
-  const survey = { count, extent: null, largestLoad: 3, wholeTotal: view.total };
+  const survey = { count, extent: null, sample: new Float64Array(), largestLoad: 3, wholeTotal: view.total };
   return { name: 'cpu', load: () => ({ survey, arrange: () => view, release() {} }) };
 }
 
@@ -138,7 +138,11 @@ test.each([
   ],
 ])('cuts 18 billion items with %s into exact quarters', async (_, keyAtOn, localStartsOn, rangeAt) => {
   const results = await inSession(3, (session) => {
-    const backend = shardedBackend(session, formulaBackend(SHARD, keyAtOn(session.rank)));
+    const backend = shardedBackend(
+      session,
+      formulaBackend(SHARD, keyAtOn(session.rank)),
+      new Float64Array(3).fill(SHARD),
+    );
     return runAsync(balanceTask(backend, { count: SHARD, keys: new BigUint64Array() }, { parts: 4 }));
   });
   results.forEach(({ owners, partLoads, plan }, rank) => {

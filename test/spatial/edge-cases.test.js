@@ -172,12 +172,12 @@ describeBackends('edge cases', (balance) => {
     );
   });
 
-  test('tied shows a stray point that crowds the rest into one cell, and bounds mend it', async () => {
+  test('tied shows bounds so wide that they crowd the items into one cell', async () => {
     const items = cloud(1000);
     items.positions.set([1e7, 0, 0], 300);
-    expect((await balance(items, { parts: 8 })).metrics.tied).toBe(874);
-    const bounds = { min: [0, 0, 0], max: [1, 1, 1] };
-    expect((await balance({ ...items, bounds }, { parts: 8 })).metrics.tied).toBe(0);
+    const bounds = { min: [0, 0, 0], max: [1e7, 1, 1] };
+    expect((await balance({ ...items, bounds }, { parts: 8 })).metrics.tied).toBe(874);
+    expect((await balance(items, { parts: 8 })).metrics.tied).toBe(0);
   });
 
   test('keys order as unsigned, also through a saved plan', async () => {

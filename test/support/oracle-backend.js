@@ -1,5 +1,6 @@
+import { extentWithin } from '../../src/backend/host-passes.js';
 import { hostPasses } from '../../src/backend/host-passes.ts';
-import { greatest, oracleCurve, oracleLoads, sum } from './oracle.js';
+import { greatest, oracleCurve, oracleLoads, oracleSample, sum } from './oracle.js';
 
 const intervals = (flat) => Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
 
@@ -57,6 +58,7 @@ export function oracleSurvey(items) {
   return {
     count: loads.length,
     extent: items.positions?.length ? { min: corner(Math.min), max: corner(Math.max) } : null,
+    sample: Float64Array.from(items.positions ? oracleSample(items).flat() : []),
     largestLoad: Array.from(items.loads ?? loads, Number).reduce((a, b) => Math.max(a, b), 0),
     wholeTotal: scale === null ? sum(loads) : null,
   };
@@ -70,6 +72,7 @@ export function oracleBackend(options = {}) {
     load: (items) => ({
       survey: oracleSurvey(items),
       arrange: (frame) => oracleView(items, { ...options, frame }),
+      extentWithin: (box) => extentWithin(items.positions, box),
       release() {},
     }),
   };

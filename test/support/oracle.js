@@ -10,16 +10,76 @@ export function exactly(value) {
   return BigInt(scaled) << (1074n - doublings);
 }
 
-export function oracleFrame({ positions, dimensions, bounds }) {
-  const axes = [0, 1, 2].slice(0, dimensions);
-  if (!bounds && positions.length === 0) return { dimensions, exponent: 0, min: axes.map(() => 0) };
-  const along = (axis) => Array.from(positions).filter((_, index) => index % dimensions === axis);
-  const min = bounds?.min ?? axes.map((axis) => along(axis).reduce((a, b) => Math.min(a, b)));
-  const max = bounds?.max ?? axes.map((axis) => along(axis).reduce((a, b) => Math.max(a, b)));
+function frameOfBox(min, max) {
   const [low, high] = [min.map(exactly), max.map(exactly)];
   let shift = 0n;
-  while (axes.some((axis) => (high[axis] >> shift) - (low[axis] >> shift) >= 2 ** AXIS_BITS[dimensions])) shift++;
-  return { dimensions, exponent: Number(shift) - 1074, min: min.map((value) => value + 0) };
+  while (low.some((_, axis) => (high[axis] >> shift) - (low[axis] >> shift) >= 2 ** AXIS_BITS[min.length])) shift++;
+  return { dimensions: min.length, exponent: Number(shift) - 1074, min: min.map((value) => value + 0) };
+}
+
+/** The corners of the box around some points, without the `trim` least and greatest coordinates on each axis. */
+function cornersOf(points, trim = 0) {
+  const sorted = points[0].map((_, axis) => Float64Array.from(points, (point) => point[axis]).sort());
+  return [sorted.map((along) => along[trim]), sorted.map((along) => along.at(-1 - trim))];
+}
+
+const pointsOf = ({ positions, dimensions }) =>
+  Array.from({ length: positions.length / dimensions }, (_, item) =>
+    Array.from({ length: dimensions }, (_, axis) => positions[item * dimensions + axis]),
+  );
+
+/** The points that a survey samples. */
+export function oracleSample(items) {
+  const points = pointsOf(items);
+  const size = Math.min(points.length, 256);
+  return Array.from({ length: size }, (_, slot) => {
+    const [first, end] = [slot, slot + 1].map((at) => Math.floor((at * points.length) / size));
+    const once = BigInt.asUintN(32, BigInt(slot) * 0x2c1b3c6dn);
+    const twice = BigInt.asUintN(32, (once ^ (once >> 12n)) * 0x297a2d39n);
+    return points[first + (Number(twice >> 4n) % (end - first))];
+  });
+}
+
+/** A test of whether a point is in the bulk, or undefined with no strays. */
+function bulkTest(sample, whole) {
+  const distinct = [...new Map(sample.map((point) => [point.join(), point])).values()];
+  const exact = distinct.map((point) => point.map(exactly));
+  const mergedIn = ({ exponent }) => {
+    const cells = exact.map((point) =>
+      point
+        .map((value) => value >> BigInt(exponent + 1074))
+        .map((cell) => cell.toString(32))
+        .join(),
+    );
+    return cells.filter((cell) => cells.indexOf(cell) !== cells.lastIndexOf(cell)).length;
+  };
+  const quarter = Math.floor((distinct.length + 1) / 4);
+  let best = { cost: mergedIn(whole) };
+  for (const trim of best.cost > 0 ? new Set([0, 1, 2, 4, 8, 16, 32, 64].map((most) => Math.min(most, quarter))) : []) {
+    const [min, max] = cornersOf(distinct, trim);
+    const core = frameOfBox(min, max);
+    const ulpBits = (value) => Math.max(0, exactly(Math.abs(value)).toString(2).length - 53);
+    const leastSteps = [...min, ...max].map((face) => ulpBits(face) + 23);
+    const step = BigInt(Math.max(core.exponent + 1074 + AXIS_BITS[min.length] + 4, ...leastSteps));
+    const [low, high] = [min, max].map((corner) => corner.map((face) => exactly(face) >> step));
+    const isInBulk = (point) =>
+      point.map((value) => exactly(value) >> step).every((at, axis) => at >= low[axis] - 1n && at <= high[axis] + 1n);
+    if (step > 990 + 1074 || core.exponent + 8 > whole.exponent) continue;
+    const strays = distinct.filter((point) => !isInBulk(point)).length;
+    const cost = strays + mergedIn(core);
+    if (strays <= quarter && cost < best.cost) best = { cost, isInBulk };
+  }
+  return best.isInBulk;
+}
+
+export function oracleFrame(items) {
+  const { positions, dimensions, bounds } = items;
+  if (bounds) return frameOfBox(bounds.min, bounds.max);
+  if (positions.length === 0) return { dimensions, exponent: 0, min: Array(dimensions).fill(0) };
+  const points = pointsOf(items);
+  const whole = frameOfBox(...cornersOf(points));
+  const isInBulk = bulkTest(oracleSample(items), whole);
+  return isInBulk ? frameOfBox(...cornersOf(points.filter(isInBulk))) : whole;
 }
 
 /** Skilling's transposed algorithm, step by step. */

@@ -34,7 +34,19 @@ const MISPLACED = {
 };
 
 const BALANCE_SHADERS = (
-  ['summary', 'sample', 'radixSort', 'buckets', 'scan', 'aim', 'compact', 'weigh', 'placeCandidates', 'choose'] as const
+  [
+    'summary',
+    'sample',
+    'radixSort',
+    'buckets',
+    'scan',
+    'aim',
+    'compact',
+    'weigh',
+    'placeCandidates',
+    'choose',
+    'findStrays',
+  ] as const
 ).map((name) => SHADERS[name]);
 
 type Settings = Required<PrepareOptions>;

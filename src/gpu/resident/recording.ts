@@ -138,6 +138,7 @@ export class Prepared {
     // Keys cannot be invalid, and 32-bit integers cannot overflow the total.
     if (job.dimensions === 0 && ['none', 'u32'].includes(job.loads.format)) recorder.clear('survey', SURVEY.bytes);
     else stages.recordSurvey(recorder, job);
+    if (job.dimensions > 0 && !frame) stages.recordStrays(recorder, job);
     stages.recordConclusion(recorder);
     recordOwners(recorder, job);
     for (const { source, target, bytes } of copies) if (target) recorder.copy(source, target, bytes);

@@ -128,19 +128,25 @@ export type Settings = Record<string, string | undefined>;
 
 /** Gives the settings that members have, or throws on all of them if two differ. */
 export async function checkAgreement(session: Session, settings: Settings): Promise<Settings> {
+  return (await agreeAndGather(session, settings, [])).agreed;
+}
+
+/** The same step, in which it also joins the members' `numbers` in rank order. */
+export async function agreeAndGather(session: Session, settings: Settings, numbers: number[]) {
   type Held = Map<string, { rank: number; words: string }>;
   const own: Held = new Map();
   for (const [name, words] of Object.entries(settings))
     if (words !== undefined) own.set(name, { rank: session.rank, words });
-  const all = await session.step('the settings', own, (left, right) => {
-    for (const [name, theirs] of right) {
-      const ours = left.get(name) ?? theirs;
-      left.set(name, ours);
+  const all = await session.step('the settings', { held: own, numbers }, (left, right) => {
+    for (const [name, theirs] of right.held) {
+      const ours = left.held.get(name) ?? theirs;
+      left.held.set(name, ours);
       if (ours.words === theirs.words) continue;
       const sides = `rank ${ours.rank} has ${ours.words}, and rank ${theirs.rank} has ${theirs.words}`;
       throw new GroupError('GROUP_MISMATCH', `the ranks disagree on ${name}: ${sides}`, theirs.rank);
     }
-    return left;
+    return { held: left.held, numbers: left.numbers.concat(right.numbers) };
   });
-  return Object.fromEntries(Array.from(all, ([name, { words }]) => [name, words]));
+  const agreed: Settings = Object.fromEntries(Array.from(all.held, ([name, { words }]) => [name, words]));
+  return { agreed, gathered: Float64Array.from(all.numbers) };
 }

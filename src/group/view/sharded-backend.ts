@@ -1,6 +1,8 @@
 import type { Backend, ItemPasses } from '../../backend/backend.js';
 import type { LoadedItems, Sample, Survey } from '../../core/backend.js';
 import { CurvecutError } from '../../core/errors.js';
+import { sumOf } from '../../core/parts.js';
+import { surveyedIndices } from '../../core/sample.js';
 import { firstWhere } from '../../core/search.js';
 import type { Awaitable } from '../../core/task.js';
 import type { Box } from '../../core/types.js';
@@ -16,32 +18,34 @@ function mergeBoxes(left: Box | null, right: Box | null): Box | null {
   };
 }
 
+function join(left: Float64Array, right: Float64Array): Float64Array {
+  const joined = new Float64Array(left.length + right.length);
+  joined.set(left);
+  joined.set(right, left.length);
+  return joined;
+}
+
 function mergeSurveys(left: Survey, right: Survey): Survey {
   const total = left.wholeTotal === null || right.wholeTotal === null ? null : left.wholeTotal + right.wholeTotal;
   return {
     count: left.count + right.count,
     extent: mergeBoxes(left.extent, right.extent),
+    sample: join(left.sample, right.sample),
     largestLoad: Math.max(left.largestLoad, right.largestLoad),
     wholeTotal: total !== null && total < 2n ** 64n ? total : null,
   };
 }
 
-function joinSamples(left: Sample, right: Sample): Sample {
-  const join = (column: keyof Sample): Float64Array => {
-    const joined = new Float64Array(left[column].length + right[column].length);
-    joined.set(left[column]);
-    joined.set(right[column], left[column].length);
-    return joined;
-  };
-  return { positions: join('positions'), loads: join('loads') };
-}
+const joinSamples = (left: Sample, right: Sample): Sample => ({
+  positions: join(left.positions, right.positions),
+  loads: join(left.loads, right.loads),
+});
 
-async function sampleShards(session: Session, shard: LoadedItems, chosen: Float64Array): Promise<Sample> {
-  const { count } = shard.survey;
-  const [first] = await session.sumBefore('the sizes of the shards', Float64Array.of(count));
+/** This rank's share of a sample. */
+function sampleShard(shard: LoadedItems, first: number, chosen: Float64Array): Awaitable<Sample> {
   const chosenBefore = (item: number): number => firstWhere(0, chosen.length, (at) => chosen[at] >= item);
-  const own = chosen.subarray(chosenBefore(first), chosenBefore(first + count)).map((item) => item - first);
-  return session.step('a sample', await shard.sample(own), joinSamples);
+  const own = chosen.subarray(chosenBefore(first), chosenBefore(first + shard.survey.count));
+  return shard.sample(own.map((item) => item - first));
 }
 
 function shardedPasses(session: Session, own: ItemPasses): ItemPasses {
@@ -57,15 +61,22 @@ function shardedPasses(session: Session, own: ItemPasses): ItemPasses {
   };
 }
 
-/** Makes a rank's own backend stand for all ranks' items, so that the strategies run on it as they are. */
-export function shardedBackend(session: Session, local: Backend): Backend {
+/**
+ * Makes a rank's own backend stand for all ranks' items, so that the strategies run on it as they are.
+ * @param counts how many items each rank has
+ */
+export function shardedBackend(session: Session, local: Backend, counts: Float64Array): Backend {
+  const [first, count] = [sumOf(counts.subarray(0, session.rank)), sumOf(counts)];
   return {
     name: local.name,
     passes: (items) => shardedPasses(session, local.passes(items)),
     async load(items) {
       const shard = await local.load(items);
       try {
-        const survey = await session.step('the survey', shard.survey, mergeSurveys);
+        const sample = items.positions
+          ? (await sampleShard(shard, first, surveyedIndices(count))).positions
+          : shard.survey.sample;
+        const survey = await session.step('the survey', { ...shard.survey, sample }, mergeSurveys);
         if (survey.wholeTotal === null && hasExactLoads(items)) {
           throw new CurvecutError(
             'INVALID_LOAD',
@@ -75,7 +86,8 @@ export function shardedBackend(session: Session, local: Backend): Backend {
         return {
           survey,
           arrange: async (...how) => ShardedView.over(session, await shard.arrange(...how)),
-          sample: (chosen) => sampleShards(session, shard, chosen),
+          sample: async (chosen) => session.step('a sample', await sampleShard(shard, first, chosen), joinSamples),
+          extentWithin: async (box) => session.step('the bulk', await shard.extentWithin(box), mergeBoxes),
           release: () => shard.release(),
         };
       } catch (error) {

@@ -61,7 +61,7 @@ export function* balanceBoxes(
   items: CheckedItems,
   options: { parts: PlanPart[]; ties: Ties; order: boolean },
 ) {
-  const frame = freshFrame(items, loaded.survey) as Frame;
+  const frame = (yield* freshFrame(loaded, items)) as Frame;
   const ground = groundOf(loaded, items, frame, options);
   const sample = yield* drawSample(loaded, frame, options.parts.length);
   return yield* applyDescent(ground, yield* cutAfresh(ground, sample), options.order);

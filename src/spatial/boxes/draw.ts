@@ -1,24 +1,12 @@
 // Draws the sample. It is taken by item index, so it is the same on every backend and however the items are sharded.
 import type { LoadedItems, Sample } from '../../core/backend.js';
+import { spreadIndices } from '../../core/sample.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame } from '../../core/types.js';
 import { pointCellFinder } from '../../space/cells.js';
 import { type BoxSample, sortSample } from './sample.js';
 import { measureSpacings } from './spacing.js';
 import { TUNING } from './tuning.js';
-
-/** One item from each of `size` even stretches of the input. The jitter keeps it from following a period there. */
-function spreadIndices(count: number, size: number): Float64Array {
-  const indices = new Float64Array(size);
-  for (let at = 0, first = 0; at < size; at++) {
-    const end = at + 1 === size ? count : Math.floor((at + 1) * (count / size));
-    let hash = Math.imul(at ^ (at >>> 15), 0x2c1b3c6d);
-    hash = Math.imul(hash ^ (hash >>> 12), 0x297a2d39);
-    indices[at] = first + ((hash >>> 4) % (end - first));
-    first = end;
-  }
-  return indices;
-}
 
 /** Divides the loads by the largest, so that their sums and squares stay finite. False if they are all equal. */
 function scaleLoads(loads: Float64Array): boolean {

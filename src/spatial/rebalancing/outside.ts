@@ -1,9 +1,15 @@
-// Items outside the previous frame count as lying on its faces. That does little harm while they are few or near.
+// Whether the previous frame still serves. Items outside it count as lying on its faces, which does little harm while
+// they are few or near. A new frame is due if:
+// - it is outgrown: many items, strays apart, lie far outside it;
+// - it is too coarse: it puts distinct items in one cell, which a much finer fresh frame would not; or
+// - it was made with no idea of where items lie.
+// None of these holds for a frame that was just chosen for the same items, so a second call keeps it.
 import { type Task, wait } from '../../core/task.js';
 import type { Box, Frame } from '../../core/types.js';
-import { frameAround } from '../../space/frame.js';
-import { cubeOf, holdsBox } from '../../space/outgrow.js';
-import { boxOfImages, withPeriodic } from '../../space/periodic.js';
+import { cubeOf, haveSameCells, holdsBox, isPlaceholder, MOST_BITS_LOST } from '../../space/outgrow.js';
+import { boxOfImages } from '../../space/periodic.js';
+import { countMerged } from '../../space/strays.js';
+import { type Bulk, findBulk } from '../view/arrange.js';
 import type { Job } from './job.js';
 import { FAR, MOST_FAR } from './tuning.js';
 
@@ -11,8 +17,8 @@ export interface Outside {
   /** How many items lie outside the frame, and how many of them far outside. */
   count: number;
   far: number;
-  /** Whether so many are far outside that a new frame is due. */
-  isOutgrown: boolean;
+  /** Set if a new frame is due: the fresh one, with the plan's periodic box. */
+  fresh?: Bulk;
 }
 
 /** The places in the frame's cube, or within a margin of it, which is a share of its width. */
@@ -30,21 +36,32 @@ function insideOf(frame: Frame, margin: number): Box {
   };
 }
 
-export function* countOutside({ loaded, options, passes }: Job): Task<Outside> {
-  const { frame, parts } = options.plan;
+function* countPastFaces({ loaded, options, passes }: Job, frame: Frame): Task<ArrayLike<number>> {
   const { extent } = loaded.survey;
-  if (!frame || !extent || holdsBox(frame, boxOfImages(frame, extent))) return { count: 0, far: 0, isOutgrown: false };
+  if (!extent || holdsBox(frame, boxOfImages(frame, extent))) return [0, 0];
   // The next call will judge by the new parts, and must not find a frame due that this one kept.
-  const partCount = Math.max(parts.length, options.parts.length);
+  const partCount = Math.max(options.plan.parts.length, options.parts.length);
   // The least power of two whose square or cube is at least the number of parts.
   const partsAcross = 1 << Math.ceil((32 - Math.clz32(partCount - 1)) / frame.dimensions);
-  const boxes = [insideOf(frame, 0), insideOf(frame, FAR / partsAcross)];
-  const [count, far] = yield* wait(passes.countOutside(boxes));
-  return { count, far, isOutgrown: far > Math.max(1, MOST_FAR * loaded.survey.count) };
+  return yield* wait(passes.countOutside([insideOf(frame, 0), insideOf(frame, FAR / partsAcross)]));
 }
 
-/** The frame of a fresh cut, with the plan's periodic box; undefined if nothing tells where the items lie. */
-export function frameForItems({ items, loaded }: Job, frame: Frame): Frame | undefined {
-  const box = (items.positions && items.bounds) ?? loaded.survey.extent;
-  return box ? withPeriodic(frameAround(boxOfImages(frame, box), frame.dimensions), frame.periodic) : undefined;
+export function* countOutside(job: Job): Task<Outside> {
+  const { items, loaded, options, passes } = job;
+  const { plan } = options;
+  const { frame } = plan;
+  if (!frame || !items.positions) return { count: 0, far: 0 };
+  const { survey } = loaded;
+  const [count, far] = Array.from(yield* countPastFaces(job, frame));
+  const mostFar = Math.max(1, MOST_FAR * survey.count);
+  const merged = countMerged(survey.sample, frame);
+  if (far <= mostFar && merged === 0 && !isPlaceholder(frame)) return { count, far };
+
+  const fresh = yield* findBulk(loaded, { ...items, periodic: frame.periodic });
+  if (!fresh.box || haveSameCells(fresh.frame, frame)) return { count, far };
+  const [strays] = fresh.reach && far > mostFar ? yield* wait(passes.countOutside([fresh.reach])) : [0];
+  const { exponent } = fresh.frame;
+  const isCoarse = exponent + MOST_BITS_LOST < frame.exponent && countMerged(survey.sample, fresh.frame) < merged;
+  const wasEmpty = isPlaceholder(frame) && (plan.tree ? exponent < 0 : plan.keys.length === 1 && survey.count > 0);
+  return far - strays > mostFar || isCoarse || wasEmpty ? { count, far, fresh } : { count, far };
 }

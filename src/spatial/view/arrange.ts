@@ -1,12 +1,13 @@
 import type { Backend, LoadHints } from '../../backend/backend.js';
-import type { CheckedItems, CurveView, LoadedItems, Survey } from '../../core/backend.js';
+import type { CheckedItems, CurveView, LoadedItems, Space, Survey } from '../../core/backend.js';
 import { isArrayOf } from '../../core/check-items.js';
 import { DeviceColumn } from '../../core/columns.js';
 import { chooseLoadScale } from '../../core/loads.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Frame, Ties } from '../../core/types.js';
+import type { Box, Frame, Ties } from '../../core/types.js';
 import { frameAround } from '../../space/frame.js';
-import { withPeriodic } from '../../space/periodic.js';
+import { boxOfImages, withPeriodic } from '../../space/periodic.js';
+import { findReach } from '../../space/strays.js';
 import { countItems, countWeightless, shortcutEqualLoads } from './equal-loads.js';
 import { type TiedView, tiedView } from './ties.js';
 
@@ -58,10 +59,28 @@ export function* withLoaded<T>(
   }
 }
 
+/** What a fresh frame is laid around. */
+export interface Bulk {
+  /** The bounds, or else the box around all items but the strays; null with neither. It holds a whole periodic box. */
+  box: Box | null;
+  frame: Frame;
+  /** Set if there may be strays: they are the items outside it. */
+  reach?: Box;
+}
+
+export function* findBulk(loaded: LoadedItems, { dimensions, bounds, periodic }: Space): Task<Bulk> {
+  const around = (places: Box | null): Bulk => {
+    const box = places && boxOfImages({ periodic }, places);
+    return { box, frame: withPeriodic(frameAround(box, dimensions), periodic) };
+  };
+  const whole = around(bounds ?? loaded.survey.extent);
+  const reach = bounds ? undefined : findReach(loaded.survey.sample, whole.frame);
+  return reach ? { ...around(yield* wait(loaded.extentWithin(reach))), reach } : whole;
+}
+
 /** The frame that a fresh balance uses. */
-export function freshFrame(items: CheckedItems, survey: Survey): Frame | null {
-  if (!items.positions) return null;
-  return withPeriodic(frameAround(items.bounds ?? survey.extent, items.dimensions), items.periodic);
+export function* freshFrame(loaded: LoadedItems, items: CheckedItems): Task<Frame | null> {
+  return items.positions ? (yield* findBulk(loaded, items)).frame : null;
 }
 
 /** Loads of 64 bits are never rounded. */
@@ -72,11 +91,9 @@ export function loadScaleOf(items: CheckedItems, survey: Survey): number | null 
   return chooseLoadScale(survey, hasExactLoads(items), items.loadsName);
 }
 
-export function* arrange(
-  loaded: LoadedItems,
-  items: CheckedItems,
-  frame = freshFrame(items, loaded.survey),
-): Task<Arranged> {
+/** @param given the frame, if not a fresh one */
+export function* arrange(loaded: LoadedItems, items: CheckedItems, given?: Frame | null): Task<Arranged> {
+  const frame = given ?? (yield* freshFrame(loaded, items));
   const loadScale = loadScaleOf(items, loaded.survey);
   const view = shortcutEqualLoads(yield* wait(loaded.arrange(frame, loadScale)));
   const arranged: Arranged = { view, weighed: countWeightless(view), frame, loadScale };

@@ -3,12 +3,11 @@ import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
-import { haveSameCells, isPlaceholder } from '../../../space/outgrow.js';
 import type { BoxPlan } from '../../../space/plan.js';
 import { carryPlane, type Plane } from '../../../space/planes.js';
 import { type Goals, goalsIfNeeded } from '../../rebalancing/goals.js';
 import { type Job, type Outcome, weighMoves } from '../../rebalancing/job.js';
-import { frameForItems, type Outside } from '../../rebalancing/outside.js';
+import type { Outside } from '../../rebalancing/outside.js';
 import { applyDescent, groundOf } from '../balance.js';
 import { type Branch, fromBoxTree, join } from '../tree.js';
 import { TUNING } from '../tuning.js';
@@ -130,13 +129,6 @@ function carryTree(branch: Branch, from: Frame, to: Frame): Branch {
   return join(split.axis, plane, carryTree(split.lower, from, to), carryTree(split.upper, from, to));
 }
 
-/** The frame to move to, if the items have outgrown the plan's, or if it was made with no idea of where they lie. */
-function newFrameFor(job: Job, { frame }: BoxPlan, { isOutgrown }: Outside): Frame | undefined {
-  const fresh = frameForItems(job, frame);
-  if (!fresh || haveSameCells(fresh, frame)) return undefined;
-  return isOutgrown || (isPlaceholder(frame) && fresh.exponent < 0) ? fresh : undefined;
-}
-
 export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Task<Outcome> {
   const { loaded, items, options } = job;
   const root = fromBoxTree(plan.tree, plan.owners);
@@ -147,7 +139,7 @@ export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Ta
   const byPlan = options.maxMoved < 1 || !options.previousOwners ? yield* ownersOf(asBefore, previous) : undefined;
   const before = options.previousOwners ?? (byPlan as Owners);
 
-  const frame = newFrameFor(job, plan, outside);
+  const frame = outside.fresh?.frame;
   if (frame) {
     const carried = yield* trialsIn(frame).place(carryTree(root, plan.frame, frame));
     const outcome = yield* new Rebalancing(job, frame).run(carried, before, undefined);

@@ -1,12 +1,11 @@
-// Chooses a new frame for items that have outgrown the plan's.
+// Chooses a new frame for items that the plan's no longer serves.
 import type { Owners } from '../../../core/columns.js';
 import type { Task } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
-import { growFrame, haveSameCells, isPlaceholder } from '../../../space/outgrow.js';
-import { boxOfImages } from '../../../space/periodic.js';
+import { growFrame } from '../../../space/outgrow.js';
 import type { CurvePlan } from '../../../space/plan.js';
 import type { Job } from '../../rebalancing/job.js';
-import { frameForItems, type Outside } from '../../rebalancing/outside.js';
+import type { Outside } from '../../rebalancing/outside.js';
 import { KEPT_ENOUGH } from '../../rebalancing/tuning.js';
 import { type Arranged, arrange } from '../../view/arrange.js';
 import type { RangeStarts } from './layout.js';
@@ -19,21 +18,13 @@ export interface NewFrame {
 }
 
 /** The frames to try instead of the plan's, the likeliest first; none while it serves. */
-export function proposeFrames(job: Job, plan: CurvePlan, { far, isOutgrown }: Outside): NewFrame[] {
-  const { items, loaded } = job;
-  const { frame } = plan;
-  const { extent, count } = loaded.survey;
-  if (!frame || !extent || !items.positions) return [];
-  const wasEmpty = plan.keys.length === 1 && isPlaceholder(frame);
-  if (!wasEmpty && !isOutgrown) return [];
-  const box = boxOfImages(frame, items.bounds ?? extent);
-  const fresh = frameForItems(job, frame) as Frame;
-  if (haveSameCells(fresh, frame)) return [];
-  const wider = items.bounds ? undefined : growFrame(frame, box, fresh);
-  if (!wider) return [{ frame: fresh }];
+export function proposeFrames({ items, loaded }: Job, plan: CurvePlan, { far, fresh }: Outside): NewFrame[] {
+  if (!fresh?.box || !plan.frame) return [];
+  const wider = items.positions && items.bounds ? undefined : growFrame(plan.frame, fresh.box, fresh.frame);
+  if (!wider) return [{ frame: fresh.frame }];
   const carried = { keys: wider.carry(plan.keys), ordinals: Float64Array.from([...plan.ordinals, 0]) };
   const grown = { frame: wider.frame, carried };
-  return 2 * far < count ? [grown, { frame: fresh }] : [{ frame: fresh }, grown];
+  return 2 * far < loaded.survey.count ? [grown, { frame: fresh.frame }] : [{ frame: fresh.frame }, grown];
 }
 
 /** The items in whichever frame keeps most of their owners. */
