@@ -187,7 +187,9 @@ export async function shardedRebalance(
     const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
     const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
     const shard = withAgreedSecondLoads(checked, agreed);
-    const result = await runSharded(session, shard, options, (local) => rebalanceTask(shardedBackend(session, local, counts), shard, own));
+    const result = await runSharded(session, shard, options, (local) =>
+      rebalanceTask(shardedBackend(session, local, counts), shard, own),
+    );
     return placed === parts ? result : { ...result, parts: placed, plan: { ...result.plan, parts: placed } };
   });
 }

@@ -1,6 +1,7 @@
 // Says in words what stands between a result and a perfect one.
 import { formatNumber, formatPercent } from '../core/format-number.js';
-import type { Frame, Result } from '../core/types.js';
+import type { Result } from '../core/types.js';
+import { cubeOf } from '../space/outgrow.js';
 import type { Dataset } from './dataset.js';
 
 export interface Explanation {
@@ -10,9 +11,8 @@ export interface Explanation {
   warnings: string[];
 }
 
-const SAMPLE_ITEMS = 20_000;
-/** A point is stray if it is this many times farther from the middle than nine points in ten. */
-const STRAY_FACTOR = 100;
+/** A point is named as a stray if it lies more than this many widths of the frame outside it. */
+const STRAY_WIDTHS = 8;
 /** Below this, the bound is the rounding of whole items and not the work of a heavy one. */
 const NOTABLE_BOUND = 1.0005;
 /** The default tolerance. An imbalance this far over the lower bound is worth more ranges. */
@@ -78,63 +78,25 @@ function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, p
   ];
 }
 
-/** The share of the points that lie in one cell with a different point. */
-function crowdedShare(points: number[][], { exponent }: Frame): number {
-  const cells = new Map<string, string>();
-  let crowded = 0;
-  for (const point of points) {
-    const cell = point.map((value) => Math.floor(value / 2 ** exponent)).join();
-    if ((cells.get(cell) ?? point.join()) !== point.join()) crowded++;
-    else cells.set(cell, point.join());
-  }
-  return crowded / points.length;
-}
-
-function warnOfStray(
-  { items: { positions, dimensions }, coordinates, reading, placeOf }: Dataset,
-  { owners, metrics, plan }: Result,
-): string[] {
-  const count = owners.length;
-  if (!plan.frame || count < 3) return [];
-  const pointAt = (item: number): number[] => [...positions.subarray(item * dimensions, (item + 1) * dimensions)];
-  const size = Math.min(count, SAMPLE_ITEMS);
-  const sample = Array.from({ length: size }, (_, at) => Math.floor((at * count) / size));
-  const middle = pointAt(0).map(
-    (_, axis) => Float64Array.from(sample, (item) => positions[item * dimensions + axis]).sort()[size >> 1],
-  );
-  const distanceOf = (item: number): number => {
-    let distance = 0;
-    for (let axis = 0; axis < dimensions; axis++)
-      distance = Math.max(distance, Math.abs(positions[item * dimensions + axis] - middle[axis]));
-    return distance;
-  };
-  const reach = STRAY_FACTOR * Float64Array.from(sample, distanceOf).sort()[Math.floor(0.9 * (size - 1))];
-
-  let [farthest, greatest, strays] = [0, reach, 0];
-  for (let item = 0; item < count; item++) {
-    const distance = distanceOf(item);
-    if (distance > reach) strays++;
-    if (distance > greatest) [farthest, greatest] = [item, distance];
+/** The parts are sound whatever the strays, but a fill value or a slip in a coordinate is worth knowing of. */
+function warnOfStray({ items: { positions, dimensions }, coordinates, placeOf }: Dataset, { plan }: Result): string[] {
+  const { frame } = plan;
+  if (!frame) return [];
+  const { low, width } = cubeOf(frame);
+  const reach = low.map((_, axis) => (frame.periodic?.[axis] ? Infinity : (STRAY_WIDTHS + 0.5) * width));
+  let [first, strays] = [0, 0];
+  for (let item = positions.length / dimensions - 1; item >= 0; item--) {
+    let axis = 0;
+    while (axis < dimensions && Math.abs(positions[item * dimensions + axis] - low[axis] - width / 2) <= reach[axis])
+      axis++;
+    if (axis < dimensions) [first, strays] = [item, strays + 1];
   }
   if (strays === 0) return [];
-  // A long tail alone is harmless, and so is a stray point that given bounds have already left outside the frame.
-  const crowded = crowdedShare(sample.map(pointAt), plan.frame);
-  if (!(crowded >= 0.01 || (crowded > 0 && metrics.tied > 0 && greatest > STRAY_FACTOR * reach))) return [];
-
-  const [min, max] = [[...middle], [...middle]];
-  for (let item = 0; item < count; item++) {
-    if (distanceOf(item) > reach) continue;
-    for (let axis = 0; axis < dimensions; axis++) {
-      min[axis] = Math.min(min[axis], positions[item * dimensions + axis]);
-      max[axis] = Math.max(max[axis], positions[item * dimensions + axis]);
-    }
-  }
   const others = strays > 1 ? ` (as ${strays === 2 ? 'is 1 other' : `are ${formatNumber(strays - 1)} others`})` : '';
-  const written = coordinates.positions.subarray(farthest * coordinates.dimensions).subarray(0, coordinates.dimensions);
-  const orBounds = reading.sphere ? '' : `, or pass --bounds ${[...min, ...max].join()}`;
+  const written = coordinates.positions.subarray(first * coordinates.dimensions).subarray(0, coordinates.dimensions);
   return [
-    `the stray point on ${placeOf(farthest)}, at (${written.join(', ')}), is far from the rest${others}. It stretches the grid ` +
-      `until distinct points share a cell, so parts may be scattered; mend or remove it${orBounds}`,
+    `the stray point on ${placeOf(first)}, at (${written.join(', ')}), is far from the rest${others}, ` +
+      'so it counts as lying at their edge',
   ];
 }
 

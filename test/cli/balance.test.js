@@ -47,9 +47,11 @@ test('the report says in words what was used and what limits the balance', () =>
 });
 
 test('a stray point is a warning on standard error, beside the JSON', () => {
-  const { stdout, stderr, status } = scratch({ 'in.csv': `${CSV}1e12,0,1\n` }).run('balance in.csv -p 4 --json');
-  expect([status, JSON.parse(stdout).metrics.tied > 0]).toEqual([0, true]);
-  expect(stderr).toMatch(/^warning: the stray point on line 42.*--bounds 0,0,10,12\n$/);
+  const { stdout, stderr, status } = scratch({ 'in.csv': `${CSV.replace('Lon,Lat', 'x,y')}1e12,0,1\n` }).run(
+    'balance in.csv -p 4 --json',
+  );
+  expect([status, JSON.parse(stdout).metrics.tied]).toEqual([0, 0]);
+  expect(stderr).toMatch(/^warning: the stray point on line 42.*at their edge\n$/);
 });
 
 test('with no file it balances a sample', () => {

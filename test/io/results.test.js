@@ -145,14 +145,11 @@ describe('explainResult', () => {
     ]);
   });
 
-  test('names a stray point, and suggests bounds that mend it', async () => {
+  test('names a stray point, which does the parts no harm', async () => {
     const text = `x,y,z\n${cloudLines(1000, 3).toSpliced(500, 0, '1e7,0,0').join('\n')}`;
     const { warnings, tied } = await explain(text, { parts: 8 });
-    expect(tied).toBeGreaterThan(0);
+    expect(tied).toBe(0);
     expect(warnings).toEqual([expect.stringContaining('stray point on line 502, at (10000000, 0, 0)')]);
-    const corners = /--bounds (\S+)/.exec(warnings[0])[1].split(',').map(Number);
-    const bounds = { min: corners.slice(0, 3), max: corners.slice(3) };
-    expect(await explain(text, { parts: 8, bounds })).toEqual({ notes: [], warnings: [], tied: 0 });
   });
 
   test('does not take duplicates for the work of a stray point', async () => {

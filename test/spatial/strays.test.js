@@ -136,7 +136,7 @@ describe('a fresh frame', () => {
     const [locator, ghosts] = [createLocator(plan), findGhosts(items, result, { radius: 1.5 })];
     points.forEach((point, item) => {
       const part = owners[item];
-      expect([...locator.locateBox({ min: point, max: point })]).toContain(part);
+      expect([...locator.inBox({ min: point, max: point })]).toContain(part);
       const isNear = (other) =>
         owners[other] !== part && Math.hypot(...point.map((x, axis) => x - points[other][axis])) <= 1.5;
       const listed = [...ghosts.items.subarray(ghosts.starts[part], ghosts.starts[part + 1])];
