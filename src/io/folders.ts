@@ -13,7 +13,7 @@ export const isHidden = (path: string): boolean => /(^|\/)(\.|_(?![^/]*=[^/]*\/)
 const LOGGED_TABLES = [
   ['a Delta', /^_delta_log\//],
   ['a Hudi', /^\.hoodie\//],
-  ['an Iceberg', /^metadata\/[^/]*\.metadata\.json(\.gz)?$/],
+  ['an Iceberg', /^metadata\/(v\d+|[\da-f-]{32,})(\.gz)?\.metadata\.json(\.gz)?$/],
 ] as const;
 
 /** The folders in which those tables keep their logs. */

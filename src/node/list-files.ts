@@ -65,8 +65,11 @@ function pathsIn(folder: string, seen: Map<string, string>): string[] {
   }
 }
 
-/** A folder's files come in the order of their names, in the folder's place among the paths. */
-export function listFiles(paths: readonly string[]): Listing {
+/**
+ * A folder's files come in the order of their names, in the folder's place among the paths.
+ * @param stream a name that stands for standard input
+ */
+export function listFiles(paths: readonly string[], stream?: string): Listing {
   const notices: string[] = [];
   const [folders, checked, seen] = [new Map<string, string>(), new Set<string>(), new Map<string, string>()];
   function filesIn(folder: string): string[] {
@@ -81,7 +84,7 @@ export function listFiles(paths: readonly string[]): Listing {
     return files.map((file) => join(folder, file));
   }
   const files = paths.flatMap((path) => {
-    const own = isFolder(path) ? filesIn(path) : [path];
+    const own = path !== stream && isFolder(path) ? filesIn(path) : [path];
     for (const file of own) {
       // Such tables hold nothing else that could be read, so another file has merely been put there.
       if (formatOfName(file) === 'parquet') refuseTableAbove(file, path, checked);

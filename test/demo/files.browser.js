@@ -165,7 +165,7 @@ test('every flag that a message can name is in the page', async () => {
 
 test('--no-quotes, tab and --bounds do what they do for the command', async () => {
   const visitor = await visit();
-  const tabbed = `${CSV.replaceAll(',', '\t')}"5 inch\t1e12\t47\t1\n`;
+  const tabbed = `${CSV.replace('lon,lat', 'x,y').replaceAll(',', '\t')}"5 inch\t1e12\t47\t1\n`;
   await visitor.drop('tabbed.txt', tabbed);
   expect(await visitor.text('#file-error')).toContain('--no-quotes');
   await visitor.setFileOptions({ quotes: true, delimiter: 'tab' });

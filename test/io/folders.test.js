@@ -68,8 +68,13 @@ describe('the keys of Hive folders', () => {
     const sources = under(['year=2020/zip=007', 'year=2021/zip=12'], INPUTS[input], `a.${input}`);
     // A geometry has spaces, which .xyz cannot hold.
     for (const format of FORMATS.filter((one) => input !== 'geojsonl' || one !== 'xyz')) {
-      const copy = file(await rewrite(sources, { format }), `out.${format}`);
-      expect(await asCsv(await readItems(copy, { format })), format).toMatch(/year,zip.*\n.*2020,007.*\n.*2021,12/);
+      const bytes = await rewrite(sources, { format });
+      if (format.includes('json'))
+        expect(String(bytes), format).toMatch(/"year":2020,"zip":"007".*\n.*2021,"zip":"12"/);
+      else
+        expect(await asCsv(await readItems(file(bytes, `out.${format}`))), format).toMatch(
+          /year,zip.*\n.*2020,007.*\n.*2021,12/,
+        );
     }
   });
 
@@ -115,7 +120,7 @@ describe('the keys of Hive folders', () => {
 test.each([
   ['Delta', '_delta_log/00.json', 'k=1'],
   ['Hudi', '.hoodie/hoodie.properties', '2020/01'],
-  ['Iceberg', 'metadata/v1.metadata.json', 'data/0101/k=1'],
+  ['Iceberg', 'metadata/00001-9b1f0c52-6a0e-4d1c-8f3a-2e7d5c4b1a09.metadata.json', 'data/0101/k=1'],
 ])('a %s table is refused, wherever in it one starts', async (kind, log, folder) => {
   const path = tree({ [`t/${log}`]: '{}', [`t/${folder}/a.parquet`]: parquet, 't/own.csv': ROW });
   fs.symlinkSync(path(`t/${folder}`), path('link'), 'junction');
