@@ -14,7 +14,7 @@
 // - Every item lies in a zone of its owner, whose radius is at least its own. So no ghost is missed.
 // - All lengths are integers on one lattice, and are rounded outwards. So every backend gives the same lists.
 // - Only steps 1 and 4 read single items, and the backend makes them. The rest is the host's work, on boxes.
-import type { GhostInput, GhostKernels } from '../backend/ghost-kernels.js';
+import { BOX_WORDS, type GhostInput, type GhostKernels, TAG } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
 import { MAX_GHOSTS } from '../core/limits.js';
 import { type Awaitable, type Task, wait } from '../core/task.js';
@@ -33,11 +33,21 @@ function refuseTooMany(least: number): void {
   throw new CurvecutError('LIMIT_EXCEEDED', `the radius gives at least ${got} ghosts, and the limit is ${most}`);
 }
 
-/** The whole of `findGhosts`, on any backend. `shareZones` is called once. */
+/** Tags the boxes with their parts' holders, and drops those that have none. */
+function byHolder(boxes: Int32Array, holders: Int32Array): Int32Array {
+  const tagged = boxes.map((word, at) => (at % BOX_WORDS === TAG ? holders[word] : word));
+  return tagged.filter((_, at) => tagged[at - (at % BOX_WORDS) + TAG] >= 0);
+}
+
+/**
+ * The whole of `findGhosts`, on any backend. `shareZones` is called once.
+ * @param holders list the ghosts as if each holder's parts were one. A part with no items may have none, which is -1.
+ */
 export function* ghostsTask(
   openKernels: (input: GhostInput) => GhostKernels,
   query: GhostQuery,
   shareZones: ShareZones = (own) => own,
+  holders?: { ofPart: Int32Array; count: number },
 ): Task<Ghosts> {
   const { plan, lattice } = query;
   const regions = query.radii ? undefined : new RegionZones(query);
@@ -48,12 +58,13 @@ export function* ghostsTask(
     const zones = new Int32Array(strays.length + (regions?.zones.length ?? 0));
     zones.set(strays);
     zones.set(regions?.zones ?? [], strays.length);
-    const targets = new Targets(zones, lattice.periods);
+    const targets = new Targets(holders ? byHolder(zones, holders.ofPart) : zones, lattice.periods);
+    if (holders) clumps.boxes = byHolder(clumps.boxes, holders.ofPart);
     const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, targets, lattice.periods);
     refuseTooMany(leastGhosts);
     if (candidates && mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies(candidates)));
     const copies = candidates ? yield* wait(kernels.listCopies(candidates)) : [];
-    return targets.toGhosts(copies, plan.parts.length, plan.frame.dimensions);
+    return targets.toGhosts(copies, holders?.count ?? plan.parts.length, plan.frame.dimensions);
   } finally {
     kernels.release();
   }

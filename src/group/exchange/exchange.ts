@@ -25,7 +25,7 @@ export interface Routes {
 
 const ELEMENTS_A_CHUNK = 2 ** 17;
 
-export function runningSums(counts: ArrayLike<number>): Float64Array {
+function runningSums(counts: ArrayLike<number>): Float64Array {
   const sums = new Float64Array(counts.length + 1);
   for (let index = 0; index < counts.length; index++) sums[index + 1] = sums[index] + counts[index];
   return sums;

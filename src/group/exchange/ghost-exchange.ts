@@ -1,8 +1,7 @@
 // Ghosts across ranks. All ranks set an exchange up together:
 //
-// 1. Each finds which of its own items, and of their periodic images, every part needs.
-// 2. It merges those lists by the parts' ranks into routes, on which each copy appears once.
-// 3. It sends each receiver the shifts of its copies, and with them learns how many it will get itself.
+// 1. Each finds which of its own items, and of their periodic images, every rank needs. These lists are its routes.
+// 2. It sends each receiver the shifts of its copies, and with them learns how many it will get itself.
 //
 // `forward` then sends rows along the routes and `reverse` sends them back, so both involve only a rank's neighbours.
 // The order of the rows is fixed, so floating-point sums repeat exactly.
@@ -12,16 +11,16 @@ import { runAsync } from '../../core/task.js';
 import type { Plan, PositionedItems } from '../../core/types.js';
 import { openGhostsOnCpu } from '../../cpu/ghosts.js';
 import { ghostsTask } from '../../ghosts/ghosts-task.js';
-import { checkGhostQuery } from '../../ghosts/query.js';
-import type { GhostOptions, Ghosts } from '../../ghosts/types.js';
+import { checkGhostQuery, GHOST_KEYS } from '../../ghosts/query.js';
+import type { GhostOptions } from '../../ghosts/types.js';
 import type { Abortable } from '../../runtime/balancer.js';
 import { periodsOf } from '../../space/periodic.js';
 import type { AnyArray, TypedArray } from '../messaging/converters.js';
 import { describePlan } from '../messaging/fingerprint.js';
 import { type Group, Member } from '../messaging/group.js';
-import { checkAgreement } from '../messaging/session.js';
+import { checkAgreement, type Session } from '../messaging/session.js';
 import { checkColumns, layoutOf, nameColumns, type StridedArray, typeOf } from './columns.js';
-import { exchange, makeRoom, type Routes, ranksIn, routesInOrder, runningSums, transfer } from './exchange.js';
+import { exchange, makeRoom, type Routes, ranksIn, routesInOrder, transfer } from './exchange.js';
 import { checkPlacement, describePlacement, type PlacementOptions } from './placement.js';
 
 export interface GhostExchangeOptions extends GhostOptions, PlacementOptions {}
@@ -49,11 +48,12 @@ export interface GhostExchange {
   ): Promise<void>;
 }
 
-const EXCHANGE_KEYS: OptionKeys<GhostExchangeOptions> = { radius: true, partRanks: true, signal: true };
+const EXCHANGE_KEYS: OptionKeys<GhostExchangeOptions> = { ...GHOST_KEYS, partRanks: true, signal: true };
 
 /** What this rank keeps from setting an exchange up. */
-interface GhostPattern extends Pick<PositionedItems, 'positions' | 'dimensions'> {
+interface GhostPattern {
   number: number;
+  items: PositionedItems;
   itemCount: number;
   periods: number[];
   routes: Routes;
@@ -70,7 +70,7 @@ function isSameArray(first: unknown, second: unknown): boolean {
 function checkPositions(
   name: string,
   { values, width }: StridedArray,
-  { dimensions, periods, itemCount }: GhostPattern,
+  { items: { dimensions }, periods, itemCount }: GhostPattern,
 ): void {
   if (itemCount > 0 && width !== dimensions) {
     throw expected('INVALID_VALUE', `${name}.length`, `${dimensions} for each of ${itemCount} items`, values.length);
@@ -129,7 +129,9 @@ function exchangeOver({ channel }: Member, pattern: GhostPattern): GhostExchange
     neighbours: [...others].sort((a, b) => a - b),
     forward(columns, options = {}) {
       const names = Object.keys(columns ?? {}).sort();
-      const holdsPositions = names.map((name) => name === 'positions' || isSameArray(columns[name], pattern.positions));
+      const holdsPositions = names.map(
+        (name) => name === 'positions' || isSameArray(columns[name], pattern.items.positions),
+      );
       // The receiver shifts, so ranks that differ in what they would shift must fail.
       const isPeriodic = pattern.periods.some(Boolean);
       const labels = names.map((name, index) => (isPeriodic && holdsPositions[index] ? `${name} shifted` : name));
@@ -163,56 +165,6 @@ function exchangeOver({ channel }: Member, pattern: GhostPattern): GhostExchange
   };
 }
 
-// A copy is packed into one double, the item above a byte for each shift, so that sorting finds the repeats.
-const SHIFT_VALUES = 256;
-const NO_SHIFT = 128;
-
-/**
- * Turns the parts' ghosts into the rows that this rank sends, with `dimensions` shifts a row.
- * A rank that holds several parts gets each copy once, and no unshifted copy of an item that it has itself.
- * @param ranks the rank of each part
- * @param isIdle for each rank, whether it has no items, and so needs no ghosts
- */
-function ghostRoutes(
-  { starts, items, shifts }: Ghosts,
-  dimensions: number,
-  ranks: Int32Array,
-  isIdle: readonly boolean[],
-  ownRank: number,
-): Routes & { shifts: Int8Array } {
-  const wanted = isIdle.map((): number[] => []);
-  for (const [part, rank] of ranks.entries()) {
-    if (isIdle[rank]) continue;
-    for (let ghost = starts[part]; ghost < starts[part + 1]; ghost++) {
-      let copy = items[ghost];
-      let isNeeded = rank !== ownRank;
-      for (let at = ghost * dimensions; at < (ghost + 1) * dimensions; at++) {
-        copy = copy * SHIFT_VALUES + shifts[at] + NO_SHIFT;
-        isNeeded ||= shifts[at] !== 0;
-      }
-      if (isNeeded) wanted[rank].push(copy);
-    }
-  }
-  const distinct = wanted.map((copies) =>
-    new Float64Array(copies).sort().filter((copy, at, sorted) => at === 0 || copy !== sorted[at - 1]),
-  );
-  const rowStarts = runningSums(distinct.map(({ length }) => length));
-  const count = rowStarts[isIdle.length];
-  const routes = { starts: rowStarts, order: new Uint32Array(count), shifts: new Int8Array(count * dimensions) };
-  let row = 0;
-  for (const copies of distinct) {
-    for (let copy of copies) {
-      for (let axis = dimensions - 1; axis >= 0; axis--) {
-        const rest = Math.floor(copy / SHIFT_VALUES);
-        routes.shifts[row * dimensions + axis] = copy - rest * SHIFT_VALUES - NO_SHIFT;
-        copy = rest;
-      }
-      routes.order[row++] = copy;
-    }
-  }
-  return routes;
-}
-
 function checkAllAtHome(owners: Int32Array, ranks: Int32Array, rank: number): void {
   const stray = owners.findIndex((owner) => ranks[owner] !== rank);
   if (stray < 0) return;
@@ -232,40 +184,35 @@ export async function createGhostExchange(
 ): Promise<GhostExchange> {
   const member = Member.of(group);
   const number = member.nextNumber('ghostExchanges');
-  const pattern = await member.session(
-    'createGhostExchange',
-    options?.signal,
-    async (session): Promise<GhostPattern> => {
-      checkOptionKeys(options, EXCHANGE_KEYS);
-      const ranks = checkPlacement(group, result, options.partRanks);
-      const query = checkGhostQuery(items, result, { radius: options.radius });
-      const { owners } = result;
-      checkAllAtHome(owners, ranks, session.rank);
-      await checkAgreement(session, {
-        'the plan': describePlan(query.plan),
-        "the parts' ranks": describePlacement(ranks),
-        radius: query.radii ? 'one for each item' : String(options.radius),
-      });
-      const isIdle = await session.step('the idle ranks', [owners.length === 0], (left, right) => left.concat(right));
-      const shareReach = (own: Int32Array): Promise<Int32Array> => session.concatenate('the reach of the parts', own);
-      const ghosts = await runAsync(ghostsTask(openGhostsOnCpu, query, shareReach), options.signal);
-      const periods = periodsOf(query.plan.frame);
-      const { shifts, ...routes } = ghostRoutes(ghosts, periods.length, ranks, isIdle, session.rank);
-      const { sources, columns } = await exchange(session, routesInOrder(routes.starts), [
-        { values: shifts, width: periods.length },
-      ]);
-      const { positions, dimensions } = items;
-      return {
-        number,
-        positions,
-        dimensions,
-        itemCount: owners.length,
-        periods,
-        routes,
-        sources,
-        shifts: columns[0] as Int8Array,
-      };
-    },
-  );
-  return exchangeOver(member, pattern);
+  const setUp = async (session: Session): Promise<GhostExchange> => {
+    checkOptionKeys(options, EXCHANGE_KEYS);
+    const ranks = checkPlacement(group, result, options.partRanks);
+    const query = checkGhostQuery(items, result, options);
+    const itemCount = result.owners.length;
+    checkAllAtHome(result.owners, ranks, group.rank);
+    await checkAgreement(session, {
+      'the plan': describePlan(query.plan),
+      "the parts' ranks": describePlacement(ranks),
+      radius: query.radii ? 'one for each item' : String(options.radius),
+    });
+    // A rank with no items needs no ghosts.
+    const itemCounts = await session.concatenate('the counts of items', Uint32Array.of(itemCount));
+    const holders = { ofPart: ranks.map((rank) => (itemCounts[rank] > 0 ? rank : -1)), count: group.size };
+    const shareZones = (own: Int32Array): Promise<Int32Array> => session.concatenate('the zones of the parts', own);
+    const copies = await runAsync(ghostsTask(openGhostsOnCpu, query, shareZones, holders), options.signal);
+    const routes = { order: copies.items, starts: Float64Array.from(copies.starts) };
+    const periods = periodsOf(query.plan.frame);
+    const shifts = { values: copies.shifts, width: periods.length };
+    const { sources, columns } = await exchange(session, routesInOrder(routes.starts), [shifts]);
+    return exchangeOver(member, {
+      number,
+      items: { ...items },
+      itemCount,
+      periods,
+      routes,
+      sources,
+      shifts: columns[0] as Int8Array,
+    });
+  };
+  return member.session('createGhostExchange', options?.signal, setUp);
 }
