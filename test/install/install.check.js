@@ -86,6 +86,22 @@ describe.each([
     expect(run(app, tool('tsc'))).toBe('');
   });
 
+  test.runIf(hasGpu)('a program that is bundled for Node as the manual says keeps Dawn and koffi', () => {
+    write(
+      'program.js',
+      `import { createBalancer } from 'curvecut';
+      import { mpiTransport } from 'curvecut/group';
+      const balancer = await createBalancer({ backend: 'gpu' });
+      const { backend } = await balancer.balance({ positions: [0, 0, 1, 1], dimensions: 2 }, { parts: 2 });
+      balancer.destroy();
+      // This error comes from koffi's loader, so it shows that koffi works, with or without an MPI.
+      console.log(backend, await mpiTransport({ library: 'libabsent.so' }).catch(({ message }) => message));`,
+    );
+    const [, recipe] = readFileSync('docs/api.md', 'utf8').match(/^npx esbuild (.*)$/m);
+    run(app, tool('esbuild'), ...recipe.split(' '));
+    expect(run(app, process.execPath, 'bundle.mjs')).toMatch(/^gpu no MPI library could be loaded: tried libabsent/);
+  });
+
   test('a Vite app bundles every entry, with nothing of Node in it', () => {
     write('index.html', '<script type="module" src="main.js"></script>');
     write('main.js', importAll + countNames);

@@ -1,30 +1,19 @@
 // Every js block of the manual runs against the built package, and every relative link leads somewhere.
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { hasGpu } from '../support/gpu.js';
 import { brokenLinks } from '../support/links.js';
+import { examples, pages, textOf } from '../support/manual.js';
 
 const LOG_WITH_LINES = resolve('test/support/log-with-lines.cjs');
-
-const pages = [
-  'README.md',
-  ...readdirSync('docs')
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-];
-const textOf = (page) => readFileSync(page, 'utf8');
 
 // Inside the checkout, where 'curvecut' names this package.
 mkdirSync('.cache', { recursive: true });
 const folder = mkdtempSync('.cache/examples-');
 afterAll(() => rmSync(folder, { recursive: true }));
-
-const examples = pages.flatMap((page) =>
-  [...textOf(page).matchAll(/^```js\n(.*?)^```/gms)].map(([, code], index) => ({ page, number: index + 1, code })),
-);
 
 test.for(examples)('example $number of $page runs, and prints what its arrows say', async ({ code }, { skip }) => {
   skip(!hasGpu && /webgpu|backend: 'gpu'/.test(code));
