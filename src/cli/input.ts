@@ -30,9 +30,10 @@ export function readInput(paths: InputPaths, flags: InputFlags & OutputFlags, si
   const { own, all } = Array.isArray(paths) ? { own: paths, all: undefined } : paths;
   const open = (file: string) =>
     file === STANDARD_STREAM ? pipeSource(standardInput(), nameOf(file), signal) : fileSource(file, signal);
-  const findTypes = /^(parquet|arrow|(geo)?json)/.test(flags.outFormat ?? formatOfName(flags.out ?? '') ?? '');
+  const outFormat = flags.outFormat ?? formatOfName(flags.out ?? '');
+  const findTypes = /^(parquet|arrow|(geo)?json)/.test(outFormat ?? '');
   return withProgress('reading', (onProgress) =>
-    readListing(listInputs(own), { ...readOptionsOf(flags), findTypes, onProgress }, open, all),
+    readListing(listInputs(own), { ...readOptionsOf(flags), outFormat, findTypes, onProgress }, open, all),
   );
 }
 

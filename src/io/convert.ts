@@ -2,21 +2,25 @@
 import { describe } from '../core/errors.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
 import { type Derived, derive, unchanged, withOwner } from './derive.js';
-import { standardised } from './geo/standardise.js';
+import { brokenProblem, columnsToConvert, converted, isBroken, withIsoWkb } from './geo/standardise.js';
 import { type Measured, TypeFinder } from './infer-types.js';
 import { lossesOf } from './losses.js';
 import { hasOwnIndex, hasRangeIndex, withIndexColumn } from './metadata/pandas.js';
+import { fileError } from './source.js';
 import {
   type Chunks,
   familyOf,
   type InputFormat,
   type OwnerColumn,
+  placeIn,
   type Rows,
   type TextOptions,
+  UNCONVERTED,
   type WriterOptions,
   withUniqueNames,
 } from './table.js';
 import { writeText } from './text/write.js';
+import { toText } from './values.js';
 
 /** The formats that can hold whole rows. */
 export type RowFormat = Exclude<InputFormat, 'npy'>;
@@ -61,6 +65,42 @@ async function typedRows(dataset: Dataset, { onProgress }: TextOptions): Promise
   return (await new TypeFinder(table, choice, decimal).addAll(onProgress)).typedRows();
 }
 
+async function hasBroken(rows: Rows, index: number): Promise<boolean> {
+  for await (const { values } of rows.batches([index]))
+    if (Array.from(values[0]).some((value) => isBroken(rows.columns[index], value))) return true;
+  return false;
+}
+
+/** A row with a broken geometry is an error unless it was skipped, and then another column keeps what it held. */
+async function withConvertedGeometries(
+  dataset: Dataset,
+  rows: Rows,
+  format: RowFormat,
+  options: TextOptions,
+): Promise<Derived[]> {
+  const { table } = originOf(dataset);
+  const isArrowToParquet = familyOf(table.format) === 'arrow' && format === 'parquet';
+  const derived = unchanged(rows).map((one) => (isArrowToParquet ? withIsoWkb(one) : one));
+  for (const index of columnsToConvert(rows, format)) {
+    const column = rows.columns[index];
+    const items = itemsOfRows(dataset);
+    derived[index] = converted(derived[index], familyOf(format) !== 'geojson', (row) => {
+      if (items[row] < 0) return;
+      const fix = `read the file with outFormat: '${format}' and skipInvalid to keep such rows, with no owner`;
+      throw fileError(placeIn(table, dataset.name, row), `the row ${brokenProblem(column, format)}; ${fix}`);
+    });
+    if (dataset.skippedRows.length === 0 || !(await hasBroken(rows, index))) continue;
+    const name = column.name + UNCONVERTED;
+    options.onNotice?.(`broken geometries are kept as they were stored, in column ${describe(name)}`);
+    derived.push({
+      column: { name, type: { kind: 'text' } },
+      from: [index],
+      make: ([values]) => Array.from(values, (value) => (isBroken(column, value) ? toText(column, value) : null)),
+    });
+  }
+  return derived;
+}
+
 /** @param isReordered the rows will not be written in their order, or not all in one file */
 export async function prepareRows(
   dataset: Dataset,
@@ -90,10 +130,9 @@ export async function prepareRows(
   rows = withOwner(rows, placed);
   if (to === 'text' || (from === to && !isTyped)) return { rows, owner: placed.index };
 
-  let derived = unchanged(rows).filter(({ column }) => column.role !== 'feature');
-  const onBroken = () => options.onNotice?.('a geometry that is empty or broken was written as null');
-  if (isTyped) derived = derived.map((one) => standardised(one, from === 'arrow' && to === 'parquet', onBroken));
-  else if (to === 'geojson' && !rows.columns.some(({ geometry }) => geometry)) derived.push(pointColumn(dataset));
+  const all = await withConvertedGeometries(dataset, rows, format, options);
+  const derived = all.filter(({ column }) => column.role !== 'feature');
+  if (to === 'geojson' && !rows.columns.some(({ geometry }) => geometry)) derived.push(pointColumn(dataset));
   const columns = withUniqueNames(derived.map(({ column }) => column));
   return {
     rows: derive(

@@ -2,18 +2,25 @@
 import { describe } from '../core/errors.js';
 import { codeOf, isWgs84 } from './geo/crs.js';
 import { describesColumns } from './metadata/schemas.js';
-import { type Column, familyOf, type InputFormat, type Rows } from './table.js';
+import { type Column, familyOf, type InputFormat, membersOf, type Rows, type ValueType } from './table.js';
 
-/** By Arrow's number for each. */
-const DURATION_TYPE = 18;
-const DURATION_UNITS = ['seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
+const varietiesIn = (type: ValueType): string[] => [
+  type.variety ?? '',
+  ...membersOf(type).flatMap((member) => varietiesIn(member.type)),
+];
 
-function lossesOfColumn({ name, type, geometry }: Column, format: InputFormat): string[] {
+function lossesOfType({ name, type }: Column, isTyped: boolean): string[] {
+  const label = `column ${describe(name)}`;
+  return varietiesIn(type).flatMap((variety) => {
+    const [, kind, unit] = /^(duration|interval|union)(?: in (\w+))?/.exec(variety) ?? [];
+    if (kind === 'duration') return isTyped ? [] : [`${label} holds durations, written as ${unit}`];
+    return kind ? [`${label} holds ${kind}s, written as text`] : [];
+  });
+}
+
+function lossesOfGeometry({ name, geometry }: Column, format: InputFormat): string[] {
   const label = `column ${describe(name)}`;
   const losses = [];
-  const arrow = type.arrow?.type;
-  if (arrow?.typeId === DURATION_TYPE)
-    losses.push(`${label} holds durations, written as ${DURATION_UNITS[arrow.unit]}`);
   if (geometry?.edges) losses.push(`${format} cannot say that the edges in ${label} are ${geometry.edges}`);
   const code = codeOf(geometry?.crs);
   if (geometry?.crs && !isWgs84(geometry.crs) && !(format === 'geojson' && code)) {
@@ -25,10 +32,11 @@ function lossesOfColumn({ name, type, geometry }: Column, format: InputFormat): 
 
 export function lossesOf(rows: Rows, format: InputFormat): string[] {
   const [from, to] = [familyOf(rows.format), familyOf(format)];
-  // Text that stays text is copied as typed, with any SRID in it.
-  if (rows.format === format || (from === 'text' && to === 'text')) return [];
   const isTyped = to === 'parquet' || to === 'arrow';
-  const losses = isTyped ? [] : rows.columns.flatMap((column) => lossesOfColumn(column, format));
+  const losses = rows.columns.flatMap((column) => lossesOfType(column, isTyped));
+  // Text that stays text is copied as typed, with any SRID in it.
+  if (rows.format === format || (from === 'text' && to === 'text')) return losses;
+  if (!isTyped) losses.push(...rows.columns.flatMap((column) => lossesOfGeometry(column, format)));
   for (const { name, type } of rows.columns) {
     if (type.parquet?.logical_type?.type === 'VARIANT')
       losses.push(

@@ -17,7 +17,7 @@ function parseArray(bytes: ArrayBuffer, name: string): ReturnType<typeof parse> 
 
 export async function openNpy(input: Input): Promise<Table> {
   const { data, shape, dtype, fortranOrder } = parseArray(await input.whole(), input.name);
-  if (shape.length !== 2 || !/^[iuf]\d$/.test(dtype)) {
+  if (shape.length !== 2 || !shape.every(Number.isInteger) || !/^[iuf]\d$/.test(dtype)) {
     throw fileError(input.name, `holds an array of shape (${shape.join(', ')}) and type ${dtype}; ${ADVICE}`);
   }
   const numbers = data as unknown as ArrayLike<number | bigint>;
@@ -25,6 +25,8 @@ export async function openNpy(input: Input): Promise<Table> {
   if (numbers.length < rows * width) {
     throw fileError(input.name, `is cut short: it has ${numbers.length} of its ${rows * width} values`);
   }
+  if (numbers.length > rows * width)
+    throw fileError(input.name, 'has more after its array; save each array to a file of its own');
   const bits = (8 * Number(dtype[1])) as 8 | 16 | 32 | 64;
   const type: ValueType =
     dtype[0] === 'f'

@@ -6,8 +6,9 @@ import { onSphere } from '../space/sphere.js';
 import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { folderKeys, withFolderColumns } from './folder-columns.js';
-import { INPUT_FORMATS } from './formats.js';
+import { INPUT_FORMATS, OUTPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
+import { withGeometryFaults } from './geo/standardise.js';
 import { TypeFinder } from './infer-types.js';
 import { extentOf, fitToExtent } from './item-extent.js';
 import { joinTables } from './join.js';
@@ -16,7 +17,7 @@ import { type OpenOptions, openFiles } from './open-files.js';
 import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
 import { checkPeriodicOption, placeInBox } from './simulation-box.js';
 import { fileError, type Source } from './source.js';
-import { placeIn, type Table, visibleColumns } from './table.js';
+import { type OutputFormat, placeIn, type Table, visibleColumns } from './table.js';
 
 export interface ReadOptions extends OpenOptions, Reading {
   /** For messages, and for its extension. By default the source's own. */
@@ -32,6 +33,8 @@ export interface ReadOptions extends OpenOptions, Reading {
    * file. Coordinates and loads are then written from the items, which must not be changed.
    */
   findTypes?: boolean;
+  /** What will be written. A row whose geometry is too broken to be converted to that is then a bad row. */
+  outFormat?: OutputFormat;
   /** Told what `x`, `y`, `z` and `load` may be, before any is chosen, and so also if the read then fails. */
   onColumns?: (choices: string[]) => void;
 }
@@ -56,6 +59,7 @@ const READ_KEYS: OptionKeys<Omit<ReadOptions, 'box'>> = {
   reading: true,
   skipInvalid: true,
   findTypes: true,
+  outFormat: true,
   onColumns: true,
   onProgress: true,
 };
@@ -115,9 +119,11 @@ async function gatherUnambiguously(
 
 function checkOptions(options: ReadOptions): void {
   checkOptionKeys(options, READ_KEYS, { bounds: 'to add bounds to the items' });
-  const { format, decimal, reading, snapshot, sphere, periodic, z } = options;
+  const { format, outFormat, decimal, reading, snapshot, sphere, periodic, z } = options;
   if (format !== undefined && !INPUT_FORMATS.includes(format))
     throw expected('INVALID_OPTION', 'format', `one of ${INPUT_FORMATS.join(', ')}`, format);
+  if (outFormat !== undefined && !OUTPUT_FORMATS.includes(outFormat))
+    throw expected('INVALID_OPTION', 'outFormat', `one of ${OUTPUT_FORMATS.join(', ')}`, outFormat);
   if (![undefined, '.', ','].includes(decimal)) throw expected('INVALID_OPTION', 'decimal', "'.' or ','", decimal);
   if (snapshot !== undefined && !(Number.isInteger(snapshot) && snapshot >= 1))
     throw expected('INVALID_OPTION', 'snapshot', 'a whole number from 1 up', snapshot);
@@ -154,7 +160,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
   const choice = chooseColumns(table, name, columnOptions);
   const reading = readingOf(table, choice, columnOptions);
-  const gathered = await gatherUnambiguously(table, name, choice, options);
+  const gathered = await gatherUnambiguously(withGeometryFaults(table, options.outFormat), name, choice, options);
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
   const coordinates = { positions, dimensions: choice.axes.length as Dimensions };

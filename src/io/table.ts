@@ -60,10 +60,16 @@ type ValueKind =
 interface StoredType {
   /** @internal */
   parquet?: SchemaElement;
-  /** @internal Only of a whole column. */
+  /** @internal */
   arrow?: ArrowField;
-  /** The values that a dictionary of text offers, in its order. */
-  categories?: string[];
+  /** What sets it apart from other types with the same kind of values, such as 'duration in seconds' or 'UUID'. */
+  variety?: string;
+  /** The values that a dictionary offers, in its order, if they are all known. */
+  categories?: unknown[];
+  /** They are not known, and come from several files, so there may be more than one file had room for. */
+  hasJoinedCategories?: boolean;
+  /** The order of the categories has a meaning, as from low to high. */
+  isOrdered?: boolean;
 }
 
 export interface GeometryType {
@@ -186,6 +192,8 @@ export type OnProgress = (fraction: number) => void;
 export type Chunks = AsyncIterable<Uint8Array | string>;
 
 export const BATCH_ROWS = 2 ** 16;
+/** Ends the name of the column that keeps a geometry column's broken values as they were stored. */
+export const UNCONVERTED = '_unconverted';
 
 export function isMissing(value: unknown): value is null | undefined {
   return value === null || value === undefined;
@@ -196,14 +204,19 @@ export function visibleColumns({ columns }: Rows): number[] {
   return columns.flatMap(({ role }, index) => (role === 'feature' ? [] : [index]));
 }
 
-/** The same for two types that hold the same values. Time zones count only if `withZones`. */
-export function typeText(type: ValueType, withZones = true): string {
+/** The column that holds a GeoJSON feature's own geometry, or -1. */
+export const mainGeometry = ({ columns, primaryGeometry }: Rows): number =>
+  primaryGeometry ?? columns.findIndex(({ geometry }) => geometry);
+
+/** The fields that lie directly inside a type. */
+export const membersOf = (type: ValueType): Field[] =>
+  'fields' in type ? type.fields : 'item' in type ? [type.item] : [];
+
+/** The same for two types that hold the same values, leaving aside the types of their members. */
+export function ownTypeText(type: ValueType): string {
   switch (type.kind) {
-    case 'list':
-    case 'map':
-      return `${type.kind} of ${typeText(type.item.type, withZones)}`;
     case 'struct':
-      return `struct (${type.fields.map((field) => `${field.name}: ${typeText(field.type, withZones)}`).join(', ')})`;
+      return `struct (${type.fields.map(({ name }) => name).join(', ')})`;
     case 'integer':
       return `${type.signed ? '' : 'u'}int${type.bits}`;
     case 'float':
@@ -212,10 +225,16 @@ export function typeText(type: ValueType, withZones = true): string {
       return `decimal(${type.precision}, ${type.scale})`;
     case 'time':
     case 'timestamp':
-      return `${type.kind} in ${type.unit.toLowerCase()}${withZones && type.zone ? `, ${type.zone}` : ''}`;
+      return `${type.kind} in ${type.unit.toLowerCase()}${type.zone ? `, ${type.zone.replace(/^(Etc\/UTC|\+00:00)$/, 'UTC')}` : ''}`;
     default:
       return type.kind;
   }
+}
+
+export function typeText(type: ValueType): string {
+  const members = membersOf(type).map((member) => typeText(member.type));
+  const own = (type.isOrdered ? 'ordered ' : '') + ownTypeText(type) + (type.variety ? ` (${type.variety})` : '');
+  return members.length > 0 ? `${own} of ${members.join(' and ')}` : own;
 }
 
 /** How a message about a row starts: 'sites.csv, line 7'. */

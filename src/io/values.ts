@@ -1,6 +1,5 @@
 // Typed values for the formats that have fewer types, with no digit lost.
-import { hasPlace } from './geo/extent.js';
-import { decodeGeometry, toWkt } from './geo/geometry.js';
+import { decodeGeometry, isSound, toWkt } from './geo/geometry.js';
 import { stringify, WrittenNumber } from './json.js';
 import { type Column, isMissing, type TimeUnit, type ValueType } from './table.js';
 
@@ -63,7 +62,7 @@ export function toText(column: Column, value: unknown): string {
   if (isMissing(value)) return '';
   if (type.kind === 'float' || type.kind === 'integer') return Object.is(value, -0) ? '-0.0' : String(value);
   const shape = geometry ? decodeGeometry(column, value) : null;
-  if (shape && (geometry?.encoding !== 'geojson' || hasPlace(shape))) return toWkt(shape);
+  if (isSound(shape)) return toWkt(shape);
   const json = toJson(type, value);
   return typeof json === 'string' ? json : stringify(json);
 }

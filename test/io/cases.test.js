@@ -284,11 +284,8 @@ describe('several files', () => {
     expect(await failure([sample('parcels.csv'), sample('records.jsonl')])).toContain(
       'is jsonl, and parcels.csv is csv',
     );
-    const [whole, broken] = await Promise.all(
-      ['1', '1.5'].map((x) => rewrite(file(`x,y\n${x},2\n`), { format: 'parquet' })),
-    );
-    expect(await failure([file(whole, 'a'), file(broken, 'b')])).toContain(
-      'b: column "x" is float64, and in a it is int64',
+    expect(await failure([sample('duration-a.parquet'), sample('duration-b.parquet')])).toContain(
+      'duration-b.parquet: column "wait" is int64 (duration in milliseconds), and in duration-a.parquet it is int64 (duration in seconds)',
     );
     expect(await failure([sample('dateline.geojson'), sample('projected.geojson')])).toContain(
       'another coordinate system',

@@ -187,7 +187,7 @@ describe('geometries between formats', () => {
   });
 
   test('a skipped row with a broken geometry is written, and gains no place', async () => {
-    const broken = ['[null,null]', '[]', 'null'].map((value) => `{"type":"Point","coordinates":${value}}`);
+    const broken = ['[null,null]', '[1]', 'null'].map((value) => `{"type":"Point","coordinates":${value}}`);
     const source = file(broken.map(feature).join(''), 'in.geojsonl');
     const read = { skipInvalid: true };
     const parquet = file(await rewrite(source, { format: 'parquet', read }));

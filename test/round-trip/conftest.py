@@ -12,15 +12,36 @@ def cases():
     return ROOT / "test/fixtures/cases"
 
 
-@pytest.fixture
-def balance(tmp_path, monkeypatch):
-    """Runs `curvecut balance` in a folder of the test's own, and gives its report."""
+def run_balance(source, flags, parts):
+    sources = source if isinstance(source, list) else [source]
+    words = ["node", ROOT / "dist/cli.js", "balance", *sources, "--parts", str(parts), "--json"]
+    return subprocess.run(words + flags.split(), capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
+
+@pytest.fixture
+def balance():
+    """Runs `curvecut balance`, and gives its report."""
+
     def run(source, flags, parts=3):
-        words = ["node", ROOT / "dist/cli.js", "balance", source, "--parts", str(parts), "--json", *flags.split()]
-        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        done = run_balance(source, flags, parts)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def refusal():
+    """Runs `curvecut balance`, which must fail, and gives its message."""
+
+    def run(source, flags=""):
+        done = run_balance(source, flags, 2)
+        assert done.returncode != 0
+        return done.stdout + done.stderr
 
     return run

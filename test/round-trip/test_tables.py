@@ -1,9 +1,7 @@
 """Types, values and indexes, against pyarrow, pandas and DuckDB."""
 
 import datetime
-import decimal
 import json
-import uuid
 from pathlib import Path
 
 import duckdb
@@ -14,79 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-ROWS = 60
-D = decimal.Decimal
-
-
-def every_type(rows=ROWS):
-    def cycle(values, kind=None):
-        return pa.array([values[row % len(values)] for row in range(rows)], kind)
-
-    random = np.random.default_rng(1)
-    levels = pa.array(["low", "unused", "middle", "high"])
-    columns = {
-        "id": np.arange(rows),
-        "x": random.random(rows),
-        "y": random.random(rows).astype("f4"),
-        "zeros": cycle([-0.0, 0.0, None, float("nan"), float("inf")]),
-        "nested_zeros": cycle([[-0.0, 0.0], [], None]),
-        "half": pa.array(np.resize([-0.0, 0.0, 1.5], rows).astype("f2")),
-        "int8": cycle([-128, 127, None], pa.int8()),
-        "uint16": cycle([0, 65535], pa.uint16()),
-        "uint32": cycle([0, 2**32 - 1, None], pa.uint32()),
-        "uint64": cycle([1, 2**64 - 1], pa.uint64()),
-        "int64": cycle([-(2**63), 2**63 - 1, None]),
-        "small_decimal": cycle([D("1.50"), D("-0.01"), None], pa.decimal128(5, 2)),
-        "decimal": cycle([D("12345678901234567890.123456789"), None], pa.decimal128(29, 9)),
-        "flag": cycle([True, False, None]),
-        "text": cycle(["", "00501", None, "naïve", "\ufeff😀", "\uff5e"]),
-        "distinct": [f"é{row}" if row % 2 else str(row) for row in range(rows)],
-        "large": cycle(["a", None], pa.large_string()),
-        "blank": cycle([None], pa.string()),
-        "nothing": pa.nulls(rows),
-        "bytes": cycle([b"\xff\x00", b"", None]),
-        "fixed": cycle([b"abc", None], pa.binary(3)),
-        "uuid": cycle([uuid.UUID(int=7).bytes, None], pa.binary(16)).cast(pa.uuid()),
-        "day": cycle([datetime.date(1, 1, 1), datetime.date(2024, 2, 29), None]),
-        "clock": cycle([3723000004, None], pa.time64("us")),
-        "seen": cycle([1700000000123456789, -1, None], pa.timestamp("ns", "Europe/Paris")),
-        "waited": cycle([5, -7, None], pa.duration("ms")),
-        "level": pa.DictionaryArray.from_arrays(cycle([3, 0, None, 2], pa.int8()), levels, ordered=True),
-        "pair": cycle([[1.0, 2.0], [3.0, None]], pa.list_(pa.float64(), 2)),
-        "tags": cycle([["a", None], [], None], pa.large_list(pa.string())),
-        "place": cycle([{"name": "a", "codes": [1]}, {"name": None, "codes": None}, None]),
-        "counts": cycle([[(2, "two"), (1, None)], [], None], pa.map_(pa.int32(), pa.string())),
-    }
-    return pa.table(columns).replace_schema_metadata({"source": "survey"})
-
-
-def write(table, path, compression=None):
-    if path.endswith(".parquet"):
-        return pq.write_table(table, path, compression=compression or "snappy", row_group_size=max(25, len(table) // 2))
-    with pa.ipc.new_file(path, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
-        writer.write_table(table, max_chunksize=25)
-
-
-def read(path):
-    table = pq.ParquetFile(path).read() if str(path).endswith(".parquet") else pa.ipc.open_file(path).read_all()
-    table.validate(full=True)
-    return table
-
-
-def parts(folder="parts"):
-    return sorted(Path(folder).iterdir())
-
-
-def assert_same_rows(tables, original):
-    """Each table has the original's types, and together they have its rows. As text, -0.0 and NaN compare exactly."""
-    for table in tables:
-        assert table.schema.names == [*original.schema.names, "owner"]
-        assert table.drop_columns("owner").schema == original.schema
-        assert table.schema.metadata == original.schema.metadata
-    rows = sorted(
-        (row for table in tables for row in table.drop_columns("owner").to_pylist()), key=lambda row: row["id"]
-    )
-    assert [repr(row) for row in rows] == [repr(row) for row in original.to_pylist()]
+from tables import ROWS, D, assert_same_rows, every_type, parts, read, write
 
 
 @pytest.mark.parametrize("source", ["parquet", "arrow"])
@@ -165,6 +91,68 @@ def test_compression_follows_the_input(balance, given, written):
     assert len(notices) == (given in ("brotli", "lz4"))
     assert_same_rows([read(path) for path in parts()], read("in.parquet"))
     assert duckdb.sql("select distinct compression from parquet_metadata('parts/*.parquet')").fetchall() == [(written,)]
+
+
+@pytest.mark.parametrize("form", ["arrow", "arrows"])
+@pytest.mark.parametrize("compression", [None, "lz4", "zstd"])
+def test_every_compression_of_arrow(balance, form, compression):
+    table = every_type().append_column("blocks", pa.array([str(np.arange(row, row + 999)) for row in range(ROWS)]))
+    write(table, f"in.{form}", compression)
+    balance(f"in.{form}", f"--split parts --out out.{form}")
+    assert_same_rows([read(path) for path in parts()], table)
+    assert_same_rows([read(f"out.{form}")], table)
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_every_encoding_of_parquet(balance, version):
+    encodings = {"id": "DELTA_BINARY_PACKED", "int64": "DELTA_BINARY_PACKED", "uint32": "DELTA_BINARY_PACKED"}
+    encodings |= {"x": "BYTE_STREAM_SPLIT", "half": "BYTE_STREAM_SPLIT", "uint64": "BYTE_STREAM_SPLIT", "flag": "RLE"}
+    encodings |= {"text": "DELTA_BYTE_ARRAY", "fixed": "DELTA_BYTE_ARRAY", "bytes": "DELTA_LENGTH_BYTE_ARRAY"}
+    pages = {"data_page_version": version, "data_page_size": 64, "write_batch_size": 7, "write_page_index": True}
+    table = every_type(300).drop_columns("level")
+    pq.write_table(table, "in.parquet", use_dictionary=False, column_encoding=encodings, **pages)
+    balance("in.parquet", "--split parts")
+    assert_same_rows([read(path) for path in parts()], read("in.parquet"))
+
+
+@pytest.mark.parametrize("source", ["parquet", "arrow"])
+@pytest.mark.parametrize("target", ["parquet", "arrow", "arrows"])
+def test_metadata_that_is_not_text(balance, source, target):
+    blob = {b"pickle": bytes(range(256)), b"\xff": "é\ufffd".encode()}
+    inner = pa.struct([pa.field("n", pa.int8(), metadata=blob)])
+    table = every_type().select(["id", "x", "y"]).replace_schema_metadata(blob)
+    table = table.append_column(pa.field("inner", inner, metadata=blob), pa.array([{"n": 1}] * ROWS, inner))
+    write(table, f"in.{source}")
+    balance(f"in.{source}", f"--out out.{target} --split parts --out-format {target}")
+    for path in f"out.{target}", *parts():
+        schema = read(path).schema
+        assert [schema.metadata, schema.field("inner").metadata, schema.field("inner").type[0].metadata] == [blob] * 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "owner"),
+    [
+        (pd.RangeIndex(3), "owner"),
+        (pd.Index([0.5, 1.0, 2.5]), "owner"),
+        (pd.MultiIndex.from_tuples([("at", "x"), ("at", "y"), ("it's", "a, b")]), ("owner", "")),
+        (pd.MultiIndex.from_tuples([("at", 1), ("at", 2), ("7", 3)], names=["kind", "number"]), ("owner", "")),
+    ],
+)
+def test_labels_that_are_not_text(balance, labels, owner):
+    frame = pd.DataFrame(np.random.default_rng(1).random((8, 3)), columns=labels)
+    frame.to_parquet("in.parquet")
+    balance("in.parquet", "--x 1 --y 2 --out out.parquet --split parts")
+    balance("out.parquet", "--x 1 --y 2 --out again.arrow --overwrite-owner")
+    split = pd.concat(pd.read_parquet(path) for path in parts()).sort_index()
+    for copy in pd.read_parquet("out.parquet"), split, pd.read_feather("again.arrow"):
+        assert list(copy.columns) == [*labels, owner]
+        assert copy.iloc[:, :3].to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+def test_owners_as_npy(balance):
+    np.save("in.npy", np.asfortranarray([[3, 0], [0, 0], [2, 0], [1, 0]], "f2"))
+    balance("in.npy", "--out out.npy", parts=4)
+    assert np.load("out.npy").tolist() == [3, 0, 2, 1]
 
 
 def test_arrow_keeps_zstd(balance):

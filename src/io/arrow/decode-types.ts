@@ -1,5 +1,6 @@
 // From Arrow's types and values to ours.
 import * as arrow from '@uwdata/flechette/src/index.js';
+import { mergeCategories } from '../categories.js';
 import { stringify } from '../json.js';
 import { type Field, isMissing, type TimeUnit, type ValueType } from '../table.js';
 
@@ -11,6 +12,7 @@ export type Convert = (value: any) => unknown;
 /** By Arrow's number for each. Its seconds, number 0, become milliseconds. */
 export const UNITS: TimeUnit[] = ['MILLIS', 'MILLIS', 'MICROS', 'NANOS'];
 export const DAY_MILLISECONDS = 86_400_000;
+const UNIT_NAMES = ['seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
 const HALF_FLOAT = {
   name: '',
   type: 'FIXED_LEN_BYTE_ARRAY',
@@ -26,20 +28,53 @@ export const orNull =
   (value) =>
     isMissing(value) || !convert ? value : convert(value);
 
-function decodeType(type: arrow.DataType): [ValueType, Convert?] {
+type Batches = arrow.Batch<unknown>[];
+type Decoded = [type: ValueType, convert?: Convert, members?: Decoder[]];
+
+interface Decoder {
+  field: Field;
+  convert?: Convert;
+  /** Of a struct. */
+  members?: Decoder[];
+}
+
+/** A stream may add to a dictionary or replace it, and each time it has another batch. */
+function decodeDictionary({ dictionary, ordered }: arrow.DictionaryType, batches: Batches): Decoded {
+  const stored = new Set(batches.map((batch) => (batch as { dictionary?: arrow.Column<unknown> }).dictionary));
+  const pieces = [...new Set([...stored].flatMap((column) => column?.data ?? []))];
+  const [type, convert] = decodeType(dictionary, pieces);
+  const lists = pieces.map((piece) => Array.from(piece, orNull(convert)).filter((value) => value !== null));
+  const categories = mergeCategories(lists, ordered);
+  if (!categories) throw new Error('ordered categories that change their order are not supported');
+  return [
+    { ...type, categories: pieces.length > 0 ? categories : undefined, isOrdered: ordered || undefined },
+    convert,
+  ];
+}
+
+/** @param batches that hold its values, where the dictionaries are found */
+function decodeType(type: arrow.DataType, batches: Batches): Decoded {
+  const decodeChild = (index: number) =>
+    decodeField(
+      (type as arrow.StructType).children[index],
+      batches.map(({ children }) => children?.[index]) as Batches,
+    );
   switch (type.typeId) {
     case Type.Dictionary:
-      return decodeType(type.dictionary);
-    case Type.RunEndEncoded:
-      return decodeType(type.children[1].type);
+      return decodeDictionary(type, batches);
+    case Type.RunEndEncoded: {
+      const { field, convert } = decodeChild(1);
+      return [field.type, convert];
+    }
     case Type.Bool:
       return [{ kind: 'boolean' }];
     case Type.Int:
       return [{ kind: 'integer', bits: type.bitWidth, signed: type.signed }];
     case Type.Duration:
-      return [{ kind: 'integer', bits: 64, signed: true }];
+      return [{ kind: 'integer', bits: 64, signed: true, variety: `duration in ${UNIT_NAMES[type.unit]}` }];
     case Type.Float:
-      if (type.precision === arrow.Precision.HALF) return [{ kind: 'float', bits: 32, parquet: HALF_FLOAT }];
+      if (type.precision === arrow.Precision.HALF)
+        return [{ kind: 'float', bits: 32, parquet: HALF_FLOAT, variety: 'half' }];
       return [{ kind: 'float', bits: type.precision === arrow.Precision.DOUBLE ? 64 : 32 }];
     case Type.Decimal:
       return [{ kind: 'decimal', precision: type.precision, scale: type.scale }, BigInt];
@@ -47,21 +82,24 @@ function decodeType(type: arrow.DataType): [ValueType, Convert?] {
       return [{ kind: 'date' }, (milliseconds: number) => Math.floor(milliseconds / DAY_MILLISECONDS)];
     case Type.Time:
       return [
-        { kind: 'time', unit: UNITS[type.unit], zone: null },
+        { kind: 'time', unit: UNITS[type.unit], zone: null, variety: type.unit ? undefined : 'whole seconds' },
         type.unit ? undefined : (seconds) => seconds * 1000,
       ];
     case Type.Timestamp: {
       const convert = type.unit ? undefined : (seconds: bigint) => seconds * 1000n;
-      return [{ kind: 'timestamp', unit: UNITS[type.unit], zone: type.timezone || null }, convert];
+      const variety = type.unit ? undefined : 'whole seconds';
+      return [{ kind: 'timestamp', unit: UNITS[type.unit], zone: type.timezone || null, variety }, convert];
     }
     case Type.Binary:
     case Type.LargeBinary:
     case Type.BinaryView:
       return [{ kind: 'binary' }];
-    case Type.FixedSizeBinary:
-      return [{ kind: 'binary', parquet: { name: '', type: 'FIXED_LEN_BYTE_ARRAY', type_length: type.stride } }];
+    case Type.FixedSizeBinary: {
+      const parquet = { name: '', type: 'FIXED_LEN_BYTE_ARRAY', type_length: type.stride } as const;
+      return [{ kind: 'binary', parquet, variety: `${type.stride} bytes` }];
+    }
     case Type.Null:
-      return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } } }];
+      return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } }, variety: 'null' }];
     case Type.Utf8:
     case Type.LargeUtf8:
     case Type.Utf8View:
@@ -71,37 +109,60 @@ function decodeType(type: arrow.DataType): [ValueType, Convert?] {
     case Type.ListView:
     case Type.LargeListView:
     case Type.FixedSizeList: {
-      const { field, convert } = decodeField(type.children[0]);
-      return [{ kind: 'list', item: field }, (items: unknown[]) => Array.from(items, orNull(convert))];
+      const { field, convert } = decodeChild(0);
+      const variety = 'stride' in type ? `${type.stride} items` : undefined;
+      return [{ kind: 'list', item: field, variety }, (items: unknown[]) => Array.from(items, orNull(convert))];
     }
     case Type.Map: {
-      const [key, value] = (type.children[0].type as arrow.StructType).children.map(decodeField);
+      const { field: item, members = [] } = decodeChild(0);
       const fields = [
-        { ...key.field, name: 'key', required: true },
-        { ...value.field, name: 'value' },
+        { ...members[0].field, name: 'key', required: true },
+        { ...members[1].field, name: 'value' },
       ];
-      const convert = (pairs: unknown[][]) =>
-        pairs.map((pair) => ({ key: orNull(key.convert)(pair[0]), value: orNull(value.convert)(pair[1]) }));
-      return [{ kind: 'map', item: { name: 'entries', type: { kind: 'struct', fields }, required: true } }, convert];
+      const [key, value] = members.map(({ convert }) => orNull(convert));
+      const convert = (pairs: unknown[][]) => pairs.map((pair) => ({ key: key(pair[0]), value: value(pair[1]) }));
+      return [
+        { kind: 'map', item: { ...item, type: { ...item.type, kind: 'struct', fields }, required: true } },
+        convert,
+      ];
     }
     case Type.Struct: {
-      const members = type.children.map(decodeField);
-      return [{ kind: 'struct', fields: members.map(({ field }) => field) }, convertMembers(members)];
+      const members = type.children.map((_, index) => decodeChild(index));
+      return [{ kind: 'struct', fields: members.map(({ field }) => field) }, convertMembers(members), members];
     }
     default:
       return [
-        { kind: 'text' },
+        { kind: 'text', variety: type.typeId === Type.Interval ? `interval of kind ${type.unit}` : 'union' },
         (value) => (ArrayBuffer.isView(value) || typeof value !== 'object' ? String(value) : stringify(value)),
       ];
   }
 }
 
 export function convertMembers(members: { field: { name: string }; convert?: Convert }[]): Convert {
-  return (value: Record<string, unknown>) =>
-    Object.fromEntries(members.map(({ field, convert }) => [field.name, orNull(convert)(value[field.name])]));
+  const isAmbiguous = new Set(members.map(({ field }) => field.name)).size < members.length;
+  return (value: Record<string, unknown>) => {
+    if (isAmbiguous) throw new Error('a struct with two members of one name is not supported');
+    return Object.fromEntries(members.map(({ field, convert }) => [field.name, orNull(convert)(value[field.name])]));
+  };
 }
 
-export function decodeField({ name, type, nullable }: arrow.Field): { field: Field; convert?: Convert } {
-  const [decoded, convert] = decodeType(type);
-  return { field: { name: name ?? '', type: decoded, required: !nullable }, convert: convert && orNull(convert) };
+/** What an extension type, or one of Polars' enums, says that the values mean. Geometries have their own description. */
+function extensionOf({ metadata }: arrow.Field): string | undefined {
+  if (/^(geoarrow|ogc)\./.test(metadata?.get('ARROW:extension:name') ?? '')) return undefined;
+  const said = [...(metadata ?? [])].filter(([key]) => /^(ARROW:extension:|_PL_ENUM_VALUES)/.test(key));
+  return (
+    said
+      .sort()
+      .reverse()
+      .map(([, value]) => value)
+      .join(' ')
+      .trim() || undefined
+  );
+}
+
+export function decodeField(stored: arrow.Field, batches: Batches = []): Decoder {
+  const [decoded, convert, members] = decodeType(stored.type, batches);
+  const variety = [decoded.variety, extensionOf(stored)].filter(Boolean).join(', ') || undefined;
+  const field = { name: stored.name ?? '', type: { ...decoded, arrow: stored, variety }, required: !stored.nullable };
+  return { field, convert: convert && orNull(convert), members };
 }

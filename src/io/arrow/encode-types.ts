@@ -1,13 +1,18 @@
 // From our types and values to Arrow's. A column that came with an Arrow type keeps it.
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { CurvecutError, describe } from '../../core/errors.js';
-import { type Column, type Field, typeText, type ValueType } from '../table.js';
+import { type Column, type Field, membersOf, ownTypeText, type ValueType } from '../table.js';
 import { type Convert, convertMembers, DAY_MILLISECONDS, decodeField, orNull, UNITS } from './decode-types.js';
 
 const { Type } = arrow;
 const EXTENSION_NAME = 'ARROW:extension:name';
 
-function usualType(type: ValueType): arrow.DataType {
+export type Dictionary = arrow.DictionaryType & { categories?: unknown[] };
+
+export const capacityOf = ({ indices }: Dictionary): number => 2 ** (indices.bitWidth - Number(indices.signed));
+
+/** @param members the fields of the type's members */
+function usualType(type: ValueType, members: arrow.Field[]): arrow.DataType {
   switch (type.kind) {
     case 'boolean':
       return arrow.bool();
@@ -26,25 +31,45 @@ function usualType(type: ValueType): arrow.DataType {
     case 'binary':
       return arrow.binary();
     case 'list':
-      return arrow.list(usualField(type.item));
-    case 'map': {
-      const [key, value] = (type.item.type as { fields: Field[] }).fields.map(usualField);
-      return arrow.map(key, value);
-    }
+      return arrow.list(members[0]);
+    case 'map':
+      return arrow.map(...((members[0].type as arrow.StructType).children as [arrow.Field, arrow.Field]));
     case 'struct':
-      return arrow.struct(type.fields.map(usualField));
+      return arrow.struct(members);
     default:
       return arrow.utf8();
   }
 }
 
-const usualField = ({ name, type, required }: Field): arrow.Field => arrow.field(name, usualType(type), !required);
+/** The stored type, with what has changed inside it since it was read, as it may when files are joined. */
+function currentType(type: ValueType, stored: arrow.DataType | undefined, isForParquet: boolean): arrow.DataType {
+  if (stored?.typeId === Type.Dictionary) {
+    const dictionary = currentType(type, stored.dictionary, isForParquet);
+    // Arrow's readers of Parquet have no dictionaries of lists or structs.
+    if (isForParquet && 'children' in dictionary) return dictionary;
+    // Several files, or a stream's dictionaries, may together have more categories than one had room for.
+    const count = type.categories?.length ?? (isForParquet && !type.hasJoinedCategories ? 0 : 2 ** 31);
+    const indices = count <= capacityOf(stored) ? stored.indices : arrow.int32();
+    return { ...stored, dictionary, indices, categories: type.categories } as Dictionary;
+  }
+  if (stored?.typeId === Type.RunEndEncoded) return currentType(type, stored.children[1].type, isForParquet);
+  const members = membersOf(type).map((member) => plainField(member, isForParquet));
+  if (!stored || stored.typeId === Type.Interval || stored.typeId === Type.Union) return usualType(type, members);
+  if (members.length > 0) return { ...stored, children: members } as arrow.DataType;
+  // Parquet may hold the values of an Arrow type in another unit, which its readers allow for.
+  const isSame = ownTypeText(decodeField(arrow.field('', stored)).field.type) === ownTypeText(type);
+  return isSame || isForParquet ? stored : usualType(type, members);
+}
+
+function plainField({ name, type, required }: Field, isForParquet: boolean): arrow.Field {
+  const current = arrow.field(name, currentType(type, type.arrow?.type, isForParquet), !required, type.arrow?.metadata);
+  return { ...current, name: type.arrow?.name ?? name };
+}
 
 /** The column's field, with GeoArrow's description if it holds geometries and came without one. */
-export function fieldOf(column: Column): arrow.Field {
-  const stored = column.type.arrow;
-  const { name, required, geometry } = column;
-  const field = stored ? { ...stored, name, nullable: !required } : usualField(column);
+export function fieldOf(column: Column, isForParquet = false): arrow.Field {
+  const { name, geometry } = column;
+  const field = { ...plainField(column, isForParquet), name };
   if (!geometry || geometry.isGuessed || field.metadata?.has(EXTENSION_NAME)) return field;
   const crs = geometry.crs === undefined ? 'OGC:CRS84' : (geometry.crs ?? undefined);
   const metadata = new Map(field.metadata)
@@ -64,7 +89,7 @@ interface Context {
   onChange(from: string, to: string): void;
 }
 
-/** The nearest type that the library can build, which is the same one but for views, intervals and unions. */
+/** The nearest type that the library can build, which is the same one but for views. */
 function buildable(type: arrow.DataType, context: Context): [arrow.DataType, Convert?] {
   const encodeChild = (child: arrow.Field): Encoder => {
     const [built, convert] = buildable(child.type, context);
@@ -82,20 +107,12 @@ function buildable(type: arrow.DataType, context: Context): [arrow.DataType, Con
     case Type.ListView:
     case Type.LargeListView:
       return instead('list_view', 'large_list', arrow.largeList(type.children[0]));
-    case Type.RunEndEncoded:
-      return instead('run-end encoding', 'plain values', type.children[1].type);
-    case Type.Interval:
-    case Type.Union:
-      return instead(type.typeId === Type.Union ? 'a union' : 'an interval', 'text', arrow.utf8());
-    case Type.Null:
-      return type === context.column.type.arrow?.type ? [type] : instead('null', 'text', arrow.utf8());
     case Type.Dictionary: {
       const [dictionary, convert] = buildable(type.dictionary, context);
-      // Several files, or a file's row groups, may together have more categories than one had room for.
-      const count = context.column.type.categories?.length ?? Number.POSITIVE_INFINITY;
-      const indices =
-        type.indices.bitWidth >= 32 || count <= 2 ** (type.indices.bitWidth - 1) ? type.indices : arrow.int32();
-      return [{ ...type, dictionary, indices }, convert];
+      const categories = (type as Dictionary).categories?.map(orNull(convert));
+      // The library looks for the fields inside a dictionary's values on the dictionary itself.
+      const { children } = dictionary as arrow.StructType;
+      return [{ ...type, dictionary, categories, children } as Dictionary, convert];
     }
     case Type.Date:
       return [type, (days: number) => days * DAY_MILLISECONDS];
@@ -110,10 +127,7 @@ function buildable(type: arrow.DataType, context: Context): [arrow.DataType, Con
     case Type.LargeList:
     case Type.FixedSizeList: {
       const { field, convert } = encodeChild(type.children[0]);
-      // The builder leaves a gap for a missing list, which only items of one width can have.
-      if (type.typeId === Type.FixedSizeList && ('offsets' in field.type || field.type.typeId === Type.Struct))
-        return instead('fixed_size_list', 'list', arrow.list(type.children[0]));
-      return [{ ...type, children: [field] }, convert && ((items: unknown[]) => items.map(convert))];
+      return [{ ...type, children: [field] }, convert && ((items: unknown[]) => Array.from(items, convert))];
     }
     case Type.Map: {
       const [entries] = type.children;
@@ -139,10 +153,7 @@ function inRange(ticks: bigint, { column }: Context): bigint {
 }
 
 export function encodeColumn(column: Column, onNotice?: (notice: string) => void): Encoder {
-  const { arrow: stored } = column.type;
-  // Parquet may hold the values of an Arrow type in another unit.
-  const isSame = stored && typeText(decodeField(stored).field.type, false) === typeText(column.type, false);
-  const field = fieldOf(isSame ? column : { ...column, type: { ...column.type, arrow: undefined } });
+  const field = fieldOf(column);
   const onChange = (from: string, to: string) =>
     onNotice?.(`in column ${describe(column.name)}, ${from} is written as ${to}`);
   const [type, convert] = buildable(field.type, { column, onChange });

@@ -70,11 +70,6 @@ export function centreOf(geometry: Geometry | null, axis: number, type?: Pick<Ge
   return centreAcross(pieces, [min, max]) ?? min / 2 + max / 2;
 }
 
-/** False if it is empty or broken, which the writers of WKB and WKT would fail on or fill with zeros. */
-export function hasPlace(geometry: Geometry | null): geometry is Geometry {
-  return Number.isFinite(centreOf(geometry, 0)) && Number.isFinite(centreOf(geometry, 1));
-}
-
 /** The box and the types of some geometries, as Parquet records them for readers to skip by. */
 export class Extent {
   private readonly spans: Span[] = [0, 1, 2].map(() => union([]));

@@ -1,8 +1,17 @@
-// Geometry columns in the encodings that Parquet's and Arrow's readers expect.
+// Geometry columns in the encodings that a format's readers expect, and the rows whose geometries are too broken for that.
+import { describe } from '../../core/errors.js';
 import type { Derived } from '../derive.js';
-import { type Column, isMissing, type ValueType } from '../table.js';
-import { hasPlace } from './extent.js';
-import { decodeGeometry, NATIVE_TYPES } from './geometry.js';
+import {
+  type Column,
+  familyOf,
+  type InputFormat,
+  isMissing,
+  mainGeometry,
+  type OutputFormat,
+  type Rows,
+  type ValueType,
+} from '../table.js';
+import { decodeGeometry, isSound, NATIVE_TYPES } from './geometry.js';
 import { isExtended, writeWkb } from './wkb.js';
 
 /** GeoArrow may keep a position's numbers in a list. GeoParquet has only a structure for them, and no M there. */
@@ -11,42 +20,72 @@ function suitsGeoParquet(type: ValueType): boolean {
   return type.kind === 'list' && suitsGeoParquet(type.item.type);
 }
 
-function encoded(column: Column, value: unknown): Uint8Array | null {
-  const shape = decodeGeometry(column, value);
-  try {
-    return shape && (column.geometry?.encoding !== 'geojson' || hasPlace(shape)) ? writeWkb(shape) : null;
-  } catch {
-    return null;
-  }
+/** The geometry columns whose values the format cannot hold as they are stored. */
+export function columnsToConvert(rows: Rows, format: InputFormat): number[] {
+  const [from, to] = [familyOf(rows.format), familyOf(format)];
+  if (from === to) return [];
+  if (to === 'geojson') return [mainGeometry(rows)].filter((index) => index >= 0);
+  if (to !== 'parquet' && to !== 'arrow') return [];
+  return rows.columns.flatMap(({ geometry, type }, index) => {
+    const isUnsuited = from === 'arrow' && NATIVE_TYPES.has(geometry?.encoding ?? '') && !suitsGeoParquet(type);
+    return geometry?.encoding === 'geojson' || isUnsuited ? [index] : [];
+  });
+}
+
+export const isBroken = (column: Column, value: unknown): boolean =>
+  !isMissing(value) && value !== '' && !isSound(decodeGeometry(column, value));
+
+/** To follow "the row". */
+export const brokenProblem = ({ name }: Column, format: InputFormat): string =>
+  `has a broken geometry in column ${describe(name)}, which cannot be converted to ${format}`;
+
+/** The rows, with a fault on each whose geometry cannot be converted to the format. */
+export function withGeometryFaults<R extends Rows>(rows: R, format: OutputFormat | undefined): R {
+  if (format === undefined || format === 'part') return rows;
+  const converted = columnsToConvert(rows, format);
+  if (converted.length === 0) return rows;
+  return {
+    ...rows,
+    async *batches(wanted, onProgress) {
+      const needed = [...wanted, ...converted.filter((index) => !wanted.includes(index))];
+      for await (const batch of rows.batches(needed, onProgress)) {
+        const faults = new Map(batch.faults);
+        for (const index of converted) {
+          const [column, values] = [rows.columns[index], batch.values[needed.indexOf(index)]];
+          for (let at = 0; at < batch.length; at++)
+            if (!faults.has(at) && isBroken(column, values[at])) faults.set(at, brokenProblem(column, format));
+        }
+        yield { ...batch, values: batch.values.slice(0, wanted.length), faults };
+      }
+    },
+  };
 }
 
 /**
- * GeoJSON's geometries become WKB. From Arrow to Parquet, so does whatever GeoParquet does not allow.
- * @param onBroken told of a geometry that has to become null
+ * A column that must be converted: as WKB, or for GeoJSON's writer as it is. A broken geometry is left out.
+ * @param onBroken told of its row
  */
-export function standardised(derived: Derived, isArrowToParquet: boolean, onBroken: () => void): Derived {
+export function converted({ column, from }: Derived, isToWkb: boolean, onBroken: (row: number) => void): Derived {
+  const make: Derived['make'] = ([values], start) =>
+    Array.from(values, (value, at) => {
+      const shape = decodeGeometry(column, value);
+      if (isSound(shape)) return isToWkb ? writeWkb(shape) : value;
+      if (isBroken(column, value)) onBroken(start + at);
+      return null;
+    });
+  const wkb = { type: { kind: 'binary' }, geometry: { ...column.geometry, encoding: 'wkb' } } as const;
+  return { column: { ...column, required: false, ...(isToWkb && wkb) }, from, make };
+}
+
+/** GeoArrow allows PostGIS's extended WKB, and GeoParquet does not. */
+export function withIsoWkb(derived: Derived): Derived {
   const { column, from } = derived;
   const { geometry } = column;
-  if (!geometry || geometry.isGuessed) return derived;
-  if (isArrowToParquet && geometry.encoding === 'wkb') {
-    const toIso = (value: unknown): unknown => {
-      if (isMissing(value) || !isExtended(value as Uint8Array)) return value;
-      // An SRID that the column's system does not repeat must stay in its row.
-      const isSridNeeded = geometry.crs === null && decodeGeometry(column, value)?.srid;
-      return (!isSridNeeded && encoded(column, value)) || value;
-    };
-    return { column, from, make: ([values]) => Array.from(values, toIso) };
-  }
-  const isUnsuited = isArrowToParquet && NATIVE_TYPES.has(geometry.encoding) && !suitsGeoParquet(column.type);
-  if (geometry.encoding !== 'geojson' && !isUnsuited) return derived;
-  const toWkb = (value: unknown): Uint8Array | null => {
-    const bytes = encoded(column, value);
-    if (!bytes && !isMissing(value)) onBroken();
-    return bytes;
+  if (geometry?.encoding !== 'wkb' || geometry.isGuessed) return derived;
+  const toIso = (value: unknown): unknown => {
+    const shape = !isMissing(value) && isExtended(value as Uint8Array) ? decodeGeometry(column, value) : null;
+    // An SRID that the column's system does not repeat must stay in its row.
+    return isSound(shape) && !(geometry.crs === null && shape.srid) ? writeWkb(shape) : value;
   };
-  return {
-    column: { ...column, required: false, type: { kind: 'binary' }, geometry: { ...geometry, encoding: 'wkb' } },
-    from,
-    make: ([values]) => Array.from(values, toWkb),
-  };
+  return { column, from, make: ([values]) => Array.from(values, toIso) };
 }

@@ -77,7 +77,7 @@ export function readWkb({ buffer, byteOffset, byteLength }: Uint8Array): Geometr
 }
 
 /** How many numbers the widest position has, and at least 2. */
-function widthOf({ coordinates, geometries }: Geometry): number {
+export function widthOf({ coordinates, geometries }: Geometry): number {
   const widest = (value: unknown): number => {
     if (!Array.isArray(value)) return 2;
     return Array.isArray(value[0])

@@ -1,9 +1,8 @@
 import { describe } from '../../core/errors.js';
 import { codeOf, isWgs84 } from '../geo/crs.js';
-import { hasPlace } from '../geo/extent.js';
-import { decodeGeometry, toGeoJson } from '../geo/geometry.js';
+import { decodeGeometry, isSound, toGeoJson } from '../geo/geometry.js';
 import { isObject, stringify } from '../json.js';
-import { type Chunks, type Column, familyOf, isMissing, type Rows, type TextOptions } from '../table.js';
+import { type Chunks, type Column, familyOf, isMissing, mainGeometry, type Rows, type TextOptions } from '../table.js';
 import { toJson } from '../values.js';
 import type { JsonObject } from './objects.js';
 import type { JsonFormat } from './read.js';
@@ -21,16 +20,14 @@ export async function* writeJson(rows: Rows, format: JsonFormat, owner: number, 
   const { onNotice, onProgress } = options;
   const { columns } = rows;
   const whole = columns.findIndex(({ role }) => role === 'feature');
-  const geometry = rows.primaryGeometry ?? columns.findIndex((column) => column.geometry);
+  const geometry = mainGeometry(rows);
   const wanted = whole < 0 ? columns.map((_, index) => index) : [whole, owner];
 
   function convert(column: Column, value: unknown): unknown {
     if (!column.geometry || (!isGeo && column.geometry.encoding === 'wkt')) return toJson(column.type, value);
     const shape = decodeGeometry(column, value);
-    if (!hasPlace(shape)) {
-      if (!isMissing(value) && value !== '') onNotice?.('a geometry that is empty or broken was written as null');
-      return null;
-    }
+    // Only a feature's own geometry cannot stay as it was stored, and that has been checked.
+    if (!isSound(shape)) return isMissing(value) || value === '' ? null : toJson(column.type, value);
     if (shape.hasM) onNotice?.(`GeoJSON has no M, so the measures in column ${describe(column.name)} were left out`);
     return toGeoJson(shape);
   }

@@ -1,8 +1,8 @@
-// pandas stores an index of evenly spaced numbers only as its start and step, which are right only for the rows in
+// pandas's description of a table. It stores an index of evenly spaced numbers only as its start and step, which are right only for the rows in
 // their first order.
 import { type Derived, derive, unchanged } from '../derive.js';
 import { isObject, parseObject } from '../json.js';
-import type { Field, Rows } from '../table.js';
+import { type Field, ownTypeText, type Rows } from '../table.js';
 
 interface RangeIndex {
   name: unknown;
@@ -11,8 +11,10 @@ interface RangeIndex {
   step: number;
 }
 
+type Stored = Record<string, unknown>;
+
 const KEY = 'pandas';
-const UNNAMED_INDEX = '__index_level_0__';
+export const UNNAMED_INDEX = '__index_level_0__';
 
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
@@ -39,8 +41,14 @@ export function hasOwnIndex(rows: Rows): boolean {
 }
 
 function entryOf(fieldName: string, name: unknown, type: Field['type']): Record<string, unknown> {
-  const [pandas, numpy] = type.kind === 'integer' ? [`int${type.bits}`, `int${type.bits}`] : ['unicode', 'object'];
+  const [pandas, numpy] = 'bits' in type ? [ownTypeText(type), ownTypeText(type)] : ['unicode', 'object'];
   return { name, field_name: fieldName, pandas_type: pandas, numpy_type: numpy, metadata: null };
+}
+
+/** The metadata with the default index for this many rows. */
+export function withDefaultIndex({ metadata }: Rows, count: number): Map<string, string> {
+  const range = { kind: 'range', name: null, start: 0, stop: count, step: 1 };
+  return new Map(metadata).set(KEY, JSON.stringify({ ...parseObject(metadata?.get(KEY)), index_columns: [range] }));
 }
 
 /** The rows without a range in their metadata. If it is to be kept, it becomes a last column, as pandas would store it. */
@@ -68,12 +76,49 @@ export function withIndexColumn<R extends Rows>(rows: R, isKept: boolean): R {
   };
 }
 
-/** An entry that is left from a replaced column would have pandas cast the new one to its type. */
-export function describedToPandas(stored: Record<string, unknown>, { name, type }: Field): Record<string, unknown> {
-  const others = listOf(stored.columns).filter(
-    (entry) => !isObject(entry) || (entry.field_name ?? entry.name) !== name,
+const fieldNameOf = (entry: Stored): unknown => entry.field_name ?? entry.name;
+
+/** A label as pandas stored it, with the numbers in it as numbers. One of several levels is a Python tuple of texts. */
+function withNumbers(label: unknown, areNumbers: boolean[]): unknown {
+  if (typeof label !== 'string') return label;
+  const isNumber = (text: string, level: number) => areNumbers[level] && /^-?\d{1,15}(\.\d+)?$/.test(text);
+  if (areNumbers.length === 1) return isNumber(label, 0) ? Number(label) : label;
+  let level = 0;
+  return label.replace(/(['"])(?:\\.|(?!\1).)*\1/g, (text) =>
+    isNumber(text.slice(1, -1), level++) ? text.slice(1, -1) : text,
   );
-  return others.length === listOf(stored.columns).length
-    ? stored
-    : { ...stored, columns: [...others, entryOf(name, name, type)] };
+}
+
+/**
+ * pandas casts the columns' labels to the type that they had, and parses those of several levels as tuples, so a plain
+ * name among them would stop it. The levels become ones of mixed type, in which each label has its own.
+ */
+function withRoomForNames(stored: Stored, columns: Field[]): Stored {
+  const levels = listOf(stored.column_indexes).filter(isObject);
+  const isText = ({ pandas_type: type }: Stored) => /^(unicode|string|mixed|empty)/.test(String(type));
+  if (levels.length <= 1 && levels.every(isText)) return stored;
+  const entries = listOf(stored.columns).filter(isObject);
+  const [described, indexes] = [new Set(entries.map(fieldNameOf)), listOf(stored.index_columns)];
+  const areNumbers = levels.map(({ pandas_type: type }) => /^(u?int|float)/.test(String(type)));
+  const relabelled = entries.map((entry) =>
+    indexes.includes(fieldNameOf(entry))
+      ? entry
+      : { ...entry, field_name: fieldNameOf(entry), name: withNumbers(entry.name, areNumbers) },
+  );
+  const added = columns
+    .filter(({ name }) => !described.has(name))
+    .map(({ name, type }) =>
+      entryOf(name, levels.length > 1 ? `(${JSON.stringify(name)}${", ''".repeat(levels.length - 1)})` : name, type),
+    );
+  const mixed = { pandas_type: 'mixed-integer', numpy_type: 'object', metadata: null };
+  const widened = levels.map((level) => (isText(level) ? level : { ...level, ...mixed }));
+  return { ...stored, column_indexes: widened, columns: [...relabelled, ...added] };
+}
+
+/** An entry that is left from a replaced column would have pandas cast the new one to its type. */
+export function describedToPandas(given: Stored, { name, type }: Field, columns: Field[]): Stored {
+  const stored = withRoomForNames(given, columns);
+  const entries = listOf(stored.columns);
+  const at = entries.findIndex((entry) => isObject(entry) && fieldNameOf(entry) === name);
+  return at < 0 ? stored : { ...stored, columns: entries.with(at, entryOf(name, (entries[at] as Stored).name, type)) };
 }

@@ -1,6 +1,6 @@
 // Tools keep their own copies of a table's schema in its metadata, and trust them over the file's.
 import { isObject, parseObject } from '../json.js';
-import type { Field, TextOptions } from '../table.js';
+import { type Field, ownTypeText, type TextOptions } from '../table.js';
 import { describedToPandas } from './pandas.js';
 
 type Stored = Record<string, unknown>;
@@ -12,7 +12,7 @@ export const ARROW_SCHEMA = 'ARROW:schema';
 
 const describedToSpark: Update = (stored, owner, columns) => {
   const known: Stored[] = Array.isArray(stored.fields) ? stored.fields.filter(isObject) : [];
-  const type = owner.type.kind === 'text' ? 'string' : 'integer';
+  const type = { int32: 'integer', int64: 'long', float64: 'double' }[ownTypeText(owner.type)] ?? 'string';
   const fields = columns.map(({ name }) =>
     name === owner.name ? { name, type, nullable: true, metadata: {} } : known.find((field) => field.name === name),
   );

@@ -33,7 +33,7 @@ async function* copyChunk(
   writer: ByteWriter,
 ): AsyncGenerator<Uint8Array, ColumnChunk> {
   const stored = chunk.meta_data;
-  if (!stored || chunk.file_path) throw fileError(name, 'its columns are encrypted or in other files');
+  if (!stored) throw fileError(name, 'has a column that its footer does not describe');
   const start = Number(stored.dictionary_page_offset || stored.data_page_offset);
   const end = start + Number(stored.total_compressed_size);
   const shift = BigInt(writer.offset - start);

@@ -1,13 +1,13 @@
 // A column's chunks, one for each of its leaves.
+
 import { type ColumnChunk, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import type { ByteWriter } from 'hyparquet-writer';
-import { writeColumn } from 'hyparquet-writer/src/column.js';
-import { encodeNestedValues } from 'hyparquet-writer/src/dremel.js';
 import type { Compression } from '../codecs.js';
 import { type Column, isMissing } from '../table.js';
 import { meaningOf } from './decode-schema.js';
 import { schemaElements } from './encode-schema.js';
 import { isFlat, writeFlatChunk } from './flat-chunk.js';
+import { encodeNestedValues, writeColumn } from './internals.js';
 
 const PAGE_BYTES = 2 ** 20;
 const JULIAN_DAY_OF_EPOCH = 2_440_588n;

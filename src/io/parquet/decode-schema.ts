@@ -32,7 +32,8 @@ function toUnscaled(value: number | bigint | Uint8Array): bigint {
 function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
   const { type, logical_type: logical } = element;
   const meaning = meaningOf(element);
-  if (meaning === 'STRING' || meaning === 'UTF8' || meaning === 'NULL') return [{ kind: 'text' }];
+  if (meaning === 'STRING' || meaning === 'UTF8') return [{ kind: 'text' }];
+  if (meaning === 'NULL') return [{ kind: 'text', variety: 'null' }];
   if (meaning === 'DATE') return [{ kind: 'date' }];
   if (meaning === 'DECIMAL') {
     const { precision = 38, scale = 0 } = logical?.type === 'DECIMAL' ? logical : element;
@@ -44,15 +45,18 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
       logical && 'unit' in logical ? logical : { unit: meaning.split('_')[1] as TimeUnit, isAdjustedToUTC: true };
     return [{ kind, unit, zone: isAdjustedToUTC ? 'UTC' : null }];
   }
-  if (type === 'INT96') return [{ kind: 'timestamp', unit: 'NANOS', zone: null }];
+  if (type === 'INT96') return [{ kind: 'timestamp', unit: 'NANOS', zone: null, variety: 'INT96' }];
   if (type === 'INT32' || type === 'INT64') {
     const width = logical?.type === 'INTEGER' ? logical.bitWidth : Number(/\d+$/.exec(meaning)?.[0] ?? type.slice(3));
     const signed = logical?.type === 'INTEGER' ? logical.isSigned : !meaning.startsWith('UINT');
     return [{ kind: 'integer', bits: width as 8 | 16 | 32 | 64, signed }];
   }
   if (type === 'BOOLEAN') return [{ kind: 'boolean' }];
-  if (type === 'FLOAT' || meaning === 'FLOAT16') return [{ kind: 'float', bits: 32 }];
-  return [type === 'DOUBLE' ? { kind: 'float', bits: 64 } : { kind: 'binary' }];
+  if (meaning === 'FLOAT16') return [{ kind: 'float', bits: 32, variety: 'half' }];
+  if (type === 'FLOAT' || type === 'DOUBLE') return [{ kind: 'float', bits: type === 'FLOAT' ? 32 : 64 }];
+  const width = type === 'FIXED_LEN_BYTE_ARRAY' ? `${element.type_length} bytes` : undefined;
+  // Geometries have their own description.
+  return [{ kind: 'binary', variety: meaning === '' || meaning.startsWith('GEO') ? width : meaning }];
 }
 
 export function convertOne({ convert }: Decoder, value: unknown): unknown {

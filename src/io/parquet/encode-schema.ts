@@ -63,5 +63,8 @@ export function schemaElements({ name, type, required }: Field): SchemaElement[]
       ...members,
     ];
   }
+  // The library knows a decimal only by its older annotation, and gives 0 no bytes at all unless the width is fixed.
+  if (type.kind === 'decimal' && (head.converted_type !== 'DECIMAL' || head.type === 'BYTE_ARRAY'))
+    return [{ ...head, type_length: undefined, ...leafElement(type) }];
   return [type.parquet ? head : { ...leafElement(type), ...head }];
 }

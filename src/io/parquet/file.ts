@@ -2,6 +2,7 @@
 import type { ColumnChunk, SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { type Compression, compressionLike } from '../codecs.js';
+import { metadataBytes } from '../metadata/bytes.js';
 import { ARROW_SCHEMA } from '../metadata/schemas.js';
 import type { Column, Rows, TextOptions } from '../table.js';
 
@@ -59,7 +60,9 @@ export class ParquetFile {
     const written = new Map(metadata);
     if (columns.some(({ type }) => type.arrow))
       written.set(ARROW_SCHEMA, (await import('../arrow/stored-schema.js')).schemaToStore(columns, metadata));
-    this.parquet.kvMetadata = Array.from(written, ([key, value]) => ({ key, value }));
+    // The library writes bytes as it does text, though its types do not say so.
+    const pairs = Array.from(written, ([key, value]) => ({ key: metadataBytes(key), value: metadataBytes(value) }));
+    this.parquet.kvMetadata = pairs as never;
     await this.parquet.finish();
     return this.drain();
   }

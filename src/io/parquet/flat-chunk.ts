@@ -1,13 +1,11 @@
 // A chunk of plain numbers or text. Most values are in such chunks, and the library's writer, which checks and copies
 // each value several times, takes five times as long over them.
 import type { ColumnChunk, Encoding, SchemaElement } from 'hyparquet';
-import type { Statistics } from 'hyparquet/src/types.js';
 import { ByteWriter } from 'hyparquet-writer';
-import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import { arrayTypeOf, isVaried, type NumberArray, sliceValues, toNumberArray } from '../arrays.js';
 import type { Compression } from '../codecs.js';
 import { type Column, isMissing } from '../table.js';
+import { type Statistics, writePageHeader, writeRleBitPackedHybrid } from './internals.js';
 import { encodeTexts, extremeTexts } from './plain-text.js';
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
@@ -59,8 +57,8 @@ function boundsOf(values: Values): Pick<Statistics, 'min_value' | 'max_value'> {
 
 /** Undefined if it would not pay. A Map takes -0 for 0, so a chunk that holds -0 has none. */
 function toDictionary(values: Values, { type }: Column): { entries: Values; indices: Int32Array } | undefined {
-  const isOrdered = (type.arrow?.type as { ordered?: boolean } | undefined)?.ordered;
-  const seed = isOrdered || (type.categories?.length ?? 0) <= MOST_CATEGORIES ? type.categories : undefined;
+  const isSeeded = type.kind === 'text' && (type.isOrdered || (type.categories?.length ?? 0) <= MOST_CATEGORIES);
+  const seed = isSeeded ? (type.categories as string[] | undefined) : undefined;
   if (!seed?.length && isVaried(values)) return undefined;
 
   const known = new Map<Values[number], number>(seed?.map((text, index) => [text, index]));
@@ -146,7 +144,8 @@ export function writeFlatChunk(
     first += count;
   }
   // A dictionary that starts with the categories may hold some that no row has.
-  const distinct = dictionary && (column.type.categories ? [...new Set(values as string[])] : dictionary.entries);
+  const distinct =
+    dictionary && (column.type.categories && Array.isArray(values) ? [...new Set(values)] : dictionary.entries);
   const bounds = boundsOf(distinct ?? (Array.isArray(values) ? pageExtremes : values));
   return {
     file_offset: BigInt(start),

@@ -1,10 +1,10 @@
 // A column's values, straight from its pages. The library's scan would copy typed arrays into plain ones.
+
 import { type AsyncBuffer, type ColumnData, type FileMetaData, parquetRead, type RowGroup } from 'hyparquet';
-import { parquetHeader } from 'hyparquet/src/column.js';
-import { decompressPage } from 'hyparquet/src/datapage.js';
-import { readPlain } from 'hyparquet/src/plain.js';
 import { decompressLz4Raw, compressors as decompressors } from 'hyparquet-compressors';
 import { concatValues, sliceValues } from '../arrays.js';
+import { decodeUtf8 } from '../metadata/bytes.js';
+import { decompressPage, parquetHeader, readPlain } from './internals.js';
 
 const compressors = {
   ...decompressors,
@@ -12,8 +12,12 @@ const compressors = {
   LZ4_RAW: (bytes: Uint8Array, length: number) => (length > 0 ? decompressLz4Raw(bytes, length) : new Uint8Array()),
 };
 
-/** INT96 has no annotation to take away, so the library always converts it. */
-const parsers = { timestampFromNanoseconds: (nanoseconds: bigint) => nanoseconds };
+const parsers = {
+  // INT96 has no annotation to take away, so the library always converts it.
+  timestampFromNanoseconds: (nanoseconds: bigint) => nanoseconds,
+  // The library would put U+FFFD in the place of bytes that are not UTF-8.
+  stringFromBytes: (bytes: Uint8Array) => bytes && decodeUtf8(bytes),
+};
 
 /** Reads rows of one row group, and gives a function for any stretch of them. */
 export async function readPages(
@@ -51,7 +55,6 @@ export async function readCategories(
   column: string,
 ): Promise<string[] | undefined> {
   const categories = new Set<string>();
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   for (const { columns } of footer.row_groups) {
     const chunk = columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === column)?.meta_data;
     if (!chunk?.dictionary_page_offset || chunk.dictionary_page_offset >= chunk.data_page_offset) return undefined;
@@ -63,7 +66,7 @@ export async function readCategories(
     const view = new DataView(page.buffer, page.byteOffset, page.byteLength);
     const count = header.dictionary_page_header?.num_values ?? 0;
     for (const bytes of readPlain({ view, offset: 0 }, 'BYTE_ARRAY', count, undefined))
-      categories.add(decoder.decode(bytes));
+      categories.add(decodeUtf8(bytes));
   }
   return [...categories];
 }

@@ -5,12 +5,15 @@ import {
   parquetSchema,
   type SchemaElement,
 } from 'hyparquet';
+import { describe } from '../../core/errors.js';
 import { crsOfText } from '../geo/crs.js';
+import { metadataText } from '../metadata/bytes.js';
 import { markGeometries } from '../metadata/geo.js';
 import { ARROW_SCHEMA } from '../metadata/schemas.js';
-import { decoding, type Input } from '../source.js';
-import { BATCH_ROWS, type Batch, type Column, type GeometryType, type Table } from '../table.js';
+import { decoding, fileError, type Input } from '../source.js';
+import { BATCH_ROWS, type Batch, type Column, type Field, type GeometryType, membersOf, type Table } from '../table.js';
 import { convertOne, decodeField, withoutLossyAnnotations } from './decode-schema.js';
+import { deserializeTCompactProtocol } from './internals.js';
 import { readCategories, readPages } from './pages.js';
 
 /** A row group can hold a whole file, so a large one is decoded in stretches. */
@@ -38,18 +41,38 @@ function geometryOf({ logical_type: logical }: SchemaElement, metadata: Map<stri
   return { encoding: 'wkb', crs, edges };
 }
 
+/** The library decodes metadata as UTF-8, so where that has failed, the footer is read again for the bytes. */
+async function readMetadata(file: AsyncBuffer, footer: FileMetaData): Promise<Map<string, string>> {
+  const pairs = footer.key_value_metadata?.map(({ key, value = '' }): [string, string] => [key, value]) ?? [];
+  if (!pairs.flat().some((text) => text.includes('\ufffd'))) return new Map(pairs);
+  const end = file.byteLength - 8;
+  const view = new DataView(await file.slice(end - footer.metadata_length, end));
+  const stored = deserializeTCompactProtocol({ view, offset: 0 }).field_5 as Record<string, Uint8Array>[];
+  return new Map(
+    stored.map(({ field_1: key, field_2: value = new Uint8Array() }) => [metadataText(key), metadataText(value)]),
+  );
+}
+
 async function addArrowTypes(
   columns: Column[],
   stored: string,
   file: AsyncBuffer,
   footer: FileMetaData,
 ): Promise<void> {
-  const fields = (await import('../arrow/stored-schema.js')).storedFields(stored);
-  for (const [index, { name, type }] of columns.entries()) {
-    if (fields[index]?.name !== name) continue;
-    type.arrow = fields[index];
-    if (type.kind === 'text' && 'dictionary' in type.arrow.type)
+  (await import('../arrow/stored-schema.js')).addArrowTypes(columns, stored);
+  for (const { name, type } of columns) {
+    if (type.kind === 'text' && 'dictionary' in (type.arrow?.type ?? {}))
       type.categories = await readCategories(file, footer, name);
+  }
+}
+
+/** The libraries find a column, or a member of a struct, by its name, and would mix up two that share one. */
+function checkNames(fields: Field[], file: string): void {
+  const names = new Set<string>();
+  for (const { name, type } of fields) {
+    if (names.has(name)) throw fileError(file, `has two columns named ${describe(name)}; rename one`);
+    names.add(name);
+    checkNames(membersOf(type), file);
   }
 }
 
@@ -61,12 +84,15 @@ export async function openParquet(input: Input): Promise<Table> {
   };
   const decode = <T>(work: () => T | Promise<T>): Promise<T> => decoding(input.name, 'parquet', work);
   const footer = await decode(() => parquetMetadataAsync(file, { geoparquet: false, parsers: STATISTICS_PARSERS }));
+  if (footer.row_groups.some((group) => group.columns.some((chunk) => chunk.crypto_metadata || chunk.file_path)))
+    throw fileError(input.name, 'has columns that are encrypted or in other files, which cannot be read');
   const nodes = await decode(() => parquetSchema(footer).children);
   const decoders = nodes.map(decodeField);
-  const metadata = new Map(footer.key_value_metadata?.map(({ key, value }) => [key, value ?? '']));
+  const metadata = await decode(() => readMetadata(file, footer));
   const columns = decoders.map(
     ({ field }, index): Column => ({ ...field, geometry: geometryOf(nodes[index].element, metadata) }),
   );
+  checkNames(columns, input.name);
   const arrowSchema = metadata.get(ARROW_SCHEMA);
   if (arrowSchema) await decode(() => addArrowTypes(columns, arrowSchema, file, footer));
   const physical = { ...footer, schema: footer.schema.map(withoutLossyAnnotations) };
