@@ -1,68 +1,56 @@
 // The `boxes` strategy: a tree of axis-aligned planes in which every part is one box. It is recursive coordinate
 // bisection (Berger and Bokhari, IEEE Trans. Comput. 36, 1987), with each axis and split chosen to cut few edges.
-
 import type { CheckedItems, LoadedItems } from '../../core/backend.js';
-import type { WithColumns } from '../../core/columns.js';
+import type { Column, WithColumns } from '../../core/columns.js';
+import { assert } from '../../core/errors.js';
+import { MAX_TREE_DEPTH } from '../../core/limits.js';
 import { curveOrderOf } from '../../core/parts.js';
 import { tallyRanges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Frame, Partition, PlanPart, Result, Ties } from '../../core/types.js';
+import type { Frame, Partition, Plan, PlanPart, Ties } from '../../core/types.js';
 import { measureParts } from '../../partition/metrics.js';
 import { toPlanNodes } from '../../space/box-tree.js';
 import { PLAN_VERSION } from '../../space/plan.js';
-import { cellsAround } from '../../space/planes.js';
-import { freshFrame, loadScaleOf } from '../view/arrange.js';
-import { type Descent, descend, type Ground } from './descend.js';
-import { drawSample } from './draw.js';
-import { countTies } from './planes.js';
-import type { BoxSample } from './sample.js';
-import { Shares } from './shares.js';
-import { toBoxTree } from './tree.js';
+import { freshFrame } from '../view/arrange.js';
+import { type PlacedTree, PlanePlacer } from './place.js';
+import { depthOf, toBoxTree } from './tree.js';
 
-export function groundOf(
-  loaded: LoadedItems,
-  items: CheckedItems,
-  frame: Frame,
-  { parts, ties }: { parts: PlanPart[]; ties: Ties },
-): Ground {
-  const { survey } = loaded;
-  const boxes = [survey.extent, items.positions && items.bounds].flatMap((box) => box ?? []);
-  const loadScale = loadScaleOf(items, survey);
-  return { loaded, frame, loadScale, box: cellsAround(frame, boxes), shares: new Shares(parts), ties };
-}
-
-export function cutAfresh(ground: Ground, sample: BoxSample): Task<Descent> {
-  return descend(ground, { parts: [...curveOrderOf(ground.shares.parts)] }, sample, () => 'by shares');
-}
-
-/** Assigns the owners of the latest descent, and measures them. */
-export function* applyDescent(
-  { shares, ties, heaviestTie }: Ground,
-  { root, arranged, leaves, parted }: Descent,
-  order: boolean,
-): Task<WithColumns<Partition> & Pick<Result, 'plan'>> {
-  const { view, loadScale } = arranged;
-  const parts = [...shares.parts];
-  const frame = arranged.frame as Frame;
-  const inOrder = order ? { order: yield* wait(view.order()) } : {};
-  const owners = yield* wait(view.assign(leaves.bounds.subarray(0, -1), leaves.owners));
-  const totals = tallyRanges(leaves, parts.length);
-  if (view.total === 0n) totals.loads.fill(0n);
-  const tree = toPlanNodes(toBoxTree(root), leaves.owners, frame.dimensions);
-  const plan: Result['plan'] = { version: PLAN_VERSION, frame, parts, ranges: [], tree };
-  if (ties === 'together') plan.ties = ties;
-  const sizes = { total: view.total, heaviest: heaviestTie ?? view.heaviest };
-  const measured = measureParts(totals, parts, view.total > 0n ? sizes : view, loadScale, countTies(parted));
-  return { owners, parts, ...measured, plan, ...inOrder };
-}
+type BoxPartition = WithColumns<Partition> & { plan: Plan };
 
 export function* balanceBoxes(
   loaded: LoadedItems,
   items: CheckedItems,
-  options: { parts: PlanPart[]; ties: Ties; order: boolean },
-) {
-  const frame = (yield* freshFrame(loaded, items)) as Frame;
-  const ground = groundOf(loaded, items, frame, options);
-  const sample = yield* drawSample(loaded, frame, options.parts.length);
-  return yield* applyDescent(ground, yield* cutAfresh(ground, sample), options.order);
+  { parts, ties, order }: { parts: PlanPart[]; ties: Ties; order: boolean },
+): Task<BoxPartition> {
+  const placer = new PlanePlacer(loaded, items, (yield* freshFrame(loaded, items)) as Frame, parts, ties);
+  return yield* partitionBy(placer, yield* cutAfresh(placer), order);
+}
+
+export const cutAfresh = (placer: PlanePlacer): Task<PlacedTree> =>
+  placer.place({ parts: [...curveOrderOf(placer.parts)] });
+
+/** Gives each item the value of its leaf, which by default is its owner. It needs the tree that was placed last. */
+export const assignLeaves = ({ view, leaves }: PlacedTree, values = leaves.owners): Task<Column<Int32Array>> =>
+  wait(view.assign(leaves.bounds.subarray(0, -1), values));
+
+/** The owners, metrics and plan of the tree that was placed last. Asking for the order ends its view. */
+export function* partitionBy(placer: PlanePlacer, placed: PlacedTree, wantsOrder: boolean): Task<BoxPartition> {
+  const { frame, parts, loadScale, ties, heaviestTie } = placer;
+  const { root, view, leaves, partedCells } = placed;
+  assert(depthOf(root) <= MAX_TREE_DEPTH, 'a plan can hold the tree');
+  const tree = toPlanNodes(toBoxTree(root), leaves.owners, frame.dimensions);
+  const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: [], tree, ...(ties === 'together' && { ties }) };
+
+  const totals = tallyRanges(leaves, parts.length);
+  if (view.total === 0n) totals.loads.fill(0n);
+  const sizes = { total: view.total, heaviest: view.total > 0n ? (heaviestTie ?? view.heaviest) : 0n };
+  const tied = [...partedCells.values()].reduce((sum, { first, end }) => sum + end - first, 0);
+  const measured = measureParts(totals, parts, sizes, loadScale, tied);
+  const partition = { owners: yield* assignLeaves(placed), parts, ...measured, plan };
+  if (!wantsOrder) return partition;
+
+  // Box by box, and along the curve within each.
+  const leafOfItem = yield* assignLeaves(placed, Int32Array.from(parts.keys()));
+  const onCurve = yield* wait(placer.loaded.arrange(frame, loadScale));
+  return { ...partition, order: yield* wait(onCurve.order(leafOfItem)) };
 }

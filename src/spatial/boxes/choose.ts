@@ -5,7 +5,7 @@ import { type Plane, planeBefore } from '../../space/planes.js';
 import { forecastEdges } from './forecast.js';
 import { LEAST_FACE, profileAxes } from './profile.js';
 import type { BoxSample } from './sample.js';
-import type { Shares } from './shares.js';
+import type { BranchShares } from './shares.js';
 import { type Branch, leastDepth, type Split } from './tree.js';
 import { TUNING } from './tuning.js';
 
@@ -22,7 +22,7 @@ interface Candidate {
 }
 
 /** @param ends the number of parts up to the end of each unit */
-function listCandidates(parts: number[], ends: number[], levels: number, shares: Shares): Candidate[] {
+function listCandidates(parts: number[], ends: number[], levels: number, shares: BranchShares): Candidate[] {
   const units = ends.length;
   const most = Math.min(2 ** (Math.max(levels, leastDepth(units)) - 1), units - 1);
   const counts = new Set(SPLITS.map((split) => Math.max(units - most, Math.min(Math.round(split * units), most))));
@@ -81,15 +81,15 @@ export function chooseSplit(
   branch: Branch,
   box: CellBox,
   sample: BoxSample,
-  shares: Shares,
+  shares: BranchShares,
 ): Choice & { split: Split } {
-  const { parts, host, levels = shares.levelsFor(parts) } = branch;
+  const { parts, kept, levels = shares.levelsFor(parts) } = branch;
   const ends = shares.unitEnds(parts);
   const candidates = listCandidates(parts, ends, levels - shares.levelsInUnits(ends), shares);
   const choice =
     sample.count < LEAST_SAMPLED ? evenAcrossWidest(box, candidates) : bestOnSample(sample, candidates, ends.length);
   const below = choice.candidate.parts;
-  const lower = below === host?.parts.length ? host : { parts: parts.slice(0, below), host, levels: levels - 1 };
+  const lower = below === kept?.parts.length ? kept : { parts: parts.slice(0, below), kept, levels: levels - 1 };
   const upper = { parts: parts.slice(below), levels: levels - 1 };
   return { ...choice, split: { axis: choice.plane.axis, lower, upper } };
 }

@@ -1,25 +1,30 @@
+import { relativeShares, sumOf } from '../../core/parts.js';
 import type { PlanPart } from '../../core/types.js';
-import { leastDepth } from './tree.js';
+import { leastDepth, type Split } from './tree.js';
 import { TUNING } from './tuning.js';
 
 /** Shares that are smaller still would underflow in sums and ratios, and get no item either way. */
 const LEAST_SHARE = 2 ** -500;
 
-/** The parts' shares, as fractions of the largest, and their groups. */
-export class Shares {
+/** The shares and groups of a branch's parts. Shares are fractions of the largest. */
+export class BranchShares {
   readonly each: Float64Array;
   readonly total: number;
 
   constructor(readonly parts: readonly PlanPart[]) {
-    const largest = parts.reduce((most, { share }) => Math.max(most, share), 0);
-    this.each = Float64Array.from(parts.map(({ share }) => Math.max(share / largest, LEAST_SHARE)));
-    this.total = this.of(this.each.keys());
+    this.each = relativeShares(parts).map((share) => Math.max(share, LEAST_SHARE));
+    this.total = sumOf(this.each);
   }
 
-  of(parts: Iterable<number>): number {
-    let sum = 0;
+  of(parts: number[], sum = 0): number {
     for (const part of parts) sum += this.each[part];
     return sum;
+  }
+
+  /** The share of a branch's load that is due to the lower side of its plane. */
+  fractionBelow({ lower, upper }: Split): number {
+    const below = this.of(lower.parts);
+    return below / this.of(upper.parts, below);
   }
 
   least(parts: number[]): number {

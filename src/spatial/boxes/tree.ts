@@ -7,8 +7,8 @@ export interface Branch {
   /** From the lowest side to the highest. */
   parts: number[];
   split?: Split;
-  /** In an undivided branch: a tree of its first parts, which is to be kept whole. */
-  host?: Branch;
+  /** In an undivided branch: a tree of its first parts, which is to stay as it is. */
+  kept?: Branch;
   /** In an undivided branch below another: how many levels of planes are left for it. */
   levels?: number;
 }
@@ -25,6 +25,10 @@ export function join(axis: number, plane: Plane | undefined, lower: Branch, uppe
   return { parts: lower.parts.concat(upper.parts), split: { axis, plane, lower, upper } };
 }
 
+export function isDivided({ parts, split }: Branch): boolean {
+  return split ? isDivided(split.lower) && isDivided(split.upper) : parts.length === 1;
+}
+
 /** The most planes above a leaf. An undivided branch counts as divided evenly. */
 export function depthOf({ parts, split }: Branch): number {
   return split ? 1 + Math.max(depthOf(split.lower), depthOf(split.upper)) : leastDepth(parts.length);
@@ -35,12 +39,8 @@ export const leastDepth = (leaves: number): number => 32 - Math.clz32(leaves - 1
 export function fromBoxTree(tree: BoxTree, owners: Int32Array, node = tree.root): Branch {
   if (node < 0) return { parts: [owners[~node]] };
   const plane = planeAt(tree, node);
-  return join(
-    plane.axis,
-    plane,
-    fromBoxTree(tree, owners, tree.lower[node]),
-    fromBoxTree(tree, owners, tree.upper[node]),
-  );
+  const [lower, upper] = [fromBoxTree(tree, owners, tree.lower[node]), fromBoxTree(tree, owners, tree.upper[node])];
+  return join(plane.axis, plane, lower, upper);
 }
 
 /** @param root with every plane placed */

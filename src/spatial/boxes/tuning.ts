@@ -20,7 +20,7 @@ export const TUNING = {
   /** How many percent more edges are worth 1% less imbalance, where a heavy item lies on a plane. */
   imbalancePrice: 4,
 
-  /** How much busier a host counts as for each plane above it that it touches. More heeds the loads less. */
+  /** How much busier a newcomer's sibling counts as for each plane above it that it touches. More heeds the loads less. */
   touchedPlane: 0.005,
   /** A branch is divided afresh once it cuts this many times the edges of a fresh one. Less moves more load. */
   wornEdges: 1.18,
@@ -30,6 +30,6 @@ export const TUNING = {
   forecastDoubt: 0.9,
   /** Around parts that heavy items keep too busy, ever larger branches are divided afresh, each this many times the last. */
   rebuildGrowth: 4,
-  /** Tries at moving as much as `maxMoved` allows. Each halves what is left unused, and costs a descent. */
+  /** Tries at moving as much as `maxMoved` allows. Each halves what is left unused, and places the tree once more. */
   capBisections: 8,
 };

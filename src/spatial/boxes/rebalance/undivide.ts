@@ -5,11 +5,10 @@ import type { PlanPart } from '../../../core/types.js';
 import type { CellBox } from '../../../space/box-tree.js';
 import { type Plane, sidesOfPlane } from '../../../space/planes.js';
 import { chooseSplit, LEAST_SAMPLED } from '../choose.js';
-import { countCrossings } from '../crossings.js';
 import { forecastEdges } from '../forecast.js';
-import { profileAxes } from '../profile.js';
+import { countCrossings, profileAxes } from '../profile.js';
 import type { BoxSample } from '../sample.js';
-import type { Shares } from '../shares.js';
+import type { BranchShares } from '../shares.js';
 import { type Branch, depthOf, join, type Split } from '../tree.js';
 import { TUNING } from '../tuning.js';
 
@@ -21,19 +20,15 @@ function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
   return { parts: groupsOf(parts.map((part) => all[part])).flatMap((members) => members.map((at) => parts[at])) };
 }
 
-const withSides = (branch: Branch, { axis, plane, lower, upper }: Split, sides: Branch[]): Branch =>
-  sides[0] === lower && sides[1] === upper ? branch : join(axis, plane, sides[0], sides[1]);
+const withSides = (branch: Branch, split: Split, lower: Branch, upper: Branch): Branch =>
+  lower === split.lower && upper === split.upper ? branch : join(split.axis, split.plane, lower, upper);
 
 /** Undivides the highest branches that pass a test. */
 function undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: Split) => boolean): Branch {
   const { split } = branch;
   if (!split) return branch;
   if (isDue(split)) return undivided(branch, all);
-  return withSides(
-    branch,
-    split,
-    [split.lower, split.upper].map((side) => undivideWhere(side, all, isDue)),
-  );
+  return withSides(branch, split, undivideWhere(split.lower, all, isDue), undivideWhere(split.upper, all, isDue));
 }
 
 /** Those whose plane parts a group before it has parted that group from the others. */
@@ -58,7 +53,7 @@ export function undivideAround(
 }
 
 /** The edges that dividing a branch afresh would cut, tried out on the sample, which is used up. */
-function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: Shares): Task<number> {
+function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: BranchShares): Task<number> {
   if (branch.parts.length === 1) return 0;
   if (branch.parts.length > PARTS_BETWEEN_PAUSES) yield;
   const { split, plane, edges } = chooseSplit(branch, box, sample, shares);
@@ -68,10 +63,10 @@ function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: S
 }
 
 /** The edges that a branch's own plane cuts, and a forecast of all that a fresh branch would. */
-function measureSplit(parts: number[], { lower, plane }: Split, sample: BoxSample, shares: Shares) {
+function measureSplit(parts: number[], split: Split, sample: BoxSample, shares: BranchShares) {
   if (sample.count < LEAST_SAMPLED) return { own: 0, forecast: 0 };
-  const { axis, cell } = plane as Plane;
-  const profiles = profileAxes(sample, [shares.of(lower.parts) / shares.of(parts)], parts.length);
+  const { axis, cell } = split.plane as Plane;
+  const profiles = profileAxes(sample, [shares.fractionBelow(split)], parts.length);
   const [crossings] = countCrossings(sample, axis, [cell[axis]]);
   const faces = profiles.map((profile) => profile.face());
   return { own: profiles[axis].edges(0, crossings), forecast: forecastEdges(faces, parts.length) };
@@ -82,7 +77,12 @@ function measureSplit(parts: number[], { lower, plane }: Split, sample: BoxSampl
  * judged first, since they move least, and mending them may be enough for the larger ones around them.
  * @param sample is used up
  */
-export function* undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSample, shares: Shares): Task<Branch> {
+export function* undivideWorn(
+  root: Branch,
+  rootBox: CellBox,
+  rootSample: BoxSample,
+  shares: BranchShares,
+): Task<Branch> {
   function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<{ branch: Branch; edges: number }> {
     const { split, parts } = branch;
     if (!split) return { branch, edges: 0 };
@@ -90,13 +90,10 @@ export function* undivideWorn(root: Branch, rootBox: CellBox, rootSample: BoxSam
     const plane = split.plane as Plane;
     const { own, forecast } = measureSplit(parts, split, sample, shares);
     const [boxes, samples] = [sidesOfPlane(plane, box), sample.copy().part(plane)];
-    const sides = [yield* judge(split.lower, boxes[0], samples[0]), yield* judge(split.upper, boxes[1], samples[1])];
-    const kept = withSides(
-      branch,
-      split,
-      sides.map((side) => side.branch),
-    );
-    const edges = own + sides[0].edges + sides[1].edges;
+    const lower = yield* judge(split.lower, boxes[0], samples[0]);
+    const upper = yield* judge(split.upper, boxes[1], samples[1]);
+    const kept = withSides(branch, split, lower.branch, upper.branch);
+    const edges = own + lower.edges + upper.edges;
 
     const isWorse = (than: number): boolean => edges > TUNING.wornEdges * than + TUNING.noise * Math.sqrt(than);
     const isDeep = depthOf(kept) > shares.levelsFor(parts) + TUNING.wornLevels;

@@ -1,0 +1,248 @@
+// Rebalances a plan of boxes. It keeps the tree and moves its planes, and cuts branches afresh only where it must.
+import type { Owners } from '../../../core/columns.js';
+import { MAX_TREE_DEPTH } from '../../../core/limits.js';
+import type { Task } from '../../../core/task.js';
+import type { Frame } from '../../../core/types.js';
+import { type LoadLimits, limitsIfNeeded } from '../../../partition/levels.js';
+import { DEPARTED, Growth } from '../../../partition/match-parts.js';
+import type { BoxPlan } from '../../../space/plan.js';
+import { carryPlane, type Plane } from '../../../space/planes.js';
+import { type Job, type Outcome, weighMoves } from '../../rebalancing/job.js';
+import type { Outside } from '../../rebalancing/outside.js';
+import { countWeightless } from '../../view/equal-loads.js';
+import { assignLeaves, cutAfresh, partitionBy } from '../balance.js';
+import { type Aim, loadBetween, type PlacedTree, PlanePlacer } from '../place.js';
+import { type Branch, depthOf, fromBoxTree, join } from '../tree.js';
+import { TUNING } from '../tuning.js';
+import { changeLeaves, keepMostOwners, withOwners } from './leaves.js';
+import { undivideAround, undivideScattered, undivideWorn } from './undivide.js';
+
+/**
+ * Gives a plan with one box for each of the new parts, which moves at most `maxMoved`. Unless that holds it back, it
+ * restores the target or is as even as a fresh cut, and a second call would leave it as it is.
+ */
+export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Task<Outcome> {
+  const { loaded, items, options } = job;
+  const root = fromBoxTree(plan.tree, plan.owners);
+  const placeAsBefore = (tree: Branch, frame: Frame): Task<PlacedTree> =>
+    new PlanePlacer(loaded, items, frame, plan.parts, 'split').place(tree);
+
+  // 1. Find where the previous plan puts the items.
+  let previous = yield* placeAsBefore(root, plan.frame);
+  const byPlan = options.maxMoved < 1 || !options.previousOwners ? yield* assignLeaves(previous) : undefined;
+  const before = options.previousOwners ?? (byPlan as Owners);
+
+  // 2. If a new frame is due, rebalance in that, with the planes where they were. It is all or nothing.
+  const frame = outside.fresh?.frame;
+  if (frame) {
+    const carried = yield* placeAsBefore(carryTree(root, plan.frame, frame), frame);
+    const outcome = yield* rebalanceInFrame(job, frame, carried, before, undefined);
+    if (outcome.moves.countedShare <= options.maxMoved) return { ...outcome, reframed: true };
+    previous = yield* placeAsBefore(root, plan.frame);
+  }
+
+  // 3. Otherwise rebalance in the previous frame.
+  const outcome = yield* rebalanceInFrame(job, plan.frame, previous, before, options.maxMoved < 1 ? byPlan : undefined);
+  return { ...outcome, reframed: false, isReframePutOff: frame !== undefined };
+}
+
+function carryTree(branch: Branch, from: Frame, to: Frame): Branch {
+  const { split } = branch;
+  if (!split) return branch;
+  const plane = carryPlane(split.plane as Plane, from, to);
+  return join(split.axis, plane, carryTree(split.lower, from, to), carryTree(split.upper, from, to));
+}
+
+/**
+ * @param previous the tree that was placed last
+ * @param before the owners that the moves are listed from
+ * @param cappedFrom those that `maxMoved` counts from, if it applies
+ */
+function* rebalanceInFrame(
+  job: Job,
+  frame: Frame,
+  previous: PlacedTree,
+  before: Owners,
+  cappedFrom: Owners | undefined,
+): Task<Omit<Outcome, 'reframed'>> {
+  const { options } = job;
+  const { plan, parts, successors, growth, ties } = options;
+  const placer = new PlanePlacer(job.loaded, job.items, frame, parts, ties);
+  const { count, total } = previous.view;
+  const weights = { view: previous.view, loadScale: placer.loadScale };
+
+  // 1. Make the new parts the tree's leaves. No item of a part that stays changes owner, so newcomers start empty.
+  const isSameParts =
+    parts.length === plan.parts.length &&
+    plan.parts.every(({ group }, part) => successors[part] !== DEPARTED && parts[successors[part]].group === group);
+  const isUnchanged = isSameParts && !growth.includes(Growth.Claims);
+  let start: PlacedTree;
+  if (isUnchanged || (isSameParts && count > 0)) {
+    start = withOwners(previous, successors);
+    // The previous planes may part ties.
+    if (ties === 'together') start = yield* placer.place(start.root);
+  } else {
+    // With no items there is nothing to keep, so the space is divided anew.
+    const root = count > 0 ? changeLeaves(previous, options) : undefined;
+    start = yield* root ? placer.place(root, () => 'stay') : cutAfresh(placer);
+  }
+
+  // 2. Leave alone what is within the tolerance. With no load, any tree is, and only a change of parts moves items.
+  const weighed = countWeightless(start.view);
+  const sizes = placer.heaviestTie ? { total: weighed.total, lightest: 0n, heaviest: placer.heaviestTie } : weighed;
+  const isIdle = count === 0 || (total === 0n && isUnchanged);
+  const limits = isIdle ? undefined : limitsIfNeeded(sizes, options, start.loads, !isSameParts);
+  let [placed, isCapped] = [start, false];
+  if (limits) {
+    // 3. Restore the balance, whatever that moves.
+    const balancer = new TreeBalancer(placer, limits, growth);
+    const uncapped = yield* balancer.restore(start, isSameParts);
+
+    // 4. If that is too much, only shift planes, as far as `maxMoved` allows.
+    const isAffordable = function* (tried: PlacedTree): Task<boolean> {
+      if (!cappedFrom || tried === start) return true;
+      const moves = yield* weighMoves(job, weights, cappedFrom, yield* assignLeaves(yield* placer.revisit(tried)));
+      return moves.countedShare <= options.maxMoved;
+    };
+    placed = (yield* isAffordable(uncapped)) ? uncapped : yield* balancer.shiftPartWay(start, isAffordable);
+    isCapped = balancer.imbalanceOf(uncapped) < balancer.imbalanceOf(placed);
+  }
+  const result = yield* partitionBy(placer, yield* placer.revisit(placed), options.order);
+  return { result, moves: yield* weighMoves(job, weights, before, result.owners), isCapped };
+}
+
+/** The ways to bring a tree within the limits. Each gives back the tree that it was given if it changes nothing. */
+class TreeBalancer {
+  private fresh: PlacedTree | undefined;
+
+  constructor(
+    private readonly placer: PlanePlacer,
+    private readonly limits: LoadLimits,
+    private readonly growth: Uint8Array,
+  ) {}
+
+  imbalanceOf({ loads }: PlacedTree): number {
+    return this.limits.imbalanceOf(loads);
+  }
+
+  *restore(start: PlacedTree, isSameParts: boolean): Task<PlacedTree> {
+    const { placer } = this;
+    // 1. Make each group one box again.
+    const gathered = undivideScattered(start.root, placer.parts);
+    const whole = gathered === start.root ? start : yield* this.rebuild(start, gathered);
+
+    // 2. Fill the parts that joined or grew, and relieve the busiest.
+    const even = yield* this.relieve(yield* this.fill(whole));
+    if (even === start && isSameParts) return start;
+
+    // 3. Since load moves anyway, cut afresh the branches that have grown thin or deep, unless that spoils the balance.
+    const root = yield* undivideWorn(even.root, placer.box, (yield* placer.sample()).copy(), placer.shares);
+    if (root === even.root) return even;
+    const renewed = yield* this.rebuild(even, root);
+    if (this.imbalanceOf(renewed) > Math.max(this.limits.level, this.imbalanceOf(even))) return even;
+    return yield* this.relieve(yield* this.fill(renewed));
+  }
+
+  /** The affordable shift that goes farthest towards the limits, found by bisection. */
+  *shiftPartWay(start: PlacedTree, isAffordable: (placed: PlacedTree) => Task<boolean>): Task<PlacedTree> {
+    const { level } = this.limits;
+    const excess = Math.max(0, this.imbalanceOf(start) - level);
+    let [best, low, high] = [start, 0, 1];
+    for (let step = 0; step < TUNING.capBisections && low < 1; step++) {
+      // All the way comes first, since the moves that were too many may have been those of a rebuild.
+      const way = step === 0 ? 1 : (low + high) / 2;
+      const tried = yield* this.shift(start, level + (1 - way) * excess, this.floorsFor(start, way));
+      if (yield* isAffordable(tried)) {
+        low = way;
+        if (this.imbalanceOf(tried) <= Math.max(level, this.imbalanceOf(best))) best = tried;
+      } else high = way;
+    }
+    return best;
+  }
+
+  /** If a part that joined or grew is short: floors that take it some way to its own, and no donor under theirs. */
+  private floorsFor({ loads }: PlacedTree, way: number): Float64Array | undefined {
+    if (this.limits.underfilled(loads, this.growth).length === 0) return undefined;
+    return this.limits.floors.map((floor, part) => {
+      const held = Math.min(floor, loads[part]);
+      return this.growth[part] === Growth.Claims ? Math.floor(held + way * (floor - held)) : held;
+    });
+  }
+
+  /** Brings the parts up to their floors. A newcomer and its sibling swap boxes if fewer items then move. */
+  private *fill(start: PlacedTree): Task<PlacedTree> {
+    const floors = this.floorsFor(start, 1);
+    if (!floors) return start;
+    const shifted = yield* this.shift(start, this.limits.level, floors);
+    const swapped = yield* keepMostOwners(this.placer, start, shifted);
+    return swapped.loads.every((load, part) => load >= Math.min(floors[part], shifted.loads[part])) ? swapped : shifted;
+  }
+
+  /**
+   * Brings the imbalance down to the level or, where items are too heavy for that, to a fresh cut's. What it gives back
+   * it would leave alone, so a second call on the same items moves nothing.
+   */
+  private *relieve(start: PlacedTree): Task<PlacedTree> {
+    const { placer, limits } = this;
+    if (this.imbalanceOf(start) <= limits.level) return start;
+    const shifted = yield* this.shift(start, limits.level);
+    if (this.imbalanceOf(shifted) <= limits.level) return shifted;
+
+    this.fresh ??= yield* keepMostOwners(placer, start, yield* cutAfresh(placer));
+    const level = this.imbalanceOf(this.fresh);
+    if (this.imbalanceOf(start) <= level) return start;
+    // Shift, and then cut ever larger branches around the busiest parts afresh, until the tree is as even as that.
+    let tried = yield* this.shift(start, level);
+    for (let size = 2; this.imbalanceOf(tried) > level; size *= TUNING.rebuildGrowth) {
+      const { root, loads } = tried;
+      const isOver = (part: number): boolean => limits.levelOf(part, loads[part]) > level;
+      if (size >= placer.parts.length) tried = this.fresh;
+      else tried = yield* this.rebuild(start, undivideAround(root, placer.parts, size, isOver));
+    }
+    return yield* this.relieve(tried);
+  }
+
+  /** Divides a tree's undivided branches, or all of it if it would be too deep for a plan. */
+  private *rebuild(before: PlacedTree, root: Branch): Task<PlacedTree> {
+    const { placer } = this;
+    const placed = yield* placer.place(root);
+    const isTooDeep = depthOf(placed.root) > MAX_TREE_DEPTH;
+    return yield* keepMostOwners(placer, before, isTooDeep ? yield* cutAfresh(placer) : placed);
+  }
+
+  /** Moves each plane, from the root down, only as far as it must for its sides to be within the level and the floors. */
+  private shift(
+    { root, loads }: PlacedTree,
+    level: number,
+    floors: Float64Array = loads.map(() => 0),
+  ): Task<PlacedTree> {
+    const { limits } = this;
+    const caps = limits.capsAt(level);
+    const isWithin = (part: number): boolean => floors[part] <= loads[part] && loads[part] <= caps[part];
+    const sumOver = ({ parts }: Branch, values: Float64Array): number =>
+      parts.reduce((sum, part) => sum + values[part], 0);
+    // The least and the most that a branch may hold. Each plane in it can miss by an item, so it keeps room for that.
+    const boundsOf = (branch: Branch): [number, number] => {
+      const [floor, target, cap] = [floors, limits.targets, caps].map((values) => sumOver(branch, values));
+      const room = (spare: number): number =>
+        Math.max(0, Math.min((branch.parts.length - 1) * limits.grain, spare / 2));
+      return [floor > 0 ? Math.ceil(floor + room(target - floor)) : 0, Math.floor(cap - room(cap - target))];
+    };
+    const aim: Aim = ({ branch, split, from, to }, present) => {
+      const load = loadBetween(from, to);
+      if (load === sumOver(branch, loads) && branch.parts.every(isWithin)) return 'stay';
+      const [[lowerFloor, lowerCap], [upperFloor, upperCap]] = [boundsOf(split.lower), boundsOf(split.upper)];
+      const [least, most] = [Math.max(load - upperCap, lowerFloor), Math.min(lowerCap, load - upperFloor)];
+      // Where the bounds cannot all be met, an even division comes nearest.
+      if (least > most) return 'by shares';
+      const below = loadBetween(from, present);
+      const wanted = Math.max(least, Math.min(below, most));
+      // A shift that goes all the way also gives an item to each part that has none.
+      const leavesEmpty =
+        present.curveIndex - from.curveIndex < split.lower.parts.length ||
+        to.curveIndex - present.curveIndex < split.upper.parts.length;
+      return wanted === below && !(leavesEmpty && level <= limits.level) ? 'stay' : { least, wanted, most };
+    };
+    return this.placer.place(root, aim);
+  }
+}
