@@ -1,7 +1,7 @@
 // A plan's tree of boxes, read straight from the format's definition, and inputs for the strategy that makes one.
 import fc from 'fast-check';
 import { itemRecipes, placeShapes } from './arbitraries.js';
-import { oracleCells } from './oracle.js';
+import { oracleCells, oracleCurve } from './oracle.js';
 
 /** The plan's list of nodes as nested objects, each with the parts under it. */
 export function nestTree({ tree }) {
@@ -31,6 +31,12 @@ export function ownersByTree(plan, items) {
     seen.set(cell.join(), ordinal + 1);
     return ownerInTree(root, cell, ordinal);
   });
+}
+
+/** The items box by box, and along the curve within each. */
+export function orderByTree(plan, items) {
+  const [owners, { order }] = [ownersByTree(plan, items), oracleCurve(items, plan.frame)];
+  return Uint32Array.from(nestTree(plan).parts.flatMap((part) => [...order].filter((item) => owners[item] === part)));
 }
 
 export const subtreesOf = (node) => [node, ...(node.lower ? [node.lower, node.upper].flatMap(subtreesOf) : [])];

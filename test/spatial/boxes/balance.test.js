@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { lattice } from '../../../bench/support/lattice.ts';
 import { balance, evaluate } from '../../../src/entries/index.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
-import { boxParts, brokenGroups, nestTree, ownersByTree, positionRecipes } from '../../support/boxes.js';
+import { boxParts, brokenGroups, nestTree, orderByTree, ownersByTree, positionRecipes } from '../../support/boxes.js';
 
 const boxes = (items, parts, more) => balance(items, { parts, strategy: 'boxes', ...more });
 const cloud = (count, dimensions = 3) => ({
@@ -21,9 +21,7 @@ test('the owners are those of the plan, the metrics those of the owners, and eve
     expect(brokenGroups(plan)).toEqual([]);
     const leaves = nestTree(plan).parts;
     expect(leaves.toSorted((a, b) => a - b)).toEqual([...plan.parts.keys()]);
-    const leafOfEach = Array.from(order, (item) => leaves.indexOf(owners[item]));
-    expect(leafOfEach).toEqual(leafOfEach.toSorted((a, b) => a - b));
-    expect(new Set(order).size).toBe(recipe.count);
+    expect(order).toEqual(orderByTree(plan, items));
     if (typeof parts === 'number') expect(metrics.emptyParts).toBe(Math.max(0, parts - recipe.count));
   };
   fc.assert(fc.property(positionRecipes(0, 200), boxParts(24), check), runs(400));

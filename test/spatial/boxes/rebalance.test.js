@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { lattice } from '../../../bench/support/lattice.ts';
 import { balance, locate, rebalance } from '../../../src/entries/index.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
-import { boxParts, brokenGroups, nestTree, ownersByTree, positionRecipes, subtreesOf } from '../../support/boxes.js';
+import { boxParts, brokenGroups, nestTree, orderByTree, ownersByTree, positionRecipes, subtreesOf } from '../../support/boxes.js';
 import { cloud, weighedBy } from '../../support/rebalance-scenes.js';
 
 const boxes = (items, parts, more) => balance(items, { parts, strategy: 'boxes', ...more });
@@ -96,6 +96,33 @@ test('a tree that has grown deep is rebuilt once load has to move', () => {
   ).toBeLessThanOrEqual(8);
 });
 
+test('a tree as deep as a plan allows stays so, whatever joins it and however little may move', () => {
+  const { items } = lattice([520, 1]);
+  const { plan } = boxes(items, 129);
+  const planes = subtreesOf(nestTree(plan))
+    .filter(({ lower }) => lower)
+    .sort((a, b) => a.cell[0] - b.cell[0]);
+  const chain = planes.flatMap(({ axis, cell, ordinal }, owner) => [{ axis, cell, ordinal }, { owner }]);
+  const check = (groupedFrom, joining, group, maxMoved, heavyItems) => {
+    const old = plan.parts.map((part, index) => (index < groupedFrom ? part : { ...part, group: 'deep' }));
+    const previous = { plan: { ...plan, parts: old, tree: [...chain, { owner: 128 }] } };
+    const parts = [...old, ...Array.from({ length: joining }, (_, index) => ({ id: `new ${index}`, group }))];
+    const loads = Array.from({ length: 520 }, (_, item) => (heavyItems.includes(519 - item) ? 4 : 1));
+    const result = rebalance({ ...items, loads }, { previous, parts, maxMoved });
+    expect(locate(result.plan, items.positions)).toEqual(result.owners);
+    expect(result.moves.share).toBeLessThanOrEqual(maxMoved);
+    if (maxMoved === 1) expect(brokenGroups(result.plan)).toEqual([]);
+  };
+  const changes = [
+    fc.constantFrom(0, 100, 127, 129),
+    fc.constantFrom(0, 1, 3, 140),
+    fc.constantFrom(undefined, 'deep', 'other'),
+    fc.constantFrom(0, 0, 1),
+    fc.array(fc.nat(40), { maxLength: 4 }),
+  ];
+  fc.assert(fc.property(...changes, check), runs(25));
+});
+
 test('items that outgrow the frame get a new one, in which the planes stay where they were', () => {
   const previous = boxes(points, 8);
   const positions = points.positions.map((value) => (value > 0.9 ? value + 3 : value));
@@ -124,9 +151,9 @@ describe('groups', () => {
   test('each stays one box as parts join, leave and change group', () => {
     const check = (recipe, first, second) => {
       const items = makeItems(recipe);
-      const { plan, owners } = rebalance(items, { previous: boxes(items, first), parts: second });
+      const { plan, owners, order } = rebalance(items, { previous: boxes(items, first), parts: second, order: true });
       expect(brokenGroups(plan)).toEqual([]);
-      expect(owners).toEqual(ownersByTree(plan, items));
+      expect([owners, order]).toEqual([ownersByTree(plan, items), orderByTree(plan, items)]);
     };
     fc.assert(fc.property(positionRecipes(0, 150), boxParts(12), boxParts(12), check), runs(150));
   });
