@@ -143,6 +143,9 @@ export interface CurveView {
    * @param starts as for `assign`
    */
   rekey(starts: Float64Array, formulas: KeyFormulas): Awaitable<CurveView>;
-  /** This process's item indices in curve order. */
-  order(): Awaitable<Column<Uint32Array>>;
+  /**
+   * This process's item indices in curve order.
+   * @param firstBy from `assign`, each under 2^24: the items are listed by these first, which ends this view
+   */
+  order(firstBy?: Column<Int32Array>): Awaitable<Column<Uint32Array>>;
 }

@@ -1,4 +1,5 @@
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
+import { type Column, onHost } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
@@ -69,6 +70,18 @@ function assignOwners(workspace: Workspace, starts: Float64Array, rangeOwners: I
 function sortAll(workspace: Workspace): void {
   workspace.kernels.markAll();
   workspace.gatherMarked('sortMarked');
+}
+
+/** All the items by their values, and otherwise in the order given. */
+function countingSort(items: Uint32Array, values: Int32Array): Uint32Array {
+  let largest = 0;
+  for (let item = 0; item < values.length; item++) largest = Math.max(largest, values[item]);
+  const next = new Uint32Array(largest + 2);
+  for (let item = 0; item < values.length; item++) next[values[item] + 1]++;
+  for (let value = 1; value <= largest; value++) next[value] += next[value - 1];
+  const sorted = new Uint32Array(items.length);
+  for (let at = 0; at < items.length; at++) sorted[next[values[items[at]]]++] = items[at];
+  return sorted;
 }
 
 /** Items that are counted into buckets along the curve. A bucket is sorted only when a question touches it. */
@@ -156,9 +169,10 @@ export class CpuView implements CurveView {
     return new CpuView(this.workspace, this.count, this);
   }
 
-  order(): Uint32Array {
+  order(firstBy?: Column<Int32Array>): Uint32Array {
     sortAll(this.workspace);
-    return new Uint32Array(this.workspace.collectShared('writeOrder').buffer);
+    const onCurve = new Uint32Array(this.workspace.collectShared('writeOrder').buffer);
+    return firstBy ? countingSort(onCurve, onHost(firstBy)) : onCurve;
   }
 
   /** The totals and ties of any assignment, with each owner under `partCount`. */

@@ -35,6 +35,7 @@ const CALL_SHADERS = [
   'listLoads',
   'lookUp',
   'assign',
+  'rekeyList',
   'ghostClumps',
   'ghostCopies',
 ] as const;

@@ -2,7 +2,7 @@
 
 import type { OwnerTable } from '../backend/backend.js';
 import { type CheckedItems, isOnDevice } from '../core/backend.js';
-import type { Column, DeviceColumn } from '../core/columns.js';
+import { type Column, DeviceColumn } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
 import { jobOf, uploadColumns } from './columns.js';
@@ -153,9 +153,10 @@ export class Call {
     return { runSlots: new Uint32Array(runSlots), loads };
   }
 
-  order(everything: Listing): Promise<Column<Uint32Array>> {
+  order(everything: Listing, firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
     return this.produce('listItems', Uint32Array, (recorder, kept) => {
       this.recordList(recorder, everything);
+      if (firstBy && this.job.count > 0) this.recordSortBy(recorder, firstBy);
       if (kept) recorder.copy('listItems', kept, this.job.count * 4);
     });
   }
@@ -286,6 +287,15 @@ export class Call {
       stages.recordListAll(recorder, this.job);
     }
     stages.recordSort(recorder, listing.length);
+  }
+
+  /** Sorts the list of all items again, by a column. */
+  private recordSortBy(recorder: Recorder, column: Column<Int32Array>): void {
+    const { count } = this.job;
+    if (!(column instanceof DeviceColumn)) recorder.workspace.upload('owners', column);
+    const assigned = column instanceof DeviceColumn ? (column.binding as Source) : 'owners';
+    recorder.stage('keys', (dispatch) => dispatch(SHADERS.rekeyList, 'rekeyList', groupsFor(count), { assigned }));
+    stages.recordSort(recorder, count);
   }
 
   /** Fills `cutKeys` and `cutItems`, and gives the number of cuts there, which is never 0. */

@@ -106,8 +106,8 @@ export class GpuCurveView implements CurveView {
     return new GpuCurveView(this.call, await this.call.rekey(this.cutsAt(starts.subarray(1)), formulas));
   }
 
-  order(): Promise<Column<Uint32Array>> {
-    return this.call.order(this.listingOf([0, this.lastBucket]));
+  order(firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
+    return this.call.order(this.listingOf([0, this.lastBucket]), firstBy);
   }
 
   private firstBucketTo(load: number): number {

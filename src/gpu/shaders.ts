@@ -22,6 +22,7 @@ import movePairs from '../../shaders/move-pairs.wgsl?raw';
 import placeCandidates from '../../shaders/place-candidates.wgsl?raw';
 import previousOwners from '../../shaders/previous-owners.wgsl?raw';
 import radixSort from '../../shaders/radix-sort.wgsl?raw';
+import rekeyList from '../../shaders/rekey-list.wgsl?raw';
 import sample from '../../shaders/sample.wgsl?raw';
 import scan from '../../shaders/scan.wgsl?raw';
 import summary from '../../shaders/summary.wgsl?raw';
@@ -56,6 +57,7 @@ export const SHADERS = {
   placeCandidates: defineShader(placeCandidates, 'runningLoads', 'runningCounts'),
   choose: defineShader(choose),
   assign: defineShader(assign, 'boundaryKeys', 'boundaryItems'),
+  rekeyList: defineShader(rekeyList, 'assigned'),
   writeOwners: defineShader(writeOwners, 'assigned'),
   // Rebalancing resident items.
   countOutside: defineShader(countOutside),

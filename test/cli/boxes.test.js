@@ -10,14 +10,10 @@ test('boxes are cut, split, drawn, located and rebalanced from the command', () 
   const report = JSON.parse(run(`balance in.csv -p 4 --no-load --strategy boxes --json ${outputs}`).stdout);
   expect(report).toMatchObject({ strategy: 'boxes', partLoads: [24, 24, 24, 24] });
   expect(read('first.part')).toBe(rows.map((_, row) => `${Math.floor((row % 24) / 6)}\n`).join(''));
-  expect(
-    read('parts/part-1.csv')
-      .trim()
-      .split('\n')
-      .slice(1)
-      .map((row) => row.replace(/,1$/, ''))
-      .sort(),
-  ).toEqual(rows.filter((_, row) => Math.floor((row % 24) / 6) === 1).sort());
+  run('balance in.csv -p 1 --no-load --split curve');
+  const rowsIn = (file) => read(file).match(/^\d+,\d+,\d/gm);
+  const inSecondBox = rowsIn('curve/part-0.csv').filter((row) => Math.floor(Number.parseInt(row, 10) / 6) === 1);
+  expect([inSecondBox.length, rowsIn('parts/part-1.csv')]).toEqual([24, inSecondBox]);
   expect(read('parts.svg')).toContain('96 items in 4 parts');
 
   expect(run('locate in.csv --plan plan.json --out located.part').status).toBe(0);

@@ -46,6 +46,7 @@ describeGpu('resident items get the results of the CPU', () => {
     ['the count as a second cost', { ...flat, secondLoads: 'count' }, { parts: 6, secondTolerance: 1.01 }],
     ['no load', cloud('zeros of both signs', 2, 'all zero'), { parts: 5 }],
     ['no items', none, { parts: 3 }],
+    ['boxes of no items, with the order', none, { parts: 3, strategy: 'boxes', order: true }],
   ])('balance: %s', (_, items, options) =>
     checkResidentBalance(balancer, device, items, options, balance(items, options)),
   );
@@ -61,7 +62,7 @@ describeGpu('resident items get the results of the CPU', () => {
     ['a hot spot, with new items', flat, heavier, { owners: someNew }],
     ['by the plan alone, capped', flat, heavier, { owners: () => undefined, maxMoved: 0.02 }],
     ['a second cost', flat, twoCosts, {}],
-    ['boxes', flat, heavier, { strategy: 'boxes' }],
+    ['boxes, with the order', flat, heavier, { strategy: 'boxes', order: true }],
     [
       'boxes, by the plan alone, with a part fewer',
       flat,

@@ -68,6 +68,19 @@ describeMpi('MPICH', (family) => {
     ]);
   });
 
+  test('splits boxes with their rows in the order that one process gives them', async () => {
+    const rows = Array.from({ length: 400 }, (_, row) => `${row},${row % 20},${Math.floor(row / 20)},1\n`);
+    const shards = [0, 1].map((rank) => rows.filter((_, row) => row % 2 === rank));
+    const { cwd, read } = folderWith(
+      Object.fromEntries(shards.map((own, rank) => [`shard-${rank}.csv`, HEADER + own.join('')])),
+    );
+    const flags = '--parts 2 --strategy boxes --split';
+    execFileSync(process.execPath, [cli, ...`balance shard-0.csv shard-1.csv ${flags} one`.split(' ')], { cwd });
+    await mpiexec(family, 2, [cli, ...`balance shard-{rank}.csv --mpi ${flags} parts-{rank}`.split(' ')], { cwd });
+    const idsIn = (folder) => read(`${folder}/part-1.csv`).match(/^\d+/gm);
+    for (const rank of [0, 1]) expect(idsIn(`parts-${rank}`)).toEqual(idsIn('one').filter((id) => id % 2 === rank));
+  });
+
   test('balances two costs as one process does, and rebalances by the tolerance in the plan', async () => {
     const { cwd, read } = folderWith(GOOD);
     const flags = '--load x --second-load load --second-tolerance 1.2 --json';

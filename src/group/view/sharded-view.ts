@@ -216,7 +216,7 @@ export class ShardedView implements CurveView {
     });
   }
 
-  async order(): Promise<Column<Uint32Array>> {
-    return this.local.order();
+  async order(firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
+    return this.local.order(firstBy);
   }
 }

@@ -49,7 +49,7 @@ class EqualLoadsView implements CurveView {
   keysAt: CurveView['keysAt'] = (curveIndices) => this.inner.keysAt(curveIndices);
   assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
   rekey: CurveView['rekey'] = (starts, formulas) => this.inner.rekey(starts, formulas);
-  order: CurveView['order'] = () => this.inner.order();
+  order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 }
 
 /** The same answers as the view's, without asking it about loads that are all equal. */

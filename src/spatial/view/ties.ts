@@ -238,7 +238,7 @@ export class TiedView implements CurveView {
   /** Gives a view of the single items. */
   rekey: CurveView['rekey'] = (starts, formulas) =>
     runEagerly(this.atItems(starts, (cuts) => this.inner.rekey(cuts, formulas)));
-  order: CurveView['order'] = () => this.inner.order();
+  order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   private fromInner(curveIndex: number): number {
     const { starts, ends, foldedAt } = this;

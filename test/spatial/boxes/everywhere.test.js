@@ -28,10 +28,14 @@ test('several threads cut the boxes that one does', async () => {
   const balancer = await createBalancer({ backend: 'cpu', threads: 4 });
   const [items, options] = [
     makeItems({ ...SAMPLED, count: 150_000, loads: 'small' }),
-    { parts: 50, strategy: 'boxes' },
+    { parts: 50, strategy: 'boxes', order: true },
   ];
   const [shared, alone] = [await balancer.balance(items, options), balance(items, options)];
-  expect([shared.plan, shared.owners.join()]).toEqual([alone.plan, alone.owners.join()]);
+  expect([shared.plan, shared.owners.join(), shared.order.join()]).toEqual([
+    alone.plan,
+    alone.owners.join(),
+    alone.order.join(),
+  ]);
   balancer.destroy();
 });
 
@@ -69,7 +73,7 @@ testGpu('the GPU rebalances boxes as the CPU does', async () => {
 
 test('a group rebalances boxes as one process does', async () => {
   const check = async ({ items, options }) => {
-    const { owners, plan, metrics, moves } = rebalance(items, options);
+    const { owners, plan, metrics, moves, order } = rebalance(items, { ...options, order: true });
     const first = Math.floor(owners.length / 3);
     const shards = shardsOf(items, [first, 0, owners.length - first]);
     const starts = [0, first, first, owners.length];
@@ -77,12 +81,16 @@ test('a group rebalances boxes as one process does', async () => {
       const own = options.previous.owners?.slice(starts[group.rank], starts[group.rank + 1]);
       return shardedRebalance(group, shards[group.rank], {
         ...options,
+        order: true,
         previous: { ...options.previous, owners: own },
       });
     });
     expect(results.flatMap((result) => [...result.owners])).toEqual([...owners]);
-    for (const result of results)
+    for (const [rank, result] of results.entries()) {
       expect([result.plan, result.metrics, result.moves.share]).toEqual([plan, metrics, moves.share]);
+      const own = order.filter((item) => starts[rank] <= item && item < starts[rank + 1]);
+      expect(result.order).toEqual(own.map((item) => item - starts[rank]));
+    }
   };
   await fc.assert(fc.asyncProperty(changes, check), runs(20));
 });

@@ -4,7 +4,15 @@ import { describe, expect, test } from 'vitest';
 import { lattice } from '../../../bench/support/lattice.ts';
 import { balance, locate, rebalance } from '../../../src/entries/index.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
-import { boxParts, brokenGroups, nestTree, orderByTree, ownersByTree, positionRecipes, subtreesOf } from '../../support/boxes.js';
+import {
+  boxParts,
+  brokenGroups,
+  nestTree,
+  orderByTree,
+  ownersByTree,
+  positionRecipes,
+  subtreesOf,
+} from '../../support/boxes.js';
 import { cloud, weighedBy } from '../../support/rebalance-scenes.js';
 
 const boxes = (items, parts, more) => balance(items, { parts, strategy: 'boxes', ...more });
