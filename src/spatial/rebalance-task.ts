@@ -23,6 +23,7 @@ function* rebalanceJob(job: Job) {
     ? rebalanceInBoxes(job, plan, outside)
     : rebalanceOnCurve(job, plan, outside);
   if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, job.items, job.loaded.survey);
+  if (plan.sphere) result.plan.sphere = true;
   const isEven = isTolerated(result.metrics, tolerance, secondTolerance);
   return {
     ...result,

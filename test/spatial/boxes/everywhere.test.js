@@ -8,7 +8,7 @@ import { boxParts, positionRecipes, positionShapes } from '../../support/boxes.j
 import { device, testGpu } from '../../support/gpu.js';
 import { onRanks } from '../../support/group.js';
 import { IN_BOXES, scenes } from '../../support/rebalance-scenes.js';
-import { joinResults, shardedRecipes, shardsOf } from '../../support/shards.js';
+import { joinResults, shardedRecipes, shardsOf, withoutPlacement } from '../../support/shards.js';
 
 const anywhere = { backend: expect.any(String), backendReason: expect.any(String) };
 const SAMPLED = { count: 70_000, places: 'a dense core', loads: 'heavy tail', seed: 1 };
@@ -87,7 +87,7 @@ test('a group rebalances boxes as one process does', async () => {
     });
     expect(results.flatMap((result) => [...result.owners])).toEqual([...owners]);
     for (const [rank, result] of results.entries()) {
-      expect([result.plan, result.metrics, result.moves.share]).toEqual([plan, metrics, moves.share]);
+      expect([withoutPlacement(result.plan), result.metrics, result.moves.share]).toEqual([plan, metrics, moves.share]);
       const own = order.filter((item) => starts[rank] <= item && item < starts[rank + 1]);
       expect(result.order).toEqual(own.map((item) => item - starts[rank]));
     }
