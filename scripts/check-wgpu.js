@@ -1,22 +1,14 @@
 // npm run test:wgpu [-- MAX_ITEMS]: the CPU = GPU checks, with the browser build, on wgpu, which is Firefox's WebGPU too.
 // Deno brings wgpu. It is no dev dependency, because only this needs its 100 MB.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// Since it is at hand, the command is run in it too, and in Bun.
+import { spawnSync } from 'node:child_process';
 import { build } from 'vite';
+import { checkRuntimes, fromRoot, installed } from './check-runtimes.js';
 
-const DENO_VERSION = '2.9.6';
-
-/** @type {(path: string) => string} */
-const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-const prefix = fromRoot(`.cache/deno-${DENO_VERSION}`);
-const deno = `${prefix}/node_modules/.bin/deno`;
+const deno = installed('deno', '2.9.6', '.bin/deno');
 const outDir = fromRoot('.cache/wgpu-checks');
 
-if (!existsSync(deno)) {
-  const flags = ['--no-save', '--no-audit', '--no-fund', '--ignore-scripts'];
-  execFileSync('npm', ['install', '--prefix', prefix, ...flags, `deno@${DENO_VERSION}`], { stdio: 'inherit' });
-}
+checkRuntimes(deno);
 await build({
   root: fromRoot(''),
   configFile: false,

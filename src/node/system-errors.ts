@@ -1,10 +1,9 @@
 // The system's complaints about files, in words.
-import { getSystemErrorMap } from 'node:util';
 import { CurvecutError, messageOf } from '../core/errors.js';
 
-/** 'no such file or directory', without Node's code and call. */
+/** 'no such file or directory', without the code and the call. Older Denos and Buns lack `getSystemErrorMap`. */
 export function systemMessage(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+  return messageOf(error).replace(/^[A-Z\d]+: ([^,]+), .*/s, '$1');
 }
 
 export function unreadable(name: string, cause: unknown): CurvecutError {
