@@ -48,7 +48,7 @@ export function extentWithin(positions: Positions, within: Box): Box | null {
   return min[0] <= max[0] ? { min, max } : null;
 }
 
-function countOutside(positions: Positions, boxes: Box[]): Float64Array {
+export function countOutside(positions: Positions, boxes: Box[]): Float64Array {
   const counts = new Float64Array(boxes.length);
   boxes.forEach(({ min, max }, box) => {
     const last = min.length - 1;

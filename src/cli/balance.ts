@@ -1,36 +1,30 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CurvecutError } from '../core/errors.js';
 import { shardedBalance } from '../entries/group.js';
-import type { BalanceOptions, Box, PositionedItems, Strategy, Ties } from '../entries/index.js';
+import type { Box, PositionedItems, Result, Strategy, Ties } from '../entries/index.js';
 import { type Dataset, readItems } from '../entries/io.js';
-import { checkOutputs } from './check-outputs.js';
 import { compareStrategies, STRATEGIES } from './compare.js';
 import { readInput, readOptionsOf } from './input.js';
-import { mpiOption, runOnRanks } from './mpi.js';
-import { addNodeOptions, type NodeFlags, partsFromNodeFlags } from './nodes-options.js';
+import { runOnRanks } from './mpi.js';
+import { addNodeOptions, partsFromNodeFlags } from './nodes-options.js';
 import {
   addBackendOptions,
   addInputOptions,
   addPartOptions,
   addResultOptions,
-  type BackendFlags,
-  type InputFlags,
-  type OutputFlags,
-  type PartFlags,
+  mpiOption,
   parseBox,
+  tiesOption,
 } from './options.js';
-import { resultSection } from './report.js';
-import { runJob } from './run.js';
+import { type CommandJob, type Flags, runJob } from './run.js';
 import { generateSample } from './sample.js';
-import { tiesOption } from './ties-option.js';
 
-export interface BalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, BackendFlags {
+interface BalanceFlags extends Flags {
   strategy: Strategy;
   ties?: Ties;
   bounds?: Box;
   periodic?: boolean[] | false;
   compare?: boolean;
-  mpi?: boolean;
 }
 
 const SAMPLE_PARTS = 16;
@@ -71,45 +65,28 @@ function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: Ba
   return { ...items, bounds, periodic: periodic ? periodic.slice(0, items.dimensions) : undefined };
 }
 
-async function optionsOf(flags: BalanceFlags, defaultParts?: number): Promise<BalanceOptions> {
+async function balanceJob(flags: BalanceFlags, defaultParts?: number): Promise<CommandJob<Result>> {
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? defaultParts;
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
   const { strategy, ties, secondTolerance } = flags;
-  return { parts, strategy, ties, secondTolerance, order: flags.split !== undefined };
+  const options = { parts, strategy, ties, secondTolerance, order: flags.split !== undefined };
+  return {
+    name: 'balance',
+    read: (paths, signal) => readInput(paths, flags, signal),
+    itemsOf: (data) => itemsWithin(data, flags),
+    compute: ({ items, balancer, group }) =>
+      group ? shardedBalance(group, items, { ...options, balancer }) : balancer.balance(items, options),
+    describe: async (_, { items, balancer }) =>
+      flags.compare ? [await compareStrategies(balancer, items, options)] : [],
+  };
 }
 
-function balanceOnRanks(files: string[], flags: BalanceFlags): Promise<void> {
-  return runOnRanks(files, flags, async () => {
-    const options = await optionsOf(flags);
-    return {
-      name: 'balance',
-      read: (paths, signal) => readInput(paths, flags, signal),
-      itemsOf: (data) => itemsWithin(data, flags),
-      compute: (group, items, balancer) => shardedBalance(group, items, { ...options, balancer }),
-    };
-  });
-}
-
-async function balanceFile(files: string[], flags: BalanceFlags): Promise<void> {
-  if (flags.mpi) return balanceOnRanks(files, flags);
-  const file = files.at(0);
-  const options = await optionsOf(flags, file === undefined ? SAMPLE_PARTS : undefined);
-  if (file === undefined)
-    console.error('note: no file was named, so this is a generated sample; - reads standard input');
-  const { compare } = flags;
-  checkOutputs(files, flags, [flags.nodes]);
-  await runJob(
-    {
-      name: 'balance',
-      read: () => (file === undefined ? readItems(generateSample(), readOptionsOf(flags)) : readInput(files, flags)),
-      compute: (balancer, data) => balancer.balance(itemsWithin(data, flags), options),
-      describe: async (result, data, balancer) => [
-        resultSection(result, data),
-        ...(compare ? [await compareStrategies(balancer, itemsWithin(data, flags), options)] : []),
-      ],
-    },
-    flags,
-  );
+async function balanceFiles(files: string[], flags: BalanceFlags): Promise<void> {
+  if (flags.mpi) return runOnRanks(files, flags, () => balanceJob(flags));
+  if (files.length > 0) return runJob(files, flags, await balanceJob(flags));
+  const job = await balanceJob(flags, SAMPLE_PARTS);
+  console.error('note: no file was named, so this is a generated sample; - reads standard input');
+  return runJob(files, flags, { ...job, read: () => readItems(generateSample(), readOptionsOf(flags)) });
 }
 
 export function addBalanceCommand(program: Command): void {
@@ -124,7 +101,7 @@ export function addBalanceCommand(program: Command): void {
       'CSV, TSV, .xyz, Parquet, Arrow, GeoJSON, JSON records, a LAMMPS dump or .npy, gzipped or not; several files, or a folder, are one table; - is standard input; with none, a generated sample',
     )
     .addHelpText('after', EXAMPLES)
-    .action(balanceFile);
+    .action(balanceFiles);
   addPartOptions(command)
     .addOption(
       new Option('--strategy <name>', 'how to cut: along the curve, or into one box a part')

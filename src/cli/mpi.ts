@@ -1,8 +1,7 @@
 // --mpi: each rank reads and writes its own files, and rank 0 speaks for all.
-import { Option } from 'commander';
 import { CurvecutError, describe } from '../core/errors.js';
 import type { Group } from '../entries/group.node.js';
-import type { Balancer, Box, Items, Result } from '../entries/index.js';
+import type { Box, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import { GroupError } from '../group/messaging/errors.js';
 import { Member } from '../group/messaging/group.js';
@@ -10,29 +9,13 @@ import { checkAgreement, type Settings } from '../group/messaging/session.js';
 import { foldName } from '../io/column-names.js';
 import { originOf } from '../io/dataset.js';
 import { extentOf, fitToExtent } from '../io/item-extent.js';
-import type { InputPaths } from './input.js';
+import { checkSameCrs } from '../io/reading.js';
 import { listInputs } from './list-inputs.js';
 import { inputsOn, outputsOn, type RankInputs } from './mpi-files.js';
 import { inGroup } from './mpi-group.js';
-import type { NodeFlags } from './nodes-options.js';
-import type { BackendFlags, InputFlags, OutputFlags } from './options.js';
 import { type Outputs, stageOutputs } from './outputs.js';
 import { printReport, resultSection, type Section, Stopwatch } from './report.js';
-import { openBalancer } from './run.js';
-
-type Flags = InputFlags & OutputFlags & NodeFlags & BackendFlags;
-
-export interface RankJob<R extends Result> {
-  /** What the report calls the computing step. */
-  name: string;
-  /** A file that no output but the plan may replace. */
-  previousPlan?: string;
-  read(paths: InputPaths, signal: AbortSignal): Promise<Dataset>;
-  itemsOf(data: Dataset): Items;
-  compute(group: Group, items: Items, balancer: Balancer): Promise<R>;
-  /** What the report has beyond the result's own section. Every rank calls it. */
-  describe?(group: Group, result: R): Promise<Section>;
-}
+import { type CommandJob, computeJob, type Flags, openContext } from './run.js';
 
 /** Ends all ranks, with some advice, if two differ in a setting. */
 async function checkAlike(group: Group, settings: Settings, advice: string): Promise<void> {
@@ -42,6 +25,11 @@ async function checkAlike(group: Group, settings: Settings, advice: string): Pro
     if (!(error instanceof GroupError && error.code === 'GROUP_MISMATCH')) throw error;
     throw new GroupError(error.code, `${error.message}; ${advice}`, error.rank);
   }
+}
+
+/** The value of the lowest rank that has one. */
+export async function firstGiven<T>(group: Group, value: T | undefined): Promise<T | undefined> {
+  return (await group.allReduce([value], (left, right) => [left[0] ?? right[0]]))[0];
 }
 
 /** Each rank chooses columns from its own file. If only the first piece of a file has the header, they may differ. */
@@ -80,9 +68,7 @@ function tallyOf(data: Dataset, result: Result, outputs: Outputs): Tally {
     rows: data.rows,
     skipped: data.skippedRows.length,
     notices: [...data.notices, ...outputs.notices].map((notice) => `${data.name}: ${notice}`),
-    warnings: explainResult(data, result).warnings.map(
-      (text) => `${data.name}: ${text}, widened to hold the other shards`,
-    ),
+    warnings: explainResult(data, result).warnings.map((text) => `${data.name}: ${text}`),
     partFiles: outputs.partFiles,
   };
 }
@@ -101,7 +87,7 @@ function report(
   group: Group,
   inputs: RankInputs,
   flags: Flags,
-  run: { data: Dataset; result: Result; section?: Section; tally: Tally; stopwatch: Stopwatch },
+  run: { data: Dataset; result: Result; sections: Section[]; tally: Tally; stopwatch: Stopwatch },
 ): void {
   const { size } = group;
   const { rows, skipped, notices, warnings, partFiles } = run.tally;
@@ -119,7 +105,7 @@ function report(
       sections: [
         { json: { ranks: size }, lines: [['ranks', String(size)]], warnings },
         resultSection(run.result),
-        ...(run.section ? [run.section] : []),
+        ...run.sections,
       ],
     },
     flags,
@@ -130,7 +116,7 @@ async function runShard<R extends Result>(
   group: Group,
   names: string[],
   flags: Flags,
-  job: RankJob<R>,
+  job: CommandJob<R>,
   signal: AbortSignal,
 ): Promise<void> {
   // Work done as a call on the group shows the others that this rank is alive, and a failure reaches them at once.
@@ -148,18 +134,16 @@ async function runShard<R extends Result>(
   const data = await together('reading', () => stopwatch.time('read', () => job.read(paths, signal)));
   await checkSameColumns(group, data, flags);
   await checkSameSnapshot(group, data);
+  // A shard with no rows has no say in the coordinate system, but its plan must have the others'.
+  const ownCrs = data.rows > 0 ? data.reading.crs : undefined;
+  const crs = await firstGiven(group, ownCrs);
+  await together('comparing', async () => checkSameCrs(data.name, ownCrs, 'another shard', crs));
+  data.reading.crs = crs ?? data.reading.crs;
   const extent = await group.allReduce(extentOf(data), joinBoxes);
   await together('fitting', async () => fitToExtent(data, () => extent));
-  const { items, balancer, reason } = await together('preparing', async () => ({
-    items: job.itemsOf(data),
-    // The launcher has shared the cores out already.
-    ...(await openBalancer(data, { ...flags, threads: flags.threads ?? 1 })),
-  }));
-  const result = await stopwatch
-    .time(job.name, () => job.compute(group, items, balancer))
-    .finally(() => balancer.destroy());
-  result.backendReason = reason ?? result.backendReason;
-  const section = await job.describe?.(group, result);
+  // The launcher has shared the cores out already.
+  const context = await together('preparing', () => openContext(job, data, { threads: 1, ...flags }));
+  const { result, sections } = await computeJob(job, { ...context, group }, stopwatch);
 
   const outputs = await stopwatch.time('write', () => together('writing', () => stageOutputs(data, result, ownFlags)));
   await outputs.staging.commit(async (putInPlace) => {
@@ -169,22 +153,18 @@ async function runShard<R extends Result>(
     await barrier();
   });
   const tally = await group.allReduce(tallyOf(data, result, outputs), addTallies);
-  if (group.rank === 0) report(group, inputs, flags, { data, result, section, tally, stopwatch });
+  if (group.rank === 0) report(group, inputs, flags, { data, result, sections, tally, stopwatch });
 }
 
 /** @param prepare gives the job; what it refuses is reported once */
 export function runOnRanks<R extends Result>(
   files: string[],
   flags: Flags,
-  prepare: () => Promise<RankJob<R>>,
+  prepare: () => Promise<CommandJob<R>>,
 ): Promise<void> {
-  const checkAndPrepare = async (): Promise<RankJob<R>> => {
+  const checkAndPrepare = async (): Promise<CommandJob<R>> => {
     if (files.length === 0) throw new CurvecutError('INVALID_OPTION', "--mpi needs files, such as 'shard-{rank}.csv'");
     return prepare();
   };
   return inGroup(checkAndPrepare, (group, job, signal) => runShard(group, files, flags, job, signal));
-}
-
-export function mpiOption(): Option {
-  return new Option('--mpi', "under mpiexec: share the files among the ranks, or name each rank's with {rank}");
 }

@@ -17,7 +17,7 @@ import { findLauncher } from '../node/mpi-launcher.js';
 import { readJson } from './input.js';
 import { parseNumber } from './options.js';
 import { printable } from './report.js';
-import { nameOf } from './streams.js';
+import { nameOf, naming } from './streams.js';
 
 const CALCULATORS = { dominant: dominantCalculator, default: defaultCalculator };
 /** YARN's smallest container. */
@@ -81,19 +81,11 @@ function remark({ mpi }: NodeFlags, text: string): void {
   if (!(mpi && findLauncher()?.rank)) console.error(printable(text));
 }
 
-async function readNodeFile(file: string, { partitionLabel, tolerate }: NodeFlags): Promise<NodeFile> {
-  const json = await readJson(file);
-  try {
-    return parseNodes(json, { partitionLabel, tolerate: tolerate?.split(',').map((key) => key.trim()) });
-  } catch (error) {
-    if (!(error instanceof CurvecutError)) throw error;
-    throw new CurvecutError(error.code, `${nameOf(file)}: ${error.message}`, { cause: error });
-  }
-}
-
 export async function rankNodeFile(file: string, flags: NodeFlags): Promise<RankedFile> {
-  const { calculator = 'dominant', comparators, partition, maxNodes, partPer } = flags;
-  const { format, nodes, excluded, ignoredFields, units } = await readNodeFile(file, flags);
+  const { calculator = 'dominant', comparators, partition, maxNodes, partPer, partitionLabel } = flags;
+  const json = await readJson(file);
+  const options = { partitionLabel, tolerate: flags.tolerate?.split(',').map((key) => key.trim()) };
+  const { format, nodes, excluded, ignoredFields, units } = naming(file, () => parseNodes(json, options));
   const text = flags.demand ?? (partPer === undefined ? DEFAULT_DEMAND : undefined);
   const demand = demandOf({ partPer, demand: text === undefined ? undefined : parseDemand(text, units) });
   for (const field of ignoredFields) {

@@ -1,6 +1,6 @@
 // The options that several commands share, and the parsing of their values.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { BalancerOptions, Box, Parts } from '../entries/index.js';
+import type { BalancerOptions, Box, PlanPart } from '../entries/index.js';
 import type { OutputFormat, ReadOptions } from '../entries/io.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/formats.js';
 import { STANDARD_STREAM } from './streams.js';
@@ -22,7 +22,7 @@ export interface OutputFlags {
 
 export interface PartFlags {
   parts?: number;
-  shares?: Parts;
+  shares?: (PlanPart & { isNamed: boolean })[];
 }
 
 export type BackendFlags = Pick<BalancerOptions, 'backend' | 'threads'>;
@@ -39,7 +39,7 @@ function parseCount(text: string): number {
   return Number(text);
 }
 
-function parseShares(text: string): Parts {
+function parseShares(text: string): PartFlags['shares'] {
   return text.split(',').map((entry, index) => {
     const at = entry.lastIndexOf('=');
     // The group follows the share, since an id may itself hold an @.
@@ -48,7 +48,7 @@ function parseShares(text: string): Parts {
     const expectation = 'shares such as 1,1,2 or small=1,large=2 or, in groups, a=1@node1,b=1@node1';
     if (rest.length > 0 && group === '') throw new InvalidArgumentError(`Expected ${expectation}.`);
     const id = at < 0 ? String(index) : entry.slice(0, at).trim();
-    return { id, share: parseNumber(amount, expectation), ...(group && { group }) };
+    return { id, share: parseNumber(amount, expectation), isNamed: at >= 0, ...(group && { group }) };
   });
 }
 
@@ -92,6 +92,15 @@ const DELIMITER_NAMES = new Map([
   ['comma', ','],
   ['semicolon', ';'],
 ]);
+
+export const mpiOption = (): Option =>
+  new Option('--mpi', "under mpiexec: share the files among the ranks, or name each rank's with {rank}");
+
+export const tiesOption = (byDefault: string): Option =>
+  new Option('--ties <rule>', `whether rows on one spot may have different owners (default: ${byDefault})`).choices([
+    'split',
+    'together',
+  ]);
 
 export function addPartOptions(command: Command): Command {
   return command
@@ -147,7 +156,7 @@ export function addOutputOptions(command: Command): Command {
       parseTarget,
     )
     .addOption(new Option('--out-format <name>', 'the format, whatever the extension').choices(OUTPUT_FORMATS))
-    .option('--owner-column <name>', '(default: owner)')
+    .option('--owner-column <name>', "(default: the plan's, or owner)")
     .option('--overwrite-owner', 'replace an owner column that the input already has')
     .option('--no-escape-formulas', 'leave CSV text that a spreadsheet would run as it is')
     .option('--force', 'let --out replace the input, and --split an earlier split')

@@ -109,7 +109,7 @@ export async function stageOutputs(
           ),
         );
       }
-      if (plan !== undefined) await staging.addFile(plan, [planText(assignment.plan, data)]);
+      if (plan !== undefined) await staging.addFile(plan, [planText(assignment.plan, data, flags)]);
       if (plot !== undefined) {
         await staging.addFile(plot, [
           plotSvg(data.reading.sphere ? data.coordinates : data.items, assignment, {

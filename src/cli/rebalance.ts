@@ -2,36 +2,32 @@ import type { Command } from 'commander';
 import { describe, expected } from '../core/errors.js';
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import { shardedRebalance } from '../entries/group.js';
-import type { Plan, RebalanceOptions, RebalanceResult, Ties } from '../entries/index.js';
-import { type Dataset, readOwners } from '../entries/io.js';
-import { checkOutputs } from './check-outputs.js';
-import { type InputPaths, readInput } from './input.js';
-import { mpiOption, runOnRanks } from './mpi.js';
-import { addNodeOptions, type NodeFlags, partsFromNodeFlags } from './nodes-options.js';
+import type { Parts, Plan, RebalanceResult, Ties } from '../entries/index.js';
+import { readOwners } from '../entries/io.js';
+import { ownerColumnOf } from '../io/owners.js';
+import { checkSomeIdSurvives } from '../spatial/rebalancing/options.js';
+import { firstGiven, runOnRanks } from './mpi.js';
+import { addNodeOptions, partsFromNodeFlags } from './nodes-options.js';
 import {
   addBackendOptions,
   addInputOptions,
   addPartOptions,
   addResultOptions,
-  type BackendFlags,
-  type InputFlags,
-  type OutputFlags,
-  type PartFlags,
+  mpiOption,
   parseNumber,
+  tiesOption,
 } from './options.js';
-import { type Lines, resultSection, type Section } from './report.js';
-import { runJob } from './run.js';
-import { checkDimensions, readPlan } from './saved-plan.js';
-import { tiesOption } from './ties-option.js';
+import type { Lines, Section } from './report.js';
+import { type CommandJob, type Flags, runJob } from './run.js';
+import { readPlan, readUnderPlan } from './saved-plan.js';
 
-interface RebalanceFlags extends InputFlags, OutputFlags, PartFlags, NodeFlags, BackendFlags {
+interface RebalanceFlags extends Flags {
   previous: string;
   previousColumn?: string;
   tolerance?: number;
   target?: number;
   ties?: Ties;
   maxMoved?: number;
-  mpi?: boolean;
 }
 
 const LIMITS = { 'heavy-items': 'heavy items keep', 'max-moved': '--max-moved keeps' };
@@ -54,10 +50,10 @@ function parseShare(text: string): number {
 /** How many items take each route, which is `from * parts + to`. */
 type RouteCounts = Map<number, number>;
 
-function countRoutes({ moves, plan }: RebalanceResult): RouteCounts {
+function countRoutes({ moves, parts }: RebalanceResult): RouteCounts {
   const counts: RouteCounts = new Map();
   for (const [at, from] of moves.from.entries()) {
-    const route = from * plan.parts.length + moves.to[at];
+    const route = from * parts.length + moves.to[at];
     counts.set(route, (counts.get(route) ?? 0) + 1);
   }
   return counts;
@@ -74,13 +70,13 @@ function movesSection(
   previous: Plan,
   column: string | undefined,
 ): Section {
-  const { moves, limitedBy, reframed, outside, plan, secondPartLoads } = result;
+  const { moves, limitedBy, reframed, outside, parts, secondPartLoads } = result;
   const count = [...counts.values()].reduce((sum, items) => sum + items, 0);
   const transfers = [...counts]
     .sort(([a], [b]) => a - b)
     .map(([route, items]) => ({
-      from: previous.parts[Math.floor(route / plan.parts.length)]?.id,
-      to: plan.parts[route % plan.parts.length].id,
+      from: previous.parts[Math.floor(route / parts.length)]?.id,
+      to: parts[route % parts.length].id,
       items,
     }));
   const basis = column === undefined ? 'the previous plan' : `column ${describe(column)}`;
@@ -103,88 +99,63 @@ function movesSection(
   };
 }
 
-function ownerColumnsOf({ ownerColumn = 'owner', previousColumn = ownerColumn }: RebalanceFlags) {
-  return { ownerColumn, previousColumn, isReplacing: previousColumn === ownerColumn };
+/** Undefined keeps the plan's parts. */
+async function partsOf(flags: RebalanceFlags, plan: Plan): Promise<Parts | undefined> {
+  const { parts, shares } = flags;
+  const unnamed = parts ?? (shares?.some(({ isNamed }) => isNamed) ? undefined : shares?.length);
+  const [{ id, share, group }] = plan.parts;
+  const advice = `list every id, as in --shares ${id}=${share}${group ? `@${group}` : ''},...,new=1, or pass --nodes`;
+  if (unnamed !== undefined) checkSomeIdSurvives(plan.parts, unnamed, advice);
+  return (await partsFromNodeFlags(flags)) ?? shares ?? parts;
 }
 
-/** The steps that are the same in one process and on each of many ranks. */
-async function prepareSteps(flags: RebalanceFlags) {
-  const { tolerance, target, ties, maxMoved, split, out } = flags;
-  const { ownerColumn, previousColumn, isReplacing } = ownerColumnsOf(flags);
-  const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts;
+async function rebalanceJob(flags: RebalanceFlags): Promise<CommandJob<RebalanceResult>> {
+  const { tolerance, target, ties, maxMoved, split, out, previousColumn } = flags;
   const plan = await readPlan(flags.previous);
+  const parts = await partsOf(flags, plan);
+  const ownerColumn = ownerColumnOf(plan.reading, flags);
+  // Where the output's column gets a new name, the owners are still in the one that the plan remembers.
+  const candidates = previousColumn === undefined ? [ownerColumn, plan.reading?.ownerColumn] : [previousColumn];
+  flags.overwriteOwner ||= candidates[0] === ownerColumn;
   let owners: Int32Array | undefined;
+  let foundColumn: string | undefined;
   let secondTolerance: number | undefined;
   return {
-    async read(paths: InputPaths, signal?: AbortSignal): Promise<Dataset> {
-      const data = await readInput(paths, { ...flags, reading: plan.reading }, signal);
-      checkDimensions(data, plan);
+    name: 'rebalance',
+    previousPlan: flags.previous,
+    async read(paths, signal) {
+      const data = await readUnderPlan(plan, paths, flags, signal);
       ({ secondTolerance } = data.reading);
-      owners = await readOwners(data, plan, previousColumn);
-      if (!owners && flags.previousColumn !== undefined) {
-        throw expected('INVALID_OPTION', '--previous-column', `a column of ${data.name}`, previousColumn);
+      for (const column of candidates) {
+        if (owners || column === undefined) continue;
+        owners = await readOwners(data, plan, column);
+        foundColumn = owners && column;
       }
-      return data;
+      if (owners || previousColumn === undefined) return data;
+      throw expected('INVALID_OPTION', '--previous-column', `a column of ${data.name}`, previousColumn);
     },
-    options: (): RebalanceOptions => ({
-      previous: { plan, owners },
-      parts,
-      tolerance,
-      secondTolerance,
-      target,
-      ties,
-      maxMoved,
-      order: split !== undefined,
-    }),
-    hasOwners: (): boolean => owners !== undefined,
-    describe: (result: RebalanceResult, counts: RouteCounts, hadOwners: boolean): Section => ({
-      ...movesSection(result, counts, plan, hadOwners ? previousColumn : undefined),
-      notices:
-        hadOwners && isReplacing && (out ?? split)
-          ? [`the new owners replace those in column ${describe(ownerColumn)}`]
-          : [],
-    }),
+    compute({ items, balancer, group }) {
+      const order = split !== undefined;
+      const options = { previous: { plan, owners }, parts, tolerance, secondTolerance, target, ties, maxMoved, order };
+      return group ? shardedRebalance(group, items, { ...options, balancer }) : balancer.rebalance(items, options);
+    },
+    async describe(result, { group }) {
+      let [counts, column] = [countRoutes(result), foundColumn];
+      if (group) {
+        counts = await group.allReduce(counts, addRouteCounts);
+        // A shard with no rows need not have the column, and has no say.
+        column = await firstGiven(group, owners?.length ? column : undefined);
+      }
+      const isReplaced = column === ownerColumn && (out ?? split) !== undefined;
+      const notices = isReplaced ? [`the new owners replace those in column ${describe(column)}`] : [];
+      return [{ ...movesSection(result, counts, plan, column), notices }];
+    },
   };
 }
 
-function rebalanceOnRanks(files: string[], flags: RebalanceFlags): Promise<void> {
-  return runOnRanks<RebalanceResult>(files, flags, async () => {
-    const steps = await prepareSteps(flags);
-    return {
-      name: 'rebalance',
-      previousPlan: flags.previous,
-      read: steps.read,
-      itemsOf: ({ items }) => items,
-      compute: (group, items, balancer) => shardedRebalance(group, items, { ...steps.options(), balancer }),
-      async describe(group, result) {
-        const counts = await group.allReduce(countRoutes(result), addRouteCounts);
-        // A shard with no rows need not have the column, and has no say.
-        const hasOwners = steps.hasOwners() && result.owners.length > 0;
-        return steps.describe(result, counts, await group.allReduce(hasOwners, (left, right) => left || right));
-      },
-    };
-  });
-}
-
-async function rebalanceFile(files: string[], given: RebalanceFlags): Promise<void> {
-  const flags = { ...given, overwriteOwner: ownerColumnsOf(given).isReplacing || given.overwriteOwner };
-  if (flags.mpi) return rebalanceOnRanks(files, flags);
-  // Saving the new plan over the old one is how a series of steps goes on.
-  checkOutputs(files, flags, [flags.nodes]);
-  checkOutputs(files, { ...flags, plan: undefined }, [flags.previous]);
-  const steps = await prepareSteps(flags);
-  await runJob(
-    {
-      name: 'rebalance',
-      read: () => steps.read(files),
-      compute: (balancer, { items }) => balancer.rebalance(items, steps.options()),
-      describe: (result, data) => [
-        resultSection(result, data),
-        steps.describe(result, countRoutes(result), steps.hasOwners()),
-      ],
-    },
-    flags,
-  );
+async function rebalanceFiles(files: string[], flags: RebalanceFlags): Promise<void> {
+  if (flags.mpi) return runOnRanks(files, flags, () => rebalanceJob(flags));
+  return runJob(files, flags, await rebalanceJob(flags));
 }
 
 export function addRebalanceCommand(program: Command): void {
@@ -207,6 +178,6 @@ export function addRebalanceCommand(program: Command): void {
     .option('--max-moved <share>', 'the most load to move, such as 0.02 or 2%', parseShare)
     .addOption(mpiOption())
     .addHelpText('after', EXAMPLES)
-    .action(rebalanceFile);
+    .action(rebalanceFiles);
   addResultOptions(addInputOptions(addNodeOptions(addBackendOptions(addPartOptions(command)))));
 }

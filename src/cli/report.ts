@@ -1,13 +1,14 @@
 // The report, in words or as JSON. Notices and warnings go to standard error either way.
 
 import { formatNumber } from '../core/format-number.js';
-import type { Metrics, Plan, Result } from '../entries/index.js';
+import type { Metrics, Partition, Plan, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import type { OutputFlags } from './options.js';
 import { describeColumns, type Outputs } from './outputs.js';
 import { STANDARD_STREAM } from './streams.js';
 
-export type Lines = [label: string, text: string][];
+/** A line with no text is left out. */
+export type Lines = [label: string, text: string | undefined][];
 
 /** What one command adds to the report. */
 export interface Section {
@@ -51,8 +52,9 @@ export function formatTime(milliseconds: number): string {
     : `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
-export function alignColumns(rows: string[][]): string {
-  const fields = rows.map((row) => row.map((field) => printable(field).replaceAll('\n', '\\n')));
+export function alignColumns(rows: (string | undefined)[][]): string {
+  const filled = rows.filter((row): row is string[] => !row.includes(undefined));
+  const fields = filled.map((row) => row.map((field) => printable(field).replaceAll('\n', '\\n')));
   const widths = fields[0].map((_, at) =>
     fields.reduce((most, row) => Math.max(most, at < row.length - 1 ? row[at].length : 0), 0),
   );
@@ -84,14 +86,14 @@ function secondCostLines({ secondImbalance = 1, secondLowerBound = 1 }: Metrics,
 }
 
 /** @param data absent if this process holds only some of the items, and so cannot say which row is to blame */
-export function resultSection(result: Result, data?: Dataset): Section {
-  const { metrics, strategy, backend, backendReason, plan, partLoads, secondPartLoads, limitedBy } = result;
+export function resultSection(result: Partition & Partial<Result>, data?: Dataset): Section {
+  const { metrics, strategy, backend, backendReason, plan, parts, partLoads, secondPartLoads, limitedBy } = result;
   const { notes, warnings } = data ? explainResult(data, result) : { notes: [], warnings: [] };
   const [min, mean, max, stddev] = [metrics.min, metrics.mean, metrics.max, metrics.stddev].map(formatNumber);
   const lines: Lines = [
     ['backend', backendReason ? `${backend} (${backendReason})` : backend],
     ['strategy', strategy],
-    ['parts', `${formatNumber(plan.parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
+    ['parts', `${formatNumber(parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
     ['imbalance', `${metrics.imbalance.toFixed(3)} (lower bound ${metrics.lowerBound.toFixed(3)})`],
     ...notes.map((note): Lines[0] => ['', note]),
     ['part loads', `min ${min}, mean ${mean}, max ${max}, stddev ${stddev}`],
@@ -102,11 +104,11 @@ export function resultSection(result: Result, data?: Dataset): Section {
   if (metrics.tied > 0)
     lines.push(['tied', `${formatNumber(metrics.tied)} items share a cell with an item of another part`]);
   // Any other cut gives each part one range.
-  const rangesPerPart = strategy === 'rebalance' || secondPartLoads ? countRanges(plan) : undefined;
-  if (rangesPerPart && !plan.tree)
+  const rangesPerPart = plan && (strategy === 'rebalance' || secondPartLoads) ? countRanges(plan) : undefined;
+  if (rangesPerPart && !plan?.tree)
     lines.push(['ranges', `${rangesPerPart.mean.toFixed(2)} a part, at most ${formatNumber(rangesPerPart.most)}`]);
   const json = {
-    parts: plan.parts.length,
+    parts: parts.length,
     strategy,
     backend,
     backendReason,

@@ -1,44 +1,67 @@
-// The steps that balance, rebalance and locate share.
-
-import { type Balancer, createBalancer } from '../entries/index.node.js';
+// The steps that balance, rebalance and locate share. mpi.ts runs the same jobs on many ranks.
+import type { Group } from '../entries/group.js';
+import { type Balancer, createBalancer, type Partition, type PositionedItems } from '../entries/index.node.js';
 import type { Assignment, Dataset } from '../entries/io.js';
 import { LEAST_FIRST_CALL_ITEMS, tooFewForOneCall } from '../runtime/auto.js';
-import type { BackendFlags, OutputFlags } from './options.js';
+import { checkOutputs } from './check-outputs.js';
+import type { InputPaths } from './input.js';
+import type { NodeFlags } from './nodes-options.js';
+import type { BackendFlags, InputFlags, OutputFlags, PartFlags } from './options.js';
 import { stageOutputs } from './outputs.js';
-import { printReport, type Section, Stopwatch } from './report.js';
+import { printReport, resultSection, type Section, Stopwatch } from './report.js';
 
-export interface Job<R extends Assignment> {
-  /** What the report calls the computing step. */
-  name: string;
-  read(): Promise<Dataset>;
-  compute(balancer: Balancer, data: Dataset): Promise<R>;
-  describe(result: R, data: Dataset, balancer: Balancer): Promise<Section[]> | Section[];
+export type Flags = InputFlags & OutputFlags & PartFlags & NodeFlags & BackendFlags;
+
+/** What a job computes with. Under --mpi, the items are this rank's. */
+interface Context {
+  items: PositionedItems;
+  balancer: Balancer;
+  /** Why it is not the balancer that was asked for. */
+  reason?: string;
+  group?: Group;
 }
 
-/** `reason` says why it is not the balancer that was asked for. */
-export async function openBalancer(
-  data: Dataset,
-  flags: BackendFlags,
-): Promise<{ balancer: Balancer; reason?: string }> {
+export interface CommandJob<R extends Assignment> {
+  /** What the report calls the computing step. */
+  name: string;
+  /** A file that no output may replace but the new plan, which is how a series of steps goes on. */
+  previousPlan?: string;
+  read(paths: InputPaths, signal?: AbortSignal): Promise<Dataset>;
+  /** By default, the dataset's own. */
+  itemsOf?(data: Dataset): PositionedItems;
+  compute(context: Context): Promise<R>;
+  /** What the report has beyond a partition's own section. Every rank calls it. */
+  describe(result: R, context: Context): Promise<Section[]>;
+}
+
+const isPartition = (assignment: Assignment): assignment is Partition => 'metrics' in assignment;
+
+export async function openContext(job: CommandJob<Assignment>, data: Dataset, flags: BackendFlags): Promise<Context> {
+  const items = job.itemsOf?.(data) ?? data.items;
   // Looking for a GPU takes time and makes drivers print warnings, which is wasted if `auto` would not use one.
   const isSmall = flags.backend === 'auto' && data.rows < LEAST_FIRST_CALL_ITEMS;
   const balancer = await createBalancer({ backend: isSmall ? 'cpu' : flags.backend, threads: flags.threads });
-  return { balancer, reason: isSmall ? tooFewForOneCall() : undefined };
+  return { items, balancer, reason: isSmall ? tooFewForOneCall() : undefined };
 }
 
-export async function runJob<R extends Assignment>(job: Job<R>, flags: OutputFlags & BackendFlags): Promise<void> {
-  const stopwatch = new Stopwatch();
-  const data = await stopwatch.time('read', job.read);
-  const { balancer, reason } = await openBalancer(data, flags);
-  let result: R;
-  let sections: Section[];
+/** Destroys the context's balancer. */
+export async function computeJob<R extends Assignment>(job: CommandJob<R>, context: Context, stopwatch: Stopwatch) {
   try {
-    result = await stopwatch.time(job.name, () => job.compute(balancer, data));
-    if (reason) Object.assign(result, { backendReason: reason });
-    sections = await job.describe(result, data, balancer);
+    const result = await stopwatch.time(job.name, () => job.compute(context));
+    if (context.reason) Object.assign(result, { backendReason: context.reason });
+    return { result, sections: await job.describe(result, context) };
   } finally {
-    balancer.destroy();
+    context.balancer.destroy();
   }
+}
+
+export async function runJob<R extends Assignment>(files: string[], flags: Flags, job: CommandJob<R>): Promise<void> {
+  checkOutputs(files, flags, [flags.nodes]);
+  if (job.previousPlan) checkOutputs(files, { ...flags, plan: undefined }, [job.previousPlan]);
+  const stopwatch = new Stopwatch();
+  const data = await stopwatch.time('read', () => job.read(files));
+  const { result, sections } = await computeJob(job, await openContext(job, data, flags), stopwatch);
+  if (isPartition(result)) sections.unshift(resultSection(result, data));
   const outputs = await stopwatch.time('write', () => stageOutputs(data, result, flags));
   await outputs.staging.commit(async (putInPlace) => {
     await putInPlace();

@@ -1,42 +1,44 @@
 import { CurvecutError } from '../core/errors.js';
-import { type Frame, locate, type Plan } from '../entries/index.js';
+import type { Frame, Plan } from '../entries/index.js';
 import type { Dataset, Reading } from '../entries/io.js';
 import { checkReading } from '../io/reading.js';
-import { readJson } from './input.js';
-import { nameOf } from './streams.js';
+import { compilePlan } from '../space/compile-plan.js';
+import { type InputPaths, readInput, readJson } from './input.js';
+import type { InputFlags, OutputFlags } from './options.js';
+import { nameOf, naming } from './streams.js';
 
-export type SavedPlan = Plan & { frame: Frame; reading?: Reading };
+type SavedPlan = Plan & { frame: Frame; reading?: Reading };
 
 /** Checked at once, so that a bad plan is refused before a large file is read. */
 export async function readPlan(file: string): Promise<SavedPlan> {
-  const plan = (await readJson(file)) as Plan;
-  if (plan?.frame === null)
-    throw new CurvecutError('INVALID_PLAN', `${nameOf(file)} was made from keys, and files hold positions`);
-  try {
-    locate(plan, []);
-    checkReading((plan as SavedPlan).reading);
-  } catch (cause) {
-    if (!(cause instanceof CurvecutError)) throw cause;
-    throw new CurvecutError(cause.code, `${nameOf(file)}: ${cause.message}`, { cause });
-  }
-  return plan as SavedPlan;
+  const plan = (await readJson(file)) as SavedPlan;
+  const { frame, sphere } = naming(file, () => compilePlan(plan));
+  if (!frame) throw new CurvecutError('INVALID_PLAN', `${nameOf(file)} was made from keys, and files hold positions`);
+  naming(file, () => checkReading(plan.reading));
+  // The library saves no reading with a plan on a sphere.
+  return { ...plan, frame, reading: sphere ? { ...plan.reading, sphere } : plan.reading };
 }
 
-export function planText(plan: Plan, { reading }: Dataset): string {
-  return `${JSON.stringify({ ...plan, reading })}\n`;
+export function planText(plan: Plan, { reading }: Dataset, { ownerColumn = reading.ownerColumn }: OutputFlags): string {
+  return `${JSON.stringify({ ...plan, reading: { ...reading, ownerColumn } })}\n`;
 }
 
-export function checkDimensions({ name, items: { dimensions }, reading }: Dataset, plan: SavedPlan): void {
-  const { frame } = plan;
-  if (reading.sphere && !plan.reading?.sphere)
+/** Reads the files as the plan's own were read. */
+export async function readUnderPlan(
+  { frame, reading }: SavedPlan,
+  paths: InputPaths,
+  flags: InputFlags & OutputFlags,
+  signal?: AbortSignal,
+): Promise<Dataset> {
+  if (flags.sphere && !reading?.sphere)
     throw new CurvecutError(
       'INVALID_OPTION',
       'the plan was made without --sphere; balance again to put it on the globe',
     );
-  if (dimensions === frame.dimensions) return;
+  const data = await readInput(paths, { ...flags, reading }, signal);
+  const { dimensions } = data.items;
+  if (dimensions === frame.dimensions) return data;
   const fix = dimensions === 3 ? 'pass --no-z' : 'name the third with --z';
-  throw new CurvecutError(
-    'INVALID_OPTION',
-    `${name} has ${dimensions} coordinates, and the plan has ${frame.dimensions}; ${fix}`,
-  );
+  const problem = `${data.name} has ${dimensions} coordinates, and the plan has ${frame.dimensions}`;
+  throw new CurvecutError('INVALID_OPTION', `${problem}; ${fix}`);
 }

@@ -1,8 +1,11 @@
 // Says in words what stands between a result and a perfect one.
 import { formatNumber, formatPercent } from '../core/format-number.js';
-import type { Result } from '../core/types.js';
+import type { Partition, Result } from '../core/types.js';
 import { cubeOf } from '../space/outgrow.js';
 import type { Dataset } from './dataset.js';
+
+/** Any partition. With a plan, more can be said. */
+type Explained = Partition & Partial<Pick<Result, 'plan' | 'strategy'>>;
 
 export interface Explanation {
   /** Why the imbalance cannot be lower. */
@@ -27,7 +30,7 @@ interface Cost {
   lowerBound: number;
 }
 
-function costsOf({ items: { loads, secondLoads } }: Dataset, { metrics }: Result): Cost[] {
+function costsOf({ items: { loads, secondLoads } }: Dataset, { metrics }: Explained): Cost[] {
   const { imbalance, lowerBound, secondImbalance = 1, secondLowerBound = 1 } = metrics;
   const second = { imbalance: secondImbalance, lowerBound: secondLowerBound };
   return [
@@ -36,12 +39,12 @@ function costsOf({ items: { loads, secondLoads } }: Dataset, { metrics }: Result
   ];
 }
 
-function explainBound({ placeOf }: Dataset, { owners, plan }: Result, cost: Cost): string[] {
+function explainBound({ placeOf }: Dataset, { owners, partLoads, plan }: Explained, cost: Cost): string[] {
   const { which, loads, imbalance, lowerBound } = cost;
   if (lowerBound < NOTABLE_BOUND) return [];
-  const parts = plan.parts.length;
+  const parts = partLoads.length;
   const bound = lowerBound.toFixed(3);
-  if (plan.ties === 'together') {
+  if (plan?.ties === 'together') {
     return [
       `the items on one spot stay together, and those on the heaviest have ${bound} times a part's ` +
         `fair share${which && ' of the second load'}; use fewer parts, or let ties split`,
@@ -67,11 +70,11 @@ function explainBound({ placeOf }: Dataset, { owners, plan }: Result, cost: Cost
 }
 
 /** `optimal` is the best cut into one range a part, so what it leaves over the bound is due to the items' sizes. */
-function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, plan }: Result): string[] {
+function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, plan }: Explained): string[] {
   if (strategy !== 'optimal' || metrics.secondImbalance !== undefined) return [];
   if (metrics.imbalance <= NOTABLE_COARSENESS * metrics.lowerBound) return [];
   // Items of one load pack no better in any order.
-  if (plan.ties !== 'together' && (!loads || loads.every((load) => load === loads[0]))) return [];
+  if (plan?.ties !== 'together' && (!loads || loads.every((load) => load === loads[0]))) return [];
   return [
     'the items are too coarse for any better cut into one range a part; a rebalance of this plan with tolerance 1 ' +
       'often packs them more evenly, in several ranges a part',
@@ -79,8 +82,11 @@ function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, p
 }
 
 /** The parts are sound whatever the strays, but a fill value or a slip in a coordinate is worth knowing of. */
-function warnOfStray({ items: { positions, dimensions }, coordinates, placeOf }: Dataset, { plan }: Result): string[] {
-  const { frame } = plan;
+function warnOfStray(
+  { items: { positions, dimensions }, coordinates, placeOf }: Dataset,
+  { plan }: Explained,
+): string[] {
+  const frame = plan?.frame;
   if (!frame) return [];
   const { low, width } = cubeOf(frame);
   const reach = low.map((_, axis) => (frame.periodic?.[axis] ? Infinity : (STRAY_WIDTHS + 0.5) * width));
@@ -100,7 +106,7 @@ function warnOfStray({ items: { positions, dimensions }, coordinates, placeOf }:
   ];
 }
 
-export function explainResult(dataset: Dataset, result: Result): Explanation {
+export function explainResult(dataset: Dataset, result: Explained): Explanation {
   const bounds = costsOf(dataset, result).flatMap((cost) => explainBound(dataset, result, cost));
   return {
     notes: [...new Set(bounds), ...explainCoarseness(dataset, result)],

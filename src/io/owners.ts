@@ -5,6 +5,7 @@ import type { Partition } from '../core/types.js';
 import { chosenIndices } from './choose-columns.js';
 import { foldName } from './column-names.js';
 import { type Dataset, itemsOfRows, originOf } from './dataset.js';
+import type { Reading } from './reading.js';
 import { changedError, fileError } from './source.js';
 import { type OwnerColumn, placeIn, type Table, visibleColumns } from './table.js';
 import { toText } from './values.js';
@@ -15,13 +16,14 @@ type WithParts = Pick<Partition, 'parts'>;
 export type Assignment = { owners: Int32Array } & (WithParts | { plan: WithParts });
 
 export interface OwnerOptions {
-  /** Default 'owner'. */
+  /** By default the one that the dataset's reading remembers, or 'owner'. */
   ownerColumn?: string;
   /** Replace a column of that name, instead of failing. */
   overwriteOwner?: boolean;
 }
 
-const OWNER = 'owner';
+export const ownerColumnOf = (reading: Reading | undefined, { ownerColumn }: OwnerOptions = {}): string =>
+  ownerColumn ?? reading?.ownerColumn ?? 'owner';
 
 export function partsOf(assignment: Assignment): Partition['parts'] {
   const { parts } = (assignment as { plan?: WithParts })?.plan ?? (assignment as WithParts) ?? {};
@@ -48,14 +50,14 @@ export function ownersOfRows(dataset: Dataset, assignment: Assignment): Int32Arr
 /** Owners are written as their parts' ids: as integers if all are plain whole numbers, and otherwise as text. */
 export function ownerColumn(dataset: Dataset, assignment: Assignment, options: OwnerOptions): OwnerColumn {
   const { table, choice } = originOf(dataset);
-  const { ownerColumn: name = OWNER, overwriteOwner } = options;
+  const name = ownerColumnOf(dataset.reading, options);
   if (typeof name !== 'string' || name.trim() === '')
     throw expected('INVALID_OPTION', '--owner-column', 'a name', name);
   const existing = findColumn(table, name);
   if (existing !== undefined) {
     const { name: taken, role, geometry } = table.columns[existing];
     const isNeeded = role || geometry || chosenIndices(choice).includes(existing);
-    if (isNeeded || !overwriteOwner) {
+    if (isNeeded || !options.overwriteOwner) {
       const fix = `${isNeeded ? '' : 'replace it with --overwrite-owner, or '}name the new one with --owner-column`;
       throw new CurvecutError('OUTPUT_CONFLICT', `${dataset.name} already has a column ${describe(taken)}; ${fix}`);
     }
@@ -84,7 +86,7 @@ export function ownerColumn(dataset: Dataset, assignment: Assignment, options: O
 export async function readOwners(
   dataset: Dataset,
   previous: WithParts,
-  column = OWNER,
+  column = ownerColumnOf(dataset?.reading),
 ): Promise<Int32Array | undefined> {
   const { table } = originOf(dataset);
   const index = findColumn(table, column);

@@ -14,12 +14,19 @@ import { extentOf, fitToExtent } from './item-extent.js';
 import { joinTables } from './join.js';
 import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
 import { type OpenOptions, openFiles } from './open-files.js';
-import { checkReading, type Reading, readingOf, withEarlierColumns } from './reading.js';
+import {
+  carriedOver,
+  checkReading,
+  type Reading,
+  readingOf,
+  withEarlierColumns,
+  withoutAbsentLoads,
+} from './reading.js';
 import { checkPeriodicOption, placeInBox } from './simulation-box.js';
 import { fileError, type Source } from './source.js';
 import { type OutputFormat, placeIn, type Table, visibleColumns } from './table.js';
 
-export interface ReadOptions extends OpenOptions, Reading {
+export interface ReadOptions extends OpenOptions, Omit<Reading, 'crs' | 'ownerColumn'> {
   /** For messages, and for its extension. By default the source's own. */
   name?: string;
   /** How an earlier file was read. It settles the columns, `sphere` and `periodic` where the other options do not. */
@@ -158,7 +165,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
   options.onColumns?.(columnChoices(table));
 
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
-  const choice = chooseColumns(table, name, columnOptions);
+  const choice = chooseColumns(table, name, withoutAbsentLoads(table, name, columnOptions));
   const reading = readingOf(table, choice, columnOptions);
   const gathered = await gatherUnambiguously(withGeometryFaults(table, options.outFormat), name, choice, options);
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
@@ -176,7 +183,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
     format: table.format,
     columns: visibleColumns(table).map((index) => table.columns[index].name),
     used: { x, y, z, load: choice.load?.column.name.trim(), secondLoad },
-    reading: { ...reading, ...ofBox },
+    reading: { ...reading, ...ofBox, ...carriedOver(table, name, choice, options.reading) },
     coordinates,
     items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,

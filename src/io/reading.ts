@@ -2,8 +2,10 @@
 import { CurvecutError, describe, expected } from '../core/errors.js';
 import { type Choice, COUNT, hasColumn, referenceTo } from './choose-columns.js';
 import type { ColumnOptions } from './column-names.js';
+import { type CrsSummary, describeCrs, isSameCrs, summariseCrs } from './geo/same-crs.js';
 import { isObject } from './json.js';
 import { type BoxReading, checkBoxReading } from './simulation-box.js';
+import { fileError } from './source.js';
 import type { Table } from './table.js';
 
 /** Plain JSON, which the command keeps in a plan. */
@@ -12,6 +14,10 @@ export interface Reading extends ColumnOptions, BoxReading {
   sphere?: boolean;
   /** The option of `balance`. It is kept with the second load that it limits, so that a later step keeps to it. */
   secondTolerance?: number;
+  /** The coordinate system, if a file named one. A later file in another is refused. */
+  crs?: CrsSummary;
+  /** The command's --owner-column, which is then the default for reading owners and for writing them. */
+  ownerColumn?: string;
 }
 
 const ROLES = ['x', 'y', 'z', 'load', 'secondLoad'] as const;
@@ -28,6 +34,11 @@ export function checkReading(reading: unknown): void {
   if (reading.sphere !== undefined && typeof reading.sphere !== 'boolean')
     throw expected('INVALID_OPTION', 'reading.sphere', 'true or false', reading.sphere);
   checkBoxReading(reading);
+  const { ownerColumn, crs = {} } = reading;
+  const isText = (value: unknown = ''): boolean => typeof value === 'string';
+  if (!isText(ownerColumn)) throw expected('INVALID_OPTION', 'reading.ownerColumn', "a column's name", ownerColumn);
+  if (!isObject(crs) || !isText(crs.code) || !isText(crs.name) || !Array.isArray(crs.parameters ?? []))
+    throw expected('INVALID_OPTION', 'reading.crs', 'that of an earlier reading', crs);
   const { secondTolerance = 1 } = reading;
   if (!(typeof secondTolerance === 'number' && secondTolerance >= 1))
     throw expected('INVALID_OPTION', 'reading.secondTolerance', 'a number from 1 up', secondTolerance);
@@ -36,7 +47,7 @@ export function checkReading(reading: unknown): void {
 /** A load is recorded as absent only if it was turned off, so that a file which gains a `load` column has it used. */
 export function readingOf(table: Table, { axes, load, secondLoad }: Choice, options: Reading): Reading {
   const [x, y, z = false] = axes.map((chosen) => referenceTo(table, chosen));
-  const loadName = load ? referenceTo(table, load) : options.load === false ? false : undefined;
+  const loadName = load ? referenceTo(table, load) : options.load;
   const secondName = secondLoad ? referenceTo(table, secondLoad) : options.secondLoad || undefined;
   if (secondName === undefined && options.secondTolerance !== undefined)
     throw new CurvecutError('INVALID_OPTION', '--second-tolerance needs --second-load, the cost that it limits');
@@ -52,9 +63,32 @@ export function readingOf(table: Table, { axes, load, secondLoad }: Choice, opti
   };
 }
 
+/** JSON with no rows has no columns either, as in an empty part of a split, and needs none for its loads. */
+export function withoutAbsentLoads(table: Table, file: string, options: Reading): Reading {
+  const present = (role: 'load' | 'secondLoad', name = options[role]) =>
+    table.count === 0 && name && !hasColumn(table, file, flagOf(role), name) ? false : name;
+  return { ...options, load: present('load'), secondLoad: present('secondLoad') };
+}
+
+/** A system that is unknown passes for any. */
+export function checkSameCrs(file: string, crs: CrsSummary | undefined, other: string, wanted?: CrsSummary): void {
+  if (!crs || !wanted || isSameCrs(crs, wanted)) return;
+  const problem = `is in ${describeCrs(crs)}, and ${other} is in ${describeCrs(wanted)}`;
+  const ifSame = crs.code && wanted.code ? '' : ', or if they are one system, give both its EPSG code';
+  throw fileError(file, `${problem}; convert it first, as with ogr2ogr -t_srs${ifSame}`);
+}
+
+/** What a reading takes over from an earlier one. The rows must have been read, since each may name its own system. */
+export function carriedOver(table: Table, file: string, { axes }: Choice, earlier: Reading = {}): Reading {
+  const { geometry } = table.columns[axes[0].index];
+  const crs = geometry && table.count !== 0 ? summariseCrs(geometry.crs) : undefined;
+  checkSameCrs(file, crs, 'the plan', earlier.crs);
+  return { crs: earlier.crs ?? crs, ownerColumn: earlier.ownerColumn };
+}
+
 /**
- * The options, with an earlier reading's columns where they name none. A column that this file lacks is found in the
- * usual way, since the same places may come in another format.
+ * The options, with an earlier reading's columns where they name none. A coordinate that this file lacks is found in
+ * the usual way, since the same places may come in another format. Nothing can stand in for a load.
  */
 export function withEarlierColumns(table: Table, file: string, options: Reading, earlier: Reading = {}): Reading {
   const merged = { ...options };
@@ -66,14 +100,19 @@ export function withEarlierColumns(table: Table, file: string, options: Reading,
     const lacking = roles.filter(
       (role) => isColumn(role) && !hasColumn(table, file, flagOf(role), String(earlier[role])),
     );
-    if (lacking.length === 0) Object.assign(merged, ...roles.map((role) => ({ [role]: earlier[role] })));
-    // Places that are typed in have no names to miss.
-    else if (table.named || /load/i.test(lacking[0])) {
-      const [role] = lacking;
-      table.notices.push(
-        `the plan took its ${role === 'secondLoad' ? 'second load' : role} from column ${describe(earlier[role])}, which this file lacks; ${flagOf(role)} names another`,
-      );
+    if (lacking.length === 0 || (table.count === 0 && /load/i.test(lacking[0]))) {
+      Object.assign(merged, ...roles.map((role) => ({ [role]: earlier[role] })));
+      continue;
     }
+    const [role] = lacking;
+    const flag = flagOf(role).slice(2);
+    const problem = `the plan took its ${flag.replace('-', ' ')} from column ${describe(earlier[role])}, which this file lacks`;
+    if (role === 'load' || role === 'secondLoad') {
+      const without = role === 'load' ? 'count each row as 1' : 'do without';
+      throw fileError(file, `${problem}; name another with --${flag}, or ${without} with --no-${flag}`);
+    }
+    // Places that are typed in have no names to miss.
+    if (table.named) table.notices.push(`${problem}; --${flag} names another`);
   }
   if (merged.secondLoad) merged.secondTolerance ??= earlier.secondTolerance;
   return merged;

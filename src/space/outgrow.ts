@@ -27,6 +27,21 @@ export function cubeOf(frame: Frame): { low: number[]; width: number } {
   return { low, width: timesPowerOfTwo(1, frame.exponent + AXIS_BITS[frame.dimensions]) };
 }
 
+/** The places in the frame's cube, or within a margin of it, which is a share of its width. */
+export function insideOf(frame: Frame, margin: number): Box {
+  const { low, width } = cubeOf(frame);
+  // Past a periodic face is not outside, unless the periodic box has itself been moved or widened out of the cube.
+  const face = (axis: number, at: number): number => {
+    const period = frame.periodic?.[axis];
+    return !period ? at : at <= period.min ? -Infinity : at > period.max ? Infinity : at;
+  };
+  const beyond = margin > 0 ? margin * width : 0;
+  return {
+    min: low.map((value, axis) => face(axis, value - beyond)),
+    max: low.map((value, axis) => face(axis, value + width + beyond)),
+  };
+}
+
 export function haveSameCells(a: Frame, b: Frame): boolean {
   return a.exponent === b.exponent && a.min.every((_, axis) => originCell(a, axis) === originCell(b, axis));
 }

@@ -16,9 +16,8 @@ describe('a saved plan', () => {
       moves: { count: 0 },
     });
     expect(json('rebalance d.csv --previous p.json --no-load').moves.count).toBe(2);
-    expect(json('rebalance other.csv --previous p.json').notices).toEqual([
+    expect(json('rebalance other.csv --previous p.json --no-load').notices).toEqual([
       expect.stringContaining('x from column "lon", which this file lacks'),
-      expect.stringContaining('load from column "parcels", which this file lacks'),
     ]);
   });
 

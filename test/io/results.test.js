@@ -199,10 +199,11 @@ describe('plotSvg', () => {
   });
 });
 
-test('the plot needs only a partition, and refuses an unknown option', () => {
-  const items = cloud(100);
-  const result = balance(items, { parts: 3 });
+test('the plot and the explanation need only a partition, and the plot refuses an unknown option', async () => {
+  const { data, result } = await balanced(file('x,y,load\n0,0,1\n1,1,90\n2,2,9\n'), { parts: 2 });
+  const { items } = data;
   const { owners, parts, partLoads, metrics } = result;
   expect(plotSvg(items, { owners, parts, partLoads, metrics })).toBe(plotSvg(items, result));
+  expect(explainResult(data, { owners, parts, partLoads, metrics }).notes).toEqual([expect.stringContaining('line 3')]);
   expect(() => plotSvg(items, result, { titel: 'Stops' })).toThrow('did you mean title?');
 });

@@ -5,8 +5,8 @@
 // - it was made with no idea of where items lie.
 // None of these holds for a frame that was just chosen for the same items, so a second call keeps it.
 import { type Task, wait } from '../../core/task.js';
-import type { Box, Frame } from '../../core/types.js';
-import { cubeOf, haveSameCells, holdsBox, isPlaceholder, MOST_BITS_LOST } from '../../space/outgrow.js';
+import type { Frame } from '../../core/types.js';
+import { haveSameCells, holdsBox, insideOf, isPlaceholder, MOST_BITS_LOST } from '../../space/outgrow.js';
 import { boxOfImages } from '../../space/periodic.js';
 import { countMerged } from '../../space/strays.js';
 import { type Bulk, findBulk } from '../view/arrange.js';
@@ -19,21 +19,6 @@ export interface Outside {
   far: number;
   /** Set if a new frame is due: the fresh one, with the plan's periodic box. */
   fresh?: Bulk;
-}
-
-/** The places in the frame's cube, or within a margin of it, which is a share of its width. */
-function insideOf(frame: Frame, margin: number): Box {
-  const { low, width } = cubeOf(frame);
-  // Past a periodic face is not outside, unless the periodic box has itself been moved or widened out of the cube.
-  const face = (axis: number, at: number): number => {
-    const period = frame.periodic?.[axis];
-    return !period ? at : at <= period.min ? -Infinity : at > period.max ? Infinity : at;
-  };
-  const beyond = margin > 0 ? margin * width : 0;
-  return {
-    min: low.map((value, axis) => face(axis, value - beyond)),
-    max: low.map((value, axis) => face(axis, value + width + beyond)),
-  };
 }
 
 function* countPastFaces({ loaded, options, passes }: Job, frame: Frame): Task<ArrayLike<number>> {
