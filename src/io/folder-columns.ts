@@ -3,6 +3,7 @@ import { describe } from '../core/errors.js';
 import { foldName } from './column-names.js';
 import { isKeyFolder } from './folders.js';
 import { isObject, WrittenNumber } from './json.js';
+import { withOwnerDescribed } from './metadata/schemas.js';
 import { fileError } from './source.js';
 import { type Batch, type Column, familyOf, type Table } from './table.js';
 import { declareColumn } from './text/extended-xyz.js';
@@ -141,12 +142,20 @@ export function withFolderColumns(table: Table, path: string, keys: Key[]): Tabl
     );
   }
 
+  const columns = [...table.columns];
+  let { metadata, dialect } = table;
+  for (const { column } of added) {
+    columns.push(column);
+    // pandas lists a key with the type that it once had, and Spark reads only what it lists. The writers drop the rest.
+    metadata &&= new Map([...metadata, ...withOwnerDescribed(metadata, columns, column, {})]);
+    if (dialect?.comment) dialect = { ...dialect, comment: declareColumn(dialect.comment, column) };
+  }
+
   return {
     ...table,
-    columns: [...table.columns, ...added.map(({ column }) => column)],
-    dialect: table.dialect?.comment
-      ? { ...table.dialect, comment: added.map(({ column }) => column).reduce(declareColumn, table.dialect.comment) }
-      : table.dialect,
+    columns,
+    metadata,
+    dialect,
     append: undefined,
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
       const stored = wanted.filter((index) => index < width);

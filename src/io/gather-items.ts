@@ -78,21 +78,15 @@ function endsWithSum(values: Float64Array, first: number, count: number, stride:
 }
 
 /** PostGIS names the coordinate system in each geometry, so it is known only once they have been read. */
-function noteSrids(table: Table, { name, geometry }: Column, srids: number[]): void {
-  if (srids.length === 1 && geometry?.crs === null) geometry.crs = crsOfText(`SRID:${srids[0]}`);
-  if (srids.length < 2) return;
-  table.notices.push(
-    `column ${describe(name)} mixes SRID ${srids[0]} and ${srids[1]}, and coordinates are not converted`,
-  );
+function noteSrid(file: string, { name, geometry }: Column, [srid, other]: number[]): void {
+  if (other !== undefined)
+    throw fileError(file, `column ${describe(name)} mixes SRID ${srid} and ${other}; convert them to one system`);
+  if (srid !== undefined && geometry?.crs === null) geometry.crs = crsOfText(`SRID:${srid}`);
 }
 
 /** For x and y, whether each is known to be a longitude (0) or a latitude (1). */
-function degreesOf([x, y]: Chosen[], srids: Set<number>): (0 | 1 | undefined)[] {
-  const { geometry } = x.column;
-  if (geometry) {
-    const crs = geometry.crs === null && srids.size === 1 ? crsOfText(`SRID:${[...srids]}`) : geometry.crs;
-    return isInDegrees(crs) ? [0, 1] : [];
-  }
+function degreesOf([x, y]: Chosen[]): (0 | 1 | undefined)[] {
+  if (x.column.geometry) return isInDegrees(x.column.geometry.crs) ? [0, 1] : [];
   const named = [x, y].map(({ column, path }) => degreesNamed(path.at(-1) ?? column.name));
   // Beside anything but a latitude, `long` may well be a length.
   return named.includes(1) ? named : [];
@@ -157,7 +151,7 @@ export async function gatherItems(
   }
 
   function keepValid({ length, values, faults }: Batch, converted: Float64Array[]): void {
-    for (const [axis, kind] of (sphere ? [0, 1] : degreesOf(axes, srids)).entries())
+    for (const [axis, kind] of (sphere ? [0, 1] : degreesOf(axes)).entries())
       if (kind !== undefined) [roles[axis], limits[axis]] = [kind ? 'latitude' : 'longitude', DEGREE_LIMITS[kind]];
     for (let at = 0; at < length; at++) {
       let role = 0;
@@ -198,14 +192,15 @@ export async function gatherItems(
     positions = withRoom(positions, room * dimensions);
     costs = costs.map((values) => withRoom(values, room));
     const skippedBefore = skippedRows.length;
-    keepValid(batch, convert(batch));
+    const converted = convert(batch);
+    noteSrid(name, axes[0].column, [...srids]);
+    keepValid(batch, converted);
     types?.add(batch, skippedRows.length === skippedBefore);
     rows += batch.length;
     if (table.dialect && batch.length > 0) lastLabel = batch.values[wanted.indexOf(0)][batch.length - 1] as string;
     if (batch.endsFile) rejectTotals();
   }
   rejectTotals();
-  noteSrids(table, axes[0].column, [...srids]);
 
   return {
     positions: positions.subarray(0, count * dimensions),

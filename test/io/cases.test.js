@@ -73,8 +73,8 @@ describe('coordinate systems', () => {
 
   test('an SRID is one, unless the rows disagree', async () => {
     expect(await crsName(postgis)).toBe('urn:ogc:def:crs:EPSG::27700');
-    const { notices } = await readItems(file('n,geom\na,SRID=27700;POINT(1 2)\nb,SRID=4326;POINT(1 2)\n'));
-    expect(notices).toEqual([expect.stringContaining('mixes SRID 27700 and 4326')]);
+    const mixed = file('n,geom\na,SRID=27700;POINT(1 2)\nb,SRID=4326;POINT(1 2)\n');
+    expect(await failure(mixed)).toContain('mixes SRID 27700 and 4326');
   });
 
   test('spherical edges are kept', async () => {

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import { readItems, writeOwners } from '../../src/entries/io.node.js';
 import { originOf } from '../../src/io/dataset.js';
@@ -76,6 +77,23 @@ describe('the keys of Hive folders', () => {
           /year,zip.*\n.*2020,007.*\n.*2021,12/,
         );
     }
+  });
+
+  test('are described to pandas and Spark', async () => {
+    const SPARK = 'org.apache.spark.sql.parquet.row.metadata';
+    const stored = {
+      pandas: { columns: [{ name: 'b', field_name: 'b', pandas_type: 'bool', numpy_type: 'boolean' }] },
+      [SPARK]: { fields: ['x', 'y'].map((name) => ({ name, type: 'double' })) },
+    };
+    const bytes = parquetWriteBuffer({
+      columnData: ['x', 'y'].map((name) => ({ name, data: [0.5] })),
+      kvMetadata: Object.entries(stored).map(([key, value]) => ({ key, value: JSON.stringify(value) })),
+    });
+    const copy = await rewrite(under(['b=true/d=2020-01-02/n=1'], bytes));
+    const { metadata } = originOf(await readItems(file(copy))).table;
+    expect(JSON.parse(metadata.get('pandas')).columns[0].numpy_type).toBe('object');
+    const types = JSON.parse(metadata.get(SPARK)).fields.map(({ type }) => type);
+    expect(types.slice(2)).toEqual(['string', 'date', 'long', 'integer']);
   });
 
   test('are declared in Extended XYZ', async () => {

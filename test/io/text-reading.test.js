@@ -228,7 +228,8 @@ test('columns are not guessed where another reading is as likely', async () => {
   expect((await readItems(file('long,longitude,latitude\n1,2,3\n'))).used.x).toBe('longitude');
 });
 
-test('an .xyz file that is cut short gets a notice', async () => {
-  const { notices } = await readItems(file('5\nwater\nO 1 2 3\nH 4 5 6\n', 'in.xyz'));
-  expect(notices).toEqual(['line 1 counts 5 atoms, but there are 2 rows; is it one whole frame?']);
+test('an .xyz file that is cut short is refused', async () => {
+  await expect(readItems(file('5\nwater\nO 1 2 3\nH 4 5 6\n', 'in.xyz'))).rejects.toThrow(
+    'in.xyz, line 1: counts 5 atoms, but there are 2 rows',
+  );
 });

@@ -12,7 +12,8 @@ export const ARROW_SCHEMA = 'ARROW:schema';
 
 const describedToSpark: Update = (stored, owner, columns) => {
   const known: Stored[] = Array.isArray(stored.fields) ? stored.fields.filter(isObject) : [];
-  const type = { int32: 'integer', int64: 'long', float64: 'double' }[ownTypeText(owner.type)] ?? 'string';
+  const type =
+    { int32: 'integer', int64: 'long', float64: 'double', date: 'date' }[ownTypeText(owner.type)] ?? 'string';
   const fields = columns.map(({ name }) =>
     name === owner.name ? { name, type, nullable: true, metadata: {} } : known.find((field) => field.name === name),
   );

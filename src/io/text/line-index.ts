@@ -1,5 +1,5 @@
 /** A row that is not simply one well-formed line, straight after the row before it. */
-export interface OddRow {
+interface OddRow {
   row: number;
   line: number;
   span: number;

@@ -82,10 +82,12 @@ export async function openText(whole: Input, given: InputFormat, options: Layout
     }
     index = lines;
     const { atoms } = layout;
-    if (atoms && atoms.count !== lines.rows) {
-      const notice = `line ${linesAbove + atoms.line} counts ${atoms.count} atoms, but there are ${lines.rows} rows; is it one whole frame?`;
-      if (!table.notices.includes(notice)) table.notices.push(notice);
-    }
+    if (!atoms || atoms.count === lines.rows) return;
+    const problem = `counts ${atoms.count} atoms, but there are ${lines.rows} rows`;
+    throw fileError(
+      `${input.name}, line ${linesAbove + atoms.line}`,
+      `${problem}; if the frame is whole, mend the count`,
+    );
   }
 
   const [first, second, third] = await input.head();
