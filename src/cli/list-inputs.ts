@@ -1,5 +1,5 @@
 // From the names on the command line to the files that make up the table.
-import { inNameOrder } from '../io/folders.js';
+import { inNameOrder } from '../io/read/folders.js';
 import { type Listing, listFiles } from '../node/list-files.js';
 import { nameOf, STANDARD_STREAM } from './streams.js';
 

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { BalancerOptions, Box, PlanPart } from '../entries/index.js';
 import type { OutputFormat, ReadOptions } from '../entries/io.js';
-import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/formats.js';
+import { INPUT_FORMATS, OUTPUT_FORMATS } from '../io/table/formats.js';
 import { STANDARD_STREAM } from './streams.js';
 
 export type InputFlags = Omit<ReadOptions, 'name' | 'findTypes' | 'onColumns' | 'onProgress'>;

@@ -2,7 +2,7 @@
 import { basename, join } from 'node:path';
 import type { Box, Result } from '../entries/index.js';
 import { type Assignment, type Dataset, plotSvg, splitParts, type WriteOptions, writeOwners } from '../entries/io.js';
-import { formatToWrite } from '../io/formats.js';
+import { formatToWrite } from '../io/table/formats.js';
 import { earlierSplit, OUTPUT_FLAGS } from './check-outputs.js';
 import type { OutputFlags } from './options.js';
 import { withProgress } from './progress.js';

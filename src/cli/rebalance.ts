@@ -4,7 +4,7 @@ import { formatNumber, formatPercent } from '../core/format-number.js';
 import { shardedRebalance } from '../entries/group.js';
 import type { Parts, Plan, RebalanceResult, Ties } from '../entries/index.js';
 import { readOwners } from '../entries/io.js';
-import { ownerColumnOf } from '../io/owners.js';
+import { ownerColumnOf } from '../io/write/owners.js';
 import { checkSomeIdSurvives } from '../spatial/rebalancing/options.js';
 import { firstGiven, runOnRanks } from './mpi.js';
 import { addNodeOptions, partsFromNodeFlags } from './nodes-options.js';

@@ -1,7 +1,7 @@
 import { CurvecutError } from '../core/errors.js';
 import type { Frame, Plan } from '../entries/index.js';
 import type { Dataset, Reading } from '../entries/io.js';
-import { checkReading } from '../io/reading.js';
+import { checkReading } from '../io/read/reading.js';
 import { compilePlan } from '../space/compile-plan.js';
 import { type InputPaths, readInput, readJson } from './input.js';
 import type { InputFlags, OutputFlags } from './options.js';

@@ -2,7 +2,7 @@
 import { formatNumber, formatPercent } from '../core/format-number.js';
 import type { Partition, Result } from '../core/types.js';
 import { cubeOf } from '../space/outgrow.js';
-import type { Dataset } from './dataset.js';
+import type { Dataset } from './read/dataset.js';
 
 /** Any partition. With a plan, more can be said. */
 type Explained = Partition & Partial<Pick<Result, 'plan' | 'strategy'>>;

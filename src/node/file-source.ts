@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { CurvecutError, throwIfAborted } from '../core/errors.js';
-import { changedError, fileError, type Source } from '../io/source.js';
+import { changedError, fileError, type Source } from '../io/table/source.js';
 import { systemMessage, unreadable } from './system-errors.js';
 
 /** The most that one call of the system reads. */

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
-import { filesOfTable, isHidden, isKeyFolder, LOG_FOLDERS, refuseLoggedTable } from '../io/folders.js';
-import { formatOfName } from '../io/formats.js';
-import { fileError } from '../io/source.js';
+import { filesOfTable, isHidden, isKeyFolder, LOG_FOLDERS, refuseLoggedTable } from '../io/read/folders.js';
+import { formatOfName } from '../io/table/formats.js';
+import { fileError } from '../io/table/source.js';
 import { unreadable } from './system-errors.js';
 
 export interface Listing {

@@ -1,9 +1,9 @@
 // `readItems` in Node, where a source may be a path.
 import { fileURLToPath } from 'node:url';
 import { expected } from '../core/errors.js';
-import type { Dataset } from '../io/dataset.js';
-import { type ReadOptions, readItems as readBlobs, readSources } from '../io/read-items.js';
-import type { Source } from '../io/source.js';
+import type { Dataset } from '../io/read/dataset.js';
+import { type ReadOptions, readItems as readBlobs, readSources } from '../io/read/read-items.js';
+import type { Source } from '../io/table/source.js';
 import { fileSource, refuseWrappedBlob } from './file-source.js';
 import { type Listing, listFiles } from './list-files.js';
 

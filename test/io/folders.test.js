@@ -6,8 +6,8 @@ import fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import { readItems, writeOwners } from '../../src/entries/io.node.js';
-import { originOf } from '../../src/io/dataset.js';
-import { filesOfTable, inNameOrder } from '../../src/io/folders.js';
+import { originOf } from '../../src/io/read/dataset.js';
+import { filesOfTable, inNameOrder } from '../../src/io/read/folders.js';
 import { scratch } from '../support/cli.js';
 import { bytesOf, file, rewrite, rewriteText } from '../support/files.js';
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
 import { readItems } from '../../src/entries/io.js';
-import { NumberReader } from '../../src/io/numbers.js';
+import { NumberReader } from '../../src/io/values/numbers.js';
 import { runs } from '../support/arbitraries.js';
 import { file, fixture, rewrite, rewriteText } from '../support/files.js';
 

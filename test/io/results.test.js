@@ -5,7 +5,7 @@ import { balance } from '../../src/entries/index.js';
 import { explainResult, plotSvg, splitParts } from '../../src/entries/io.js';
 import { colourParts } from '../../src/io/plot/colours.js';
 import { rasterise } from '../../src/io/plot/raster.js';
-import { SortedRows } from '../../src/io/sorted-rows.js';
+import { SortedRows } from '../../src/io/write/sorted-rows.js';
 import { seededRandom } from '../support/arbitraries.js';
 import { balanced, bytesOf, file, fixture, rewriteText } from '../support/files.js';
 

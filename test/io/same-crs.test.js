@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readItems } from '../../src/entries/io.ts';
-import { crsOfText } from '../../src/io/geo/crs.ts';
 import { isSameCrs, summariseCrs } from '../../src/io/geo/same-crs.ts';
+import { crsOfText } from '../../src/io/table/crs.ts';
 
 const fixture = (name) => readFileSync(`test/fixtures/cases/${name}`);
 

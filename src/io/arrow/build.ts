@@ -3,8 +3,8 @@
 import { builder, builderContext } from '@uwdata/flechette/src/build/builder.js';
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { CurvecutError, describe } from '../../core/errors.js';
-import { categoryKey } from '../categories.js';
-import { isMissing } from '../table.js';
+import { isMissing } from '../table/table.js';
+import { categoryKey } from '../values/categories.js';
 import { capacityOf, type Dictionary } from './encode-types.js';
 
 type Batch = arrow.Batch<unknown>;

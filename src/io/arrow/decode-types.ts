@@ -1,8 +1,8 @@
 // From Arrow's types and values to ours.
 import * as arrow from '@uwdata/flechette/src/index.js';
-import { mergeCategories } from '../categories.js';
-import { stringify } from '../json.js';
-import { type Field, isMissing, type TimeUnit, type ValueType } from '../table.js';
+import { stringify } from '../table/json.js';
+import { type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
+import { mergeCategories } from '../values/categories.js';
 
 const { Type } = arrow;
 

@@ -1,7 +1,7 @@
 // From our types and values to Arrow's. A column that came with an Arrow type keeps it.
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { CurvecutError, describe } from '../../core/errors.js';
-import { type Column, type Field, membersOf, ownTypeText, type ValueType } from '../table.js';
+import { type Column, type Field, membersOf, ownTypeText, type ValueType } from '../table/table.js';
 import { type Convert, convertMembers, DAY_MILLISECONDS, decodeField, orNull, UNITS } from './decode-types.js';
 
 const { Type } = arrow;
@@ -79,7 +79,7 @@ export function fieldOf(column: Column, isForParquet = false): arrow.Field {
 }
 
 /** How to give a column's values to the library's builder. */
-export interface Encoder {
+interface Encoder {
   field: arrow.Field;
   convert?: Convert;
 }

@@ -1,11 +1,11 @@
 import { createTable } from '@uwdata/flechette/src/decode/table-from-ipc.js';
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { decompressZstd } from 'hyparquet-compressors';
-import { type Crs, crsOfText } from '../geo/crs.js';
-import { parseObject } from '../json.js';
 import { isGeometryEncoding, markGeometries } from '../metadata/geo.js';
 import { withOwnerDescribed } from '../metadata/schemas.js';
-import { decoding, type Input } from '../source.js';
+import { type Crs, crsOfText } from '../table/crs.js';
+import { parseObject } from '../table/json.js';
+import { decoding, type Input } from '../table/source.js';
 import {
   BATCH_ROWS,
   type Batch,
@@ -15,7 +15,7 @@ import {
   type OwnerColumn,
   type Table,
   type TextOptions,
-} from '../table.js';
+} from '../table/table.js';
 import { decodeField, EXACT } from './decode-types.js';
 import { fieldOf } from './encode-types.js';
 import { decodeMessages } from './ipc.js';

@@ -1,6 +1,6 @@
 // The Arrow schema that a Parquet file stores in base 64.
 import type * as arrow from '@uwdata/flechette/src/index.js';
-import { type Column, type Field, membersOf, ownTypeText } from '../table.js';
+import { type Column, type Field, membersOf, ownTypeText } from '../table/table.js';
 import { decodeField } from './decode-types.js';
 import { fieldOf } from './encode-types.js';
 import { decodeMessages, encodeMessages } from './ipc.js';

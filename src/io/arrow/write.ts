@@ -1,8 +1,8 @@
 import * as arrow from '@uwdata/flechette/src/index.js';
-import { compressionLike } from '../codecs.js';
 import { geoKey } from '../metadata/geo.js';
 import { withOwnerDescribed } from '../metadata/schemas.js';
-import { type Chunks, familyOf, type Rows, type TextOptions } from '../table.js';
+import { compressionLike } from '../table/codecs.js';
+import { type Chunks, familyOf, type Rows, type TextOptions } from '../table/table.js';
 import { ColumnBuilder } from './build.js';
 import { encodeColumn } from './encode-types.js';
 import { encodeMessages } from './ipc.js';

@@ -1,6 +1,7 @@
 // Where geometries lie: the centre of one, and the box around many.
-import type { GeometryType } from '../table.js';
-import { isInDegrees } from './crs.js';
+
+import { isInDegrees } from '../table/crs.js';
+import type { GeometryType } from '../table/table.js';
 import { type Geometry, typeCodeOf } from './wkb.js';
 
 type Span = [min: number, max: number];

@@ -1,6 +1,6 @@
 // A geometry from any of its encodings.
 import { wktToGeoJSON } from 'betterknown';
-import { type Column, isMissing, type ValueType } from '../table.js';
+import { type Column, isMissing, type ValueType } from '../table/table.js';
 import { GEOMETRY_TYPES, type Geometry, readWkb, widthOf } from './wkb.js';
 
 /** GeoArrow's layouts, which GeoParquet shares, and the GeoJSON type of each. */

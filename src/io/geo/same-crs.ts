@@ -1,6 +1,7 @@
 // Whether two files are in one coordinate system, however each spells it. Only the horizontal part counts.
-import { isObject } from '../json.js';
-import { type Crs, codeOf } from './crs.js';
+
+import { type Crs, codeOf } from '../table/crs.js';
+import { isObject } from '../table/json.js';
 
 /** What a plan keeps of a coordinate system. */
 export interface CrsSummary {

@@ -1,6 +1,6 @@
 // Geometry columns in the encodings that a format's readers expect, and the rows whose geometries are too broken for that.
 import { describe } from '../../core/errors.js';
-import type { Derived } from '../derive.js';
+import type { Derived } from '../table/derive.js';
 import {
   type Column,
   familyOf,
@@ -10,7 +10,7 @@ import {
   type OutputFormat,
   type Rows,
   type ValueType,
-} from '../table.js';
+} from '../table/table.js';
 import { decodeGeometry, isSound, NATIVE_TYPES } from './geometry.js';
 import { isExtended, writeWkb } from './wkb.js';
 

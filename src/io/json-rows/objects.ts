@@ -2,9 +2,9 @@
 import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
 import { CurvecutError, messageOf } from '../../core/errors.js';
 import { MAX_JSON_DEPTH, MAX_LINE_LENGTH } from '../../core/limits.js';
-import { isObject, tooDeep, WrittenNumber } from '../json.js';
-import { fileError, type Input } from '../source.js';
-import type { OnProgress } from '../table.js';
+import { isObject, tooDeep, WrittenNumber } from '../table/json.js';
+import { fileError, type Input } from '../table/source.js';
+import type { OnProgress } from '../table/table.js';
 import { lineTooLong } from '../text/records.js';
 
 export type JsonObject = Record<string, unknown>;

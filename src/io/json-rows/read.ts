@@ -1,9 +1,9 @@
 // JSON as a table. Records have a column for each member that any has. GeoJSON has one for each property, and then
 // the ids and the geometries.
-import { type Crs, crsOfText } from '../geo/crs.js';
-import { isObject } from '../json.js';
-import { fileError, type Input } from '../source.js';
-import { type Batch, type Column, familyOf, isMissing, type OnProgress, type Table } from '../table.js';
+import { type Crs, crsOfText } from '../table/crs.js';
+import { isObject } from '../table/json.js';
+import { fileError, type Input } from '../table/source.js';
+import { type Batch, type Column, familyOf, isMissing, type OnProgress, type Table } from '../table/table.js';
 import { asFeature, type JsonObject, type ObjectBatch, readObjects } from './objects.js';
 
 export type JsonFormat = 'geojson' | 'geojsonl' | 'json' | 'jsonl';

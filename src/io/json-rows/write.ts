@@ -1,9 +1,17 @@
 import { describe } from '../../core/errors.js';
-import { codeOf, isWgs84 } from '../geo/crs.js';
 import { decodeGeometry, isSound, toGeoJson } from '../geo/geometry.js';
-import { isObject, stringify } from '../json.js';
-import { type Chunks, type Column, familyOf, isMissing, mainGeometry, type Rows, type TextOptions } from '../table.js';
-import { toJson } from '../values.js';
+import { codeOf, isWgs84 } from '../table/crs.js';
+import { isObject, stringify } from '../table/json.js';
+import {
+  type Chunks,
+  type Column,
+  familyOf,
+  isMissing,
+  mainGeometry,
+  type Rows,
+  type TextOptions,
+} from '../table/table.js';
+import { toJson } from '../values/values.js';
 import type { JsonObject } from './objects.js';
 import type { JsonFormat } from './read.js';
 

@@ -1,10 +1,11 @@
 // GeoParquet's `geo` key, which Arrow files from GeoPandas carry too.
-import { type Crs, codeOf, crsOfText } from '../geo/crs.js';
+
 import type { Extent } from '../geo/extent.js';
 import { NATIVE_TYPES } from '../geo/geometry.js';
 import { GEOMETRY_TYPES } from '../geo/wkb.js';
-import { isObject, parseObject } from '../json.js';
-import type { Column, GeometryType, Rows, TextOptions } from '../table.js';
+import { type Crs, codeOf, crsOfText } from '../table/crs.js';
+import { isObject, parseObject } from '../table/json.js';
+import type { Column, GeometryType, Rows, TextOptions } from '../table/table.js';
 
 interface GeoMetadata {
   primary_column?: string;

@@ -1,6 +1,6 @@
 // Tools keep their own copies of a table's schema in its metadata, and trust them over the file's.
-import { isObject, parseObject } from '../json.js';
-import { type Field, ownTypeText, type TextOptions } from '../table.js';
+import { isObject, parseObject } from '../table/json.js';
+import { type Field, ownTypeText, type TextOptions } from '../table/table.js';
 import { describedToPandas } from './pandas.js';
 
 type Stored = Record<string, unknown>;

@@ -3,8 +3,8 @@
 import { type ColumnChunk, type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import type { ByteWriter } from 'hyparquet-writer';
 import { withOwnerDescribed } from '../metadata/schemas.js';
-import { fileError, type Source } from '../source.js';
-import type { Chunks, OwnerColumn, Table, TextOptions } from '../table.js';
+import { fileError, type Source } from '../table/source.js';
+import type { Chunks, OwnerColumn, Table, TextOptions } from '../table/table.js';
 import { writeChunks } from './chunks.js';
 import { schemaElements } from './encode-schema.js';
 import { ParquetFile, parquetCompression } from './file.js';

@@ -2,8 +2,8 @@
 
 import { type ColumnChunk, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import type { ByteWriter } from 'hyparquet-writer';
-import type { Compression } from '../codecs.js';
-import { type Column, isMissing } from '../table.js';
+import type { Compression } from '../table/codecs.js';
+import { type Column, isMissing } from '../table/table.js';
 import { meaningOf } from './decode-schema.js';
 import { schemaElements } from './encode-schema.js';
 import { isFlat, writeFlatChunk } from './flat-chunk.js';

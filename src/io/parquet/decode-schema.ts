@@ -1,7 +1,7 @@
 // From a Parquet schema to columns, and from physical values to exact ones. hyparquet's own conversions round decimals
 // and timestamps and turn map keys into text, so it is given a schema without the annotations that set them off.
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { type Field, isMissing, type TimeUnit, type ValueType } from '../table.js';
+import { type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: a value's shape is known only from the schema, at run time
 type Convert = (value: any) => unknown;

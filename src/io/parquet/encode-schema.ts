@@ -1,5 +1,5 @@
 import type { SchemaElement } from 'hyparquet';
-import type { Field, ValueType } from '../table.js';
+import type { Field, ValueType } from '../table/table.js';
 
 function leafElement(type: ValueType): Omit<SchemaElement, 'name'> {
   switch (type.kind) {

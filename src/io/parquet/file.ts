@@ -1,10 +1,10 @@
 // A Parquet file as it is written: row groups, and then the footer that describes them.
 import type { ColumnChunk, SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { type Compression, compressionLike } from '../codecs.js';
 import { metadataBytes } from '../metadata/bytes.js';
 import { ARROW_SCHEMA } from '../metadata/schemas.js';
-import type { Column, Rows, TextOptions } from '../table.js';
+import { type Compression, compressionLike } from '../table/codecs.js';
+import type { Column, Rows, TextOptions } from '../table/table.js';
 
 /**
  * The library gives an INTEGER annotation's width the wrong Thrift type, and Arrow's readers then refuse the file. The

@@ -2,9 +2,9 @@
 // each value several times, takes five times as long over them.
 import type { ColumnChunk, Encoding, SchemaElement } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
-import { arrayTypeOf, isVaried, type NumberArray, sliceValues, toNumberArray } from '../arrays.js';
-import type { Compression } from '../codecs.js';
-import { type Column, isMissing } from '../table.js';
+import { arrayTypeOf, isVaried, type NumberArray, sliceValues, toNumberArray } from '../table/arrays.js';
+import type { Compression } from '../table/codecs.js';
+import { type Column, isMissing } from '../table/table.js';
 import { type Statistics, writePageHeader, writeRleBitPackedHybrid } from './internals.js';
 import { encodeTexts, extremeTexts } from './plain-text.js';
 

@@ -2,8 +2,8 @@
 
 import { type AsyncBuffer, type ColumnData, type FileMetaData, parquetRead, type RowGroup } from 'hyparquet';
 import { decompressLz4Raw, compressors as decompressors } from 'hyparquet-compressors';
-import { concatValues, sliceValues } from '../arrays.js';
 import { decodeUtf8 } from '../metadata/bytes.js';
+import { concatValues, sliceValues } from '../table/arrays.js';
 import { decompressPage, parquetHeader, readPlain } from './internals.js';
 
 const compressors = {

@@ -6,12 +6,20 @@ import {
   type SchemaElement,
 } from 'hyparquet';
 import { describe } from '../../core/errors.js';
-import { crsOfText } from '../geo/crs.js';
 import { metadataText } from '../metadata/bytes.js';
 import { markGeometries } from '../metadata/geo.js';
 import { ARROW_SCHEMA } from '../metadata/schemas.js';
-import { decoding, fileError, type Input } from '../source.js';
-import { BATCH_ROWS, type Batch, type Column, type Field, type GeometryType, membersOf, type Table } from '../table.js';
+import { crsOfText } from '../table/crs.js';
+import { decoding, fileError, type Input } from '../table/source.js';
+import {
+  BATCH_ROWS,
+  type Batch,
+  type Column,
+  type Field,
+  type GeometryType,
+  membersOf,
+  type Table,
+} from '../table/table.js';
 import { convertOne, decodeField, withoutLossyAnnotations } from './decode-schema.js';
 import { deserializeTCompactProtocol } from './internals.js';
 import { readCategories, readPages } from './pages.js';

@@ -1,9 +1,9 @@
 import type { ColumnChunk } from 'hyparquet';
-import { concatValues } from '../arrays.js';
 import { Extent } from '../geo/extent.js';
 import { decodeGeometry } from '../geo/geometry.js';
 import { geoKey, isListed } from '../metadata/geo.js';
 import { withOwnerDescribed } from '../metadata/schemas.js';
+import { concatValues } from '../table/arrays.js';
 import {
   type Batch,
   type Chunks,
@@ -12,7 +12,7 @@ import {
   isMissing,
   type Rows,
   type TextOptions,
-} from '../table.js';
+} from '../table/table.js';
 import { writeChunks } from './chunks.js';
 import { meaningOf } from './decode-schema.js';
 import { schemaElements } from './encode-schema.js';

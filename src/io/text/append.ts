@@ -1,6 +1,6 @@
 // Adds the owner column to a text file by copying its lines, so that each field and its quotes stay as they were typed.
-import { changedError, type Input } from '../source.js';
-import type { Chunks, OwnerColumn, Table, WriterOptions } from '../table.js';
+import { changedError, type Input } from '../table/source.js';
+import type { Chunks, OwnerColumn, Table, WriterOptions } from '../table/table.js';
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
 import type { Layout } from './layout.js';

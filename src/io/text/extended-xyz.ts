@@ -1,5 +1,5 @@
 // Extended XYZ has its columns and its box in its comment line: Lattice="…" Properties=species:S:1:pos:R:3 pbc="T T F".
-import type { Column, SimulationBox } from '../table.js';
+import type { Column, SimulationBox } from '../table/table.js';
 
 const PROPERTIES = /(?<=\bProperties="?)\w[\w:]*/i;
 const PROPERTY = /\w+:[SRIL]:\d{1,3}\b/gi;

@@ -1,8 +1,8 @@
 // Fields as the text of a row, safe to open in a spreadsheet.
 import Papa from 'papaparse';
 import { CurvecutError, describe } from '../../core/errors.js';
-import { looksNumeric } from '../numbers.js';
-import type { WriterOptions } from '../table.js';
+import type { WriterOptions } from '../table/table.js';
+import { looksNumeric } from '../values/numbers.js';
 import { escapeForPattern, WHITE_SPACE } from './records.js';
 
 /** A lone sign is how people write "none", and no spreadsheet runs it. */

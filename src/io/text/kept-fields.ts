@@ -1,5 +1,5 @@
 // Parsing is most of the work of converting a text file, so the first pass keeps the fields that it has parsed.
-import type { Batch, Table } from '../table.js';
+import type { Batch, Table } from '../table/table.js';
 
 /** The fields of a larger file are dropped, and parsed again. */
 const MOST_BYTES = 2 ** 29;

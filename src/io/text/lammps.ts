@@ -1,6 +1,6 @@
 // A LAMMPS text dump: items that describe the snapshot, and then `ITEM: ATOMS` with the names of the columns.
-import { fileError } from '../source.js';
-import type { SimulationBox } from '../table.js';
+import { fileError } from '../table/source.js';
+import type { SimulationBox } from '../table/table.js';
 import { boxOfEdges } from './extended-xyz.js';
 
 export const ATOMS_ITEM = 'ITEM: ATOMS';

@@ -1,10 +1,10 @@
 // Finds, from a file's first lines, its delimiter, its header and where its data starts.
 import { expected } from '../../core/errors.js';
-import { type ColumnOptions, isGeometryName, namesCoordinates } from '../column-names.js';
 import { isGeometryText } from '../geo/geometry.js';
-import { looksNumeric } from '../numbers.js';
-import { fileError, type Input, notTextError } from '../source.js';
-import type { InputFormat } from '../table.js';
+import { type ColumnOptions, isGeometryName, namesCoordinates } from '../table/column-names.js';
+import { fileError, type Input, notTextError } from '../table/source.js';
+import type { InputFormat } from '../table/table.js';
+import { looksNumeric } from '../values/numbers.js';
 import { dumpHeader } from './lammps.js';
 import { isBlank, lineBlocks, type Syntax, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
 

@@ -1,10 +1,17 @@
 // CSV, TSV and whitespace-separated text. Every field stays the text that was typed.
 import { describe } from '../../core/errors.js';
-import { isGeometryName } from '../column-names.js';
-import { formatOfName } from '../formats.js';
 import { isGeometryText, isHexWkb } from '../geo/geometry.js';
-import { fileError, type Input } from '../source.js';
-import { type Batch, type Column, type InputFormat, type OnProgress, type Table, unnamedColumn } from '../table.js';
+import { isGeometryName } from '../table/column-names.js';
+import { formatOfName } from '../table/formats.js';
+import { fileError, type Input } from '../table/source.js';
+import {
+  type Batch,
+  type Column,
+  type InputFormat,
+  type OnProgress,
+  type Table,
+  unnamedColumn,
+} from '../table/table.js';
 import { appendToText } from './append.js';
 import { declaredBox, declaredNames } from './extended-xyz.js';
 import { dumpBox } from './lammps.js';

@@ -2,8 +2,8 @@
 import Papa from 'papaparse';
 import { CurvecutError } from '../../core/errors.js';
 import { MAX_LINE_LENGTH } from '../../core/limits.js';
-import { fileError, type Input } from '../source.js';
-import type { OnProgress } from '../table.js';
+import { fileError, type Input } from '../table/source.js';
+import type { OnProgress } from '../table/table.js';
 
 export const WHITE_SPACE = ' ';
 

@@ -1,7 +1,7 @@
 // A trajectory holds the same atoms at several times, and only one of those can be balanced.
 import { formatNumber } from '../../core/format-number.js';
-import { fileError, Input } from '../source.js';
-import type { InputFormat } from '../table.js';
+import { fileError, Input } from '../table/source.js';
+import type { InputFormat } from '../table/table.js';
 import { declaredStep } from './extended-xyz.js';
 import { dumpStep } from './lammps.js';
 import { countLines, lineBlocks } from './records.js';

@@ -1,6 +1,6 @@
 import { CurvecutError } from '../../core/errors.js';
-import { type Chunks, type Dialect, type Rows, visibleColumns, type WriterOptions } from '../table.js';
-import { toText } from '../values.js';
+import { type Chunks, type Dialect, type Rows, visibleColumns, type WriterOptions } from '../table/table.js';
+import { toText } from '../values/values.js';
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
 import { ATOMS_ITEM, withAtomCount } from './lammps.js';

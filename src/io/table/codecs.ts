@@ -2,7 +2,7 @@
 import type { CompressionCodec } from 'hyparquet';
 import type { TextOptions } from './table.js';
 
-export type Compress = (bytes: Uint8Array) => Uint8Array;
+type Compress = (bytes: Uint8Array) => Uint8Array;
 
 export interface Compression {
   codec: CompressionCodec;

@@ -1,5 +1,5 @@
 // Coordinate systems, which each format names in its own way. Nothing here converts coordinates.
-import { isObject, parseObject } from '../json.js';
+import { isObject, parseObject } from './json.js';
 
 /** Undefined is longitude and latitude on WGS 84, and null is unknown. Text is a code such as 'EPSG:27700', or WKT. */
 export type Crs = undefined | null | string | Record<string, unknown>;

@@ -1,18 +1,20 @@
 // From a file to items: the first of two passes, which keeps only the numbers.
-import { CurvecutError, describe, expected } from '../core/errors.js';
-import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
-import type { Dimensions } from '../core/types.js';
-import { onSphere } from '../space/sphere.js';
+import { CurvecutError, describe, expected } from '../../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import type { Dimensions } from '../../core/types.js';
+import { onSphere } from '../../space/sphere.js';
+import { withGeometryFaults } from '../geo/standardise.js';
+import { INPUT_FORMATS, OUTPUT_FORMATS } from '../table/formats.js';
+import { fileError, type Source } from '../table/source.js';
+import { type OutputFormat, placeIn, type Table, visibleColumns } from '../table/table.js';
+import { type DecimalMark, type Doubt, NumberReader } from '../values/numbers.js';
 import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { folderKeys, withFolderColumns } from './folder-columns.js';
-import { INPUT_FORMATS, OUTPUT_FORMATS } from './formats.js';
 import { type Gathered, gatherItems } from './gather-items.js';
-import { withGeometryFaults } from './geo/standardise.js';
 import { TypeFinder } from './infer-types.js';
 import { extentOf, fitToExtent } from './item-extent.js';
 import { joinTables } from './join.js';
-import { type DecimalMark, type Doubt, NumberReader } from './numbers.js';
 import { type OpenOptions, openFiles } from './open-files.js';
 import {
   carriedOver,
@@ -23,8 +25,6 @@ import {
   withoutAbsentLoads,
 } from './reading.js';
 import { checkPeriodicOption, placeInBox } from './simulation-box.js';
-import { fileError, type Source } from './source.js';
-import { type OutputFormat, placeIn, type Table, visibleColumns } from './table.js';
 
 export interface ReadOptions extends OpenOptions, Omit<Reading, 'crs' | 'ownerColumn'> {
   /** For messages, and for its extension. By default the source's own. */

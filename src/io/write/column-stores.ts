@@ -1,6 +1,6 @@
 // A column's values, held compactly in numbered slots.
-import { arrayTypeOf, isVaried, type NumberArray, type NumberArrayType, toNumberArray } from './arrays.js';
-import { isMissing, type ValueType } from './table.js';
+import { arrayTypeOf, isVaried, type NumberArray, type NumberArrayType, toNumberArray } from '../table/arrays.js';
+import { isMissing, type ValueType } from '../table/table.js';
 
 /** Values are joined into pieces of about this length, far below the longest that a string may be. */
 const PIECE_LENGTH = 2 ** 20;

@@ -1,10 +1,10 @@
-import { expected } from '../core/errors.js';
-import type { Box, Dimensions } from '../core/types.js';
+import { expected } from '../../core/errors.js';
+import type { Box, Dimensions } from '../../core/types.js';
+import type { InputFormat, Table } from '../table/table.js';
+import type { DecimalMark } from '../values/numbers.js';
 import type { Choice } from './choose-columns.js';
 import type { TypeFinder } from './infer-types.js';
-import type { DecimalMark } from './numbers.js';
 import type { Reading } from './reading.js';
-import type { InputFormat, Table } from './table.js';
 
 /** A file that has been read, or several as one. Its items are its valid rows, in order. */
 export interface Dataset {

@@ -1,11 +1,11 @@
 // Several files as one table.
-import { describe } from '../core/errors.js';
-import { crsKey } from './geo/crs.js';
+import { describe } from '../../core/errors.js';
+import { hasOwnIndex, hasRangeIndex, UNNAMED_INDEX, withDefaultIndex, withIndexColumn } from '../metadata/pandas.js';
+import { withOwnerDescribed } from '../metadata/schemas.js';
+import { crsKey } from '../table/crs.js';
+import { fileError } from '../table/source.js';
+import { type Batch, type Column, familyOf, ownTypeText, type Table, typeText, UNCONVERTED } from '../table/table.js';
 import { commonField, widen, widerType } from './join-types.js';
-import { hasOwnIndex, hasRangeIndex, UNNAMED_INDEX, withDefaultIndex, withIndexColumn } from './metadata/pandas.js';
-import { withOwnerDescribed } from './metadata/schemas.js';
-import { fileError } from './source.js';
-import { type Batch, type Column, familyOf, ownTypeText, type Table, typeText, UNCONVERTED } from './table.js';
 
 export interface NamedTable {
   name: string;

@@ -1,12 +1,12 @@
 // From sources to the tables of the files that are read together.
-import { expected } from '../core/errors.js';
-import { detectFormat } from './formats.js';
+import { expected } from '../../core/errors.js';
+import { detectFormat } from '../table/formats.js';
+import { fileError, Input, type Source } from '../table/source.js';
+import { familyOf, type InputFormat, type OnProgress, type Table } from '../table/table.js';
+import type { LayoutOptions } from '../text/layout.js';
+import { noSnapshotsError, openText } from '../text/read.js';
+import { pastEndError, snapshotKeys, trajectoryError } from '../text/snapshots.js';
 import type { NamedTable } from './join.js';
-import { fileError, Input, type Source } from './source.js';
-import { familyOf, type InputFormat, type OnProgress, type Table } from './table.js';
-import type { LayoutOptions } from './text/layout.js';
-import { noSnapshotsError, openText } from './text/read.js';
-import { pastEndError, snapshotKeys, trajectoryError } from './text/snapshots.js';
 
 export interface OpenOptions extends LayoutOptions {
   /** By default it is found from the file's first bytes and its name. */
@@ -27,17 +27,17 @@ async function openTable({ input, format, snapshot }: File, options: OpenOptions
   if (snapshot !== undefined && familyOf(format) !== 'text') throw noSnapshotsError(input.name);
   switch (format) {
     case 'parquet':
-      return (await import('./parquet/read.js')).openParquet(input);
+      return (await import('../parquet/read.js')).openParquet(input);
     case 'arrow':
     case 'arrows':
-      return (await import('./arrow/read.js')).openArrow(input, format);
+      return (await import('../arrow/read.js')).openArrow(input, format);
     case 'geojson':
     case 'geojsonl':
     case 'json':
     case 'jsonl':
-      return (await import('./json-rows/read.js')).openJson(input, format, isAlone, options.onProgress);
+      return (await import('../json-rows/read.js')).openJson(input, format, isAlone, options.onProgress);
     case 'npy':
-      return (await import('./npy.js')).openNpy(input);
+      return (await import('../npy/npy.js')).openNpy(input);
     default:
       return openText(input, format, { ...options, snapshot });
   }

@@ -1,7 +1,7 @@
 // Which of a folder's files make up its table, and in what order. It goes by relative paths alone, with / between
 // names and after a folder's, so that it serves a browser too.
-import { formatOfName } from './formats.js';
-import { fileError } from './source.js';
+import { formatOfName } from '../table/formats.js';
+import { fileError } from '../table/source.js';
 
 /** A folder such as year=2020, in which Hive, Spark, pyarrow and DuckDB keep the rows that have that value. */
 export const isKeyFolder = (name: string): boolean => name.indexOf('=') > 0;

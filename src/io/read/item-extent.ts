@@ -1,10 +1,10 @@
 // What can be settled only when all items are known, which under MPI takes every rank's.
-import { describe } from '../core/errors.js';
-import { formatNumber } from '../core/format-number.js';
-import type { Box } from '../core/types.js';
-import { DEGREE_LIMITS } from '../space/sphere.js';
+import { describe } from '../../core/errors.js';
+import { formatNumber } from '../../core/format-number.js';
+import type { Box } from '../../core/types.js';
+import { DEGREE_LIMITS } from '../../space/sphere.js';
+import { fileError } from '../table/source.js';
 import { type Dataset, originOf } from './dataset.js';
-import { fileError } from './source.js';
 
 /** A z that spans this many times as far as x and y decides most of the cuts. */
 const LAYERED_FACTOR = 10;

@@ -1,12 +1,21 @@
 // Types for columns of text or JSON that go to a typed format. A column becomes numbers only if every value would be
 // written back the same, so 00501 and 0E8 stay text.
+
+import { type Derived, derive, unchanged } from '../table/derive.js';
+import { WrittenNumber } from '../table/json.js';
+import {
+  type Batch,
+  type Column,
+  isMissing,
+  type OnProgress,
+  type Rows,
+  type Table,
+  type ValueType,
+} from '../table/table.js';
+import { KeptFields } from '../text/kept-fields.js';
+import { type DecimalMark, NumberReader } from '../values/numbers.js';
+import { toText } from '../values/values.js';
 import { type Choice, chosenIndices } from './choose-columns.js';
-import { type Derived, derive, unchanged } from './derive.js';
-import { WrittenNumber } from './json.js';
-import { type DecimalMark, NumberReader } from './numbers.js';
-import { type Batch, type Column, isMissing, type OnProgress, type Rows, type Table, type ValueType } from './table.js';
-import { KeptFields } from './text/kept-fields.js';
-import { toText } from './values.js';
 
 /** The types that a value fits, as bits. */
 const [INTEGER, FLOAT, BOOLEAN] = [1, 2, 4];

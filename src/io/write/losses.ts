@@ -1,8 +1,8 @@
 // What a conversion cannot keep, in sentences for the user.
-import { describe } from '../core/errors.js';
-import { codeOf, isWgs84 } from './geo/crs.js';
-import { describesColumns } from './metadata/schemas.js';
-import { type Column, familyOf, type InputFormat, membersOf, type Rows, type ValueType } from './table.js';
+import { describe } from '../../core/errors.js';
+import { describesColumns } from '../metadata/schemas.js';
+import { codeOf, isWgs84 } from '../table/crs.js';
+import { type Column, familyOf, type InputFormat, membersOf, type Rows, type ValueType } from '../table/table.js';
 
 const varietiesIn = (type: ValueType): string[] => [
   type.variety ?? '',

@@ -1,10 +1,10 @@
 // What a simulation's box does to its atoms: it makes lengths of fractions, and makes axes periodic.
-import { CurvecutError, expected } from '../core/errors.js';
-import type { Box } from '../core/types.js';
+import { CurvecutError, expected } from '../../core/errors.js';
+import type { Box } from '../../core/types.js';
+import { isObject } from '../table/json.js';
+import { fileError } from '../table/source.js';
+import type { SimulationBox, Table } from '../table/table.js';
 import type { Choice, Chosen } from './choose-columns.js';
-import { isObject } from './json.js';
-import { fileError } from './source.js';
-import type { SimulationBox, Table } from './table.js';
 
 /** What a reading keeps of the box. */
 export interface BoxReading {

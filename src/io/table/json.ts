@@ -1,7 +1,7 @@
 // JSON that keeps its numbers as they were written, which JSON.parse and JSON.stringify cannot.
 
-import { CurvecutError } from '../core/errors.js';
-import { MAX_JSON_DEPTH } from '../core/limits.js';
+import { CurvecutError } from '../../core/errors.js';
+import { MAX_JSON_DEPTH } from '../../core/limits.js';
 
 /** A number that a double would change (9007199254740993) or spell differently (1.0). */
 export class WrittenNumber {

@@ -1,7 +1,7 @@
 // Rows in another order than their file's, without holding a file that is too large to hold.
-import { arrayTypeOf } from './arrays.js';
+import { arrayTypeOf } from '../table/arrays.js';
+import { BATCH_ROWS, type Batch, type Rows } from '../table/table.js';
 import { createStore, type Store } from './column-stores.js';
-import { BATCH_ROWS, type Batch, type Rows } from './table.js';
 
 /** About this much memory holds rows at once; a larger file is read several times. */
 const WINDOW_BYTES = 2 ** 29;

@@ -1,12 +1,11 @@
 // A dataset's rows in the shape that a format needs, and then its bytes.
-import { describe } from '../core/errors.js';
-import { type Dataset, itemsOfRows, originOf } from './dataset.js';
-import { type Derived, derive, unchanged, withOwner } from './derive.js';
-import { brokenProblem, columnsToConvert, converted, isBroken, withIsoWkb } from './geo/standardise.js';
-import { type Measured, TypeFinder } from './infer-types.js';
-import { lossesOf } from './losses.js';
-import { hasOwnIndex, hasRangeIndex, withIndexColumn } from './metadata/pandas.js';
-import { fileError } from './source.js';
+import { describe } from '../../core/errors.js';
+import { brokenProblem, columnsToConvert, converted, isBroken, withIsoWkb } from '../geo/standardise.js';
+import { hasOwnIndex, hasRangeIndex, withIndexColumn } from '../metadata/pandas.js';
+import { type Dataset, itemsOfRows, originOf } from '../read/dataset.js';
+import { type Measured, TypeFinder } from '../read/infer-types.js';
+import { type Derived, derive, unchanged, withOwner } from '../table/derive.js';
+import { fileError } from '../table/source.js';
 import {
   type Chunks,
   familyOf,
@@ -18,9 +17,10 @@ import {
   UNCONVERTED,
   type WriterOptions,
   withUniqueNames,
-} from './table.js';
-import { writeText } from './text/write.js';
-import { toText } from './values.js';
+} from '../table/table.js';
+import { writeText } from '../text/write.js';
+import { toText } from '../values/values.js';
+import { lossesOf } from './losses.js';
 
 /** The formats that can hold whole rows. */
 export type RowFormat = Exclude<InputFormat, 'npy'>;
@@ -149,12 +149,12 @@ export async function* encodeRows({ rows, owner }: Prepared, format: RowFormat, 
     case 'geojsonl':
     case 'json':
     case 'jsonl':
-      return yield* (await import('./json-rows/write.js')).writeJson(rows, format, owner, options);
+      return yield* (await import('../json-rows/write.js')).writeJson(rows, format, owner, options);
     case 'parquet':
-      return yield* (await import('./parquet/write.js')).writeParquet(rows, owner, options);
+      return yield* (await import('../parquet/write.js')).writeParquet(rows, owner, options);
     case 'arrow':
     case 'arrows':
-      return yield* (await import('./arrow/write.js')).writeArrow(rows, format, owner, options);
+      return yield* (await import('../arrow/write.js')).writeArrow(rows, format, owner, options);
     default:
       yield* writeText(rows, format, owner, options);
   }

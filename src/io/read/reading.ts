@@ -1,12 +1,12 @@
 // How a file was read, so that a later one can be read the same way.
-import { CurvecutError, describe, expected } from '../core/errors.js';
+import { CurvecutError, describe, expected } from '../../core/errors.js';
+import { type CrsSummary, describeCrs, isSameCrs, summariseCrs } from '../geo/same-crs.js';
+import type { ColumnOptions } from '../table/column-names.js';
+import { isObject } from '../table/json.js';
+import { fileError } from '../table/source.js';
+import type { Table } from '../table/table.js';
 import { type Choice, COUNT, hasColumn, referenceTo } from './choose-columns.js';
-import type { ColumnOptions } from './column-names.js';
-import { type CrsSummary, describeCrs, isSameCrs, summariseCrs } from './geo/same-crs.js';
-import { isObject } from './json.js';
 import { type BoxReading, checkBoxReading } from './simulation-box.js';
-import { fileError } from './source.js';
-import type { Table } from './table.js';
 
 /** Plain JSON, which the command keeps in a plan. */
 export interface Reading extends ColumnOptions, BoxReading {

@@ -1,13 +1,13 @@
 // The columns that a Hive table keeps in the names of its folders: year=2020/month=1/rows.parquet.
-import { describe } from '../core/errors.js';
-import { foldName } from './column-names.js';
+import { describe } from '../../core/errors.js';
+import { withOwnerDescribed } from '../metadata/schemas.js';
+import { foldName } from '../table/column-names.js';
+import { isObject, WrittenNumber } from '../table/json.js';
+import { fileError } from '../table/source.js';
+import { type Batch, type Column, familyOf, type Table } from '../table/table.js';
+import { declareColumn } from '../text/extended-xyz.js';
+import { toText } from '../values/values.js';
 import { isKeyFolder } from './folders.js';
-import { isObject, WrittenNumber } from './json.js';
-import { withOwnerDescribed } from './metadata/schemas.js';
-import { fileError } from './source.js';
-import { type Batch, type Column, familyOf, type Table } from './table.js';
-import { declareColumn } from './text/extended-xyz.js';
-import { toText } from './values.js';
 
 interface Key {
   name: string;

@@ -1,19 +1,19 @@
 // Turns the chosen columns into typed arrays, and says which row is bad and why.
-import { describe } from '../core/errors.js';
-import { checkLimit, MAX_ITEMS } from '../core/limits.js';
-import { DEGREE_LIMITS } from '../space/sphere.js';
+import { describe } from '../../core/errors.js';
+import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
+import { DEGREE_LIMITS } from '../../space/sphere.js';
+import { centreOf } from '../geo/extent.js';
+import { decodeGeometry } from '../geo/geometry.js';
+import type { Geometry } from '../geo/wkb.js';
+import { degreesNamed } from '../table/column-names.js';
+import { crsOfText, isInDegrees } from '../table/crs.js';
+import { WrittenNumber } from '../table/json.js';
+import { fileError } from '../table/source.js';
+import { type Batch, type Column, isMissing, type OnProgress, placeIn, type Table } from '../table/table.js';
+import type { NumberReader } from '../values/numbers.js';
+import { decimalText, toText } from '../values/values.js';
 import type { Choice, Chosen } from './choose-columns.js';
-import { degreesNamed } from './column-names.js';
-import { crsOfText, isInDegrees } from './geo/crs.js';
-import { centreOf } from './geo/extent.js';
-import { decodeGeometry } from './geo/geometry.js';
-import type { Geometry } from './geo/wkb.js';
 import type { TypeFinder } from './infer-types.js';
-import { WrittenNumber } from './json.js';
-import type { NumberReader } from './numbers.js';
-import { fileError } from './source.js';
-import { type Batch, type Column, isMissing, type OnProgress, placeIn, type Table } from './table.js';
-import { decimalText, toText } from './values.js';
 
 export interface Gathered {
   positions: Float64Array;

@@ -1,9 +1,7 @@
-import { describe, expected } from '../core/errors.js';
-import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
-import { encodeRows, prepareRows, type RowFormat } from './convert.js';
-import { type Dataset, originOf } from './dataset.js';
-import { OUTPUT_FORMATS } from './formats.js';
-import { type Assignment, type OwnerOptions, ownerColumn, ownersOfRows } from './owners.js';
+import { describe, expected } from '../../core/errors.js';
+import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import { type Dataset, originOf } from '../read/dataset.js';
+import { OUTPUT_FORMATS } from '../table/formats.js';
 import {
   BATCH_ROWS,
   type Chunks,
@@ -11,7 +9,9 @@ import {
   type OwnerColumn,
   type TextOptions,
   type WriterOptions,
-} from './table.js';
+} from '../table/table.js';
+import { encodeRows, prepareRows, type RowFormat } from './convert.js';
+import { type Assignment, type OwnerOptions, ownerColumn, ownersOfRows } from './owners.js';
 
 export interface WriteOptions extends OwnerOptions, TextOptions {
   /** By default the input's. 'part' and 'npy' hold only the owners, as indices into the parts. */
@@ -67,7 +67,7 @@ export function withNotices(given: WriteOptions): { options: WriteOptions & Writ
 }
 
 async function* ownersOnly(owners: Int32Array, format: 'part' | 'npy'): Chunks {
-  if (format === 'npy') return yield (await import('./npy.js')).ownersAsNpy(owners);
+  if (format === 'npy') return yield (await import('../npy/npy.js')).ownersAsNpy(owners);
   for (let start = 0; start < owners.length; start += BATCH_ROWS)
     yield `${owners.subarray(start, start + BATCH_ROWS).join('\n')}\n`;
 }

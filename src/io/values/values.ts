@@ -1,7 +1,7 @@
 // Typed values for the formats that have fewer types, with no digit lost.
-import { decodeGeometry, isSound, toWkt } from './geo/geometry.js';
-import { stringify, WrittenNumber } from './json.js';
-import { type Column, isMissing, type TimeUnit, type ValueType } from './table.js';
+import { decodeGeometry, isSound, toWkt } from '../geo/geometry.js';
+import { stringify, WrittenNumber } from '../table/json.js';
+import { type Column, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 
 const UNIT_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const DAY_MILLISECONDS = 86_400_000;

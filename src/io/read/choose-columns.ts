@@ -1,8 +1,8 @@
 // Which columns hold the coordinates and the load.
-import { describe } from '../core/errors.js';
-import { bareName, type ColumnOptions, foldName, isGeometryName, X_NAMES, Y_NAMES } from './column-names.js';
-import { fileError } from './source.js';
-import { type Column, type Table, type ValueType, visibleColumns } from './table.js';
+import { describe } from '../../core/errors.js';
+import { bareName, type ColumnOptions, foldName, isGeometryName, X_NAMES, Y_NAMES } from '../table/column-names.js';
+import { fileError } from '../table/source.js';
+import { type Column, type Table, type ValueType, visibleColumns } from '../table/table.js';
 
 /** A column, or a member of one. */
 export interface Chosen {

@@ -1,14 +1,14 @@
 // The owner column: what it holds, where it goes, and how to read one back.
-import { checkOwners } from '../core/check-owners.js';
-import { CurvecutError, describe, expected } from '../core/errors.js';
-import type { Partition } from '../core/types.js';
-import { chosenIndices } from './choose-columns.js';
-import { foldName } from './column-names.js';
-import { type Dataset, itemsOfRows, originOf } from './dataset.js';
-import type { Reading } from './reading.js';
-import { changedError, fileError } from './source.js';
-import { type OwnerColumn, placeIn, type Table, visibleColumns } from './table.js';
-import { toText } from './values.js';
+import { checkOwners } from '../../core/check-owners.js';
+import { CurvecutError, describe, expected } from '../../core/errors.js';
+import type { Partition } from '../../core/types.js';
+import { chosenIndices } from '../read/choose-columns.js';
+import { type Dataset, itemsOfRows, originOf } from '../read/dataset.js';
+import type { Reading } from '../read/reading.js';
+import { foldName } from '../table/column-names.js';
+import { changedError, fileError } from '../table/source.js';
+import { type OwnerColumn, placeIn, type Table, visibleColumns } from '../table/table.js';
+import { toText } from '../values/values.js';
 
 type WithParts = Pick<Partition, 'parts'>;
 

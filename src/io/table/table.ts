@@ -1,7 +1,7 @@
 // What every reader gives and every writer takes, so that any format converts to any other.
 import type { Field as ArrowField } from '@uwdata/flechette';
 import type { CompressionCodec, SchemaElement } from 'hyparquet';
-import type { Crs } from './geo/crs.js';
+import type { Crs } from './crs.js';
 
 export type InputFormat =
   | 'csv'

@@ -1,5 +1,5 @@
 // Bytes and text from a file that can be read more than once: first for its coordinates, then to copy its rows.
-import { CurvecutError, expected, messageOf } from '../core/errors.js';
+import { CurvecutError, expected, messageOf } from '../../core/errors.js';
 import type { OnProgress } from './table.js';
 
 /** A Blob or a File, or anything else that can be read in slices. */

@@ -1,11 +1,11 @@
 // One file a part, with its rows in curve order if that is known.
-import { expected } from '../core/errors.js';
+import { expected } from '../../core/errors.js';
+import { type Dataset, itemsOfRows, originOf } from '../read/dataset.js';
+import { INPUT_FORMATS } from '../table/formats.js';
+import type { Rows } from '../table/table.js';
 import { encodeRows, prepareRows, type RowFormat } from './convert.js';
-import { type Dataset, itemsOfRows, originOf } from './dataset.js';
-import { INPUT_FORMATS } from './formats.js';
 import { type Assignment, ownerColumn, partsOf } from './owners.js';
 import { SortedRows } from './sorted-rows.js';
-import type { Rows } from './table.js';
 import { toByteStream, type WriteOptions, withNotices } from './write-owners.js';
 
 export interface PartFile {

@@ -1,8 +1,8 @@
 // NumPy's .npy: a row of the array is an item.
 import { dump, parse } from 'npyjs';
-import { messageOf } from '../core/errors.js';
-import { fileError, type Input } from './source.js';
-import { BATCH_ROWS, type Batch, type Table, unnamedColumn, type ValueType } from './table.js';
+import { messageOf } from '../../core/errors.js';
+import { fileError, type Input } from '../table/source.js';
+import { BATCH_ROWS, type Batch, type Table, unnamedColumn, type ValueType } from '../table/table.js';
 
 const ADVICE = 'save an array of shape (items, columns) with numpy.save(path, array.astype("<f8"))';
 

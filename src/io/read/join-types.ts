@@ -1,7 +1,8 @@
 // The one type that holds a column's values from several files.
-import { mergeCategories } from './categories.js';
-import { type Column, type Field, isMissing, membersOf, ownTypeText, type ValueType } from './table.js';
-import { toText } from './values.js';
+
+import { type Column, type Field, isMissing, membersOf, ownTypeText, type ValueType } from '../table/table.js';
+import { mergeCategories } from '../values/categories.js';
+import { toText } from '../values/values.js';
 
 /** Arrow and Parquet give this type to a column that has no values in one file. */
 const isNull = ({ variety }: ValueType): boolean => variety === 'null';
