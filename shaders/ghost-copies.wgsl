@@ -17,9 +17,9 @@ struct Scope {
 @group(0) @binding(11) var<storage, read> scopes: array<Scope>;
 // A block has two entries in each of its four rows, and an entry has a word for each of four zones.
 @group(0) @binding(12) var<storage, read> zoneBlocks: array<vec4i>;
-@group(0) @binding(13) var<storage, read> zoneTargets: array<u32>;
+@group(0) @binding(13) var<storage, read> zoneDestinations: array<u32>;
 @group(0) @binding(14) var<storage, read_write> groupCopies: array<GroupCopies>;
-// Pairs of (item, target), from the slot `ghostParams.firstSlot` on.
+// Pairs of (item, destination), from the slot `ghostParams.firstSlot` on.
 @group(0) @binding(15) var<storage, read_write> copies: array<vec2u>;
 
 const NONE = 0xffffffffu;
@@ -56,20 +56,20 @@ fn copyItem(item: u32, firstSlot: u32, group: Group) -> u32 {
   let scope = scopes[clumps[item]];
   let point = ((pointOf(item) - scope.corner) >> vec4u(scope.shift)) + vec4i(0, 0, 0, 1);
   var count = 0u;
-  var lastTarget = NONE;
+  var lastDestination = NONE;
   var near = 0u;
   var block = scope.firstBlock;
   let end = block + scope.blockCount;
   for (; block < end && near == 0; block++) {
     near = nearZones(8 * block, point) | (nearZones(8 * block + 1, point) << 4);
     for (; near != 0; near &= near - 1) {
-      let zoneTarget = zoneTargets[8 * block + countTrailingZeros(near)];
+      let zoneDestination = zoneDestinations[8 * block + countTrailingZeros(near)];
       let at = firstSlot + count - ghostParams.firstSlot;
-      if (zoneTarget != lastTarget && firstSlot != NONE && at < arrayLength(&copies)) {
-        copies[at] = vec2u(item, zoneTarget);
+      if (zoneDestination != lastDestination && firstSlot != NONE && at < arrayLength(&copies)) {
+        copies[at] = vec2u(item, zoneDestination);
       }
-      count += u32(zoneTarget != lastTarget);
-      lastTarget = zoneTarget;
+      count += u32(zoneDestination != lastDestination);
+      lastDestination = zoneDestination;
     }
   }
   // Mesa's software driver ends all loops after 65,535 turns, which an item near that many zones would take.

@@ -88,39 +88,39 @@ export function keepNearZones(box: usize, zones: usize, homes: usize, from: usiz
 }
 
 /**
- * Where one zone takes a whole clump, drops its target's other zones from the clump's list. Gives the list's new length.
- * @param tally gets the largest radius of the clump and its zones, how many targets it has, and how many take all of it
+ * Where one zone takes a whole clump, drops its destination's other zones from the clump's list. Gives the list's new length.
+ * @param tally gets the largest radius of the clump and its zones, how many destinations it has, and how many take all of it
  */
 export function pruneZones(clump: usize, zones: usize, from: usize, to: usize, tally: usize): u32 {
   const low = v128.load(clump);
   const high = v128.load(clump, 16);
   const weights = f32x4(1, 1, 1, -1 + ROUNDING);
   let radius = load<i32>(clump, 28);
-  let targetCount = 0;
+  let destinationCount = 0;
   let sureCount = 0;
-  let target = -1;
-  let targetStart = from;
+  let destination = -1;
+  let destinationStart = from;
   let isSure = false;
   let kept = from;
   for (let entry = from; entry < to; entry += 4) {
     const zone = zones + load<u32>(entry) * BOX_BYTES;
     radius = max(radius, load<i32>(zone, 28));
-    if (load<i32>(zone, 12) !== target) {
-      target = load<i32>(zone, 12);
-      targetStart = kept;
-      targetCount++;
+    if (load<i32>(zone, 12) !== destination) {
+      destination = load<i32>(zone, 12);
+      destinationStart = kept;
+      destinationCount++;
     } else if (isSure) {
       continue;
     }
     const zoneHigh = v128.load(zone, 16);
     const farthest = inline.always(gapsAndRadius(i32x4.sub(v128.load(zone), low), i32x4.sub(high, zoneHigh), zoneHigh));
     isSure = inline.always(isWithin(farthest, weights));
-    if (isSure) kept = targetStart;
+    if (isSure) kept = destinationStart;
     sureCount += i32(isSure);
     store<u32>(kept, load<u32>(entry));
     kept += 4;
   }
-  v128.store(tally, i32x4(radius, targetCount, sureCount, 0));
+  v128.store(tally, i32x4(radius, destinationCount, sureCount, 0));
   return u32(kept - from) >> 2;
 }
 
@@ -133,7 +133,7 @@ export function packZones(
   count: u32,
   scope: usize,
   blocks: usize,
-  targets: usize,
+  destinations: usize,
   firstBlock: u32,
 ): u32 {
   const longest = max(max(widthAt(clump), widthAt(clump + 4)), max(widthAt(clump + 8), radius));
@@ -162,7 +162,7 @@ export function packZones(
     store<i32>(column, i32x4.extract_lane(rows, 1), 32);
     store<i32>(column, i32x4.extract_lane(rows, 2), 64);
     store<i32>(column, i32x4.extract_lane(rows, 3), 96);
-    store<i32>(targets + (slot << 2), load<i32>(zone, 12));
+    store<i32>(destinations + (slot << 2), load<i32>(zone, 12));
   }
   return firstBlock + blockCount;
 }

@@ -179,8 +179,8 @@ export function testBlocks(
   }
 }
 
-/** Writes the distinct (item, target) pairs that the answers give, and perhaps one more. Returns their number. */
-export function listCopies(pairs: usize, count: u32, answers: usize, targets: usize, copies: usize): u32 {
+/** Writes the distinct (item, destination) pairs that the answers give, and perhaps one more. Returns their number. */
+export function listCopies(pairs: usize, count: u32, answers: usize, destinations: usize, copies: usize): u32 {
   store<u64>(answers + count, 0);
   let to = copies;
   let last: u64 = u64.MAX_VALUE;
@@ -188,8 +188,8 @@ export function listCopies(pairs: usize, count: u32, answers: usize, targets: us
     for (let near = load<u64>(answers + run); near; near &= near - 1) {
       const bit = u32(ctz(near));
       const pair = pairs + ((run + (bit >> 3)) << 3);
-      const target = load<u32>(targets + (load<u32>(pair, 4) << 5) + ((bit & 7) << 2));
-      const copy = u64(load<u32>(pair)) | (u64(target) << 32);
+      const destination = load<u32>(destinations + (load<u32>(pair, 4) << 5) + ((bit & 7) << 2));
+      const copy = u64(load<u32>(pair)) | (u64(destination) << 32);
       store<u64>(to, copy);
       to += u32(copy !== last) << 3;
       last = copy;

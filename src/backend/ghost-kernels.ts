@@ -45,8 +45,8 @@ export interface Candidates {
   scopes: Int32Array;
   /** Four rows a block, with two numbers for each zone: low x and y; high x and y; low z and radius; high z and 0. */
   blocks: Int16Array;
-  /** For each zone of each block. Among one clump's, those of a target are together. */
-  targets: Int32Array;
+  /** For each zone of each block. Among one clump's, those of a destination are together. */
+  destinations: Int32Array;
 }
 
 export const SCOPE_WORDS = 8;
@@ -54,7 +54,7 @@ export const BLOCK_ZONES = 8;
 export const BLOCK_WORDS = 4 * BLOCK_ZONES;
 
 /**
- * An item is copied once to each target that has a candidate zone within the larger of its radius and the zone's.
+ * An item is copied once to each destination that has a candidate zone within the larger of its radius and the zone's.
  * Calls come in the order below, and the last two with the same candidates.
  */
 export interface GhostKernels {
@@ -63,7 +63,7 @@ export interface GhostKernels {
   /** Takes a split for each of the clumps last measured, and gives the boxes of the `count` clumps that follow those. */
   split(splits: Int32Array, count: number): Awaitable<Int32Array>;
   countCopies(candidates: Candidates): Awaitable<number>;
-  /** Pairs of (item, target), by item and then in the order of its zones, in pieces of any length. */
+  /** Pairs of (item, destination), by item and then in the order of its zones, in pieces of any length. */
   listCopies(candidates: Candidates): Awaitable<Uint32Array[]>;
   /** Never throws. */
   release(): void;

@@ -69,6 +69,8 @@ export function abortedError(signal: AbortSignal | undefined): CurvecutError {
   return new CurvecutError('ABORTED', 'the call was aborted', { cause: signal?.reason });
 }
 
+export const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the balancer was destroyed');
+
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortedError(signal);
 }

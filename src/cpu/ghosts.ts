@@ -94,21 +94,21 @@ class CpuGhosts implements GhostKernels {
     return this.workspace.i32.slice(address / 4, address / 4 + count * BOX_WORDS);
   }
 
-  private match({ scopes, blocks, targets }: Candidates, take: (pairs: Uint32Array) => void): void {
+  private match({ scopes, blocks, destinations }: Candidates, take: (pairs: Uint32Array) => void): void {
     const { workspace, kernels } = this;
     const { count } = this.input.items;
     // The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends.
     let mostBlocks = 0;
     for (let at = 6; at < scopes.length; at += SCOPE_WORDS) mostBlocks = Math.max(mostBlocks, scopes[at]);
     const room = BATCH_BLOCKS + mostBlocks + 8;
-    const areas = this.reserve(scopes, blocks, targets, room * 8, room, room * BLOCK_ZONES * 8);
-    const [scopesAt, blocksAt, targetsAt, batch, answers, copies] = areas;
+    const areas = this.reserve(scopes, blocks, destinations, room * 8, room, room * BLOCK_ZONES * 8);
+    const [scopesAt, blocksAt, destinationsAt, batch, answers, copies] = areas;
     const pairs = batch + 8;
     for (let item = 0; item < count; ) {
       item = kernels.listBlocks(this.clumps, item, count, scopesAt, pairs, pairs + BATCH_BLOCKS * 8);
       const pairCount = workspace.u32[batch / 4];
       kernels.testBlocks(this.points, this.clumps, scopesAt, blocksAt, pairs, pairCount, answers);
-      const copyCount = kernels.listCopies(pairs, pairCount, answers, targetsAt, copies);
+      const copyCount = kernels.listCopies(pairs, pairCount, answers, destinationsAt, copies);
       take(workspace.u32.subarray(copies / 4, copies / 4 + 2 * copyCount));
     }
   }

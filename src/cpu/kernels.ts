@@ -101,7 +101,7 @@ export interface Kernels
   splitClumps(...values: number[]): void;
   listBlocks(clumps: Address, first: number, end: number, scopes: Address, pairs: Address, full: Address): number;
   testBlocks(...values: number[]): void;
-  listCopies(pairs: Address, count: number, answers: Address, targets: Address, copies: Address): number;
+  listCopies(pairs: Address, count: number, answers: Address, destinations: Address, copies: Address): number;
 
   encloseClumps(clumps: Address, from: Address, to: Address, box: Address): void;
   halveClumps(clumps: Address, from: Address, to: Address, box: Address): number;

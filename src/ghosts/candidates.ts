@@ -7,7 +7,7 @@ import { withWorkspace } from '../cpu/pool.js';
 import type { Workspace } from '../cpu/workspace.js';
 import type { Clumps } from './clumps.js';
 import { WordList } from './word-list.js';
-import type { Targets } from './zones.js';
+import type { Destinations } from './zones.js';
 
 /** So few clumps are not halved again. */
 const FEW_CLUMPS = 6;
@@ -28,7 +28,7 @@ type ClumpBatch = [begin: number, end: number, firstImage: number, endImage: num
 
 class CandidateSearch {
   private readonly kernels: Kernels;
-  /** Each clump's zones, with those of a target together. */
+  /** Each clump's zones, with those of a destination together. */
   private readonly lists = new WordList();
   // For each clump: where its list begins, its length, and the largest radius of its items and of the zones near it.
   private readonly begins: Int32Array;
@@ -46,7 +46,7 @@ class CandidateSearch {
   constructor(
     private readonly workspace: Workspace,
     private readonly clumps: Clumps,
-    private readonly targets: Targets,
+    private readonly destinations: Destinations,
     private readonly periods: number[],
   ) {
     this.kernels = workspace.kernels;
@@ -55,13 +55,13 @@ class CandidateSearch {
   }
 
   run(): FoundCandidates {
-    const { clumps, targets } = this;
+    const { clumps, destinations } = this;
     this.boxes = this.store(clumps.boxes);
     this.box = this.store(new Int32Array(BOX_WORDS));
     const order = this.store(clumps.numbers.map((_, clump) => clump));
     const batches = clumps.numbers.length > 0 ? this.batchesOf(order, order + clumps.numbers.byteLength) : [];
-    this.images = this.store(targets.images.view());
-    this.homes = this.store(targets.homes.view());
+    this.images = this.store(destinations.images.view());
+    this.homes = this.store(destinations.homes.view());
     for (const [begin, end, firstImage, endImage] of batches) {
       const [list, length] = [this.free, endImage - firstImage];
       const words = this.reach(list + 4 * length);
@@ -95,7 +95,7 @@ class CandidateSearch {
   }
 
   private batchesOf(begin: number, end: number): ClumpBatch[] {
-    const { targets } = this;
+    const { destinations } = this;
     this.kernels.encloseClumps(this.boxes, begin, end, this.box);
     const box = this.workspace.i32.subarray(this.box / 4, this.box / 4 + BOX_WORDS);
     const isWide = this.periods.some((period, axis) => period && box[HIGH + axis] - box[axis] > MOST_PERIODS * period);
@@ -103,9 +103,9 @@ class CandidateSearch {
       const middle = begin + 4 * this.kernels.halveClumps(this.boxes, begin, end, this.box);
       return [...this.batchesOf(begin, middle), ...this.batchesOf(middle, end)];
     }
-    const firstImage = targets.homes.length;
-    targets.addImagesNear(box);
-    return [[begin, end, firstImage, targets.homes.length]];
+    const firstImage = destinations.homes.length;
+    destinations.addImagesNear(box);
+    return [[begin, end, firstImage, destinations.homes.length]];
   }
 
   /** Serves the clumps from `begin` to `end`, whose parent's zones are from `from` to `to`. Memory after that is free. */
@@ -154,10 +154,12 @@ class CandidateSearch {
       const scope = areas[0] + 4 * SCOPE_WORDS * numbers[clump];
       block = this.kernels.packZones(box, radii[clump], images, list, lengths[clump], scope, areas[1], areas[2], block);
     }
-    const [scopes, blocks, targets] = areas.map((at, area) => this.workspace.i32.slice(at / 4, at / 4 + sizes[area]));
-    return { scopes, blocks: new Int16Array(blocks.buffer), targets };
+    const [scopes, blocks, destinations] = areas.map((at, area) =>
+      this.workspace.i32.slice(at / 4, at / 4 + sizes[area]),
+    );
+    return { scopes, blocks: new Int16Array(blocks.buffer), destinations };
   }
 }
 
-export const findCandidates = (clumps: Clumps, targets: Targets, periods: number[]): FoundCandidates =>
-  withWorkspace((workspace) => new CandidateSearch(workspace, clumps, targets, periods).run());
+export const findCandidates = (clumps: Clumps, destinations: Destinations, periods: number[]): FoundCandidates =>
+  withWorkspace((workspace) => new CandidateSearch(workspace, clumps, destinations, periods).run());

@@ -22,7 +22,7 @@ import { findCandidates } from './candidates.js';
 import { gatherClumps } from './clumps.js';
 import type { GhostQuery } from './query.js';
 import type { Ghosts } from './types.js';
-import { RegionZones, Targets } from './zones.js';
+import { Destinations, RegionZones } from './zones.js';
 
 /** From the zones that this process's items add to the plan's, to those of all processes, joined in any order. */
 export type ShareZones = (own: Int32Array) => Awaitable<Int32Array>;
@@ -58,13 +58,13 @@ export function* ghostsTask(
     const zones = new Int32Array(strays.length + (regions?.zones.length ?? 0));
     zones.set(strays);
     zones.set(regions?.zones ?? [], strays.length);
-    const targets = new Targets(holders ? byHolder(zones, holders.ofPart) : zones, lattice.periods);
+    const destinations = new Destinations(holders ? byHolder(zones, holders.ofPart) : zones, lattice.periods);
     if (holders) clumps.boxes = byHolder(clumps.boxes, holders.ofPart);
-    const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, targets, lattice.periods);
+    const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, destinations, lattice.periods);
     refuseTooMany(leastGhosts);
     if (candidates && mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies(candidates)));
     const copies = candidates ? yield* wait(kernels.listCopies(candidates)) : [];
-    return targets.toGhosts(copies, holders?.count ?? plan.parts.length, plan.frame.dimensions);
+    return destinations.toGhosts(copies, holders?.count ?? plan.parts.length, plan.frame.dimensions);
   } finally {
     kernels.release();
   }

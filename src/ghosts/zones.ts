@@ -50,10 +50,10 @@ export class RegionZones {
  */
 const MARGIN = 2;
 /** A part and three shifts. */
-const TARGET_WORDS = 4;
+const DESTINATION_WORDS = 4;
 
-/** The images of zones that items may be near. An image's tag is its target. */
-export class Targets {
+/** The images of zones that items may be near. An image's tag is its destination. */
+export class Destinations {
   readonly images = new WordList();
   /** For each image: its part if the shift is 0, since a part needs no such copy of its own item; otherwise -1. */
   readonly homes = new WordList();
@@ -68,7 +68,7 @@ export class Targets {
   /** Adds the images that may be within reach of a box, in order of part and then of shift. */
   addImagesNear(box: Int32Array): void {
     const { zones, periods } = this;
-    // Each target's zones. A key is the part and the three shifts as digits, so keys sort as targets should.
+    // Each destination's zones. A key is the part and the three shifts as digits, so keys sort as destinations should.
     const zonesOf = new Map<number, number[]>();
     const [least, most] = [new Int32Array(3), new Int32Array(3)];
     for (let zone = 0; zone < zones.length; zone += BOX_WORDS) {
@@ -90,17 +90,17 @@ export class Targets {
     }
     for (const key of Float64Array.from(zonesOf.keys()).sort()) {
       const shift = [16, 8, 0].map((bit) => ((key >> bit) & 255) - 128);
-      this.addTarget(Math.floor(key / 2 ** 24), shift, zonesOf.get(key) as number[]);
+      this.addDestination(Math.floor(key / 2 ** 24), shift, zonesOf.get(key) as number[]);
     }
   }
 
-  /** Sorts the kernels' pairs of (item, target) by part, keeping their order within each. */
+  /** Sorts the kernels' pairs of (item, destination) by part, keeping their order within each. */
   toGhosts(pieces: Uint32Array[], partCount: number, dimensions: Dimensions): Ghosts {
     const table = this.table.words;
     const starts = new Uint32Array(partCount + 1);
-    const counts = new Uint32Array(this.table.length / TARGET_WORDS);
-    for (const pairs of pieces) countByTarget(pairs, counts);
-    for (const [target, count] of counts.entries()) starts[table[target * TARGET_WORDS] + 1] += count;
+    const counts = new Uint32Array(this.table.length / DESTINATION_WORDS);
+    for (const pairs of pieces) countByDestination(pairs, counts);
+    for (const [destination, count] of counts.entries()) starts[table[destination * DESTINATION_WORDS] + 1] += count;
     for (let part = 0; part < partCount; part++) starts[part + 1] += starts[part];
     const total = starts[partCount];
     const ghosts = { starts, items: new Uint32Array(total), shifts: new Int8Array(total * dimensions) };
@@ -110,9 +110,9 @@ export class Targets {
     return ghosts;
   }
 
-  private addTarget(part: number, shift: number[], zonesAt: number[]): void {
+  private addDestination(part: number, shift: number[], zonesAt: number[]): void {
     const { images, zones } = this;
-    const target = this.table.length / TARGET_WORDS;
+    const destination = this.table.length / DESTINATION_WORDS;
     this.table.append([part, ...shift]);
     // An item plus the shift is near a zone just when the item is near the zone less the shift.
     const offsets = shift.map((periods, axis) => Math.round(periods * this.periods[axis]));
@@ -120,7 +120,7 @@ export class Targets {
     for (const zone of zonesAt) {
       const at = images.length;
       images.append(zones, zone, BOX_WORDS);
-      images.words[at + TAG] = target;
+      images.words[at + TAG] = destination;
       for (let axis = 0; axis < 3; axis++) {
         images.words[at + axis] -= offsets[axis] + MARGIN;
         images.words[at + HIGH + axis] -= offsets[axis] - MARGIN;
@@ -130,20 +130,20 @@ export class Targets {
   }
 }
 
-function countByTarget(pairs: Uint32Array, counts: Uint32Array): void {
+function countByDestination(pairs: Uint32Array, counts: Uint32Array): void {
   for (let at = 1; at < pairs.length; at += 2) counts[pairs[at]]++;
 }
 
 function placeByPart(pairs: Uint32Array, table: Int32Array, next: Uint32Array, ghosts: Ghosts, shiftedAxes: number) {
   const { items, shifts } = ghosts;
   for (let at = 0; at < pairs.length; at += 2) {
-    const target = pairs[at + 1] * TARGET_WORDS;
-    const ghost = next[table[target]]++;
+    const destination = pairs[at + 1] * DESTINATION_WORDS;
+    const ghost = next[table[destination]]++;
     items[ghost] = pairs[at];
     if (shiftedAxes === 0) continue;
     const to = ghost * shiftedAxes;
-    shifts[to] = table[target + 1];
-    shifts[to + 1] = table[target + 2];
-    if (shiftedAxes === 3) shifts[to + 2] = table[target + 3];
+    shifts[to] = table[destination + 1];
+    shifts[to + 1] = table[destination + 2];
+    if (shiftedAxes === 3) shifts[to + 2] = table[destination + 3];
   }
 }

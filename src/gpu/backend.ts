@@ -1,13 +1,14 @@
-import type { LoadHints, LocalBackend } from '../backend/backend.js';
+import type { ItemPasses, LoadHints, LocalBackend, OwnerTable } from '../backend/backend.js';
+import type { GhostInput } from '../backend/ghost-kernels.js';
 import { hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
-import { type CheckedItems, isOnDevice, type LoadedItems, type Survey } from '../core/backend.js';
+import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems, type Survey } from '../core/backend.js';
 import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { chooseLoadScale } from '../core/loads.js';
 import type { Frame } from '../core/types.js';
 import { frameAround } from '../space/frame.js';
 import { type Arrangement, Call } from './call.js';
-import { jobOf } from './columns.js';
+import { layoutOf } from './columns.js';
 import { GpuCurveView } from './curve-view.js';
 import { GpuGhosts } from './ghosts.js';
 import { guard } from './guard.js';
@@ -15,53 +16,21 @@ import { compileAll } from './kernels.js';
 import { chooseBucketSize, frameOfBounds } from './params.js';
 import { devicePasses } from './passes.js';
 import { ResultTrips, TripsPool } from './round-trip.js';
-import { SHADERS } from './shaders.js';
+import { BALANCER_SHADERS, OWNER_SHADERS, SORT_SHADERS } from './shaders.js';
 import { decodeExtent, decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
 import { largestBuffer } from './workspace.js';
 
-const CALL_SHADERS = [
-  'survey',
-  'concludeSurvey',
-  'hilbertKeys',
-  'formulaKeys',
-  'leafKeys',
-  'summary',
-  'sample',
-  'radixSort',
-  'guide',
-  'buckets',
-  'scan',
-  'compact',
-  'listLoads',
-  'lookUp',
-  'assign',
-  'rekeyList',
-  'ghostClumps',
-  'ghostCopies',
-] as const;
-
-export interface GpuBackend extends LocalBackend {
-  /** Holds the columns that calls on resident items make. */
-  readonly results: ResultTrips;
-  /** Compiles what a call on arrays needs, a shader at a time, so that the host's other work goes on. */
-  compile(): Promise<void>;
-  /** False if the items are too large for the device's buffers. */
-  fits(items: CheckedItems): boolean;
-  /** Frees the buffers, and fails a pending call with DESTROYED. The device is left alone. */
-  destroy(): void;
-}
-
 /** Throws the error for the first bad value, which is fetched if only the device has it. */
 async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer): Promise<void> {
-  const { job } = call;
+  const { layout } = call;
   const item = firstBadItem(bytes);
   if (item === undefined) return;
   if (!isOnDevice(items)) throw findBadValue(items);
-  const { positions, loads } = decodeGathered(await call.gather(Uint32Array.of(item)), job);
+  const { positions, loads } = decodeGathered(await call.gather(Uint32Array.of(item)), layout);
   const axis = positions.findIndex((value) => !Number.isFinite(value));
   throw axis < 0
     ? badLoad(items.loadsName ?? 'loads', item, loads[0])
-    : badPosition(item * job.dimensions + axis, job.dimensions, positions[axis]);
+    : badPosition(item * layout.dimensions + axis, layout.dimensions, positions[axis]);
 }
 
 /** Whether `surveyAndArrange` used this frame and scale. */
@@ -79,16 +48,16 @@ async function load(
     ? await call.surveyAndArrange(frameOfBounds(items))
     : { ...(await call.survey()), arrangement: undefined };
   await checkSurvey(call, items, first.survey);
-  const sample = isOnDevice(items) ? decodeGathered(first.gathered, call.job).positions : surveyedPositions(items);
-  const survey = decodeSurvey(first.survey, call.job, sample);
+  const sample = isOnDevice(items) ? decodeGathered(first.gathered, call.layout).positions : surveyedPositions(items);
+  const survey = decodeSurvey(first.survey, call.layout, sample);
   let ready: Arrangement | undefined = first.arrangement;
   return {
     survey,
     sample: async (chosen) =>
       isOnDevice(items)
-        ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.job)
+        ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.layout)
         : sampleArrays(items, chosen),
-    extentWithin: async (box) => decodeExtent(await call.surveyWithin(box), call.job.dimensions),
+    extentWithin: async (box) => decodeExtent(await call.surveyWithin(box), call.layout.dimensions),
     async arrange(frame, loadScale, formula) {
       const arrangement = !formula && ready && isFresh(items, survey, frame, loadScale) ? ready : undefined;
       ready = undefined;
@@ -100,57 +69,77 @@ async function load(
 /**
  * Each set of loaded items has a workspace to itself, which the next set takes over on release. After GPU_FAILED the
  * backend works again, unless the device is lost.
- * @param bucketSizeOf lets tests put small inputs into buckets
  */
-export function createGpuBackend(device: GPUDevice, bucketSizeOf = chooseBucketSize): GpuBackend {
-  const [pool, results] = [new TripsPool(device), new ResultTrips(device)];
+export class GpuBackend implements LocalBackend {
+  readonly name = 'gpu';
+  /** Holds the columns that calls on resident items make. */
+  readonly results: ResultTrips;
+  private readonly pool: TripsPool;
 
-  /** The widest buffer holds the keys, or the places if they come from the host. */
-  function mostItems(items: CheckedItems): number {
-    return Math.floor(largestBuffer(device) / (isOnDevice(items) ? 8 : jobOf(items, 0).job.places.stride));
+  /** @param bucketSizeOf lets tests put small inputs into buckets */
+  constructor(
+    private readonly device: GPUDevice,
+    private readonly bucketSizeOf = chooseBucketSize,
+  ) {
+    [this.pool, this.results] = [new TripsPool(device), new ResultTrips(device)];
   }
 
-  function begin(items: CheckedItems, bucketSize: number): { call: Call; release(): void } {
-    if (items.count > mostItems(items)) {
-      const [got, most] = [items.count, mostItems(items)].map((count) => count.toLocaleString('en-US'));
-      const message = `too many items for this GPU's buffers: got ${got}, and they hold ${most}; use the CPU backend`;
-      throw new CurvecutError('LIMIT_EXCEEDED', message);
+  /** Compiles what a call on arrays needs, a shader at a time, so that the host's other work goes on. */
+  async compile(): Promise<void> {
+    for (const shader of Object.values({ ...OWNER_SHADERS, ...SORT_SHADERS, ...BALANCER_SHADERS })) {
+      await guard(this.device, () => compileAll(this.device, [shader]));
     }
-    const { trips, release } = pool.take();
-    return { call: new Call(trips, items, bucketSize, isOnDevice(items) ? results : undefined), release };
   }
 
-  return {
-    name: 'gpu',
-    results,
-    async compile() {
-      for (const name of CALL_SHADERS) await guard(device, () => compileAll(device, [SHADERS[name]]));
-    },
-    fits: (items) => items.count <= mostItems(items),
-    async load(items, hints = {}) {
-      const { call, release } = begin(items, bucketSizeOf(items.count));
-      try {
-        return { ...(await load(call, items, hints)), release };
-      } catch (error) {
-        release();
-        throw error;
-      }
-    },
-    passes: (items) => (isOnDevice(items) ? devicePasses(results, pool, items) : hostPasses(items)),
-    openGhosts: (input) => new GpuGhosts(pool, input),
-    async locate(items, table) {
-      const { call, release } = begin(items, 0);
-      try {
-        const { survey, owners } = await call.locate(table);
-        await checkSurvey(call, items, survey);
-        return owners;
-      } finally {
-        release();
-      }
-    },
-    destroy() {
-      pool.destroy();
-      results.destroy();
-    },
+  /** Null if the items fit the device's buffers. The widest holds the keys, or the places if those come from the host. */
+  whyTooMany(items: CheckedItems): string | null {
+    const most = Math.floor(
+      largestBuffer(this.device) / (isOnDevice(items) ? 8 : layoutOf(items, 0).layout.places.stride),
+    );
+    if (items.count <= most) return null;
+    const [got, held] = [items.count, most].map((count) => count.toLocaleString('en-US'));
+    return `${got} items are too many for the GPU's buffers, which hold ${held}`;
+  }
+
+  async load(items: CheckedItems, hints: LoadHints = {}): Promise<LoadedItems> {
+    this.checkRoom(items);
+    const { trips, release } = this.pool.take();
+    const call = new Call(trips, items, this.bucketSizeOf(items.count), isOnDevice(items) ? this.results : undefined);
+    try {
+      return { ...(await load(call, items, hints)), release };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  passes(items: CheckedItems): ItemPasses {
+    this.checkRoom(items);
+    return isOnDevice(items) ? devicePasses(this.results, this.pool, items) : hostPasses(items);
+  }
+
+  async locate(items: HostItems, table: OwnerTable): Promise<Int32Array> {
+    this.checkRoom(items);
+    const { trips, release } = this.pool.take();
+    const { survey, owners } = await new Call(trips, items, 0).locate(table).finally(release);
+    if (firstBadItem(survey) !== undefined) throw findBadValue(items);
+    return owners;
+  }
+
+  readonly openGhosts = (input: GhostInput): GpuGhosts => {
+    this.checkRoom(input.items);
+    return new GpuGhosts(this.pool, input);
   };
+
+  /** Frees the buffers, and fails a pending call with DESTROYED. The device is left alone. */
+  destroy(): void {
+    this.pool.destroy();
+    this.results.destroy();
+  }
+
+  private checkRoom(items: CheckedItems): void {
+    const problem = this.whyTooMany(items);
+    const advice = isOnDevice(items) ? 'request larger limits for the device' : 'use backend auto or cpu';
+    if (problem) throw new CurvecutError('LIMIT_EXCEEDED', `${problem}; ${advice}`);
+  }
 }

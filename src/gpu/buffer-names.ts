@@ -55,7 +55,7 @@ export const BUFFER_NAMES = [
   'clumpBoxes',
   'scopes',
   'zoneBlocks',
-  'zoneTargets',
+  'zoneDestinations',
   'groupCopies',
   'copies',
   // Constants.

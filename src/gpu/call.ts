@@ -5,10 +5,10 @@ import { type CheckedItems, isOnDevice } from '../core/backend.js';
 import { type Column, DeviceColumn } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
-import { jobOf, uploadColumns } from './columns.js';
+import { layoutOf, sourceOf, uploadColumns } from './columns.js';
 import { SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
-import { encodeBox, encodeParams, encodeRequest, groupsFor, type Job, sampleLength } from './params.js';
+import { encodeBox, encodeParams, encodeRequest, groupsFor, type ItemLayout, sampleLength } from './params.js';
 import { recordLocate, tablesOf } from './plan-tables.js';
 import type { Bindings, Recorder, Source } from './recorder.js';
 import type { ResultTrips, RoundTrips } from './round-trip.js';
@@ -46,7 +46,7 @@ export type Surveyed = Record<'survey' | 'gathered', ArrayBuffer>;
 type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
 
 export class Call {
-  readonly job: Job;
+  readonly layout: ItemLayout;
   /** What the device's list now holds, sorted. */
   listed: Listing | undefined;
   private readonly bindings: Bindings;
@@ -58,8 +58,8 @@ export class Call {
     bucketSize: number,
     private readonly results?: ResultTrips,
   ) {
-    const { job, bindings } = jobOf(items, bucketSize);
-    this.job = job;
+    const { layout, bindings } = layoutOf(items, bucketSize);
+    this.layout = layout;
     // A bad value stops the call on the host, so the status that `assign` heeds is all zeros.
     this.bindings = { ...bindings, status: 'unread' };
   }
@@ -72,7 +72,7 @@ export class Call {
   async surveyWithin(box: Box): Promise<ArrayBuffer> {
     const { bulkSurvey } = await this.trips.run(this.bindings, (recorder) => {
       recorder.workspace.upload('reach', BigUint64Array.from(encodeBox(box)));
-      stages.recordSurvey(recorder, this.job, 'bulkSurvey');
+      stages.recordSurvey(recorder, this.layout, 'bulkSurvey');
       return { bulkSurvey: SURVEY.bytes };
     });
     return bulkSurvey;
@@ -88,7 +88,7 @@ export class Call {
       recorder.clear('reach');
       recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(frame === null) }));
       stages.recordConclusion(recorder, { status: 'unwritten' });
-      stages.recordKeys(recorder, this.job);
+      stages.recordKeys(recorder, this.layout);
       return { ...surveyed, ...this.recordBuckets(recorder) };
     });
     return { ...read, arrangement: this.decodeBuckets(read) };
@@ -97,9 +97,9 @@ export class Call {
   /** @param formula in place of the Hilbert key */
   async arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): Promise<Arrangement> {
     const read = await this.trips.run(this.bindings, (recorder) => {
-      recorder.workspace.upload('params', encodeParams(this.job, frame, loadScale));
+      recorder.workspace.upload('params', encodeParams(this.layout, frame, loadScale));
       if (formula) this.recordFormulas(recorder, undefined, formula);
-      else stages.recordKeys(recorder, this.job);
+      else stages.recordKeys(recorder, this.layout);
       return this.recordBuckets(recorder);
     });
     return this.decodeBuckets(read);
@@ -156,16 +156,16 @@ export class Call {
   order(everything: Listing, firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
     return this.produce('listItems', Uint32Array, (recorder, kept) => {
       this.recordList(recorder, everything);
-      if (firstBy && this.job.count > 0) this.recordSortBy(recorder, firstBy);
-      if (kept) recorder.copy('listItems', kept, this.job.count * 4);
+      if (firstBy && this.layout.count > 0) this.recordSortBy(recorder, firstBy);
+      if (kept) recorder.copy('listItems', kept, this.layout.count * 4);
     });
   }
 
   assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<Column<Int32Array>> {
     return this.produce('owners', Int32Array, (recorder, kept) => {
-      const owners = kept ?? { buffer: recorder.workspace.reserve('owners', this.job.count * 4) };
+      const owners = kept ?? { buffer: recorder.workspace.reserve('owners', this.layout.count * 4) };
       recorder.workspace.upload('rangeOwners', rangeOwners);
-      stages.recordAssign(recorder, this.job, this.recordCuts(recorder, cuts), { owners });
+      stages.recordAssign(recorder, this.layout, this.recordCuts(recorder, cuts), { owners });
     });
   }
 
@@ -174,10 +174,10 @@ export class Call {
     const { survey, owners } = await this.trips.run(this.bindings, (recorder) => {
       const tables = tablesOf(table);
       recorder.workspace.uploadAll(tables);
-      recorder.workspace.reserve('owners', this.job.count * 4);
+      recorder.workspace.reserve('owners', this.layout.count * 4);
       this.recordSurvey(recorder, table.frame);
-      recordLocate(recorder, this.job, tables);
-      return { survey: SURVEY.bytes, owners: this.job.count * 4 };
+      recordLocate(recorder, this.layout, tables);
+      return { survey: SURVEY.bytes, owners: this.layout.count * 4 };
     });
     return { survey, owners: new Int32Array(owners) };
   }
@@ -194,22 +194,22 @@ export class Call {
   ): Promise<Column<Values>> {
     let kept: DeviceColumn | undefined;
     const read = await this.trips.run<typeof name>(this.bindings, (recorder) => {
-      kept = this.results?.newColumn(this.job.count);
+      kept = this.results?.newColumn(this.layout.count);
       record(recorder, kept?.binding);
-      return { owners: 0, listItems: 0, [name]: kept ? 0 : this.job.count * 4 };
+      return { owners: 0, listItems: 0, [name]: kept ? 0 : this.layout.count * 4 };
     });
     return kept ?? new Values(read[name]);
   }
 
   private recordSurvey(recorder: Recorder, frame: Frame | null): Record<keyof Surveyed, number> {
     const { workspace } = recorder;
-    const { items, job } = this;
+    const { items, layout } = this;
     stages.reserveFixed(workspace);
-    if (job.storeKeys) workspace.reserve('keys', job.count * 8);
+    if (layout.storeKeys) workspace.reserve('keys', layout.count * 8);
     uploadColumns(workspace, items);
-    workspace.upload('params', encodeParams(job, frame, null));
-    stages.recordSurvey(recorder, job);
-    const sampled = isOnDevice(items) && items.positions ? surveyedIndices(job.count) : [];
+    workspace.upload('params', encodeParams(layout, frame, null));
+    stages.recordSurvey(recorder, layout);
+    const sampled = isOnDevice(items) && items.positions ? surveyedIndices(layout.count) : [];
     return { survey: SURVEY.bytes, ...this.recordGather(recorder, Uint32Array.from(sampled)) };
   }
 
@@ -228,24 +228,24 @@ export class Call {
     // The sample's list follows in the same submission, and a buffer that grew then would void what is recorded.
     this.reserveList(recorder, cuts?.listing);
     recorder.workspace.upload('formulas', formulas);
-    stages.recordFormulaKeys(recorder, this.job, this.recordCuts(recorder, cuts));
+    stages.recordFormulaKeys(recorder, this.layout, this.recordCuts(recorder, cuts));
   }
 
   private recordBuckets(recorder: Recorder): BucketReads {
-    const { job } = this;
-    const length = sampleLength(job);
+    const { layout } = this;
+    const length = sampleLength(layout);
     const entries = length && length + 2;
     this.listed = undefined;
     this.trips.hostMemory.recycle();
     this.reserveList(recorder);
-    stages.reserveBucketed(recorder.workspace, length && job.count);
-    stages.recordSummary(recorder, job);
-    if (length > 0) stages.recordBuckets(recorder, job);
+    stages.reserveBucketed(recorder.workspace, length && layout.count);
+    stages.recordSummary(recorder, layout);
+    if (length > 0) stages.recordBuckets(recorder, layout);
     return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
   }
 
   private decodeBuckets(read: Record<keyof BucketReads, ArrayBuffer>): Arrangement {
-    const { count } = this.job;
+    const { count } = this.layout;
     const field = (name: keyof typeof SUMMARY.at): bigint => new BigUint64Array(read.summary)[SUMMARY.at[name] / 2];
     const isOneBucket = read.listKeys.byteLength === 0;
     return {
@@ -268,7 +268,7 @@ export class Call {
   }
 
   private reserveList({ workspace }: Recorder, listing?: Listing): void {
-    stages.reserveList(workspace, Math.max(sampleLength(this.job), listing?.length ?? 0));
+    stages.reserveList(workspace, Math.max(sampleLength(this.layout), listing?.length ?? 0));
   }
 
   private recordList(recorder: Recorder, listing: Listing): void {
@@ -282,18 +282,18 @@ export class Call {
     }
     if (listing.marks) {
       recorder.workspace.upload('marks', listing.marks);
-      stages.recordListMarked(recorder, this.job);
+      stages.recordListMarked(recorder, this.layout);
     } else {
-      stages.recordListAll(recorder, this.job);
+      stages.recordListAll(recorder, this.layout);
     }
     stages.recordSort(recorder, listing.length);
   }
 
   /** Sorts the list of all items again, by a column. */
   private recordSortBy(recorder: Recorder, column: Column<Int32Array>): void {
-    const { count } = this.job;
+    const { count } = this.layout;
     if (!(column instanceof DeviceColumn)) recorder.workspace.upload('owners', column);
-    const assigned = column instanceof DeviceColumn ? (column.binding as Source) : 'owners';
+    const assigned = column instanceof DeviceColumn ? sourceOf(column) : 'owners';
     recorder.stage('keys', (dispatch) => dispatch(SHADERS.rekeyList, 'rekeyList', groupsFor(count), { assigned }));
     stages.recordSort(recorder, count);
   }

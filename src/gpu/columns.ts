@@ -3,7 +3,7 @@ import type { CheckedItems } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
 import { type Column, DeviceColumn } from '../core/columns.js';
 import { FORMAT_BYTES } from './layouts.js';
-import type { ColumnLayout, Job } from './params.js';
+import type { ColumnLayout, ItemLayout } from './params.js';
 import type { Bindings, Source } from './recorder.js';
 import type { Workspace } from './workspace.js';
 
@@ -24,11 +24,11 @@ function describeColumn(
 }
 
 /** @param owners where `assign` writes, if not in the workspace */
-export function jobOf(
+export function layoutOf(
   items: CheckedItems,
   bucketSize: number,
   owners?: DeviceColumn,
-): { job: Job; bindings: Bindings } {
+): { layout: ItemLayout; bindings: Bindings } {
   const dimensions = items.positions ? items.dimensions : 0;
   const [places, placesSource] = describeColumn('places', items.positions ?? items.keys, dimensions || 1);
   const [loads, loadsSource] = describeColumn('loads', items.loads, 1);
@@ -36,7 +36,7 @@ export function jobOf(
   const sharesBuffer = typeof placesSource !== 'string' && placesSource.buffer === owners?.binding?.buffer;
   const storeKeys = dimensions !== 0 || places.offset !== 0 || places.stride !== 8 || sharesBuffer;
   return {
-    job: {
+    layout: {
       count: items.count,
       dimensions,
       places,

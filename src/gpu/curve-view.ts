@@ -35,7 +35,7 @@ export class GpuCurveView implements CurveView {
     private readonly call: Call,
     private readonly buckets: Arrangement,
   ) {
-    this.count = call.job.count;
+    this.count = call.layout.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest, lastLoad: this.lastLoad } = buckets);
     this.lastBucket = buckets.splitters.length;
     this.splitterWords = wordsOf(buckets.splitters);

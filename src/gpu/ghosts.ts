@@ -11,9 +11,9 @@ import {
 import { findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { powerOfTwoFactors } from '../core/exact.js';
-import { jobOf, uploadColumns } from './columns.js';
+import { layoutOf, uploadColumns } from './columns.js';
 import { GHOST_PARAMS, GROUP_COPIES, SURVEY, THREADS } from './layouts.js';
-import { encodeParams, groupsFor, type Job, toOrdered } from './params.js';
+import { encodeParams, groupsFor, type ItemLayout, toOrdered } from './params.js';
 import type { Bindings, Recorder } from './recorder.js';
 import type { RoundTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
@@ -48,7 +48,7 @@ function checkFinished(groupCopies: ArrayBuffer): Uint32Array {
 export class GpuGhosts implements GhostKernels {
   readonly release: () => void;
   private readonly trips: RoundTrips;
-  private readonly job: Job;
+  private readonly layout: ItemLayout;
   private readonly bindings: Bindings;
   private readonly params: Uint32Array;
   private readonly copyingGroups: number;
@@ -62,9 +62,9 @@ export class GpuGhosts implements GhostKernels {
     private readonly input: GhostInput,
     private readonly mostPairs?: number,
   ) {
-    ({ job: this.job, bindings: this.bindings } = jobOf(input.items, 0));
+    ({ layout: this.layout, bindings: this.bindings } = layoutOf(input.items, 0));
     this.params = encodeLattice(input.lattice);
-    this.copyingGroups = Math.min(Math.ceil(this.job.count / THREADS), MOST_COPYING_GROUPS);
+    this.copyingGroups = Math.min(Math.ceil(this.layout.count / THREADS), MOST_COPYING_GROUPS);
     ({ trips: this.trips, release: this.release } = pool.take());
   }
 
@@ -76,11 +76,11 @@ export class GpuGhosts implements GhostKernels {
       reserveFixed(workspace);
       uploadColumns(workspace, items);
       workspace.uploadAll({
-        params: encodeParams(this.job, null, null),
+        params: encodeParams(this.layout, null, null),
         clumps: owners instanceof Int32Array ? owners : new Int32Array(owners),
       });
       this.bindings.radii = { ...workspace.upload('radii', ownRadii), size: ownRadii.byteLength };
-      recordSurvey(recorder, this.job);
+      recordSurvey(recorder, this.layout);
       return { survey: SURVEY.bytes, clumpBoxes: this.recordClumps(recorder, 'measureClumps', partCount) };
     });
     if (firstBadItem(survey) !== undefined) throw findBadValue(items);
@@ -119,10 +119,10 @@ export class GpuGhosts implements GhostKernels {
     return pieces;
   }
 
-  private async count({ scopes, blocks, targets }: Candidates): Promise<{ total: number; groups: Uint32Array }> {
+  private async count({ scopes, blocks, destinations }: Candidates): Promise<{ total: number; groups: Uint32Array }> {
     const { groupCopies } = await this.trips.run(this.bindings, (recorder) => {
       const zeros = new Uint32Array(this.copyingGroups * GROUP_WORDS);
-      recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneTargets: targets, groupCopies: zeros });
+      recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneDestinations: destinations, groupCopies: zeros });
       this.recordCopies(recorder, 'countCopies', { copies: 'unwritten' });
       return { groupCopies: zeros.byteLength };
     });
@@ -148,7 +148,7 @@ export class GpuGhosts implements GhostKernels {
     recorder.stage('clumps', (dispatch) => {
       const clumpBoxes = recorder.head('clumpBoxes', bytes);
       dispatch(SHADERS.ghostClumps, 'clearBoxes', groupsFor(count, THREADS), { clumpBoxes });
-      dispatch(SHADERS.ghostClumps, entryPoint, groupsFor(this.job.count), { clumpBoxes });
+      dispatch(SHADERS.ghostClumps, entryPoint, groupsFor(this.layout.count), { clumpBoxes });
     });
     return bytes;
   }

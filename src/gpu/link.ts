@@ -1,11 +1,14 @@
 // Makes a shader whole. A line `#import name` asks for shaders/shared/name.wgsl, which may import others in turn.
 import { SHARED_WGSL } from './layouts.js';
 
-const PIECES = import.meta.glob<string>('../../shaders/shared/*.wgsl', {
-  query: '?raw',
-  import: 'default',
-  eager: true,
-});
+const FILES = import.meta.glob<string>('../../shaders/**/*.wgsl', { query: '?raw', import: 'default', eager: true });
+
+/** @param name a path under shaders/, without its ending */
+export function readWgsl(name: string): string {
+  const text = FILES[`../../shaders/${name}.wgsl`];
+  if (text === undefined) throw new Error(`there is no shaders/${name}.wgsl`);
+  return text;
+}
 
 const IMPORT = /^#import (\S+)/gm;
 /** WGSL wants these before any declaration. */
@@ -17,9 +20,7 @@ export function link(source: string, hasSubgroups: boolean): string {
   for (const text of texts) {
     for (const [, name] of text.matchAll(IMPORT)) {
       const file = name !== 'cooperative' ? name : hasSubgroups ? 'subgroups' : 'portable';
-      const piece = PIECES[`../../shaders/shared/${file}.wgsl`];
-      if (piece === undefined) throw new Error(`a shader imports ${name}, which is not in shaders/shared`);
-      texts.add(piece);
+      texts.add(readWgsl(`shared/${file}`));
     }
   }
   const code = [...texts].join('\n').replace(IMPORT, '');

@@ -3,9 +3,9 @@ import type { DeviceItems } from '../core/backend.js';
 import { DeviceColumn, onDevice } from '../core/columns.js';
 import type { DeviceMoves, OwnerChange } from '../partition/moves.js';
 import type { MovePairs } from '../partition/rebalance-types.js';
-import { jobOf, sourceOf } from './columns.js';
+import { layoutOf, sourceOf } from './columns.js';
 import { SUMMARY } from './layouts.js';
-import { encodeParams, groupsFor, type Job } from './params.js';
+import { encodeParams, groupsFor, type ItemLayout } from './params.js';
 import type { Recorder } from './recorder.js';
 import type { ResultTrips, RoundTrips } from './round-trip.js';
 import { SHADERS } from './shaders.js';
@@ -49,32 +49,34 @@ export async function listMoves(
   if (movedCount === 0)
     return { ...columns, pairs: { from: new Int32Array(), to: new Int32Array(), count: new Uint32Array() } };
   const { workspace } = trips;
-  const { job } = jobOf(items, 0, onDevice(before));
+  const { layout } = layoutOf(items, 0, onDevice(before));
   await trips.run({}, (recorder) => {
     stages.reserveFixed(workspace);
-    stages.reserveBucketed(workspace, job.count);
+    stages.reserveBucketed(workspace, layout.count);
     stages.reserveList(workspace, movedCount);
-    workspace.reserve('keys', job.count * 8);
+    workspace.reserve('keys', layout.count * 8);
     const onlyBucketOne = Uint32Array.of(0b10);
     workspace.uploadAll({
-      params: encodeParams(job, null, null),
+      params: encodeParams(layout, null, null),
       successors,
       marks: onlyBucketOne,
       summary: pairBits(successors.length, partCount),
     });
     const owners = { previousOwners: sourceOf(onDevice(before)), assigned: sourceOf(onDevice(after)) };
-    recorder.stage('flag moves', (dispatch) => dispatch(SHADERS.flagMoves, 'flagMoves', groupsFor(job.count), owners));
-    stages.recordListMarked(recorder, job);
+    recorder.stage('flag moves', (dispatch) =>
+      dispatch(SHADERS.flagMoves, 'flagMoves', groupsFor(layout.count), owners),
+    );
+    stages.recordListMarked(recorder, layout);
     columns = recordColumns(recorder, results, movedCount);
     stages.recordSort(recorder, movedCount);
     return {};
   });
   const likely = Math.min(movedCount, LIKELY_PAIRS * (partCount + successors.length));
-  return { ...columns, pairs: await readPairs(trips, { ...job, count: movedCount }, likely) };
+  return { ...columns, pairs: await readPairs(trips, { ...layout, count: movedCount }, likely) };
 }
 
 /** Counts the runs of equal pairs in the sorted list. */
-async function readPairs(trips: RoundTrips, ofMoved: Job, likely: number): Promise<MovePairs> {
+async function readPairs(trips: RoundTrips, ofMoved: ItemLayout, likely: number): Promise<MovePairs> {
   const movedCount = ofMoved.count;
   const first = await trips.run({}, (recorder) => {
     trips.workspace.upload('params', encodeParams(ofMoved, null, null));

@@ -13,7 +13,8 @@ export interface ColumnLayout {
   stride: number;
 }
 
-export interface Job {
+/** How the shaders find one set of items. */
+export interface ItemLayout {
   count: number;
   /** 0 with keys. */
   dimensions: Dimensions | 0;
@@ -40,7 +41,7 @@ export function chooseBucketSize(count: number, cutCount = 512): number {
   return count > SMALL_SORT && count / size + 2 * cutCount * size < 0.6 * count ? size : 0;
 }
 
-export function sampleLength({ count, bucketSize }: Job): number {
+export function sampleLength({ count, bucketSize }: ItemLayout): number {
   return bucketSize === 0 ? 0 : Math.floor(count / bucketSize);
 }
 
@@ -90,15 +91,19 @@ function encodePeriods(wide: BigUint64Array, frame: Frame): void {
   });
 }
 
-export function encodeParams(job: Job, frame: Frame | null, loadScale: number | null): Uint32Array<ArrayBuffer> {
-  const { count, dimensions, places, loads, owners } = job;
+export function encodeParams(
+  layout: ItemLayout,
+  frame: Frame | null,
+  loadScale: number | null,
+): Uint32Array<ArrayBuffer> {
+  const { count, dimensions, places, loads, owners } = layout;
   const values: Record<Exclude<keyof typeof PARAMS.at, 'edges' | `period${string}`>, number> = {
     exponent: frame?.exponent ?? 0,
     loadScale: loadScale ?? 0,
     count,
     isCountTooLarge: 0,
     itemGroups: groupsFor(count),
-    sampleLength: sampleLength(job),
+    sampleLength: sampleLength(layout),
     dimensions,
     axisBits: dimensions && AXIS_BITS[dimensions],
     curveLevels: dimensions && CURVE_LEVELS[dimensions],

@@ -4,7 +4,7 @@ import type { DeviceItems } from '../core/backend.js';
 import { badOwner } from '../core/check-owners.js';
 import { type Owners, onDevice } from '../core/columns.js';
 import { type OwnerChange, WORD } from '../partition/moves.js';
-import { jobOf, sourceOf } from './columns.js';
+import { layoutOf, sourceOf } from './columns.js';
 import { listMoves } from './list-moves.js';
 import { encodeBox, encodeParams, encodeRequest, groupsFor } from './params.js';
 import type { Dispatch, Source } from './recorder.js';
@@ -43,10 +43,10 @@ export function devicePasses(results: ResultTrips, pool: TripsPool, items: Devic
     { before, loadScale = null }: { before?: Owners; loadScale?: number | null },
     record: (dispatch: Dispatch) => void,
   ): Promise<Uint32Array> {
-    const { job, bindings } = jobOf(items, 0, before && onDevice(before));
+    const { layout, bindings } = layoutOf(items, 0, before && onDevice(before));
     const { answers } = await results.run(bindings, (recorder) => {
       workspace.reserveAll({ answers: length * 4, unread: 16 });
-      workspace.upload('params', encodeParams(job, null, loadScale));
+      workspace.upload('params', encodeParams(layout, null, loadScale));
       recorder.clear('answers');
       recorder.stage(label, record);
       return { answers: length * 4 };

@@ -2,7 +2,7 @@
 import type { OwnerTable } from '../backend/backend.js';
 import { AXIS_ORDER, type BoxTree } from '../space/box-tree.js';
 import { PLANE } from './layouts.js';
-import { groupsFor, type Job } from './params.js';
+import { groupsFor, type ItemLayout } from './params.js';
 import type { Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
@@ -48,8 +48,8 @@ export function tablesOf(table: OwnerTable): PlanTables {
 }
 
 /** Fills `owners`. The tables are in the buffers of their names. */
-export function recordLocate(recorder: Recorder, job: Job, { cutKeys, planes }: PlanTables): void {
-  if (planes.length === 0) stages.recordKeys(recorder, job);
-  else recorder.stage('keys', (dispatch) => dispatch(SHADERS.leafKeys, 'leafKeys', groupsFor(job.count)));
-  stages.recordAssign(recorder, job, cutKeys.length);
+export function recordLocate(recorder: Recorder, layout: ItemLayout, { cutKeys, planes }: PlanTables): void {
+  if (planes.length === 0) stages.recordKeys(recorder, layout);
+  else recorder.stage('keys', (dispatch) => dispatch(SHADERS.leafKeys, 'leafKeys', groupsFor(layout.count)));
+  stages.recordAssign(recorder, layout, cutKeys.length);
 }

@@ -1,5 +1,5 @@
 import { DeviceColumn } from '../core/columns.js';
-import { CurvecutError } from '../core/errors.js';
+import { destroyedError } from '../core/errors.js';
 import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
 import { HostMemory } from './host-memory.js';
@@ -11,8 +11,6 @@ const MAP_MODE_READ = 1;
 
 /** How many bytes to read from the start of each named buffer. With none at all, the device is not waited for. */
 type Reads<Name extends BufferName> = Record<Name, number>;
-
-const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the balancer was destroyed');
 
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {

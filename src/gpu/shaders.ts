@@ -1,71 +1,60 @@
-// The shaders of a balance, in the order of its stages, each with the bindings that a dispatch must supply.
-import aim from '../../shaders/aim.wgsl?raw';
-import assign from '../../shaders/assign.wgsl?raw';
-import buckets from '../../shaders/buckets.wgsl?raw';
-import choose from '../../shaders/choose.wgsl?raw';
-import compact from '../../shaders/compact.wgsl?raw';
-import concludeSurvey from '../../shaders/conclude-survey.wgsl?raw';
-import copyKeys from '../../shaders/copy-keys.wgsl?raw';
-import countOutside from '../../shaders/count-outside.wgsl?raw';
-import findStrays from '../../shaders/find-strays.wgsl?raw';
-import flagMoves from '../../shaders/flag-moves.wgsl?raw';
-import formulaKeys from '../../shaders/formula-keys.wgsl?raw';
-import gatherItems from '../../shaders/gather-items.wgsl?raw';
-import ghostClumps from '../../shaders/ghost-clumps.wgsl?raw';
-import ghostCopies from '../../shaders/ghost-copies.wgsl?raw';
-import guide from '../../shaders/guide.wgsl?raw';
-import hilbertKeys from '../../shaders/hilbert-keys.wgsl?raw';
-import leafKeys from '../../shaders/leaf-keys.wgsl?raw';
-import listLoads from '../../shaders/list-loads.wgsl?raw';
-import lookUp from '../../shaders/look-up.wgsl?raw';
-import movePairs from '../../shaders/move-pairs.wgsl?raw';
-import placeCandidates from '../../shaders/place-candidates.wgsl?raw';
-import previousOwners from '../../shaders/previous-owners.wgsl?raw';
-import radixSort from '../../shaders/radix-sort.wgsl?raw';
-import rekeyList from '../../shaders/rekey-list.wgsl?raw';
-import sample from '../../shaders/sample.wgsl?raw';
-import scan from '../../shaders/scan.wgsl?raw';
-import summary from '../../shaders/summary.wgsl?raw';
-import survey from '../../shaders/survey.wgsl?raw';
-import takeCount from '../../shaders/take-count.wgsl?raw';
-import weigh from '../../shaders/weigh.wgsl?raw';
-import weighMoves from '../../shaders/weigh-moves.wgsl?raw';
-import writeOwners from '../../shaders/write-owners.wgsl?raw';
-import { defineShader } from './kernels.js';
+// The shaders, in groups that are compiled together, each with the bindings that a dispatch must supply.
+import { defineShader, type Shader } from './kernels.js';
+import { readWgsl } from './link.js';
 
-export const SHADERS = {
-  takeCount: defineShader(takeCount, 'counter'),
-  survey: defineShader(survey),
-  findStrays: defineShader(findStrays),
-  concludeSurvey: defineShader(concludeSurvey),
-  gatherItems: defineShader(gatherItems),
-  hilbertKeys: defineShader(hilbertKeys, 'curveTable'),
-  formulaKeys: defineShader(formulaKeys, 'boundaryKeys', 'boundaryItems'),
-  leafKeys: defineShader(leafKeys),
-  copyKeys: defineShader(copyKeys),
-  summary: defineShader(summary),
-  sample: defineShader(sample),
-  radixSort: defineShader(radixSort, 'passIndex', 'fromKeys', 'fromItems', 'toKeys', 'toItems'),
-  guide: defineShader(guide, 'boundaryKeys', 'boundaryItems'),
-  buckets: defineShader(buckets, 'boundaryKeys', 'boundaryItems'),
-  scan: defineShader(scan, 'scanLoads', 'scanCounts'),
-  compact: defineShader(compact),
-  listLoads: defineShader(listLoads, 'packedLoads'),
-  lookUp: defineShader(lookUp),
-  weigh: defineShader(weigh, 'scanLoads', 'scanCounts'),
-  aim: defineShader(aim, 'runningLoads', 'runningCounts'),
-  placeCandidates: defineShader(placeCandidates, 'runningLoads', 'runningCounts'),
-  choose: defineShader(choose),
-  assign: defineShader(assign, 'boundaryKeys', 'boundaryItems'),
-  rekeyList: defineShader(rekeyList, 'assigned'),
-  writeOwners: defineShader(writeOwners, 'assigned'),
-  // Rebalancing resident items.
-  countOutside: defineShader(countOutside),
-  previousOwners: defineShader(previousOwners, 'previousOwners', 'assigned'),
-  weighMoves: defineShader(weighMoves, 'previousOwners', 'assigned'),
-  flagMoves: defineShader(flagMoves, 'previousOwners', 'assigned'),
-  movePairs: defineShader(movePairs, 'pairColumns'),
-  // Ghosts.
-  ghostClumps: defineShader(ghostClumps),
-  ghostCopies: defineShader(ghostCopies),
+const shader = <Slot extends string = never>(file: string, ...slots: Slot[]): Shader<Slot> =>
+  defineShader(readWgsl(file), ...slots);
+
+/** From positions to owners, where the cuts are known. */
+export const OWNER_SHADERS = {
+  survey: shader('survey'),
+  concludeSurvey: shader('conclude-survey'),
+  hilbertKeys: shader('hilbert-keys', 'curveTable'),
+  guide: shader('guide', 'boundaryKeys', 'boundaryItems'),
+  assign: shader('assign', 'boundaryKeys', 'boundaryItems'),
 };
+
+/** From keys to buckets and a sorted list. */
+export const SORT_SHADERS = {
+  summary: shader('summary'),
+  sample: shader('sample'),
+  radixSort: shader('radix-sort', 'passIndex', 'fromKeys', 'fromItems', 'toKeys', 'toItems'),
+  buckets: shader('buckets', 'boundaryKeys', 'boundaryItems'),
+  scan: shader('scan', 'scanLoads', 'scanCounts'),
+  compact: shader('compact'),
+};
+
+/** What else a balancer's calls on arrays need. */
+export const BALANCER_SHADERS = {
+  formulaKeys: shader('formula-keys', 'boundaryKeys', 'boundaryItems'),
+  leafKeys: shader('leaf-keys'),
+  listLoads: shader('list-loads', 'packedLoads'),
+  lookUp: shader('look-up'),
+  rekeyList: shader('rekey-list', 'assigned'),
+  ghostClumps: shader('ghost-clumps'),
+  ghostCopies: shader('ghost-copies'),
+};
+
+/** The cuts of a recorded balance, which the device finds without the host. */
+export const CUT_SHADERS = {
+  findStrays: shader('find-strays'),
+  aim: shader('aim', 'runningLoads', 'runningCounts'),
+  weigh: shader('weigh', 'scanLoads', 'scanCounts'),
+  placeCandidates: shader('place-candidates', 'runningLoads', 'runningCounts'),
+  choose: shader('choose'),
+};
+
+/** For items in the caller's buffers. */
+const RESIDENT_SHADERS = {
+  takeCount: shader('take-count', 'counter'),
+  gatherItems: shader('gather-items'),
+  copyKeys: shader('copy-keys'),
+  writeOwners: shader('write-owners', 'assigned'),
+  countOutside: shader('count-outside'),
+  previousOwners: shader('previous-owners', 'previousOwners', 'assigned'),
+  weighMoves: shader('weigh-moves', 'previousOwners', 'assigned'),
+  flagMoves: shader('flag-moves', 'previousOwners', 'assigned'),
+  movePairs: shader('move-pairs', 'pairColumns'),
+};
+
+export const SHADERS = { ...OWNER_SHADERS, ...SORT_SHADERS, ...BALANCER_SHADERS, ...CUT_SHADERS, ...RESIDENT_SHADERS };

@@ -4,7 +4,7 @@
 //          -> list (the items of marked buckets, or all) -> sort -> prefixes -> assign
 import { curveTable } from '../space/curve.js';
 import { BAND, CURVE_LEVELS, MAX_GROUPS, PARAMS, SUMMARY, SURVEY, THREADS } from './layouts.js';
-import { groupsFor, type Job, MAX_SAMPLE, sampleLength } from './params.js';
+import { groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
 import type { Bindings, Dispatch, Recorder, Source } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import type { Workspace } from './workspace.js';
@@ -62,7 +62,11 @@ export function reserveCuts(workspace: Workspace, cutCount: number): void {
 }
 
 /** Leaves a Survey at the start of `survey`, or one of the items within `reach` at the start of `bulkSurvey`. */
-export function recordSurvey(recorder: Recorder, { count }: Job, survey: 'survey' | 'bulkSurvey' = 'survey'): void {
+export function recordSurvey(
+  recorder: Recorder,
+  { count }: ItemLayout,
+  survey: 'survey' | 'bulkSurvey' = 'survey',
+): void {
   recorder.stage(survey === 'survey' ? survey : 'survey bulk', (dispatch) => {
     const groups = groupsFor(count);
     dispatch(SHADERS.survey, survey === 'survey' ? 'surveyItems' : 'surveyWithin', groups, { survey });
@@ -71,9 +75,9 @@ export function recordSurvey(recorder: Recorder, { count }: Job, survey: 'survey
 }
 
 /** Has the conclusion frame the bulk of the items. Where there are no strays, this reads only the sample. */
-export function recordStrays(recorder: Recorder, job: Job): void {
+export function recordStrays(recorder: Recorder, layout: ItemLayout): void {
   recorder.stage('find strays', (dispatch) => dispatch(SHADERS.findStrays, 'findReach', 1));
-  recordSurvey(recorder, job, 'bulkSurvey');
+  recordSurvey(recorder, layout, 'bulkSurvey');
 }
 
 /** Completes `params` from the survey, and sets `status`. */
@@ -82,7 +86,7 @@ export function recordConclusion(recorder: Recorder, bindings?: Bindings): void 
 }
 
 /** Fills `keys` with Hilbert keys or with the caller's own, unless those are used as they lie. */
-export function recordKeys(recorder: Recorder, { count, dimensions, storeKeys }: Job): void {
+export function recordKeys(recorder: Recorder, { count, dimensions, storeKeys }: ItemLayout): void {
   if (!storeKeys) return;
   recorder.stage('keys', (dispatch) => {
     if (dimensions === 0) return dispatch(SHADERS.copyKeys, 'copyKeys', groupsFor(count));
@@ -94,21 +98,21 @@ export function recordKeys(recorder: Recorder, { count, dimensions, storeKeys }:
 }
 
 /** Changes `keys` by `formulas`, whose ranges start at `cutKeys` and `cutItems`. There is at least one cut, if only NEVER. */
-export function recordFormulaKeys(recorder: Recorder, job: Job, cutCount: number): void {
+export function recordFormulaKeys(recorder: Recorder, layout: ItemLayout, cutCount: number): void {
   recorder.stage('keys', (dispatch) => {
     dispatch(
       SHADERS.formulaKeys,
       'formulaKeys',
-      groupsFor(job.count),
+      groupsFor(layout.count),
       dispatchGuide(recorder, dispatch, 'cut', cutCount),
     );
   });
 }
 
 /** Leaves a Summary of the keys and loads at the start of `summary`. */
-export function recordSummary(recorder: Recorder, job: Job): void {
+export function recordSummary(recorder: Recorder, layout: ItemLayout): void {
   recorder.stage('summary', (dispatch) => {
-    const groups = groupsFor(job.count);
+    const groups = groupsFor(layout.count);
     dispatch(SHADERS.summary, 'summarise', groups);
     if (groups > 1) dispatch(SHADERS.summary, 'mergeSummaries', 1);
   });
@@ -166,15 +170,15 @@ function dispatchGuide(
  * Leaves the sorted sample in the list, each item's bucket in `bucketOf`, and the curve index and prefix at the start of
  * each bucket, and at the end, in `bucketCounts` and `bucketLoads`.
  */
-export function recordBuckets(recorder: Recorder, job: Job): void {
-  const length = sampleLength(job);
+export function recordBuckets(recorder: Recorder, layout: ItemLayout): void {
+  const length = sampleLength(layout);
   recorder.clear('bucketCounts', (length + 2) * 4);
   recorder.clear('bucketLoads', (length + 2) * 8);
   recorder.stage('sample', (dispatch) => dispatch(SHADERS.sample, 'listSample', groupsFor(length, THREADS)));
   recordSort(recorder, length, 'sort sample');
   recorder.stage('buckets', (dispatch) => {
     const search = dispatchGuide(recorder, dispatch, 'list', length);
-    dispatch(SHADERS.buckets, 'fillBuckets', groupsFor(job.count), search);
+    dispatch(SHADERS.buckets, 'fillBuckets', groupsFor(layout.count), search);
     dispatchScan(dispatch, length + 2, {
       listLength: recorder.workspace.constant('noLimit', () => Uint32Array.of(2 ** 32 - 1)),
       scanLoads: 'bucketLoads',
@@ -183,23 +187,23 @@ export function recordBuckets(recorder: Recorder, job: Job): void {
   });
 }
 
-export function recordListAll(recorder: Recorder, job: Job): void {
-  recorder.stage('list', (dispatch) => dispatch(SHADERS.sample, 'listAll', groupsFor(job.count)));
+export function recordListAll(recorder: Recorder, layout: ItemLayout): void {
+  recorder.stage('list', (dispatch) => dispatch(SHADERS.sample, 'listAll', groupsFor(layout.count)));
 }
 
 /** Lists the items of the buckets whose bit is set in `marks`. */
-export function recordListMarked(recorder: Recorder, job: Job): void {
+export function recordListMarked(recorder: Recorder, layout: ItemLayout): void {
   recorder.stage('compact', (dispatch) => {
-    const groups = groupsFor(job.count, 32 * THREADS);
+    const groups = groupsFor(layout.count, 32 * THREADS);
     dispatch(SHADERS.compact, 'chooseItems', groups);
     dispatch(SHADERS.compact, 'listChosen', groups);
   });
 }
 
 /** For the sorted list: the prefix and the curve index just after each item, in PREFIX_BUFFERS. */
-export function recordPrefixes(recorder: Recorder, job: Job, capacity: number): void {
+export function recordPrefixes(recorder: Recorder, layout: ItemLayout, capacity: number): void {
   recorder.stage('scan', (dispatch) => {
-    const bucketOf = job.bucketSize === 0 ? 'unread' : 'bucketOf';
+    const bucketOf = layout.bucketSize === 0 ? 'unread' : 'bucketOf';
     dispatch(SHADERS.weigh, 'weigh', groupsFor(capacity, THREADS), { ...PREFIX_BUFFERS, bucketOf });
     dispatchScan(dispatch, capacity, PREFIX_BUFFERS);
   });
@@ -226,9 +230,9 @@ export function recordLookUp(recorder: Recorder, entryPoint: 'cutsAtSlots' | 'fi
 }
 
 /** Fills `owners` from `cutKeys`, `cutItems` and `rangeOwners`. There is at least one cut, if only NEVER. */
-export function recordAssign(recorder: Recorder, job: Job, cutCount: number, bindings?: Bindings): void {
+export function recordAssign(recorder: Recorder, layout: ItemLayout, cutCount: number, bindings?: Bindings): void {
   recorder.stage('assign', (dispatch) => {
     const search = dispatchGuide(recorder, dispatch, 'cut', cutCount);
-    dispatch(SHADERS.assign, 'assign', groupsFor(job.count), { ...search, ...bindings });
+    dispatch(SHADERS.assign, 'assign', groupsFor(layout.count), { ...search, ...bindings });
   });
 }

@@ -2,7 +2,7 @@
 import type { Sample, Survey } from '../core/backend.js';
 import type { Box } from '../core/types.js';
 import { SURVEY } from './layouts.js';
-import { fromOrdered, type Job } from './params.js';
+import { fromOrdered, type ItemLayout } from './params.js';
 
 /** The first item with a bad position, or else with a bad load. */
 export function firstBadItem(bytes: ArrayBuffer): number | undefined {
@@ -12,7 +12,7 @@ export function firstBadItem(bytes: ArrayBuffer): number | undefined {
 }
 
 /** Loads come from the device as integers or as doubles, by their format. */
-const loadsIn = (bytes: ArrayBuffer, { loads }: Job): Float64Array | BigUint64Array =>
+const loadsIn = (bytes: ArrayBuffer, { loads }: ItemLayout): Float64Array | BigUint64Array =>
   loads.format.startsWith('f') ? new Float64Array(bytes) : new BigUint64Array(bytes);
 
 /** Null if it saw no position. */
@@ -23,13 +23,13 @@ export function decodeExtent(bytes: ArrayBuffer, dimensions: number): Box | null
   return { min: notLeast.map((bits) => fromOrdered(BigInt.asUintN(64, ~bits))), max: greatest.map(fromOrdered) };
 }
 
-export function decodeSurvey(bytes: ArrayBuffer, job: Job, sample: Float64Array): Survey {
+export function decodeSurvey(bytes: ArrayBuffer, layout: ItemLayout, sample: Float64Array): Survey {
   const { at } = SURVEY;
   return {
-    count: job.count,
-    extent: decodeExtent(bytes, job.dimensions),
+    count: layout.count,
+    extent: decodeExtent(bytes, layout.dimensions),
     sample,
-    largestLoad: Number(loadsIn(bytes, job)[at.largestLoad / 2]),
+    largestLoad: Number(loadsIn(bytes, layout)[at.largestLoad / 2]),
     wholeTotal: new Uint32Array(bytes)[at.inexact] === 0 ? new BigUint64Array(bytes)[at.total / 2] : null,
   };
 }
@@ -37,10 +37,10 @@ export function decodeSurvey(bytes: ArrayBuffer, job: Job, sample: Float64Array)
 /** Bytes that gather-items.wgsl writes for an item: three coordinates and a load. */
 export const GATHERED_BYTES = 32;
 
-export function decodeGathered(bytes: ArrayBuffer, job: Job): Sample {
-  const { dimensions } = job;
+export function decodeGathered(bytes: ArrayBuffer, layout: ItemLayout): Sample {
+  const { dimensions } = layout;
   const count = bytes.byteLength / GATHERED_BYTES;
-  const [doubles, loadValues] = [new Float64Array(bytes), loadsIn(bytes, job)];
+  const [doubles, loadValues] = [new Float64Array(bytes), loadsIn(bytes, layout)];
   const positions = new Float64Array(count * dimensions);
   for (let item = 0; item < count; item++) {
     for (let axis = 0; axis < dimensions; axis++) positions[item * dimensions + axis] = doubles[4 * item + axis];

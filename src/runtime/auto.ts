@@ -29,7 +29,7 @@ export interface Workload {
   parts: number;
 }
 
-export interface Choice {
+export interface Routing {
   backend: 'cpu' | 'gpu';
   reason: string;
   /** For the GPU: the milliseconds that the CPU would take. */
@@ -57,9 +57,9 @@ export class Auto {
     return this.shaders === 'compiling';
   }
 
-  choose(workload: Workload): Choice {
+  choose(workload: Workload): Routing {
     const { count, parts } = workload;
-    const onCpu = (reason: string): Choice => ({ backend: 'cpu', reason });
+    const onCpu = (reason: string): Routing => ({ backend: 'cpu', reason });
     if (count < LEAST_GPU_ITEMS) return onCpu(`under ${inWords(LEAST_GPU_ITEMS)} items, too few to gain from a GPU`);
     if (count < LEAST_ITEMS_A_PART * parts)
       return onCpu(`under ${LEAST_ITEMS_A_PART} items a part, too few to gain from a GPU`);

@@ -1,7 +1,7 @@
 // Chooses the backend for each of a balancer's calls, falls back to the CPU, and ends calls on abort or destroy.
 import type { LocalBackend } from '../backend/backend.js';
 import { type CheckedItems, isOnDevice } from '../core/backend.js';
-import { abortedError, CurvecutError, expected, throwIfAborted } from '../core/errors.js';
+import { abortedError, type CurvecutError, destroyedError, expected, throwIfAborted } from '../core/errors.js';
 import { HelperStalled } from '../cpu/shared-workspace.js';
 import type { GpuBackend } from '../gpu/backend.js';
 import { Auto, LEAST_GPU_ITEMS, type Workload } from './auto.js';
@@ -47,14 +47,11 @@ export class Dispatcher {
   /** For a balancer that may use a GPU. There is no second try. */
   runOnGpu<T>(items: CheckedItems, given: AbortSignal | undefined, work: (turn: GpuTurn) => Promise<T>): Promise<T> {
     const gpu = this.gpu as GpuSlot;
-    const isResident = isOnDevice(items);
+    const why = isOnDevice(items) ? 'the items are' : 'requested,';
     return this.untilEnded(given, (signal, commit) =>
       gpu.use((backend) => {
         throwIfAborted(signal);
-        const reason = `${isResident ? 'the items are' : 'requested,'} on ${gpu.adapter?.name}`;
-        if (backend.fits(items)) return work({ backend, signal, reason, commit });
-        const advice = isResident ? 'request larger limits for the device' : 'use backend auto or cpu';
-        throw new CurvecutError('LIMIT_EXCEEDED', `${tooMany(items, gpu)}; ${advice}`);
+        return work({ backend, signal, commit, reason: `${why} on ${gpu.adapter?.name}` });
       }),
     );
   }
@@ -135,7 +132,7 @@ export class Dispatcher {
       return result;
     };
     const onCpu = (reason: string): Promise<T> => timed('cpu', () => this.onCpu(attempt, signal, reason));
-    const problem = this.whyNoGpu() ?? (gpu.fits(items) ? null : tooMany(items, gpu));
+    const problem = this.whyNoGpu() ?? gpu.whyTooMany(items);
     if (problem !== null) return onCpu(problem);
     const { backend, reason, deadline } = this.auto.choose(workload);
     if (backend === 'cpu') {
@@ -188,12 +185,4 @@ async function withinTime<T>(
     signal.removeEventListener('abort', stop);
     stop();
   }
-}
-
-function tooMany({ count }: CheckedItems, { adapter }: GpuSlot): string {
-  return `${count.toLocaleString('en-US')} items are too many for the buffers of ${adapter?.name}`;
-}
-
-function destroyedError(): CurvecutError {
-  return new CurvecutError('DESTROYED', 'the balancer was destroyed');
 }

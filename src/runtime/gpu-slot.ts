@@ -2,7 +2,7 @@
 
 import type { CheckedItems } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
-import { createGpuBackend, type GpuBackend } from '../gpu/backend.js';
+import { GpuBackend } from '../gpu/backend.js';
 import { type AdapterDescription, describeDevice, type OpenedDevice } from '../gpu/device.js';
 import { Turns } from './turns.js';
 
@@ -27,14 +27,14 @@ export class GpuSlot {
       typeof source === 'function' ? await source() : { device: source, adapter: describeDevice(source) };
     this.adapter = opened.adapter ?? null;
     this.problem = opened.reason ?? null;
-    if (opened.device) this.held = { device: opened.device, backend: createGpuBackend(opened.device) };
+    if (opened.device) this.held = { device: opened.device, backend: new GpuBackend(opened.device) };
     if (this.isClosed) this.drop();
     return this.held?.backend;
   }
 
-  /** True also while no device is open, since the next may have room. */
-  fits(items: CheckedItems): boolean {
-    return this.held?.backend.fits(items) ?? true;
+  /** Null also while no device is open, since the next may have room. */
+  whyTooMany(items: CheckedItems): string | null {
+    return this.held?.backend.whyTooMany(items) ?? null;
   }
 
   /** Runs after all earlier calls, since they share the backend's buffers. */

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
-import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { GpuBackend } from '../../src/gpu/backend.ts';
 import { TILE } from '../../src/gpu/layouts.ts';
 import { describeGpu, device, hasGpu, newDevice } from '../support/gpu.js';
 import { expectLookUps } from '../support/look-ups.js';
@@ -48,8 +48,8 @@ describeGpu.each([
   ['with every useful feature', device],
   ['with default limits and no features', plainDevice],
 ])('%s', (_, device) => {
-  const bucketed = createGpuBackend(device, (count) => Math.min(count, 7));
-  const whole = createGpuBackend(device);
+  const bucketed = new GpuBackend(device, (count) => Math.min(count, 7));
+  const whole = new GpuBackend(device);
 
   test.each(Object.keys(KEY_SHAPES))('keys: %s', (shape) =>
     expectOracleAnswers(bucketed, { keys: KEY_SHAPES[shape](2500), loads: LOAD_SHAPES['u32 with zeros'](2500) }),
@@ -63,7 +63,7 @@ describeGpu.each([
 });
 
 describeGpu('inputs', () => {
-  const backend = createGpuBackend(device, (count) => Math.min(count, 7));
+  const backend = new GpuBackend(device, (count) => Math.min(count, 7));
 
   test.each(Object.keys(LOAD_SHAPES))('loads: %s', (shape) =>
     expectOracleAnswers(backend, { keys: randomKeys(700), loads: LOAD_SHAPES[shape](700) }),

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
 import { runAsync } from '../../src/core/task.ts';
 import { balance } from '../../src/entries/index.ts';
-import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { GpuBackend } from '../../src/gpu/backend.ts';
 import { balanceTask } from '../../src/spatial/balance-task.ts';
 import { seededRandom } from '../support/arbitraries.js';
 import { device } from '../support/gpu.js';
@@ -20,7 +20,7 @@ export const ownersOn = async (backend, items = ITEMS) =>
 export async function expectNoLeak(meter, calls) {
   const before = new Set(meter.curvecutBuffers);
   const held = () => meter.curvecutBuffers.filter((buffer) => !before.has(buffer));
-  const backend = createGpuBackend(device, (count) => (count % 10 === 1 ? inBuckets(count) : 0));
+  const backend = new GpuBackend(device, (count) => (count % 10 === 1 ? inBuckets(count) : 0));
   const random = seededRandom(7);
   for (let call = 0; call < calls; call++) {
     const count = Math.floor(random() * ((1000 * call) / calls + 2));

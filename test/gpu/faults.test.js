@@ -5,7 +5,7 @@ import { Meter } from '../../bench/gpu/meter.ts';
 import { checkItems } from '../../src/core/check-items.ts';
 import { prepareBalance } from '../../src/entries/gpu.ts';
 import { balance } from '../../src/entries/index.ts';
-import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { GpuBackend } from '../../src/gpu/backend.ts';
 import { describeGpu, device, newDevice } from '../support/gpu.js';
 import { expectNoLeak, ITEMS, inBuckets, OPTIONS, ownersOn } from './calls.js';
 import { recordingOf } from './recording.js';
@@ -31,7 +31,7 @@ describeGpu('faults', () => {
   ])('any %s that fails rejects the call, and the next call works', async (method, atLeast, sabotage) => {
     let nth = 0;
     for (let fired = true; fired; nth++) {
-      const backend = createGpuBackend(device, inBuckets);
+      const backend = new GpuBackend(device, inBuckets);
       const undo = onCall(device, method, nth, sabotage);
       const outcome = await ownersOn(backend).catch((error) => error);
       fired = undo();
@@ -44,7 +44,7 @@ describeGpu('faults', () => {
 
   test('a pipeline that failed is not kept', async () => {
     const own = await newDevice();
-    const backend = createGpuBackend(own);
+    const backend = new GpuBackend(own);
     onCall(own, 'createShaderModule', 0, (create) => create({ code: 'nonsense' }));
     await expect(backend.load(checkItems(ITEMS))).rejects.toMatchObject(failure('GPU_FAILED', /WGSL/));
     expect((await backend.load(checkItems(ITEMS))).survey.count).toBe(400);
@@ -56,7 +56,7 @@ describeGpu('faults', () => {
     ['just after one', (own) => (submit, work) => [submit(work), own.destroy()]],
   ])('a device lost %s rejects this call and later ones', async (_, sabotage) => {
     const own = await newDevice();
-    const backend = createGpuBackend(own);
+    const backend = new GpuBackend(own);
     // The buffers then hold a good answer, which must not be passed off as the next call's.
     await backend.load(checkItems(ITEMS));
     onCall(own.queue, 'submit', 0, sabotage(own));
@@ -67,7 +67,7 @@ describeGpu('faults', () => {
   });
 
   test("an error of the device's owner neither fails a call nor is swallowed by it", async () => {
-    const backend = createGpuBackend(device);
+    const backend = new GpuBackend(device);
     device.pushErrorScope('validation');
     const pending = ownersOn(backend);
     device.createBuffer({ size: 4, usage: 0 });
@@ -77,13 +77,13 @@ describeGpu('faults', () => {
   });
 
   test('destroy settles a pending call, may be repeated, and leaves the device working', async () => {
-    const backend = createGpuBackend(device);
+    const backend = new GpuBackend(device);
     const pending = ownersOn(backend);
     backend.destroy();
     backend.destroy();
     await expect(pending).rejects.toMatchObject({ code: 'DESTROYED' });
     await expect(ownersOn(backend)).rejects.toMatchObject({ code: 'DESTROYED' });
-    expect(await ownersOn(createGpuBackend(device))).toEqual(balance(ITEMS, OPTIONS).owners);
+    expect(await ownersOn(new GpuBackend(device))).toEqual(balance(ITEMS, OPTIONS).owners);
   });
 });
 
@@ -91,10 +91,13 @@ describeGpu('limits', () => {
   test("input past the device's buffers is refused before anything is allocated", async () => {
     const own = await newDevice();
     const meter = new Meter(own);
-    const backend = createGpuBackend(own);
+    const backend = new GpuBackend(own);
     const most = Math.floor(own.limits.maxStorageBufferBindingSize / 24);
     const points = (count) => checkItems({ positions: new Float64Array(3 * count), dimensions: 3 });
-    expect([backend.fits(points(most)), backend.fits(points(most + 1))]).toEqual([true, false]);
+    expect([backend.whyTooMany(points(most)), backend.whyTooMany(points(most + 1))]).toEqual([
+      null,
+      expect.stringContaining('too many'),
+    ]);
     await expect(backend.load(points(most + 1))).rejects.toMatchObject(failure('LIMIT_EXCEEDED', /5,592,405/));
     await expect(prepareBalance(own, { maxCount: 2 ** 24 + 1, parts: 1 })).rejects.toMatchObject(
       failure('LIMIT_EXCEEDED', /16,777,216/),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
-import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { GpuBackend } from '../../src/gpu/backend.ts';
 import { cellOf } from '../../src/space/frame.ts';
 import { describeGpu, device } from '../support/gpu.js';
 import { expectLookUps } from '../support/look-ups.js';
@@ -37,7 +37,7 @@ describeGpu('keys from formulas', () => {
         keys: new BigUint64Array(COUNT).map((_, item) => keyOf(item, formulaOf(item))),
         loads: items.loads,
       });
-    const backend = createGpuBackend(device, () => bucketSize);
+    const backend = new GpuBackend(device, () => bucketSize);
     const loaded = await backend.load(checkItems(items));
     let view = await loaded.arrange(frame, null, randomKeys(4));
     let oracle = oracleBy(() => randomKeys(4));
@@ -58,7 +58,7 @@ describeGpu('keys from formulas', () => {
   });
 
   test('two sets of items can be loaded at once', async () => {
-    const backend = createGpuBackend(device, () => 7);
+    const backend = new GpuBackend(device, () => 7);
     const sets = [1, 2].map((seed) => ({
       keys: randomKeys(COUNT, seed),
       loads: randomKeys(COUNT, -seed).map((load) => load >> 20n),

@@ -86,7 +86,7 @@ describeGpu('ghosts on the GPU', () => {
     const candidates = {
       scopes: Int32Array.of(...corner, 0, 0, 0, blockCount, 0),
       blocks: new Int16Array(64 * blockCount),
-      targets: Int32Array.from({ length: 8 * blockCount }, (_, zone) => zone),
+      destinations: Int32Array.from({ length: 8 * blockCount }, (_, zone) => zone),
     };
     const outcome = await kernels.listCopies(candidates).then(
       ([pairs]) => pairs.length / 2,

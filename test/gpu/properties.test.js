@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
 import { runAsync, runSync } from '../../src/core/task.ts';
-import { createGpuBackend } from '../../src/gpu/backend.ts';
+import { GpuBackend } from '../../src/gpu/backend.ts';
 import { balanceTask } from '../../src/spatial/balance-task.ts';
 import { balanceOptions, itemRecipes, makeItems, runs } from '../support/arbitraries.js';
 import { describeGpu, device } from '../support/gpu.js';
@@ -18,7 +18,7 @@ describeGpu('with buckets of any size', () => {
     fc.assert(
       fc.asyncProperty(counts, balanceOptions(12), bucketSizes, async (recipe, options, bucketSizeOf) => {
         const items = makeItems(recipe);
-        const backend = createGpuBackend(device, bucketSizeOf);
+        const backend = new GpuBackend(device, bucketSizeOf);
         const result = await runAsync(balanceTask(backend, checkItems(items), options));
         backend.destroy();
         expect(result).toEqual({ ...byOracle(items, options), backend: 'gpu' });

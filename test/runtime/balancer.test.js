@@ -178,7 +178,7 @@ describeGpu('choosing a backend', () => {
     const card = labelledHardware(await newDevice());
     const items = { positions: new Float64Array(card.limits.maxStorageBufferBindingSize / 8 + 2), dimensions: 2 };
     const { backend, backendReason } = await (await createBalancer({ device: card })).balance(items, { parts: 2 });
-    expect([backend, backendReason]).toEqual(['cpu', expect.stringContaining('too many for the buffers')]);
+    expect([backend, backendReason]).toEqual(['cpu', expect.stringContaining('too many for the GPU')]);
     const forced = await createBalancer({ backend: 'gpu', device: card });
     expect(await codeOf(forced.balance(items, { parts: 2 }))).toBe('LIMIT_EXCEEDED');
     card.destroy();

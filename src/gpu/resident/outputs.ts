@@ -1,7 +1,7 @@
 // How a balancer's results on the device reach the caller.
 import type { DeviceItems } from '../../core/backend.js';
 import type { DeviceColumn } from '../../core/columns.js';
-import { jobOf, sourceOf } from '../columns.js';
+import { layoutOf, sourceOf } from '../columns.js';
 import { encodeParams, groupsFor } from '../params.js';
 import type { RoundTrips } from '../round-trip.js';
 import { SHADERS } from '../shaders.js';
@@ -27,11 +27,11 @@ export async function writeOutputs(
   copies: ColumnCopy[],
 ): Promise<void> {
   if (items.count === 0) return;
-  const { job, bindings } = jobOf(items, 0, ownersTarget);
+  const { layout, bindings } = layoutOf(items, 0, ownersTarget);
   await trips.run(bindings, (recorder) => {
-    recorder.workspace.upload('params', encodeParams(job, null, null));
+    recorder.workspace.upload('params', encodeParams(layout, null, null));
     recorder.stage('write owners', (dispatch) =>
-      dispatch(SHADERS.writeOwners, 'writeOwners', groupsFor(job.count), { assigned: sourceOf(owners) }),
+      dispatch(SHADERS.writeOwners, 'writeOwners', groupsFor(layout.count), { assigned: sourceOf(owners) }),
     );
     for (const [column, target, length] of copies) {
       if (column?.binding && target) recorder.copy(column.binding, target, length * 4);

@@ -62,8 +62,8 @@ export async function prepareLocate(device: GPUDevice, options: PrepareLocateOpt
       const recording = prepared.check(encoder, given);
       const { compiled, tables, bindings } = current;
       checkSamePlaces(compiled, recording.items);
-      prepared.record(encoder, recording, { frame: compiled.frame, bucketSize: 0, bindings }, (recorder, job) =>
-        recordLocate(recorder, job, tables),
+      prepared.record(encoder, recording, { frame: compiled.frame, bucketSize: 0, bindings }, (recorder, layout) =>
+        recordLocate(recorder, layout, tables),
       );
     },
     destroy,

@@ -5,9 +5,9 @@ import { CurvecutError, expected } from '../../core/errors.js';
 import { checkLimit, MAX_PARTS } from '../../core/limits.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { CANDIDATE, STRATEGIES, THREADS } from '../layouts.js';
-import { chooseBucketSize, frameOfBounds, groupsFor, type Job } from '../params.js';
+import { chooseBucketSize, frameOfBounds, groupsFor, type ItemLayout } from '../params.js';
 import type { Recorder } from '../recorder.js';
-import { SHADERS } from '../shaders.js';
+import { CUT_SHADERS, SHADERS, SORT_SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
 import { largestBuffer, type Workspace } from '../workspace.js';
 import { checkWhole } from './check-columns.js';
@@ -33,28 +33,11 @@ const MISPLACED = {
   plan: 'prepareLocate',
 };
 
-const BALANCE_SHADERS = (
-  [
-    'summary',
-    'sample',
-    'radixSort',
-    'buckets',
-    'scan',
-    'aim',
-    'compact',
-    'weigh',
-    'placeCandidates',
-    'choose',
-    'findStrays',
-  ] as const
-).map((name) => SHADERS[name]);
-
-type Settings = Required<PrepareOptions>;
-
 /** `shamrock` has the candidates of both the strategies that it compares. */
-const candidateCount = ({ parts, strategy }: Settings): number => (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
+const candidateCount = ({ parts, strategy }: Required<PrepareOptions>): number =>
+  (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
 
-function reserveBalance(workspace: Workspace, settings: Settings): void {
+function reserveBalance(workspace: Workspace, settings: Required<PrepareOptions>): void {
   const { maxCount, parts } = settings;
   stages.reserveBucketed(workspace, maxCount);
   // The host never learns how many items the marked buckets hold.
@@ -70,27 +53,27 @@ function reserveBalance(workspace: Workspace, settings: Settings): void {
 }
 
 /** It follows the conclusion of the survey. */
-function recordBalance(recorder: Recorder, settings: Settings, job: Job): void {
+function recordBalance(recorder: Recorder, settings: Required<PrepareOptions>, layout: ItemLayout): void {
   const candidateGroups = groupsFor(candidateCount(settings), THREADS);
-  stages.recordKeys(recorder, job);
-  stages.recordSummary(recorder, job);
-  if (job.bucketSize !== 0) {
-    stages.recordBuckets(recorder, job);
+  stages.recordKeys(recorder, layout);
+  stages.recordSummary(recorder, layout);
+  if (layout.bucketSize !== 0) {
+    stages.recordBuckets(recorder, layout);
     recorder.clear('marks');
   }
   recorder.stage('aim', (dispatch) =>
     dispatch(SHADERS.aim, 'aim', candidateGroups, { runningLoads: 'bucketLoads', runningCounts: 'bucketCounts' }),
   );
   // Only the device knows the list's length, so this merely sizes the dispatches: a cut tends to fall in a big bucket.
-  let likelyLength = job.count;
-  if (job.bucketSize === 0) {
-    stages.recordListAll(recorder, job);
+  let likelyLength = layout.count;
+  if (layout.bucketSize === 0) {
+    stages.recordListAll(recorder, layout);
   } else {
-    stages.recordListMarked(recorder, job);
-    likelyLength = Math.min(job.count, 4 * job.bucketSize * candidateCount(settings));
+    stages.recordListMarked(recorder, layout);
+    likelyLength = Math.min(layout.count, 4 * layout.bucketSize * candidateCount(settings));
   }
   stages.recordSort(recorder, likelyLength);
-  stages.recordPrefixes(recorder, job, likelyLength);
+  stages.recordPrefixes(recorder, layout, likelyLength);
   recorder.stage('cuts', (dispatch) => {
     const { scanLoads: runningLoads, scanCounts: runningCounts } = stages.PREFIX_BUFFERS;
     dispatch(SHADERS.placeCandidates, 'placeCandidates', candidateGroups, { runningLoads, runningCounts });
@@ -98,10 +81,13 @@ function recordBalance(recorder: Recorder, settings: Settings, job: Job): void {
     dispatch(SHADERS.choose, 'writeParts', groupsFor(settings.parts, THREADS));
   });
   // The last part's end is past every item, so it only serves as the cut of a single part.
-  stages.recordAssign(recorder, job, Math.max(1, settings.parts - 1));
+  stages.recordAssign(recorder, layout, Math.max(1, settings.parts - 1));
 }
 
-function checkSettings(device: GPUDevice, { maxCount, parts, strategy = 'optimal' }: PrepareOptions): Settings {
+function checkPrepareOptions(
+  device: GPUDevice,
+  { maxCount, parts, strategy = 'optimal' }: PrepareOptions,
+): Required<PrepareOptions> {
   checkLimit('parts', checkWhole('INVALID_PARTS', 'parts', parts, 1), MAX_PARTS);
   if (!STRATEGIES.some((known) => known === strategy)) {
     const known = `one of ${STRATEGIES.join(', ')} (for boxes, balance with createBalancer({ device }), and apply its plan with prepareLocate)`;
@@ -120,9 +106,11 @@ export async function prepare(
 ): Promise<PreparedBalance> {
   checkOptionKeys(options, PREPARE_KEYS, MISPLACED);
   const prepared = new Prepared(device, options.maxCount, 'balance');
-  const settings = checkSettings(device, options);
+  const settings = checkPrepareOptions(device, options);
   const { parts, strategy } = settings;
-  await prepared.prepare(BALANCE_SHADERS, () => reserveBalance(prepared.workspace, settings));
+  await prepared.prepare(Object.values({ ...SORT_SHADERS, ...CUT_SHADERS }), () =>
+    reserveBalance(prepared.workspace, settings),
+  );
   return {
     record(encoder, given) {
       checkOptionKeys(given, BALANCE_RECORD_KEYS, MISPLACED);
@@ -136,7 +124,7 @@ export async function prepare(
         bucketSize: given.order ? 0 : bucketSizeOf(recording.items.count, candidateCount(settings)),
         request: { parts, strategy: STRATEGIES.indexOf(strategy as (typeof STRATEGIES)[number]) },
       };
-      prepared.record(encoder, recording, setup, (recorder, job) => recordBalance(recorder, settings, job));
+      prepared.record(encoder, recording, setup, (recorder, layout) => recordBalance(recorder, settings, layout));
     },
     destroy: () => prepared.destroy(),
   };

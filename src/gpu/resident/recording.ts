@@ -9,20 +9,18 @@ import { CurvecutError, expected } from '../../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import type { OptionKeys } from '../../core/option-keys.js';
 import type { Frame } from '../../core/types.js';
-import { jobOf, sourceOf } from '../columns.js';
+import { layoutOf, sourceOf } from '../columns.js';
 import { checkDevice } from '../device.js';
 import { guard } from '../guard.js';
 import { compileAll, type Shader } from '../kernels.js';
 import { PARAMS, REQUEST, STATUS, SURVEY } from '../layouts.js';
-import { encodeParams, encodeRequest, type Job, type RequestFields } from '../params.js';
+import { encodeParams, encodeRequest, type ItemLayout, type RequestFields } from '../params.js';
 import { type Bindings, Recorder } from '../recorder.js';
-import { SHADERS } from '../shaders.js';
+import { OWNER_SHADERS, SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
 import { largestBuffer, USAGE, Workspace } from '../workspace.js';
 import { ColumnChecker, checkTarget, checkWhole } from './check-columns.js';
 import type { LocateOptions, RecordOptions } from './types.js';
-
-const COMMON_SHADERS = ['takeCount', 'survey', 'concludeSurvey', 'hilbertKeys', 'copyKeys', 'guide', 'assign'] as const;
 
 /** The keys that every `record` takes. */
 export const RECORD_KEYS: OptionKeys<LocateOptions> = {
@@ -78,7 +76,12 @@ export class Prepared {
         stages.reserveFixed(this.workspace);
         this.workspace.reserveAll({ keys: this.maxCount * 8, request: REQUEST.bytes, status: STATUS.bytes });
         reserve?.();
-        return compileAll(this.device, [...COMMON_SHADERS.map((name) => SHADERS[name]), ...shaders]);
+        return compileAll(this.device, [
+          ...Object.values(OWNER_SHADERS),
+          SHADERS.takeCount,
+          SHADERS.copyKeys,
+          ...shaders,
+        ]);
       });
     } catch (error) {
       this.destroy();
@@ -125,22 +128,23 @@ export class Prepared {
     encoder: GPUCommandEncoder,
     { items, owners, counter, copies }: Recording,
     { frame, bucketSize, request, bindings }: Setup,
-    recordOwners: (recorder: Recorder, job: Job) => void,
+    recordOwners: (recorder: Recorder, layout: ItemLayout) => void,
   ): void {
-    const { job, bindings: columns } = jobOf(items, bucketSize, owners);
+    const { layout, bindings: columns } = layoutOf(items, bucketSize, owners);
     const recorder = new Recorder(this.workspace, encoder, { ...columns, ...bindings });
     const fields = { ...request, inferFrame: Number(frame === null), counterOffset: (counter?.offset ?? 0) / 4 };
-    this.carrySettings(encoder, Uint32Array.of(...encodeParams(job, frame, null), ...encodeRequest(fields)));
+    this.carrySettings(encoder, Uint32Array.of(...encodeParams(layout, frame, null), ...encodeRequest(fields)));
     if (counter)
       recorder.stage('count', (dispatch) =>
         dispatch(SHADERS.takeCount, 'takeCount', 1, { counter: sourceOf(counter) }),
       );
     // Keys cannot be invalid, and 32-bit integers cannot overflow the total.
-    if (job.dimensions === 0 && ['none', 'u32'].includes(job.loads.format)) recorder.clear('survey', SURVEY.bytes);
-    else stages.recordSurvey(recorder, job);
-    if (job.dimensions > 0 && !frame) stages.recordStrays(recorder, job);
+    if (layout.dimensions === 0 && ['none', 'u32'].includes(layout.loads.format))
+      recorder.clear('survey', SURVEY.bytes);
+    else stages.recordSurvey(recorder, layout);
+    if (layout.dimensions > 0 && !frame) stages.recordStrays(recorder, layout);
     stages.recordConclusion(recorder);
-    recordOwners(recorder, job);
+    recordOwners(recorder, layout);
     for (const { source, target, bytes } of copies) if (target) recorder.copy(source, target, bytes);
   }
 
