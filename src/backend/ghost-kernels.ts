@@ -3,15 +3,7 @@
 import type { HostItems } from '../core/backend.js';
 import type { Awaitable } from '../core/task.js';
 import type { Positions } from '../core/types.js';
-
-/** A coordinate x is at floor(x / 2^exponent) - origin, clamped to within LATTICE_LIMIT of 0. It is not wrapped. */
-export interface Lattice {
-  exponent: number;
-  /** Three whole numbers under 2^53 in size; in 2D the third is 0. */
-  origins: number[];
-}
-
-export const LATTICE_LIMIT = 2 ** 28;
+import type { Lattice } from '../space/lattice.js';
 
 /** A box is its low corner, a word, its high corner and another word. Corners have three numbers; in 2D z is 0. */
 export const BOX_WORDS = 8;

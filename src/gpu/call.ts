@@ -10,7 +10,7 @@ import { SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
 import { encodeBox, encodeParams, encodeRequest, groupsFor, type ItemLayout, sampleLength } from './params.js';
 import { recordLocate, tablesOf } from './plan-tables.js';
-import type { Bindings, Recorder, Source } from './recorder.js';
+import type { BindingSource, Bindings, Recorder } from './recorder.js';
 import type { ResultTrips, RoundTrips } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
@@ -190,7 +190,7 @@ export class Call {
   private async produce<Values>(
     name: 'owners' | 'listItems',
     Values: new (bytes: ArrayBuffer) => Values,
-    record: (recorder: Recorder, kept: Source | undefined) => void,
+    record: (recorder: Recorder, kept: BindingSource | undefined) => void,
   ): Promise<Column<Values>> {
     let kept: DeviceColumn | undefined;
     const read = await this.trips.run<typeof name>(this.bindings, (recorder) => {

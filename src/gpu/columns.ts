@@ -4,19 +4,19 @@ import { isArrayOf } from '../core/check-items.js';
 import { type Column, DeviceColumn } from '../core/columns.js';
 import { FORMAT_BYTES } from './layouts.js';
 import type { ColumnLayout, ItemLayout } from './params.js';
-import type { Bindings, Source } from './recorder.js';
+import type { BindingSource, Bindings } from './recorder.js';
 import type { Workspace } from './workspace.js';
 
 const ARRAY_TYPES = { u32: 'Uint32Array', u64: 'BigUint64Array', f32: 'Float32Array' } as const;
 
 /** What to bind, to read a column. */
-export const sourceOf = ({ binding }: DeviceColumn): Source => binding ?? 'unread';
+export const sourceOf = ({ binding }: DeviceColumn): BindingSource => binding ?? 'unread';
 
 function describeColumn(
   name: 'places' | 'loads',
   column: Column<object> | undefined,
   width: number,
-): [ColumnLayout, Source] {
+): [ColumnLayout, BindingSource] {
   if (column === undefined) return [{ format: 'none', offset: 0, stride: 0 }, 'unread'];
   if (column instanceof DeviceColumn) return [column, sourceOf(column)];
   const format = (['u32', 'u64', 'f32'] as const).find((each) => isArrayOf(column, ARRAY_TYPES[each])) ?? 'f64';

@@ -1,16 +1,10 @@
 // Drives the ghost shaders, as src/cpu/ghosts.ts drives their twins. Each method that gives a promise waits for the device.
 
-import {
-  BOX_WORDS,
-  type Candidates,
-  type GhostInput,
-  type GhostKernels,
-  LATTICE_LIMIT,
-  type Lattice,
-} from '../backend/ghost-kernels.js';
+import { BOX_WORDS, type Candidates, type GhostInput, type GhostKernels } from '../backend/ghost-kernels.js';
 import { findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { powerOfTwoFactors } from '../core/exact.js';
+import { LATTICE_LIMIT, type Lattice } from '../space/lattice.js';
 import { layoutOf, uploadColumns } from './columns.js';
 import { GHOST_PARAMS, GROUP_COPIES, SURVEY, THREADS } from './layouts.js';
 import { encodeParams, groupsFor, type ItemLayout, toOrdered } from './params.js';

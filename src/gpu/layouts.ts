@@ -1,5 +1,5 @@
 // The constants and structs that TypeScript and WGSL share. Their WGSL declarations are made from these.
-import { LATTICE_LIMIT } from '../backend/ghost-kernels.js';
+import { LATTICE_LIMIT } from '../space/lattice.js';
 import { GREATEST_STEP, LEAST_BITS_GAINED, REACH_BITS, STEP_ULP_BITS } from '../space/strays.js';
 
 /** Threads of a workgroup. It is also the sort's number of digits, and the size of a survey's sample. */

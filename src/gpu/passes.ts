@@ -7,7 +7,7 @@ import { type OwnerChange, WORD } from '../partition/moves.js';
 import { layoutOf, sourceOf } from './columns.js';
 import { listMoves } from './list-moves.js';
 import { encodeBox, encodeParams, encodeRequest, groupsFor } from './params.js';
-import type { Dispatch, Source } from './recorder.js';
+import type { BindingSource, Dispatch } from './recorder.js';
 import type { ResultTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 
@@ -25,7 +25,7 @@ function sumTallies(words: Uint32Array, first: number): number[] {
   return [high + Math.floor(low / WORD), low % WORD, count];
 }
 
-const bindOwners = (before: Owners, after?: Owners): Record<'previousOwners' | 'assigned', Source> => ({
+const bindOwners = (before: Owners, after?: Owners): Record<'previousOwners' | 'assigned', BindingSource> => ({
   previousOwners: sourceOf(onDevice(before)),
   assigned: after ? sourceOf(onDevice(after)) : 'unread',
 });

@@ -3,17 +3,17 @@ import { compile, type Shader } from './kernels.js';
 import type { Workspace } from './workspace.js';
 
 /** A stretch of any buffer, or the whole of one in the workspace. */
-export type Source = GPUBufferBinding | BufferName;
+export type BindingSource = GPUBufferBinding | BufferName;
 
 /** What to bind in place of the workspace's buffers of these names. */
-export type Bindings = Partial<Record<BufferName, Source>>;
+export type Bindings = Partial<Record<BufferName, BindingSource>>;
 
 /** A shader with slots cannot be dispatched without them. */
 export type Dispatch = <Slot extends string>(
   shader: Shader<Slot>,
   entryPoint: string,
   groups: number,
-  ...bindings: [Slot] extends [never] ? [Bindings?] : [Bindings & Record<NoInfer<Slot>, Source>]
+  ...bindings: [Slot] extends [never] ? [Bindings?] : [Bindings & Record<NoInfer<Slot>, BindingSource>]
 ) => void;
 
 /** Records stages into an encoder. */
@@ -29,7 +29,7 @@ export class Recorder {
     const { workspace } = this;
     const pass = this.encoder.beginComputePass({ label });
     record((shader, entryPoint, groups, ...[own]) => {
-      const bindings: Record<string, Source | undefined> = { ...this.common, ...own };
+      const bindings: Record<string, BindingSource | undefined> = { ...this.common, ...own };
       const compiled = compile(workspace.device, shader);
       const find = (name: string): GPUBufferBinding => this.resolve(bindings[name] ?? (name as BufferName));
       pass.setPipeline(compiled.pipeline(entryPoint));
@@ -43,7 +43,7 @@ export class Recorder {
     this.encoder.clearBuffer(this.workspace.buffer(name), 0, bytes);
   }
 
-  copy(from: Source, to: Source, bytes: number): void {
+  copy(from: BindingSource, to: BindingSource, bytes: number): void {
     const [source, target] = [this.resolve(from), this.resolve(to)];
     this.encoder.copyBufferToBuffer(source.buffer, source.offset ?? 0, target.buffer, target.offset ?? 0, bytes);
   }
@@ -53,7 +53,7 @@ export class Recorder {
     return { ...this.resolve(this.common[name] ?? name), size: bytes };
   }
 
-  private resolve(source: Source): GPUBufferBinding {
+  private resolve(source: BindingSource): GPUBufferBinding {
     return typeof source === 'string' ? { buffer: this.workspace.buffer(source) } : source;
   }
 }

@@ -5,7 +5,7 @@
 import { curveTable } from '../space/curve.js';
 import { BAND, CURVE_LEVELS, MAX_GROUPS, PARAMS, SUMMARY, SURVEY, THREADS } from './layouts.js';
 import { groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
-import type { Bindings, Dispatch, Recorder, Source } from './recorder.js';
+import type { BindingSource, Bindings, Dispatch, Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import type { Workspace } from './workspace.js';
 
@@ -142,7 +142,7 @@ export function recordSort(recorder: Recorder, capacity: number, label = 'sort')
 function dispatchScan(
   dispatch: Dispatch,
   capacity: number,
-  bindings: Bindings & Record<'scanLoads' | 'scanCounts', Source>,
+  bindings: Bindings & Record<'scanLoads' | 'scanCounts', BindingSource>,
 ): void {
   const groups = groupsFor(capacity);
   if (groups > 1) dispatch(SHADERS.scan, 'sumBlocks', groups, bindings);
@@ -155,7 +155,7 @@ function dispatchGuide(
   dispatch: Dispatch,
   list: 'list' | 'cut',
   length: number,
-): Record<'boundaryKeys' | 'boundaryItems' | 'guide', Source> {
+): Record<'boundaryKeys' | 'boundaryItems' | 'guide', BindingSource> {
   const stripes = Math.min(2 ** Math.ceil(Math.log2(length * 16)), MAX_STRIPES);
   const bindings = {
     boundaryKeys: recorder.head(`${list}Keys`, length * 8),

@@ -1,13 +1,21 @@
 // The grid on which ghosts are found. Unlike the frame it reaches far past the items, and it does not wrap, so that an
 // item gets its ghosts around the position that it was given at.
 
-import { LATTICE_LIMIT, type Lattice } from '../backend/ghost-kernels.js';
 import { CurvecutError } from '../core/errors.js';
 import { bitLength, floorScaled, powerOfTwoFactors } from '../core/exact.js';
 import type { Frame, Interval } from '../core/types.js';
 import { type Axis, axesOf, holdsPlaces } from './axis.js';
 import type { CellBox } from './box-tree.js';
 import { AXIS_BITS, LEAST_EXPONENT, originCell } from './frame.js';
+
+/** A coordinate x is at floor(x / 2^exponent) - origin, clamped to within LATTICE_LIMIT of 0. It is not wrapped. */
+export interface Lattice {
+  exponent: number;
+  /** Three whole numbers under 2^53 in size; in 2D the third is 0. */
+  origins: number[];
+}
+
+export const LATTICE_LIMIT = 2 ** 28;
 
 /** The frame and the periodic box span 2^this many units. A periodic lattice keeps more room for far images. */
 const SPAN_BITS = { open: 27, periodic: 22 };
