@@ -18,6 +18,7 @@ import { locateRecorded, residentOf } from '../gpu/resident.js';
 import { runs } from '../support/arbitraries.js';
 import { describeGpu, device } from '../support/gpu.js';
 import { onRanks } from '../support/group.js';
+import { withoutPlacement } from '../support/shards.js';
 
 const saved = (name) => readFileSync(`test/fixtures/released/command/${name}`, 'utf8');
 const data = await readItems(new Blob([saved('stops.csv')]), { sphere: true, load: 'minutes' });
@@ -70,7 +71,10 @@ describe.each([
       const shard = { positions: degrees.slice(2 * from, 2 * to), dimensions: 2, loads: pairs.loads.slice(from, to) };
       return shardedRebalance(group, shard, options);
     });
-    expect([[...first.owners, ...second.owners], second.plan]).toEqual([[...wanted.owners], wanted.plan]);
+    expect([[...first.owners, ...second.owners], withoutPlacement(second.plan)]).toEqual([
+      [...wanted.owners],
+      wanted.plan,
+    ]);
   });
 
   test('a radius is a straight line in radii of the globe', () => {
