@@ -18,3 +18,12 @@ function byStart(intervals: ArrayLike<number>): number[] {
     .sort((a, b) => intervals[a] - intervals[b])
     .flatMap((at) => [intervals[at], intervals[at + 1]]);
 }
+
+/** Every whole number in some flat intervals [start, end, ...], each without its end. */
+export function spellOut(intervals: number[]): Float64Array {
+  const all = new Float64Array(intervals.reduce((size, edge, at) => (at % 2 ? size + edge : size - edge), 0));
+  for (let at = 0, size = 0; at < intervals.length; at += 2) {
+    for (let value = intervals[at]; value < intervals[at + 1]; value++) all[size++] = value;
+  }
+  return all;
+}

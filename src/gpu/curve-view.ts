@@ -4,9 +4,9 @@ import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from 
 import type { Column } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
-import { doubleAt, wordsOf } from '../core/words.js';
+import { doubleAt, firstOver, wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
-import { firstOver, KnownPrefixes } from './known-prefixes.js';
+import { KnownPrefixes } from './known-prefixes.js';
 import { flagSpans, Listing, type Spans } from './listing.js';
 
 const PAST_THE_LIST = 2 ** 32 - 1;

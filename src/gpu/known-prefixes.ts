@@ -3,30 +3,13 @@
 import type { CoveringItem } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
 import { bitLength } from '../core/exact.js';
-import { wordsOf } from '../core/words.js';
+import { firstOver, wordsOf } from '../core/words.js';
 import type { Arrangement, ListedLoads } from './call.js';
 import type { Listing } from './listing.js';
 
 interface ReadList extends ListedLoads {
   shifts: Int32Array;
   endWords: Uint32Array;
-}
-
-const target = new BigUint64Array(1);
-const targetWords = wordsOf(target);
-
-/** The first index from `low` whose 64-bit value is over `value`, in a rising array; `end` if none before it is. */
-export function firstOver(words: Uint32Array, value: bigint, low: number, end: number): number {
-  target[0] = value;
-  const lowWord = targetWords[0];
-  const highWord = targetWords[1];
-  while (low < end) {
-    const middle = (low + end) >>> 1;
-    const high = words[2 * middle + 1];
-    if (high > highWord || (high === highWord && words[2 * middle] > lowWord)) end = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
 
 export class KnownPrefixes {

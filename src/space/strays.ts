@@ -10,6 +10,7 @@
 //
 // Every step is exact, and shaders/find-strays.wgsl is its twin.
 import { decompose, floorScaled, powerOfTwoFactors, timesPowerOfTwo } from '../core/exact.js';
+import { temporary } from '../core/slab.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
 import { AXIS_BITS, frameAround } from './frame.js';
 import { boxOfImages, periodicAxes, wrapInPlace } from './periodic.js';
@@ -24,11 +25,13 @@ export const STEP_ULP_BITS = 23;
 export const GREATEST_STEP = 990;
 
 const TABLE_BITS = 10;
+/** A hash table of cells with linear probing, so a probe passes every earlier position in its cell. */
+const table = new Int16Array(2 ** TABLE_BITS);
 
 /** Where each distinct position starts in `points`, and how many of them share a cell of side 2^exponent. */
 function compareCells(points: Float64Array, dimensions: Dimensions, exponent: number) {
   const [first, second] = powerOfTwoFactors(-exponent);
-  const cells = new Float64Array(points.length);
+  const cells = temporary(Float64Array, points.length);
   // A tiny negative product underflows to -0, yet its floor is -1.
   for (let at = 0; at < points.length; at++) {
     cells[at] = Math.floor(points[at] * first * second) || (points[at] < 0 ? -1 : 0);
@@ -41,8 +44,7 @@ function compareCells(points: Float64Array, dimensions: Dimensions, exponent: nu
     }
     return true;
   };
-  // A hash table of cells with linear probing, so a probe passes every earlier position in its cell.
-  const table = new Int16Array(2 ** TABLE_BITS).fill(-1);
+  table.fill(-1);
   const [distinct, merged]: [number[], Set<number>] = [[], new Set()];
   for (let point = 0; point < points.length; point += dimensions) {
     let hash = 0;

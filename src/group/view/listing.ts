@@ -1,8 +1,10 @@
 // Items spelled out one by one, which happens only near the cuts.
+import type { CurveView } from '../../core/backend.js';
+import { mergeIntervals, spellOut } from '../../core/intervals.js';
 import { wordsOf } from '../../core/words.js';
 
 /** Some items in curve order, as they travel. */
-export interface Listing {
+export interface ItemList {
   keys: BigUint64Array;
   /** Empty where all loads are equal. */
   loads: BigUint64Array;
@@ -10,7 +12,40 @@ export interface Listing {
   ranks: Uint32Array;
 }
 
-export const NO_ITEMS: Listing = { keys: new BigUint64Array(), loads: new BigUint64Array(), ranks: new Uint32Array() };
+export const NO_ITEMS: ItemList = { keys: new BigUint64Array(), loads: new BigUint64Array(), ranks: new Uint32Array() };
+
+/** `listItems` for a view that has none. */
+async function listByLookUps(
+  view: CurveView,
+  intervals: number[],
+  withLoads: boolean,
+): Promise<Omit<ItemList, 'ranks'>> {
+  const curveIndices = spellOut(intervals);
+  // A view's answers may share a buffer, all of which a port would copy.
+  const keys = (await view.keysAt(curveIndices)).keys.slice();
+  if (!withLoads) return { keys, loads: NO_ITEMS.loads };
+  await view.fetchPrefixes({ loads: [], curveIndices: intervals });
+  const prefixAt = (curveIndex: number): bigint => view.prefixAt(curveIndex) as bigint;
+  return { keys, loads: keys.map((_, item) => prefixAt(curveIndices[item] + 1) - prefixAt(curveIndices[item])) };
+}
+
+/**
+ * A rank's own listings. A batch at a time stays in the cache.
+ * @param batches each a flat list of rising intervals of its curve indices, without their ends
+ */
+export async function listOwn(local: CurveView, batches: number[][], rank: number, withLoads: boolean) {
+  // So that a view that sorts lazily makes one pass over its items, and not one a batch.
+  if (batches.length > 1) await local.fetchPrefixes({ loads: [], curveIndices: batches.flat() });
+  const listings: ItemList[] = [];
+  for (const intervals of batches.map((batch) => mergeIntervals(batch))) {
+    const { keys, loads } =
+      intervals.length === 0
+        ? NO_ITEMS
+        : (local.listItems?.(intervals) ?? (await listByLookUps(local, intervals, withLoads)));
+    listings.push({ keys, loads: withLoads ? loads : NO_ITEMS.loads, ranks: new Uint32Array(keys.length).fill(rank) });
+  }
+  return listings;
+}
 
 /** Where the items of two sorted lists go in their merge. It has no branch, since every other one would be mispredicted. */
 function interleave(left: Uint32Array, right: Uint32Array, leftTargets: Uint32Array, rightTargets: Uint32Array): void {
@@ -34,7 +69,7 @@ function countOn(targets: Uint32Array, first: number, othersBefore: number): voi
   for (let item = first; item < targets.length; item++) targets[item] = item + othersBefore;
 }
 
-function scatter(from: Listing, targets: Uint32Array, to: Listing): void {
+function scatter(from: ItemList, targets: Uint32Array, to: ItemList): void {
   const hasLoads = from.loads.length > 0;
   for (let item = 0; item < targets.length; item++) {
     const target = targets[item];
@@ -45,7 +80,7 @@ function scatter(from: Listing, targets: Uint32Array, to: Listing): void {
 }
 
 /** Merges by key; of equal keys, `left`'s come first. */
-export function mergeListings(left: Listing, right: Listing): Listing {
+export function mergeListings(left: ItemList, right: ItemList): ItemList {
   if (left.keys.length === 0 || right.keys.length === 0) return left.keys.length === 0 ? right : left;
   const length = left.keys.length + right.keys.length;
   const merged = {
@@ -66,29 +101,22 @@ export interface ListedItems {
   keys: BigUint64Array;
   /** The prefix after each item; empty where all loads are equal. */
   ends: BigUint64Array;
+  endWords: Uint32Array;
   ranks: Uint32Array;
 }
 
 /** Takes `count` items of a listing, whose loads it overwrites with prefixes. */
-export function takeListed({ keys, loads, ranks }: Listing, first: number, count: number, prefix: bigint): ListedItems {
+export function takeListed(
+  { keys, loads, ranks }: ItemList,
+  first: number,
+  count: number,
+  prefix: bigint,
+): ListedItems {
   if (loads.length > 0) {
     loads[first] += prefix;
     for (let item = first + 1; item < first + count; item++) loads[item] += loads[item - 1];
   }
-  return { first, keys, ends: loads, ranks };
-}
-
-const sought = new BigUint64Array(1);
-
-/** The first index from `low` at which rising values pass a limit, or `end`. It makes no BigInt. */
-export function firstAbove(values: BigUint64Array, limit: bigint, low: number, end: number): number {
-  sought[0] = limit;
-  while (low < end) {
-    const middle = (low + end) >>> 1;
-    if (values[middle] > sought[0]) end = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return { first, keys, ends: loads, endWords: wordsOf(loads), ranks };
 }
 
 /** How many of the first `count` items a rank holds. */

@@ -1,18 +1,21 @@
-// Opens segments in rounds. A large segment is split by a histogram that all ranks add up; only a segment of a few items, or
-// one whose items a question wants anyway, has its keys and loads listed.
+// Opens the segments that a question wants, in rounds of one all-reduce each:
+// 1. Find the closed segments that it wants. With none, it can be answered.
+// 2. If they hold few more items than it wants, list them all: the ranks merge those items' keys and loads.
+// 3. Otherwise split the larger ones: the ranks add up their counts and prefixes at some probes. A probe is a key, or a
+//    curve index where all the segment's items have one key.
+// Every rank plans the same round, since a plan depends on no local field.
 import type { CurveView } from '../../core/backend.js';
 import { runEagerly } from '../../core/task.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { prefixesAt } from '../../spatial/view/look-ups.js';
 import { addInto, type Session, sumChunks } from '../messaging/session.js';
-import { type Listing, mergeListings, NO_ITEMS, takeListed } from './listing.js';
-import { localExtents, localListings, mergeExtents } from './local-answers.js';
+import { type ItemList, listOwn, mergeListings, NO_ITEMS, takeListed } from './listing.js';
 import {
+  type Boundary,
   curveIndexProbes,
-  type Knot,
+  type KeyRun,
   keyProbes,
   localCurveIndexInRun,
-  type Run,
   type Segment,
   splitSegment,
 } from './segments.js';
@@ -38,17 +41,18 @@ const BUCKETS_A_ROUND = 512;
 /** A load interval may cover any number of weightless items, so no guess alone makes a larger segment be listed. */
 const MOST_LISTED = 4096;
 const LISTED_A_CHUNK = 32_768;
+const NO_KEY = 2n ** 64n - 1n;
 const NOTHING = new BigUint64Array();
 
-interface Split<Probe> {
+interface Probed<Probe> {
   segment: Segment;
   probes: Probe[];
 }
 
 /** What is asked in one round. Each list is in curve order. */
 interface Round {
-  byKey: Split<bigint>[];
-  byCurveIndex: Split<number>[];
+  byKey: Probed<bigint>[];
+  byCurveIndex: Probed<number>[];
   listed: Segment[];
 }
 
@@ -101,11 +105,30 @@ interface Histogram {
   localCurveIndices: Float64Array;
 }
 
+const isHeld = (segment: Segment): boolean => segment.localEnd > segment.localStart;
+
+/** The least and the greatest key in each segment. */
+async function localExtents(local: CurveView, segments: Segment[]): Promise<BigUint64Array> {
+  const ends = segments.filter(isHeld).flatMap((segment) => [segment.localStart, segment.localEnd - 1]);
+  const keys = ends.length > 0 ? (await local.keysAt(Float64Array.from(ends))).keys : [];
+  let next = 0;
+  return BigUint64Array.from(
+    segments.flatMap((segment) => (isHeld(segment) ? [keys[next++], keys[next++]] : [NO_KEY, 0n])),
+  );
+}
+
+function mergeExtents(left: BigUint64Array, right: BigUint64Array): BigUint64Array {
+  return left.map((key, index) => {
+    const isBetter = index % 2 === 0 ? right[index] < key : right[index] > key;
+    return isBetter ? right[index] : key;
+  });
+}
+
 /** One chunk of what the ranks answer in a round. */
 interface Answers {
   sums: BigUint64Array;
   extents: BigUint64Array;
-  listing: Listing;
+  listing: ItemList;
 }
 
 function mergeAnswers(left: Answers, right: Answers): Answers {
@@ -135,13 +158,13 @@ export class SegmentOpener {
       };
       segments.forEach(visit);
       if (wanted.length === 0) return;
-      await this.hold(planRound(wanted));
+      await this.runRound(planRound(wanted));
       segments = wanted.map(([segment]) => segment);
     }
   }
 
   /** Finds where this rank's items lie in each of some runs. */
-  async placeInRuns(runs: Run[]): Promise<void> {
+  async placeInRuns(runs: KeyRun[]): Promise<void> {
     const unplaced = [...new Set(runs)].filter((run) => run.localOffset === undefined);
     if (unplaced.length === 0) return;
     const counts = Float64Array.from(unplaced, (run) => run.localEnd - run.localStart);
@@ -149,15 +172,18 @@ export class SegmentOpener {
     for (const [index, run] of unplaced.entries()) run.localOffset = offsets[index];
   }
 
-  private async hold(round: Round): Promise<void> {
+  private async runRound(round: Round): Promise<void> {
     const { session, local } = this;
     const { byKey, byCurveIndex } = round;
-    await this.placeInRuns(byCurveIndex.map(({ segment }) => segment.run as Run));
+    await this.placeInRuns(byCurveIndex.map(({ segment }) => segment.run as KeyRun));
     const histogram = await this.localHistogram(round);
     const crowded = byKey.map(({ segment }) => segment).filter((segment) => segment.isCrowded);
     const extents = await localExtents(local, crowded);
     const batches = inBatches(round.listed);
-    const listings = await localListings(local, batches, session.rank, this.equalLoad === undefined);
+    const held = batches.map((batch) =>
+      batch.filter(isHeld).flatMap(({ localStart, localEnd }) => [localStart, localEnd]),
+    );
+    const listings = await listOwn(local, held, session.rank, this.equalLoad === undefined);
 
     const sums = [...sumChunks.split(histogram.sums)];
     const own = Array.from({ length: Math.max(sums.length, batches.length) }, (_, chunk) => ({
@@ -182,7 +208,7 @@ export class SegmentOpener {
     let keyCount = 0;
     for (const { probes } of byKey) for (const key of probes) keys[keyCount++] = key;
     const inRuns = byCurveIndex.flatMap(({ segment, probes }) =>
-      probes.map((at) => localCurveIndexInRun(segment.run as Run, at)),
+      probes.map((at) => localCurveIndexInRun(segment.run as KeyRun, at)),
     );
     const { runStarts, prefixes } =
       keyCount > 0 ? await this.local.findKeys(keys, false) : { runStarts: [], prefixes: [] };
@@ -208,19 +234,19 @@ export class SegmentOpener {
     const { sums, keyCount, localCurveIndices } = histogram;
     const words = wordsOf(sums);
     let probe = 0;
-    const nextKnot = (key: bigint, curveIndex: number): Knot => {
+    const nextBoundary = (key: bigint, curveIndex: number): Boundary => {
       const prefix = equalLoad === undefined ? sums[keyCount + probe] : equalLoad * BigInt(curveIndex);
       return { key, curveIndex, localCurveIndex: localCurveIndices[probe++], prefix };
     };
     let extent = 0;
     for (const { segment, probes } of byKey) {
-      const knots = probes.map((key) => nextKnot(key, doubleAt(words, probe)));
-      if (segment.isCrowded) splitSegment(segment, knots, extents[extent++], extents[extent++]);
-      else splitSegment(segment, knots, segment.lowKey, segment.highKey);
+      const boundaries = probes.map((key) => nextBoundary(key, doubleAt(words, probe)));
+      if (segment.isCrowded) splitSegment(segment, boundaries, extents[extent++], extents[extent++]);
+      else splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
     }
     for (const { segment, probes } of byCurveIndex) {
-      const knots = probes.map((curveIndex) => nextKnot(segment.lowKey, curveIndex));
-      splitSegment(segment, knots, segment.lowKey, segment.highKey);
+      const boundaries = probes.map((curveIndex) => nextBoundary(segment.lowKey, curveIndex));
+      splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
     }
   }
 }

@@ -1,12 +1,13 @@
-// What the ranks have learnt of the whole curve: a tree of stretches, opened only where a question points.
+// What the ranks have learnt of the whole curve: a tree of *segments*, opened only where a question points.
 // Every rank holds the same tree, apart from the fields called local.
 import type { CoveringItem } from '../../core/backend.js';
 import { bitLength } from '../../core/exact.js';
 import { firstWhere } from '../../core/search.js';
-import { firstAbove, type ListedItems } from './listing.js';
+import { firstOver } from '../../core/words.js';
+import type { ListedItems } from './listing.js';
 
 /** Items from `start` to `end` of the whole curve, which are this rank's from `localStart` to `localEnd`. */
-export interface Stretch {
+interface SharedInterval {
   start: number;
   end: number;
   localStart: number;
@@ -14,13 +15,13 @@ export interface Stretch {
 }
 
 /** All the items that have one key. They are in rank order, so this rank's are contiguous. */
-export interface Run extends Stretch {
+export interface KeyRun extends SharedInterval {
   /** How many of them the lower ranks hold; found when first needed. */
   localOffset?: number;
 }
 
 /** Never empty. At most one of `children` and `listing` is set, and with neither it is still closed. */
-export interface Segment extends Stretch {
+export interface Segment extends SharedInterval {
   /** No key of its items is outside these. */
   lowKey: bigint;
   highKey: bigint;
@@ -30,7 +31,7 @@ export interface Segment extends Stretch {
   startLoad: number;
   endLoad: number;
   /** Set if lowKey = highKey. The segment may be only a piece of the run. */
-  run: Run | undefined;
+  run: KeyRun | undefined;
   /** It took most of its parent's items, so its keys may lie in a small part of its range. */
   isCrowded: boolean;
   children: Segment[] | undefined;
@@ -38,7 +39,7 @@ export interface Segment extends Stretch {
 }
 
 /** A boundary inside a segment, as all ranks' counts give it. */
-export interface Knot {
+export interface Boundary {
   /** No later item has a lower key. */
   key: bigint;
   curveIndex: number;
@@ -46,7 +47,7 @@ export interface Knot {
   prefix: bigint;
 }
 
-export function segmentBetween(from: Knot, to: Omit<Knot, 'key'>, highKey: bigint, parent?: Segment): Segment {
+export function segmentBetween(from: Boundary, to: Omit<Boundary, 'key'>, highKey: bigint, parent?: Segment): Segment {
   const { curveIndex: start, localCurveIndex: localStart } = from;
   const { curveIndex: end, localCurveIndex: localEnd } = to;
   return {
@@ -67,22 +68,22 @@ export function segmentBetween(from: Knot, to: Omit<Knot, 'key'>, highKey: bigin
   };
 }
 
-/** Splits a segment at rising knots. `lowKey` and `highKey` are what is now known of its keys. */
-export function splitSegment(segment: Segment, knots: Knot[], lowKey: bigint, highKey: bigint): void {
+/** Splits a segment at rising boundaries. `lowKey` and `highKey` are what is now known of its keys. */
+export function splitSegment(segment: Segment, boundaries: Boundary[], lowKey: bigint, highKey: bigint): void {
   const last = {
     key: highKey + 1n,
     curveIndex: segment.end,
     localCurveIndex: segment.localEnd,
     prefix: segment.endPrefix,
   };
-  let from: Knot = {
+  let from: Boundary = {
     key: lowKey,
     curveIndex: segment.start,
     localCurveIndex: segment.localStart,
     prefix: segment.startPrefix,
   };
   segment.children = [];
-  for (const to of [...knots, last]) {
+  for (const to of [...boundaries, last]) {
     if (to.curveIndex > from.curveIndex) {
       segment.children.push(segmentBetween(from, to, segment.run || to.key > highKey ? highKey : to.key - 1n, segment));
     }
@@ -105,7 +106,7 @@ export function curveIndexProbes({ start, end }: Segment, pieces: number): numbe
 }
 
 /** How many of this rank's items come before a curve index in a run whose `localOffset` is known. */
-export function localCurveIndexInRun({ start, localStart, localEnd, localOffset }: Run, curveIndex: number): number {
+export function localCurveIndexInRun({ start, localStart, localEnd, localOffset }: KeyRun, curveIndex: number): number {
   return Math.min(localStart + Math.max(0, curveIndex - start - (localOffset as number)), localEnd);
 }
 
@@ -128,8 +129,8 @@ export function knownItemCovering(root: Segment, offset: bigint): CoveringItem |
   }
   const { start, end, startPrefix, endPrefix, listing } = segment;
   if (!listing) return end - start === 1 ? { curveIndex: start, start: startPrefix, end: endPrefix } : undefined;
-  const { first, ends } = listing;
-  const at = firstAbove(ends, offset, first, first + end - start);
+  const { first, ends, endWords } = listing;
+  const at = firstOver(endWords, offset, first, first + end - start);
   return { curveIndex: start + at - first, start: at > first ? ends[at - 1] : startPrefix, end: ends[at] };
 }
 

@@ -1,12 +1,17 @@
 // The least possible load / share of the busiest part, over all contiguous cuts: exact bisection with a greedy probe,
 // after Pinar and Aykanat, "Fast optimal load balancing algorithms for 1D partitioning", JPDC 64 (2004).
 //
-// Each probe moves a bound onto a value that some cut really has, so the search ends without any tolerance. Those
-// bounds hold whatever caps the probe used. So with many sizes of part, where exact caps would cost more than the walk,
-// caps come from doubles until the bounds are too close for doubles to part them.
+// 1. Start from a lower bound: the greater of the mean and the heaviest item.
+// 2. Probe a bottleneck: fill each part in turn up to its cap. If all items fit, that lowers the upper bound, and if not
+//    it raises the lower one.
+// 3. Probe further above the lower bound until one fits, and then midway, until the bounds meet.
+//
+// The optimum always lies between the bounds, and each probe moves one onto a value that some cut really has, so the
+// search ends without any tolerance. Those bounds hold whatever caps the probe used. So with many sizes of part, where
+// exact caps would cost more than the walk, caps come from doubles until the bounds are too close for doubles to part.
 import type { Task } from '../../core/task.js';
 import type { Chain, Walk } from './chain.js';
-import { capacityAt, capsAt, isLess, type Ratio, ROUNDING, type Shares, shareBetween } from './shares.js';
+import { capacityAt, capsAt, type ExactShares, isLess, type Ratio, ROUNDING, shareBetween } from './shares.js';
 
 /** Up to so many sizes, exact caps cost next to nothing. */
 const FEW_SIZES = 16;
@@ -24,7 +29,7 @@ class Extreme {
   private bar = -Infinity;
 
   constructor(
-    private readonly shares: Shares,
+    private readonly shares: ExactShares,
     private readonly sign: 1 | -1,
   ) {}
 

@@ -3,7 +3,7 @@
 import type { CoveringItem, CurveView } from '../../core/backend.js';
 import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
-import type { Shares } from './shares.js';
+import type { ExactShares } from './shares.js';
 
 /** A walk over the parts. */
 export interface Walk {
@@ -36,7 +36,7 @@ export class Chain {
 
   constructor(
     readonly view: CurveView,
-    readonly shares: Shares,
+    readonly shares: ExactShares,
   ) {
     this.partCount = shares.sizeOfPart.length;
     this.total = view.total;

@@ -17,7 +17,7 @@ export const ROUNDING = 2 ** -48;
 /** The product of a few numbers of this many bits is still a finite double. */
 const PRECISE_BITS = 300;
 
-export interface Shares extends WholeShares {
+export interface ExactShares extends WholeShares {
   /** Each size over the total. */
   fractions: Float64Array;
   /** For each part, and one more, the sum of the fractions from it on. */
@@ -26,7 +26,7 @@ export interface Shares extends WholeShares {
   arePrecise: boolean;
 }
 
-export function sharesOf(parts: readonly PlanPart[]): Shares {
+export function sharesOf(parts: readonly PlanPart[]): ExactShares {
   const whole = wholeShares(parts);
   const { sizes, sizeOfPart } = whole;
   const dropped = BigInt(Math.max(0, bitLength(whole.total) - PRECISE_BITS));
@@ -41,7 +41,7 @@ export function sharesOf(parts: readonly PlanPart[]): Shares {
 }
 
 /** The sum of the whole shares of parts [first, end). */
-export function shareBetween({ sizes, sizeOfPart }: Shares, first: number, end: number): bigint {
+export function shareBetween({ sizes, sizeOfPart }: ExactShares, first: number, end: number): bigint {
   if (sizes.length === 1) return sizes[0] * BigInt(end - first);
   let sum = 0n;
   for (let part = first; part < end; part++) sum += sizes[sizeOfPart[part]];
@@ -49,11 +49,11 @@ export function shareBetween({ sizes, sizeOfPart }: Shares, first: number, end: 
 }
 
 /** What all parts together may take at a bottleneck, as a double. */
-export function capacityAt({ total }: Shares, { load, share }: Ratio): number {
+export function capacityAt({ total }: ExactShares, { load, share }: Ratio): number {
   return Math.min(Number(((load * total) << 64n) / share) / 2 ** 64, Number.MAX_VALUE);
 }
 
 /** The most load that a part of each size may take at a bottleneck. */
-export function capsAt({ sizes }: Shares, { load, share }: Ratio): bigint[] {
+export function capsAt({ sizes }: ExactShares, { load, share }: Ratio): bigint[] {
   return sizes.map((size) => (load * size) / share);
 }
