@@ -1,6 +1,6 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
 // that a question reaches into. Only their loads are read back; keys are looked up on the device.
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
+import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
 import type { Column } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
@@ -19,7 +19,7 @@ function mapSpans(spans: ArrayLike<number>, change: (from: number, to: number, r
   return result;
 }
 
-export class GpuCurveView implements CurveView {
+export class GpuCurveView extends KnownPrefixes implements CurveView {
   readonly count: number;
   readonly total: bigint;
   readonly lightest: bigint;
@@ -27,44 +27,32 @@ export class GpuCurveView implements CurveView {
   readonly lastLoad: bigint;
   readonly fetchBudget = Number.POSITIVE_INFINITY;
   private readonly lastBucket: number;
-  private readonly known: KnownPrefixes;
   private readonly splitterWords: Uint32Array;
-  private readonly prefixWords: Uint32Array;
 
   constructor(
     private readonly call: Call,
-    private readonly buckets: Arrangement,
+    buckets: Arrangement,
   ) {
+    super(buckets);
     this.count = call.layout.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest, lastLoad: this.lastLoad } = buckets);
     this.lastBucket = buckets.splitters.length;
     this.splitterWords = wordsOf(buckets.splitters);
-    this.prefixWords = wordsOf(buckets.prefixes);
-    this.known = new KnownPrefixes(buckets);
   }
 
   async fetchPrefixes(request: PrefixRequest): Promise<void> {
-    const { known } = this;
     // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
     // serves for them too.
     const byLoad = mapSpans(request.loads, (from, to, buckets) =>
       buckets.push(this.firstBucketTo(from) - 1, this.lastBucketFrom(to) + 1),
     );
     const byCurveIndex = mapSpans([0, 0].concat(Array.from(request.curveIndices)), (first, last, buckets) =>
-      buckets.push(known.bucketAt(first) - 1, known.bucketAt(last) + 1),
+      buckets.push(this.bucketAt(first) - 1, this.bucketAt(last) + 1),
     );
     const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
-    for (let bucket = 0; bucket < isWanted.length; bucket++) if (known.has(bucket)) isWanted[bucket] = 0;
+    for (let bucket = 0; bucket < isWanted.length; bucket++) if (this.isRead(bucket)) isWanted[bucket] = 0;
     const listing = new Listing(this.buckets.starts, isWanted);
-    if (isWanted.includes(1)) known.add(listing, await this.call.readLoads(listing, known.piecesALoad));
-  }
-
-  itemCovering(offset: bigint): CoveringItem | undefined {
-    return this.known.itemCovering(offset);
-  }
-
-  prefixAt(curveIndex: number): bigint | undefined {
-    return this.known.prefixAt(curveIndex);
+    if (isWanted.includes(1)) this.keepLoads(listing, await this.call.readLoads(listing, this.piecesALoad));
   }
 
   async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
@@ -72,7 +60,7 @@ export class GpuCurveView implements CurveView {
     const spans: Spans = [];
     // A run of equal keys can leave a bucket only if it has the key of a splitter on either side.
     for (let index = 0, last = -1; index < curveIndices.length; index++) {
-      const bucket = this.known.bucketAt(curveIndices[index]);
+      const bucket = this.bucketAt(curveIndices[index]);
       if (bucket === last) continue;
       const before = bucket > 0 ? this.bucketOfRunStart(splitters[bucket - 1]) : bucket;
       const after = bucket < this.lastBucket ? this.bucketOfRunEnd(splitters[bucket]) : bucket;
@@ -92,10 +80,10 @@ export class GpuCurveView implements CurveView {
       spans.push(first, first, last, last);
     }
     const listing = this.listingOf(spans);
-    const { runSlots, loads } = await this.call.findKeys(listing, keys, this.known.piecesALoad);
-    this.known.add(listing, loads);
+    const { runSlots, loads } = await this.call.findKeys(listing, keys, this.piecesALoad);
+    this.keepLoads(listing, loads);
     const runs = this.runsOf(keys, runSlots, listing);
-    return { ...runs, prefixes: keys.map((_, index) => this.known.prefixAt(runs.runStarts[index]) as bigint) };
+    return { ...runs, prefixes: keys.map((_, index) => this.prefixAt(runs.runStarts[index]) as bigint) };
   }
 
   assign(starts: Float64Array, owners: Int32Array): Promise<Column<Int32Array>> {
@@ -135,7 +123,7 @@ export class GpuCurveView implements CurveView {
   private cutsAt(curveIndices: Float64Array, buckets: Spans = []): SlotCuts {
     const bucketOf = new Uint32Array(curveIndices.length);
     for (let cut = 0; cut < curveIndices.length && curveIndices[cut] < this.count; cut++) {
-      bucketOf[cut] = this.known.bucketAt(curveIndices[cut]);
+      bucketOf[cut] = this.bucketAt(curveIndices[cut]);
       if (cut === 0 || bucketOf[cut] !== bucketOf[cut - 1]) buckets.push(bucketOf[cut], bucketOf[cut]);
     }
     const { listed } = this.call;

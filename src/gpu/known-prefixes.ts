@@ -14,15 +14,15 @@ interface ReadList extends ListedLoads {
 
 export class KnownPrefixes {
   /** 0 if all loads are equal, so that there is nothing to read back. */
-  readonly piecesALoad: number;
-  private readonly prefixWords: Uint32Array;
+  protected readonly piecesALoad: number;
+  protected readonly prefixWords: Uint32Array;
   private readonly lightestWords: Uint32Array;
   private readonly lists: ReadList[] = [];
   /** By bucket: 0 until it is read, and then its list's index plus 1. */
   private readonly listOf: Uint32Array;
   private readonly isSummed: Uint8Array;
 
-  constructor(private readonly buckets: Arrangement) {
+  constructor(protected readonly buckets: Arrangement) {
     this.piecesALoad = Math.ceil(bitLength(buckets.heaviest - buckets.lightest) / 16);
     this.prefixWords = wordsOf(buckets.prefixes);
     this.lightestWords = wordsOf(BigUint64Array.of(buckets.lightest));
@@ -30,11 +30,11 @@ export class KnownPrefixes {
     this.isSummed = new Uint8Array(this.listOf.length);
   }
 
-  has(bucket: number): boolean {
+  protected isRead(bucket: number): boolean {
     return this.listOf[bucket] !== 0;
   }
 
-  add({ isListed, shifts }: Listing, { pieces, ends }: ListedLoads): void {
+  protected keepLoads({ isListed, shifts }: Listing, { pieces, ends }: ListedLoads): void {
     const { listOf } = this;
     const number = this.lists.push({ pieces, shifts, ends, endWords: wordsOf(ends) });
     for (let bucket = 0; bucket < listOf.length; bucket++) {
@@ -43,7 +43,7 @@ export class KnownPrefixes {
   }
 
   /** The last bucket that starts at or before the curve index. */
-  bucketAt(curveIndex: number): number {
+  protected bucketAt(curveIndex: number): number {
     const { starts } = this.buckets;
     let bucket = 0;
     for (let size = starts.length - 1; size > 1; ) {
@@ -57,7 +57,7 @@ export class KnownPrefixes {
   itemCovering(offset: bigint): CoveringItem | undefined {
     const { starts, prefixes } = this.buckets;
     const bucket = firstOver(this.prefixWords, offset, 1, this.listOf.length) - 1;
-    if (!this.has(bucket)) return undefined;
+    if (!this.isRead(bucket)) return undefined;
     const { ends, endWords, shifts } = this.summed(bucket);
     const firstSlot = starts[bucket] + shifts[bucket];
     const slot = firstOver(endWords, offset, firstSlot, starts[bucket + 1] + shifts[bucket]);
@@ -73,7 +73,7 @@ export class KnownPrefixes {
     if (curveIndex === starts[starts.length - 1]) return total;
     const bucket = this.bucketAt(curveIndex);
     if (curveIndex === starts[bucket]) return prefixes[bucket];
-    if (!this.has(bucket)) return undefined;
+    if (!this.isRead(bucket)) return undefined;
     const { ends, shifts } = this.summed(bucket);
     return ends[curveIndex - 1 + shifts[bucket]];
   }

@@ -6,11 +6,13 @@ import { shardedBalance, shardedRebalance } from '../../src/entries/group.js';
 import { balance, createBalancer, locate, rebalance } from '../../src/entries/index.js';
 import { balanceTask } from '../../src/spatial/balance-task.js';
 import { rebalanceTask } from '../../src/spatial/rebalance-task.js';
+import { tiedView } from '../../src/spatial/view/ties.js';
 import { makeItems, runs, seededRandom } from '../support/arbitraries.js';
 import { device, testGpu } from '../support/gpu.js';
 import { errorsOnRanks, onRanks } from '../support/group.js';
+import { expectLookUps } from '../support/look-ups.js';
 import { oracleKeys, oracleLoads } from '../support/oracle.js';
-import { oracleBackend } from '../support/oracle-backend.js';
+import { oracleBackend, oracleView } from '../support/oracle-backend.js';
 import { cloud, scenes } from '../support/rebalance-scenes.js';
 import { joinResults, shardsOf } from '../support/shards.js';
 
@@ -174,4 +176,29 @@ test('other values, and strategies that cannot keep ties together, are refused',
   expect(() => balance(columns, { parts: 2, ties: true })).toThrow('ties must be split or together, got true');
   expect(() => rebalance(columns, { ...next, ties: 'all' })).toThrow('ties must be split or together');
   expect(() => balance(columns, { parts: 2, ties, strategy: 'sweep' })).toThrow('sweep cannot keep ties together');
+});
+
+test('a view of ties knows what it fetched, and is never wrong about the rest', async () => {
+  const loadShape = fc.constantFrom([1n, 2n], [0n, 0n, 5n], [0n, 1n, 2n ** 53n + 1n], [...Array(400).fill(0n), 3n]);
+  const cases = fc.tuple(fc.integer({ min: 1, max: 900 }), fc.constantFrom(3, 40, 2000), loadShape, fc.nat());
+  const property = fc.asyncProperty(cases, async ([count, keyCount, weights, seed]) => {
+    const random = seededRandom(seed);
+    const drawn = (valueAt) => BigUint64Array.from({ length: count }, valueAt);
+    const keys = drawn(() => BigInt(Math.floor(random() ** 2 * keyCount)));
+    const inner = oracleView({ keys, loads: drawn(() => weights[Math.floor(random() * weights.length)]) });
+    const view = runSync(tiedView(inner, 2));
+    const items = Float64Array.from(inner.prefixes.keys());
+    const runStarts = [...inner.keysAt(items.subarray(0, count)).runStarts, count];
+    const prefixes = [];
+    for (const [item, curveIndex] of view.fromItems(items).entries())
+      prefixes[curveIndex] = inner.prefixes[runStarts[item]];
+    const around = (limit) =>
+      [random() * 1.2 - 0.1, random() * 1.2 - 0.1].sort((a, b) => a - b).map((at) => at * limit);
+    const request = { loads: around(Number(view.total)), curveIndices: around(view.count) };
+    await expectLookUps(view, prefixes, request);
+    const point = Number(prefixes[view.count >> 1]);
+    await expectLookUps(view, prefixes, { loads: [point, point], curveIndices: [] });
+    await expectLookUps({ __proto__: view, fetchPrefixes() {} }, prefixes, request);
+  });
+  await fc.assert(property, runs(60));
 });

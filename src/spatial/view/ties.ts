@@ -11,7 +11,7 @@
 // A look-up answers only for an item whose key was seen, since any other may be in a tie.
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
 import { expected } from '../../core/errors.js';
-import { mergeIntervals } from '../../core/intervals.js';
+import { mergeIntervals, spellOut } from '../../core/intervals.js';
 import { firstWhere, lastAtMost } from '../../core/search.js';
 import { type Awaitable, isPauseDue, runEagerly, type Task, wait } from '../../core/task.js';
 import type { Ties } from '../../core/types.js';
@@ -95,15 +95,16 @@ function* heavyTies(view: CurveView, probes: number): Task<Tie[]> {
   return found;
 }
 
-/** Closed intervals, with each span [starts[i], ends[i]) that they meet reduced to its start. */
-function withoutSpans(intervals: ArrayLike<number>, starts: Float64Array, ends: Float64Array): number[] {
+/** Closed intervals, with each tie that they meet reduced to its start. `low` and `high` name its ends in their unit. */
+function withoutTies(intervals: ArrayLike<number>, ties: Tie[], low: keyof Tie, high: keyof Tie): number[] {
   const merged = mergeIntervals(intervals);
   const kept: number[] = [];
   for (let at = 0; at < merged.length; at += 2) {
     let [from, to] = [merged[at], merged[at + 1]];
-    for (let span = firstWhere(0, ends.length, (other) => ends[other] > from); starts[span] <= to; span++) {
-      kept.push(Math.min(from, starts[span]), starts[span]);
-      from = ends[span];
+    let tie = firstWhere(0, ties.length, (other) => Number(ties[other][high]) > from);
+    for (; tie < ties.length && Number(ties[tie][low]) <= to; tie++) {
+      kept.push(Math.min(from, Number(ties[tie][low])), Number(ties[tie][low]));
+      from = Number(ties[tie][high]);
     }
     if (from <= to) kept.push(from, to);
   }
@@ -135,16 +136,6 @@ function itemsWithin(view: CurveView, loads: number[]): number[] {
   return items;
 }
 
-/** Every whole number under `end` in some merged closed intervals. */
-function spellOut(intervals: number[], end: number): Float64Array {
-  const clamped = mergeIntervals(intervals.map((edge, at) => (at % 2 ? Math.min(edge, end - 1) : Math.max(edge, 0))));
-  const all = new Float64Array(clamped.reduce((size, edge, at) => (at % 2 ? size + edge + 1 : size - edge), 0));
-  for (let at = 0, size = 0; at < clamped.length; at += 2) {
-    for (let value = clamped[at]; value <= clamped[at + 1]; value++) all[size++] = value;
-  }
-  return all;
-}
-
 export class TiedView implements CurveView {
   readonly count: number;
   readonly total: bigint;
@@ -158,31 +149,21 @@ export class TiedView implements CurveView {
   private seen: number[];
   private ties: number[];
   private readonly folded: Tie[];
-  // For each folded tie: its ends among the inner view's items and loads, and its curve index here.
-  private readonly starts: Float64Array;
-  private readonly ends: Float64Array;
-  private readonly loadsBefore: Float64Array;
-  private readonly loadsAfter: Float64Array;
-  private readonly foldedAt: Float64Array;
+  /** Each folded tie's curve index here. */
+  private readonly foldedAt: number[];
 
   /** @param found in curve order, with the last tie among them */
   constructor(
     private readonly inner: CurveView,
     found: Tie[],
   ) {
-    const folded = found.filter(({ start, end }) => end - start > 1);
-    this.folded = folded;
-    this.seen = this.ties = folded.flatMap(({ start, end }) => [start, end - 1]);
-    const column = (read: (tie: Tie) => number): Float64Array => new Float64Array(folded.map(read));
+    this.folded = found.filter(({ start, end }) => end - start > 1);
+    this.seen = this.ties = this.folded.flatMap(({ start, end }) => [start, end - 1]);
     let hidden = 0;
-    this.foldedAt = column(({ start, end }) => {
+    this.foldedAt = this.folded.map(({ start, end }) => {
       hidden += end - start - 1;
       return end - 1 - hidden;
     });
-    this.starts = column(({ start }) => start);
-    this.ends = column(({ end }) => end);
-    this.loadsBefore = column(({ from }) => Number(from));
-    this.loadsAfter = column(({ to }) => Number(to));
     this.count = inner.count - hidden;
     this.total = inner.total;
     this.heaviest = found.reduce((most, { from, to }) => (to - from > most ? to - from : most), inner.heaviest);
@@ -241,16 +222,15 @@ export class TiedView implements CurveView {
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   private fromInner(curveIndex: number): number {
-    const { starts, ends, foldedAt } = this;
-    if (starts.length === 0 || curveIndex < starts[0]) return curveIndex;
-    const tie = lastAtMost(starts, curveIndex);
-    return foldedAt[tie] + Math.max(0, curveIndex - ends[tie] + 1);
+    const { folded, foldedAt } = this;
+    const tie = firstWhere(0, folded.length, (other) => folded[other].start > curveIndex) - 1;
+    return tie < 0 ? curveIndex : foldedAt[tie] + Math.max(0, curveIndex - folded[tie].end + 1);
   }
 
   private toInner(curveIndex: number): number {
-    const { ends, foldedAt } = this;
+    const { folded, foldedAt } = this;
     const tie = firstWhere(0, foldedAt.length, (other) => foldedAt[other] >= curveIndex) - 1;
-    return tie < 0 ? curveIndex : ends[tie] + curveIndex - foldedAt[tie] - 1;
+    return tie < 0 ? curveIndex : folded[tie].end + curveIndex - foldedAt[tie] - 1;
   }
 
   private allToInner(curveIndices: ArrayLike<number>): Float64Array {
@@ -267,18 +247,19 @@ export class TiedView implements CurveView {
   }
 
   private *fetch(request: PrefixRequest): Task<void> {
-    const { inner } = this;
+    const { inner, folded } = this;
     const inward = (edge: number, at: number): number => (at % 2 ? Math.floor(edge) : Math.ceil(edge));
-    const loads = withoutSpans(request.loads, this.loadsBefore, this.loadsAfter).map((load, at) =>
+    const loads = withoutTies(request.loads, folded, 'from', 'to').map((load, at) =>
       inward(load * (at % 2 ? 1 + ROUNDING : 1 - ROUNDING), at),
     );
     const asked = this.allToInner(Array.from(request.curveIndices, inward));
-    const curveIndices = withoutSpans(asked, this.starts, this.ends);
+    const curveIndices = withoutTies(asked, folded, 'start', 'end');
     const wanted = { loads: this.total > 0n ? mergeIntervals(loads) : [], curveIndices };
     yield inner.fetchPrefixes(wanted);
 
     const seen = mergeIntervals(curveIndices.concat(itemsWithin(inner, wanted.loads)));
-    const { runStarts, runEnds } = yield* wait(inner.keysAt(spellOut(seen, inner.count)));
+    const items = spellOut(seen.map((item, at) => Math.max(0, Math.min(item + (at % 2), inner.count))));
+    const { runStarts, runEnds } = yield* wait(inner.keysAt(items));
     const ties: number[] = [];
     runStarts.forEach((start, at) => {
       if (runEnds[at] - start > 1 && start !== runStarts[at - 1]) ties.push(start, runEnds[at] - 1);
