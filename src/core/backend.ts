@@ -119,7 +119,7 @@ export interface CurveView {
   fetchPrefixes(request: PrefixRequest): Awaitable<void>;
   /** The item with start <= offset < end, for 0 <= offset < total. */
   itemCovering(offset: bigint): CoveringItem | undefined;
-  /** @param curveIndex from 0 to count */
+  /** @param curveIndex from 0 to count, which two are always known */
   prefixAt(curveIndex: number): bigint | undefined;
   /** @param curveIndices non-decreasing, each under count */
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;

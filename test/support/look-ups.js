@@ -10,7 +10,8 @@ export async function expectLookUps(view, prefixes, request) {
   const wrong = [];
   prefixes.forEach((start, curveIndex) => {
     const prefix = view.prefixAt(curveIndex);
-    if (prefix === undefined ? holds(request.curveIndices, curveIndex) : prefix !== start) wrong.push({ curveIndex });
+    const isDue = curveIndex === 0 || curveIndex === prefixes.length - 1 || holds(request.curveIndices, curveIndex);
+    if (prefix === undefined ? isDue : prefix !== start) wrong.push({ curveIndex });
     const end = prefixes[curveIndex + 1];
     for (const offset of end > start ? [start, end - 1n] : []) {
       const item = view.itemCovering(offset);

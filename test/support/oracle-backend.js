@@ -27,7 +27,10 @@ export function oracleView(items, { frame, fetchBudget = Number.POSITIVE_INFINIT
       const curveIndex = prefixes.findLastIndex((prefix) => prefix <= offset);
       return { curveIndex, start: prefixes[curveIndex], end: prefixes[curveIndex + 1] };
     },
-    prefixAt: (curveIndex) => (wasAsked('curveIndices', curveIndex) ? prefixes[curveIndex] : undefined),
+    prefixAt: (curveIndex) =>
+      curveIndex === 0 || curveIndex === count || wasAsked('curveIndices', curveIndex)
+        ? prefixes[curveIndex]
+        : undefined,
     keysAt: (curveIndices) => ({
       keys: BigUint64Array.from(curveIndices, (at) => keys[at]),
       runStarts: curveIndices.map((at) => keys.indexOf(keys[at])),
