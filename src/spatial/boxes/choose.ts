@@ -6,7 +6,7 @@ import { forecastEdges } from './forecast.js';
 import { LEAST_FACE, profileAxes } from './profile.js';
 import type { BoxSample } from './sample.js';
 import type { BranchShares } from './shares.js';
-import { type Branch, leastDepth, type Split } from './tree.js';
+import { type BoxSplit, type Branch, leastDepth } from './tree.js';
 import { TUNING } from './tuning.js';
 
 /** The shares of a box's parts that may go to its lower side. */
@@ -35,13 +35,13 @@ function listCandidates(parts: number[], ends: number[], levels: number, shares:
 }
 
 /** A way to divide a box, with where its plane would lie among the sampled items and how many edges it would cut. */
-interface Choice {
+interface SplitChoice {
   candidate: Candidate;
   plane: Plane;
   edges: number;
 }
 
-function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): Choice {
+function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): SplitChoice {
   const fractions = candidates.map(({ fraction }) => fraction);
   const profiles = profileAxes(sample, fractions, units);
   const faces = profiles.map((profile) => profile.face());
@@ -65,7 +65,7 @@ function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number)
   return { candidate: candidates[best], plane, edges: profile.edges(best) };
 }
 
-function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): Choice {
+function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): SplitChoice {
   const widths = high.map((cell, axis) => cell - low[axis]);
   const axis = widths[2] > Math.max(0, widths[0], widths[1]) ? 2 : Number(widths[1] > widths[0]);
   const unevenness = ({ fraction }: Candidate): number => Math.abs(fraction - 0.5);
@@ -82,7 +82,7 @@ export function chooseSplit(
   box: CellBox,
   sample: BoxSample,
   shares: BranchShares,
-): Choice & { split: Split } {
+): SplitChoice & { split: BoxSplit } {
   const { parts, kept, levels = shares.levelsFor(parts) } = branch;
   const ends = shares.unitEnds(parts);
   const candidates = listCandidates(parts, ends, levels - shares.levelsInUnits(ends), shares);

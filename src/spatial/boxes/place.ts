@@ -32,7 +32,7 @@ import { chooseSplit } from './choose.js';
 import { drawSample } from './draw.js';
 import type { BoxSample } from './sample.js';
 import { BranchShares } from './shares.js';
-import { type Branch, isDivided, type Split } from './tree.js';
+import { type BoxSplit, type Branch, isDivided } from './tree.js';
 
 /** A place between two items of the view. */
 interface Cut {
@@ -44,7 +44,7 @@ interface Cut {
 interface Region {
   branch: Branch;
   /** Undefined in a leaf. */
-  split: Split | undefined;
+  split: BoxSplit | undefined;
   /** Receives the branch with its planes placed. */
   placed: Branch;
   box: CellBox;
@@ -57,7 +57,7 @@ interface Region {
   keys: BoxKeys;
 }
 
-type InnerRegion = Region & { split: Split };
+type InnerRegion = Region & { split: BoxSplit };
 
 /**
  * Says where a plane is to go: it stays, divides the load by the shares of its two sides, or gives its lower side the

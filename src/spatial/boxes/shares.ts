@@ -1,6 +1,6 @@
 import { relativeShares, sumOf } from '../../core/parts.js';
 import type { PlanPart } from '../../core/types.js';
-import { leastDepth, type Split } from './tree.js';
+import { type BoxSplit, leastDepth } from './tree.js';
 import { TUNING } from './tuning.js';
 
 /** Shares that are smaller still would underflow in sums and ratios, and get no item either way. */
@@ -22,7 +22,7 @@ export class BranchShares {
   }
 
   /** The share of a branch's load that is due to the lower side of its plane. */
-  fractionBelow({ lower, upper }: Split): number {
+  fractionBelow({ lower, upper }: BoxSplit): number {
     const below = this.of(lower.parts);
     return below / this.of(upper.parts, below);
   }

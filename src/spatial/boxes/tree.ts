@@ -6,14 +6,14 @@ import { type Plane, planeAt } from '../../space/planes.js';
 export interface Branch {
   /** From the lowest side to the highest. */
   parts: number[];
-  split?: Split;
+  split?: BoxSplit;
   /** In an undivided branch: a tree of its first parts, which is to stay as it is. */
   kept?: Branch;
   /** In an undivided branch below another: how many levels of planes are left for it. */
   levels?: number;
 }
 
-export interface Split {
+export interface BoxSplit {
   axis: number;
   /** Undefined until the plane has been placed. */
   plane?: Plane;

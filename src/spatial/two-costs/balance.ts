@@ -8,8 +8,8 @@ import { Allocation } from './allocation.js';
 import { bisect } from './bisect.js';
 import {
   atLeast,
-  type Cost,
   type Costs,
+  type CurveCost,
   isBetter,
   isWithin,
   type MeasuredRanges,
@@ -58,7 +58,7 @@ export function* balanceTwoCosts(costs: Costs, byFirst: Ranges, secondTolerance:
 }
 
 /** The optimal cut for one of the costs, with one range a part. */
-export function* cutByOne({ view, weights: { tied } }: Cost, { first, parts }: Costs): Task<Ranges> {
+export function* cutByOne({ view, weights: { tied } }: CurveCost, { first, parts }: Costs): Task<Ranges> {
   const order = curveOrderOf(parts);
   const inOrder = Array.from(order, (part) => parts[part]);
   const { bounds } = yield* optimalCuts(tied ?? view, inOrder);

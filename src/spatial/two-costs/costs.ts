@@ -22,7 +22,7 @@ function toDoubles(prefixes: BigUint64Array): Float64Array {
 }
 
 /** One cost, with what each part should hold of it. */
-export class Cost extends Levels {
+export class CurveCost extends Levels {
   readonly view: CurveView;
   /** Whether all items have one load. Loads are then counts of items, which keeps them exact. */
   readonly isCount: boolean;
@@ -47,8 +47,8 @@ export class Cost extends Levels {
     // In the view's units, so that it rounds as the metrics do.
     const levelOf = levelsAmong(parts, Number(view.total));
     this.levelOf = (part, load) => levelOf(part, load * this.unit);
-    // A share so small that its target rounds to nothing would put every arc's penalty at infinity.
-    this.targets.set(this.targets.map((target) => Math.max(target, 2 ** -100)));
+    // Searches divide by the targets, so those round as the levels do, and none is so small that it rounds to nothing.
+    this.targets.set(this.targets.map((_, part) => Math.max(1 / this.levelOf(part, 1), 2 ** -100)));
   }
 
   /** The level to aim at: the wanted one, or a higher one if the items are too coarse for that. */
@@ -71,14 +71,14 @@ export interface PerCost<T = number> {
 }
 
 /** Both costs of the same items in the same order. */
-export interface Costs extends PerCost<Cost> {
+export interface Costs extends PerCost<CurveCost> {
   parts: readonly PlanPart[];
 }
 
 /** Undefined if there is one cost only. Second loads that are all 0 are even however the items are cut. */
 export function twoCostsOf(arranged: Arranged, parts: readonly PlanPart[]): Costs | undefined {
   if (!arranged.second?.view.total) return undefined;
-  return { first: new Cost(arranged, parts), second: new Cost(arranged.second, parts), parts };
+  return { first: new CurveCost(arranged, parts), second: new CurveCost(arranged.second, parts), parts };
 }
 
 /** Ranges, whose prefixes are those of the first cost, with their exact imbalances. */
@@ -89,7 +89,7 @@ export interface MeasuredRanges {
 
 export function* measure({ first, second }: Costs, ranges: Ranges): Task<MeasuredRanges> {
   const { bounds, owners } = ranges;
-  const imbalanceOf = (cost: Cost, prefixes: Float64Array): number => {
+  const imbalanceOf = (cost: CurveCost, prefixes: Float64Array): number => {
     const loads = new Float64Array(cost.partCount);
     for (let range = 0; range < owners.length; range++) loads[owners[range]] += prefixes[range + 1] - prefixes[range];
     return cost.imbalanceOf(loads);

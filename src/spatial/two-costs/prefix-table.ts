@@ -4,7 +4,7 @@
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import { itemsCovering } from '../view/look-ups.js';
-import type { Cost, Costs, PerCost } from './costs.js';
+import type { Costs, CurveCost, PerCost } from './costs.js';
 
 /** How much of its room under a cap a part may use where its load is only estimated. */
 export const ESTIMATED_FILL = 0.8;
@@ -28,7 +28,7 @@ function sortedWithoutRepeats(values: ArrayLike<number>): Float64Array {
 }
 
 /** Curve indices that divide a cost into even steps, and set its heavy items apart. */
-function* evenSteps(cost: Cost, steps: number): Task<number[]> {
+function* evenSteps(cost: CurveCost, steps: number): Task<number[]> {
   const step = cost.total / steps;
   const offsets: number[] = [];
   for (let at = 0; at < steps; at++) offsets.push(Math.floor(at * step));
@@ -122,7 +122,7 @@ export class PrefixTable {
   *snap(cuts: Float64Array): Task<Float64Array> {
     const { first, second } = this.costs;
     const segments = Array.from(cuts, (cut) => this.segmentAt(cut));
-    const shareOf = (prefixes: Float64Array, cost: Cost, segment: number): number =>
+    const shareOf = (prefixes: Float64Array, cost: CurveCost, segment: number): number =>
       (prefixes[segment + 1] - prefixes[segment]) / cost.total;
     const deciding = segments.map((segment, at) => {
       if (cuts[at] === this.knots[segment]) return undefined;

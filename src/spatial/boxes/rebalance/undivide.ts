@@ -9,7 +9,7 @@ import { forecastEdges } from '../forecast.js';
 import { countCrossings, profileAxes } from '../profile.js';
 import type { BoxSample } from '../sample.js';
 import type { BranchShares } from '../shares.js';
-import { type Branch, depthOf, join, type Split } from '../tree.js';
+import { type BoxSplit, type Branch, depthOf, join } from '../tree.js';
 import { TUNING } from '../tuning.js';
 
 /** Work on a branch with fewer parts is too short to hold up an abort. */
@@ -20,11 +20,11 @@ function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
   return { parts: groupsOf(parts.map((part) => all[part])).flatMap((members) => members.map((at) => parts[at])) };
 }
 
-const withSides = (branch: Branch, split: Split, lower: Branch, upper: Branch): Branch =>
+const withSides = (branch: Branch, split: BoxSplit, lower: Branch, upper: Branch): Branch =>
   lower === split.lower && upper === split.upper ? branch : join(split.axis, split.plane, lower, upper);
 
 /** Undivides the highest branches that pass a test. */
-function undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: Split) => boolean): Branch {
+function undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: BoxSplit) => boolean): Branch {
   const { split } = branch;
   if (!split) return branch;
   if (isDue(split)) return undivided(branch, all);
@@ -63,7 +63,7 @@ function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: B
 }
 
 /** The edges that a branch's own plane cuts, and a forecast of all that a fresh branch would. */
-function measureSplit(parts: number[], split: Split, sample: BoxSample, shares: BranchShares) {
+function measureSplit(parts: number[], split: BoxSplit, sample: BoxSample, shares: BranchShares) {
   if (sample.count < LEAST_SAMPLED) return { own: 0, forecast: 0 };
   const { axis, cell } = split.plane as Plane;
   const profiles = profileAxes(sample, [shares.fractionBelow(split)], parts.length);
