@@ -1,6 +1,6 @@
 // Everything that reads single items is a backend's to do, so that the methods need not know where the items are.
 import type { CheckedItems, HostItems, LoadedItems } from '../core/backend.js';
-import type { Column, Owners } from '../core/columns.js';
+import type { HostOrDevice, Owners } from '../core/columns.js';
 import type { Awaitable } from '../core/task.js';
 import type { Box, Frame } from '../core/types.js';
 import type { MovePasses } from '../partition/moves.js';
@@ -28,7 +28,7 @@ export interface ItemPasses extends MovePasses {
    * For each mark from 1 up, its item's previous part plus 1; 0 if the item is new.
    * @param marked from a view's `assign`; 0 for an item with no mark
    */
-  ownersOfMarked(marked: Column<Int32Array>, before: Owners, markCount: number): Awaitable<Float64Array>;
+  ownersOfMarked(marked: HostOrDevice<Int32Array>, before: Owners, markCount: number): Awaitable<Float64Array>;
 }
 
 /** Who owns each place at ordinal 0: by strictly rising start keys from 0, or by the leaves of a tree. */

@@ -2,7 +2,7 @@
 //
 // A *curve index* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
 // curve index is the sum of the integer loads before it. Curve indices are doubles, since a group's may pass 2^32.
-import { type Column, DeviceColumn } from './columns.js';
+import { DeviceColumn, type HostOrDevice } from './columns.js';
 import type { Awaitable } from './task.js';
 import type { Box, Dimensions, Frame, Loads, PeriodicBox, Positions } from './types.js';
 
@@ -137,7 +137,7 @@ export interface CurveView {
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0
    */
-  assign(starts: Float64Array, owners: Int32Array): Awaitable<Column<Int32Array>>;
+  assign(starts: Float64Array, owners: Int32Array): Awaitable<HostOrDevice<Int32Array>>;
   /**
    * For a view made with a formula: sorts the items anew, those of each range by that range's formula. It ends this view.
    * @param starts as for `assign`
@@ -147,5 +147,5 @@ export interface CurveView {
    * This process's item indices in curve order.
    * @param firstBy from `assign`, each under 2^24: the items are listed by these first, which ends this view
    */
-  order(firstBy?: Column<Int32Array>): Awaitable<Column<Uint32Array>>;
+  order(firstBy?: HostOrDevice<Int32Array>): Awaitable<HostOrDevice<Uint32Array>>;
 }

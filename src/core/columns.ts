@@ -18,23 +18,24 @@ export class DeviceColumn {
   ) {}
 }
 
-export type Column<Values> = Values | DeviceColumn;
+/** A column that may be in either place. */
+export type HostOrDevice<Values> = Values | DeviceColumn;
 
 /** Each item's part, as an index. */
-export type Owners = Column<ArrayLike<number>>;
+export type Owners = HostOrDevice<ArrayLike<number>>;
 
 /** A result whose `owners` and `order` may be on a GPU, or with `DeviceColumn` for both, surely are. */
-export type WithColumns<Result, OwnerColumn = Column<Int32Array>, OrderColumn = Column<Uint32Array>> = Omit<
+export type WithColumns<Result, OwnerColumn = HostOrDevice<Int32Array>, OrderColumn = HostOrDevice<Uint32Array>> = Omit<
   Result,
   'owners' | 'order'
 > & { owners: OwnerColumn; order?: OrderColumn };
 
-export function onHost<Values>(column: Column<Values>): Values {
+export function onHost<Values>(column: HostOrDevice<Values>): Values {
   if (column instanceof DeviceColumn) throw new Error('a column on a GPU reached code for arrays');
   return column;
 }
 
-export function onDevice(column: Column<object>): DeviceColumn {
+export function onDevice(column: HostOrDevice<object>): DeviceColumn {
   if (column instanceof DeviceColumn) return column;
   throw new Error('an array reached code for columns on a GPU');
 }

@@ -1,5 +1,5 @@
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
-import { type Column, onHost } from '../core/columns.js';
+import { type HostOrDevice, onHost } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
@@ -169,7 +169,7 @@ export class CpuView implements CurveView {
     return new CpuView(this.workspace, this.count, this);
   }
 
-  order(firstBy?: Column<Int32Array>): Uint32Array {
+  order(firstBy?: HostOrDevice<Int32Array>): Uint32Array {
     sortAll(this.workspace);
     const onCurve = new Uint32Array(this.workspace.collectShared('writeOrder').buffer);
     return firstBy ? countingSort(onCurve, onHost(firstBy)) : onCurve;

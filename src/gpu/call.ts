@@ -2,7 +2,7 @@
 
 import type { OwnerTable } from '../backend/backend.js';
 import { type CheckedItems, isOnDevice } from '../core/backend.js';
-import { type Column, DeviceColumn } from '../core/columns.js';
+import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
 import { layoutOf, sourceOf, uploadColumns } from './columns.js';
@@ -153,7 +153,7 @@ export class Call {
     return { runSlots: new Uint32Array(runSlots), loads };
   }
 
-  order(everything: Listing, firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
+  order(everything: Listing, firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
     return this.produce('listItems', Uint32Array, (recorder, kept) => {
       this.recordList(recorder, everything);
       if (firstBy && this.layout.count > 0) this.recordSortBy(recorder, firstBy);
@@ -161,7 +161,7 @@ export class Call {
     });
   }
 
-  assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<Column<Int32Array>> {
+  assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<HostOrDevice<Int32Array>> {
     return this.produce('owners', Int32Array, (recorder, kept) => {
       const owners = kept ?? { buffer: recorder.workspace.reserve('owners', this.layout.count * 4) };
       recorder.workspace.upload('rangeOwners', rangeOwners);
@@ -191,7 +191,7 @@ export class Call {
     name: 'owners' | 'listItems',
     Values: new (bytes: ArrayBuffer) => Values,
     record: (recorder: Recorder, kept: BindingSource | undefined) => void,
-  ): Promise<Column<Values>> {
+  ): Promise<HostOrDevice<Values>> {
     let kept: DeviceColumn | undefined;
     const read = await this.trips.run<typeof name>(this.bindings, (recorder) => {
       kept = this.results?.newColumn(this.layout.count);
@@ -290,7 +290,7 @@ export class Call {
   }
 
   /** Sorts the list of all items again, by a column. */
-  private recordSortBy(recorder: Recorder, column: Column<Int32Array>): void {
+  private recordSortBy(recorder: Recorder, column: HostOrDevice<Int32Array>): void {
     const { count } = this.layout;
     if (!(column instanceof DeviceColumn)) recorder.workspace.upload('owners', column);
     const assigned = column instanceof DeviceColumn ? sourceOf(column) : 'owners';

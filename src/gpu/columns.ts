@@ -1,7 +1,7 @@
 // Where the shaders find the items' values: in the caller's buffers, or in the workspace's, to which arrays are uploaded.
 import type { CheckedItems } from '../core/backend.js';
 import { isArrayOf } from '../core/check-items.js';
-import { type Column, DeviceColumn } from '../core/columns.js';
+import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
 import { FORMAT_BYTES } from './layouts.js';
 import type { ColumnLayout, ItemLayout } from './params.js';
 import type { BindingSource, Bindings } from './recorder.js';
@@ -14,7 +14,7 @@ export const sourceOf = ({ binding }: DeviceColumn): BindingSource => binding ??
 
 function describeColumn(
   name: 'places' | 'loads',
-  column: Column<object> | undefined,
+  column: HostOrDevice<object> | undefined,
   width: number,
 ): [ColumnLayout, BindingSource] {
   if (column === undefined) return [{ format: 'none', offset: 0, stride: 0 }, 'unread'];

@@ -1,7 +1,7 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
 // that a question reaches into. Only their loads are read back; keys are looked up on the device.
 import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
-import type { Column } from '../core/columns.js';
+import type { HostOrDevice } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
 import { doubleAt, firstOver, wordsOf } from '../core/words.js';
@@ -86,7 +86,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     return { ...runs, prefixes: keys.map((_, index) => this.prefixAt(runs.runStarts[index]) as bigint) };
   }
 
-  assign(starts: Float64Array, owners: Int32Array): Promise<Column<Int32Array>> {
+  assign(starts: Float64Array, owners: Int32Array): Promise<HostOrDevice<Int32Array>> {
     return this.call.assign(this.cutsAt(starts.subarray(1)), owners);
   }
 
@@ -94,7 +94,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     return new GpuCurveView(this.call, await this.call.rekey(this.cutsAt(starts.subarray(1)), formulas));
   }
 
-  order(firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
+  order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
     return this.call.order(this.listingOf([0, this.lastBucket]), firstBy);
   }
 

@@ -1,6 +1,6 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
-import type { Column } from '../../core/columns.js';
+import type { HostOrDevice } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
@@ -185,7 +185,7 @@ export class ShardedView implements CurveView {
     };
   }
 
-  async assign(starts: Float64Array, owners: Int32Array): Promise<Column<Int32Array>> {
+  async assign(starts: Float64Array, owners: Int32Array): Promise<HostOrDevice<Int32Array>> {
     return this.local.assign(await this.localStarts(starts), owners);
   }
 
@@ -216,7 +216,7 @@ export class ShardedView implements CurveView {
     });
   }
 
-  async order(firstBy?: Column<Int32Array>): Promise<Column<Uint32Array>> {
+  async order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
     return this.local.order(firstBy);
   }
 }

@@ -1,7 +1,7 @@
 // The `boxes` strategy: a tree of axis-aligned planes in which every part is one box. It is recursive coordinate
 // bisection (Berger and Bokhari, IEEE Trans. Comput. 36, 1987), with each axis and split chosen to cut few edges.
 import type { CheckedItems, LoadedItems } from '../../core/backend.js';
-import type { Column, WithColumns } from '../../core/columns.js';
+import type { HostOrDevice, WithColumns } from '../../core/columns.js';
 import { assert } from '../../core/errors.js';
 import { MAX_TREE_DEPTH } from '../../core/limits.js';
 import { curveOrderOf } from '../../core/parts.js';
@@ -30,7 +30,7 @@ export const cutAfresh = (placer: PlanePlacer): Task<PlacedTree> =>
   placer.place({ parts: [...curveOrderOf(placer.parts)] });
 
 /** Gives each item the value of its leaf, which by default is its owner. It needs the tree that was placed last. */
-export const assignLeaves = ({ view, leaves }: PlacedTree, values = leaves.owners): Task<Column<Int32Array>> =>
+export const assignLeaves = ({ view, leaves }: PlacedTree, values = leaves.owners): Task<HostOrDevice<Int32Array>> =>
   wait(view.assign(leaves.bounds.subarray(0, -1), values));
 
 /** The owners, metrics and plan of the tree that was placed last. Asking for the order ends its view. */
