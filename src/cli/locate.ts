@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
 import { countOutside } from '../backend/host-passes.js';
+import { checkPeriodic } from '../core/check-periodic.js';
 import { formatNumber } from '../core/format-number.js';
-import type { Plan } from '../entries/index.js';
+import type { Frame, Plan } from '../entries/index.js';
+import type { Dataset } from '../entries/io.js';
 import { insideOf } from '../space/outgrow.js';
+import { withPeriodic } from '../space/periodic.js';
 import { addBackendOptions, addInputOptions, addOutputOptions } from './options.js';
 import type { Section } from './report.js';
 import { type Flags, runJob } from './run.js';
@@ -31,14 +34,20 @@ function countsSection({ parts }: Plan, owners: Int32Array, outside: number): Se
 
 async function locateFiles(files: string[], { plan: planFile, ...flags }: Flags & { plan: string }): Promise<void> {
   const plan = await readPlan(planFile);
+  // Atoms wrap around their own file's box, which under a barostat is not the plan's.
+  const frameFor = ({ periodic, bounds, dimensions }: Dataset['items']): Frame =>
+    periodic ? withPeriodic(plan.frame, checkPeriodic(periodic, bounds, dimensions)) : plan.frame;
   await runJob(files, flags, {
     name: 'locate',
     previousPlan: planFile,
     // A place has an owner whatever its load, so a bad load is no reason to refuse it.
     read: (paths) => readUnderPlan(plan, paths, { load: false, secondLoad: false, ...flags }),
-    compute: async ({ items, balancer }) => ({ owners: await balancer.locate(plan, items.positions), plan }),
+    compute: async ({ items, balancer }) => ({
+      owners: await balancer.locate({ ...plan, frame: frameFor(items) }, items.positions),
+      plan,
+    }),
     describe: async ({ owners }, { items }) => [
-      countsSection(plan, owners, countOutside(items.positions, [insideOf(plan.frame, 0)])[0]),
+      countsSection(plan, owners, countOutside(items.positions, [insideOf(frameFor(items), 0)])[0]),
     ],
   });
 }

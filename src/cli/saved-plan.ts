@@ -15,8 +15,8 @@ export async function readPlan(file: string): Promise<SavedPlan> {
   const { frame, sphere } = naming(file, () => compilePlan(plan));
   if (!frame) throw new CurvecutError('INVALID_PLAN', `${nameOf(file)} was made from keys, and files hold positions`);
   naming(file, () => checkReading(plan.reading));
-  // The library saves no reading with a plan on a sphere.
-  return { ...plan, frame, reading: sphere ? { ...plan.reading, sphere } : plan.reading };
+  // The library saves no reading, yet its plan too keeps its sphere, and its own periodic box.
+  return { ...plan, frame, reading: { ...plan.reading, ...(sphere && { sphere }) } };
 }
 
 export function planText(plan: Plan, { reading }: Dataset, { ownerColumn = reading.ownerColumn }: OutputFlags): string {

@@ -1,5 +1,7 @@
 // The boxes and time steps that LAMMPS dumps and Extended XYZ files declare.
+import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { balance } from '../../src/entries/index.js';
 import { readItems } from '../../src/entries/io.js';
 import { scratch } from '../support/cli.js';
 import { file, numbersOf, rewriteText } from '../support/files.js';
@@ -142,6 +144,20 @@ describe('the command', () => {
     json('balance a -p 2 --plan q');
     expect(json('rebalance tilted --previous q --plan q').notices).toEqual([expect.stringContaining('not upright')]);
     for (const plan of ['p', 'q']) expect(JSON.parse(read(plan)).frame.periodic).toBeUndefined();
+  });
+
+  test("locates in the file's own box, unless the plan has another", () => {
+    const atoms = ['0 1 1', '8 1 1'];
+    const grown = dump({ box: UPRIGHT.replace('-1 9', '-1 10'), atoms: ['9.5 1 1', '11 1 1'] });
+    const { json, path, read } = scratch({ a: dump({ atoms }), grown });
+    const owners = () => json('locate grown --plan p -o o.part') && read('o.part');
+    json('balance a -p 2 --strategy boxes --plan p');
+    expect(owners()).toBe('1\n0\n');
+    json('balance a -p 2 --strategy boxes --plan p --bounds -1,0,0,9,20,40 --periodic x');
+    expect(owners()).toBe('0\n0\n');
+    const open = balance({ positions: [0, 1, 1, 8, 1, 1], dimensions: 3 }, { parts: 2, strategy: 'boxes' });
+    writeFileSync(path('p'), JSON.stringify(open.plan));
+    expect(owners()).toBe('1\n1\n');
   });
 
   test('slices a long box of fractions across, and takes its bounds in lengths', () => {
