@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { countOutside } from '../backend/host-passes.js';
 import { checkPeriodic } from '../core/check-periodic.js';
 import { formatNumber } from '../core/format-number.js';
-import type { Frame, Plan } from '../entries/index.js';
-import type { Dataset } from '../entries/io.js';
+import type { Frame, Plan, PositionedItems } from '../entries/index.js';
 import { insideOf } from '../space/outgrow.js';
 import { withPeriodic } from '../space/periodic.js';
 import { addBackendOptions, addInputOptions, addOutputOptions } from './options.js';
@@ -35,7 +34,7 @@ function countsSection({ parts }: Plan, owners: Int32Array, outside: number): Se
 async function locateFiles(files: string[], { plan: planFile, ...flags }: Flags & { plan: string }): Promise<void> {
   const plan = await readPlan(planFile);
   // Atoms wrap around their own file's box, which under a barostat is not the plan's.
-  const frameFor = ({ periodic, bounds, dimensions }: Dataset['items']): Frame =>
+  const frameFor = ({ periodic, bounds, dimensions }: PositionedItems): Frame =>
     periodic ? withPeriodic(plan.frame, checkPeriodic(periodic, bounds, dimensions)) : plan.frame;
   await runJob(files, flags, {
     name: 'locate',
