@@ -135,7 +135,7 @@ export class LoadLimits extends Levels {
 
   /** The parts that joined or had their shares raised, and are still under their floors. */
   underfilled(loads: Float64Array, growth: Uint8Array): number[] {
-    return [...loads.keys()].filter((part) => growth[part] === Growth.Claims && loads[part] < this.floors[part]);
+    return [...loads.keys()].filter((part) => growth[part] === Growth.Requested && loads[part] < this.floors[part]);
   }
 
   /** The lowest level, down to the one to reach, to which these loads can be brought by moving at most `budget`. */

@@ -9,9 +9,9 @@ export enum Growth {
   /** The part's target is no larger than it was. */
   None,
   /** Its target grew only because others left. It is filled from what others give up anyway. */
-  Inherits,
+  Inherited,
   /** It is new, or its share was raised. It is filled even from parts that are within the tolerance. */
-  Claims,
+  Requested,
 }
 
 export interface MatchedParts {
@@ -37,7 +37,7 @@ export function matchParts(previous: PlanPart[], parts: PlanPart[]): MatchedPart
   const successors = Int32Array.from(previous.map(({ id }) => indexOfId.get(id) ?? DEPARTED));
   const [had, has] = [fractionsOf(previous), fractionsOf(parts)];
   const hadOfStayers = fractionsOf(previous.filter((_, index) => successors[index] !== DEPARTED));
-  const growth = new Uint8Array(parts.length).fill(Growth.Claims);
+  const growth = new Uint8Array(parts.length).fill(Growth.Requested);
   let stayers = 0;
   successors.forEach((successor, index) => {
     if (successor === DEPARTED) return;
@@ -45,7 +45,7 @@ export function matchParts(previous: PlanPart[], parts: PlanPart[]): MatchedPart
     const hasGrown = has[successor] > had[index] * SAME_SHARE;
     const hadAmongStayers = hadOfStayers[stayers++];
     const isRaised = is.share > was.share || has[successor] > hadAmongStayers * SAME_SHARE;
-    growth[successor] = hasGrown ? (isRaised ? Growth.Claims : Growth.Inherits) : Growth.None;
+    growth[successor] = hasGrown ? (isRaised ? Growth.Requested : Growth.Inherited) : Growth.None;
   });
   return { successors, growth };
 }

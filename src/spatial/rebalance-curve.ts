@@ -9,7 +9,7 @@ import { type CurvePlan, withWholeTies } from '../space/plan.js';
 import { improve } from './curve/rebalance/improve.js';
 import { layoutAt, placeRanges } from './curve/rebalance/layout.js';
 import { bestFrame, type NewFrame, proposeFrames } from './curve/rebalance/reframe.js';
-import { type Job, type Outcome, weighMoves } from './rebalancing/job.js';
+import { type Outcome, type RebalanceCall, weighMoves } from './rebalancing/call.js';
 import type { Outside } from './rebalancing/outside.js';
 import { applyRanges } from './result.js';
 import { twoCostsOf } from './two-costs/costs.js';
@@ -18,23 +18,23 @@ import { type Arranged, arrange, withTies } from './view/arrange.js';
 import { tieStarts } from './view/ties.js';
 
 /**
- * Needs the job's loaded items, and leaves them arranged in the frame of the plan that it returns.
+ * Needs the call's loaded items, and leaves them arranged in the frame of the plan that it returns.
  *
  *   1. Choose the frame: the previous one, unless the items have outgrown it and `maxMoved` allows a new one.
  *   2. Place the previous ranges among the items, which gives the layout to start from.
  *   3. Improve that layout, for one cost or for two.
  *   4. Give the items its owners, and make the plan.
  */
-export function* rebalanceOnCurve(job: Job, plan: CurvePlan, outside: Outside): Task<Outcome> {
-  const frames = proposeFrames(job, plan, outside);
-  const reframed = frames.length > 0 ? yield* inNewFrame(job, plan, frames) : undefined;
-  if (reframed && reframed.moves.countedShare <= job.options.maxMoved) return reframed;
-  return { ...(yield* inPreviousFrame(job, plan)), isReframePutOff: reframed !== undefined };
+export function* rebalanceOnCurve(call: RebalanceCall, plan: CurvePlan, outside: Outside): Task<Outcome> {
+  const frames = proposeFrames(call, plan, outside);
+  const reframed = frames.length > 0 ? yield* inNewFrame(call, plan, frames) : undefined;
+  if (reframed && reframed.moves.countedShare <= call.options.maxMoved) return reframed;
+  return { ...(yield* inPreviousFrame(call, plan)), isReframePutOff: reframed !== undefined };
 }
 
-function* inPreviousFrame(job: Job, previous: CurvePlan): Task<Outcome> {
-  const { options } = job;
-  const asBefore = yield* arrangeAsBefore(job, previous);
+function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcome> {
+  const { options } = call;
+  const asBefore = yield* arrangeAsBefore(call, previous);
   const arranged = yield* withTies(asBefore.arranged, options.ties, options.parts.length);
   const plan = arranged.tied ? withWholeTies(previous) : previous;
   const starts = plan === previous ? asBefore.starts : yield* placeRanges(arranged.view, plan);
@@ -42,7 +42,7 @@ function* inPreviousFrame(job: Job, previous: CurvePlan): Task<Outcome> {
   const start = yield* layoutAt(arranged.weighed, starts, owners);
   yield;
   const budget = budgetOf(arranged.weighed, options.maxMoved);
-  const { layout, ...outcome } = yield* improveAndApply(job, arranged, start, asBefore.before, budget);
+  const { layout, ...outcome } = yield* improveAndApply(call, arranged, start, asBefore.before, budget);
 
   // A cut that stays among the items also stays in space, where items may come later.
   const previousRange = (range: number, owner: number): PlanRange => ({
@@ -67,23 +67,23 @@ function* inPreviousFrame(job: Job, previous: CurvePlan): Task<Outcome> {
 }
 
 /** In the best of the frames, however much that moves. */
-function* inNewFrame(job: Job, plan: CurvePlan, frames: NewFrame[]): Task<Outcome> {
-  const { options } = job;
-  const before = options.previousOwners ?? (yield* arrangeAsBefore(job, plan)).before;
-  const { trace, ...best } = yield* bestFrame(job, frames, before);
+function* inNewFrame(call: RebalanceCall, plan: CurvePlan, frames: NewFrame[]): Task<Outcome> {
+  const { options } = call;
+  const before = options.previousOwners ?? (yield* arrangeAsBefore(call, plan)).before;
+  const { trace, ...best } = yield* bestFrame(call, frames, before);
   const arranged = yield* withTies(best.arranged, options.ties, options.parts.length);
   const starts = arranged.tied ? yield* tieStarts(arranged.view, Float64Array.from(trace.starts)) : trace.starts;
   const owners = trace.owners.map((owner) => options.successors[owner] ?? DEPARTED);
   const start = yield* layoutAt(arranged.weighed, starts, owners);
   // A part that the trace gave no range is filled like one that joins.
   const placed = new Set(owners);
-  const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Claims));
-  const withGrowth = { ...job, options: { ...options, growth } };
+  const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Requested));
+  const withGrowth = { ...call, options: { ...options, growth } };
   return { ...(yield* improveAndApply(withGrowth, arranged, start, before, Infinity)), reframed: true };
 }
 
 /** The items on the previous curve, where the previous ranges start among them, and each item's previous part. */
-function* arrangeAsBefore({ loaded, items, options }: Job, plan: CurvePlan) {
+function* arrangeAsBefore({ loaded, items, options }: RebalanceCall, plan: CurvePlan) {
   const arranged = yield* arrange(loaded, items, plan.frame);
   const starts = yield* placeRanges(arranged.view, plan);
   const before = options.previousOwners ?? (yield* wait(arranged.view.assign(starts, plan.owners)));
@@ -91,8 +91,8 @@ function* arrangeAsBefore({ loaded, items, options }: Job, plan: CurvePlan) {
 }
 
 /** Steps 3 and 4. The moves are weighed from the owners `before`. */
-function* improveAndApply(job: Job, arranged: Arranged, start: Ranges, before: Owners, budget: number) {
-  const { options } = job;
+function* improveAndApply(call: RebalanceCall, arranged: Arranged, start: Ranges, before: Owners, budget: number) {
+  const { options } = call;
   const costs = twoCostsOf(arranged, options.parts);
   const { layout, isCapped } = yield* costs
     ? rebalanceTwoCosts(costs, start, options, budget)
@@ -100,6 +100,6 @@ function* improveAndApply(job: Job, arranged: Arranged, start: Ranges, before: O
   const nothing = { bounds: new Float64Array(2), prefixes: new BigUint64Array(2), owners: new Int32Array(1) };
   const order = options.order ? { order: yield* wait(arranged.view.order()) } : {};
   const applied = yield* applyRanges(arranged, options.parts, arranged.view.count > 0 ? layout : nothing);
-  const moves = yield* weighMoves(job, arranged, before, applied.owners);
+  const moves = yield* weighMoves(call, arranged, before, applied.owners);
   return { layout, isCapped, result: { ...applied, ...order }, moves };
 }

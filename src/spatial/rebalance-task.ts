@@ -10,19 +10,19 @@ import { checkSecondLoadsFit } from '../partition/options.js';
 import type { Moves, RebalanceResult } from '../partition/rebalance-types.js';
 import { rebalanceInBoxes } from './boxes/rebalance/rebalance.js';
 import { rebalanceOnCurve } from './rebalance-curve.js';
-import type { Job } from './rebalancing/job.js';
+import type { RebalanceCall } from './rebalancing/call.js';
 import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
 import { countOutside } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
 import { withLoaded } from './view/arrange.js';
 
-function* rebalanceJob(job: Job) {
-  const { plan, growth, tolerance, secondTolerance } = job.options;
-  const outside = yield* countOutside(job);
+function* rebalanceLoaded(call: RebalanceCall) {
+  const { plan, growth, tolerance, secondTolerance } = call.options;
+  const outside = yield* countOutside(call);
   const { result, moves, isCapped, reframed, isReframePutOff } = yield* plan.tree
-    ? rebalanceInBoxes(job, plan, outside)
-    : rebalanceOnCurve(job, plan, outside);
-  if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, job.items, job.loaded.survey);
+    ? rebalanceInBoxes(call, plan, outside)
+    : rebalanceOnCurve(call, plan, outside);
+  if (growth.some((kind) => kind !== Growth.None)) divideEmptyWorld(result.plan, call.items, call.loaded.survey);
   if (plan.sphere) result.plan.sphere = true;
   const isEven = isTolerated(result.metrics, tolerance, secondTolerance);
   return {
@@ -51,7 +51,7 @@ export function* rebalanceTask(
   const passes = backend.passes(items);
   if (options.previousOwners !== undefined)
     yield passes.checkPrevious(options.previousOwners, options.plan.parts.length);
-  const result = yield* withLoaded(backend, items, (loaded) => rebalanceJob({ items, loaded, options, passes }));
+  const result = yield* withLoaded(backend, items, (loaded) => rebalanceLoaded({ items, loaded, options, passes }));
   // Once the items are released, a GPU lists the moves in the buffers that held them.
   const { change, share, itemShare } = result.moves;
   const lists = yield* wait(passes.listMoves(change, options.parts.length));

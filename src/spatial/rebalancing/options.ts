@@ -23,7 +23,7 @@ export const REBALANCE_KEYS: OptionKeys<RebalanceOptions & BalanceOptions> = {
 /** The caller's options, in which the previous owners may be on a GPU. */
 export type GivenOptions = Omit<RebalanceOptions, 'previous'> & { previous: { plan: Plan; owners?: Owners } };
 
-export interface CheckedOptions extends MatchedParts {
+export interface CheckedRebalanceOptions extends MatchedParts {
   plan: CompiledPlan;
   previousOwners: Owners | undefined;
   parts: PlanPart[];
@@ -50,7 +50,7 @@ export function checkSomeIdSurvives(before: PlanPart[], count: number, advice: s
   throw new CurvecutError('INVALID_PARTS', `${problem}, so every item would move; ${advice}`);
 }
 
-export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions): CheckedOptions {
+export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions): CheckedRebalanceOptions {
   if (typeof options !== 'object' || options === null) {
     throw expected('INVALID_OPTION', 'options', 'an object such as { previous: result }', options);
   }

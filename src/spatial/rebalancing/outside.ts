@@ -10,8 +10,14 @@ import { haveSameCells, holdsBox, insideOf, isPlaceholder, MOST_BITS_LOST } from
 import { boxOfImages } from '../../space/periodic.js';
 import { countMerged } from '../../space/strays.js';
 import { type Bulk, findBulk } from '../view/arrange.js';
-import type { Job } from './job.js';
-import { FAR, MOST_FAR } from './tuning.js';
+import type { RebalanceCall } from './call.js';
+
+/**
+ * An item is *far* outside the frame beyond this share of a part's width, and the frame is renewed when over this share
+ * of the items are. More of either renews it less often, and leaves more items piled on its faces.
+ */
+const FAR = 1 / 8;
+const MOST_FAR = 0.05;
 
 export interface Outside {
   /** How many items lie outside the frame, and how many of them far outside. */
@@ -21,7 +27,7 @@ export interface Outside {
   fresh?: Bulk;
 }
 
-function* countPastFaces({ loaded, options, passes }: Job, frame: Frame): Task<ArrayLike<number>> {
+function* countPastFaces({ loaded, options, passes }: RebalanceCall, frame: Frame): Task<ArrayLike<number>> {
   const { extent } = loaded.survey;
   if (!extent || holdsBox(frame, boxOfImages(frame, extent))) return [0, 0];
   // The next call will judge by the new parts, and must not find a frame due that this one kept.
@@ -31,13 +37,13 @@ function* countPastFaces({ loaded, options, passes }: Job, frame: Frame): Task<A
   return yield* wait(passes.countOutside([insideOf(frame, 0), insideOf(frame, FAR / partsAcross)]));
 }
 
-export function* countOutside(job: Job): Task<Outside> {
-  const { items, loaded, options, passes } = job;
+export function* countOutside(call: RebalanceCall): Task<Outside> {
+  const { items, loaded, options, passes } = call;
   const { plan } = options;
   const { frame } = plan;
   if (!frame || !items.positions) return { count: 0, far: 0 };
   const { survey } = loaded;
-  const [count, far] = Array.from(yield* countPastFaces(job, frame));
+  const [count, far] = Array.from(yield* countPastFaces(call, frame));
   const mostFar = Math.max(1, MOST_FAR * survey.count);
   const merged = countMerged(survey.sample, frame);
   if (far <= mostFar && merged === 0 && !isPlaceholder(frame)) return { count, far };

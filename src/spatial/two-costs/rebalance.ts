@@ -4,7 +4,7 @@ import type { Task } from '../../core/task.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
 import { type Improved, movedLoad, toLayout } from '../curve/rebalance/layout.js';
 import { recut } from '../curve/rebalance/recut.js';
-import type { CheckedOptions } from '../rebalancing/options.js';
+import type { CheckedRebalanceOptions } from '../rebalancing/options.js';
 import { Allocation } from './allocation.js';
 import { balanceTwoCosts, cutByOne } from './balance.js';
 import { type Costs, isBetter, isWithin, type MeasuredRanges, measure, type PerCost } from './costs.js';
@@ -45,13 +45,13 @@ interface Aims {
 export function* rebalanceTwoCosts(
   costs: Costs,
   start: Ranges,
-  options: CheckedOptions,
+  options: CheckedRebalanceOptions,
   mostMoved: number,
 ): Task<Improved> {
   // 1. Leave alone what is within the tolerances.
   const aims = aimsOf(costs, options);
   const floors = costs.first.targets.map((target) => Math.ceil(target / options.restoreTo));
-  const needs = floors.map((floor, part) => (options.growth[part] === Growth.Claims ? floor : 0));
+  const needs = floors.map((floor, part) => (options.growth[part] === Growth.Requested ? floor : 0));
   const havePartsChanged = start.owners.includes(DEPARTED) || needs.some((need) => need > 0);
   const unchanged = havePartsChanged ? undefined : yield* measure(costs, start);
   if (unchanged && isWithin(unchanged.imbalances, aims.tolerated)) return { layout: start, isCapped: false };
@@ -90,7 +90,7 @@ export function* rebalanceTwoCosts(
   return { layout, isCapped };
 }
 
-function aimsOf({ first, second }: Costs, { tolerance, restoreTo, secondTolerance }: CheckedOptions): Aims {
+function aimsOf({ first, second }: Costs, { tolerance, restoreTo, secondTolerance }: CheckedRebalanceOptions): Aims {
   const levels = { first: first.aimFor(restoreTo), second: second.aimFor(secondTolerance) };
   const tolerated = { ...levels, first: first.weights.view.total > 0n ? first.aimFor(tolerance) : Infinity };
   // A `target` leaves the first cost some of its tolerance in hand, so try for as much of the second's.

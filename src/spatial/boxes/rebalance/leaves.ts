@@ -5,7 +5,7 @@ import { isPauseDue, type Task } from '../../../core/task.js';
 import type { PlanPart } from '../../../core/types.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { leafOf } from '../../../space/box-tree.js';
-import type { CheckedOptions } from '../../rebalancing/options.js';
+import type { CheckedRebalanceOptions } from '../../rebalancing/options.js';
 import { type Overlap, swapAlike } from '../../rebalancing/swap.js';
 import type { PlacedTree, PlanePlacer } from '../place.js';
 import { type Branch, depthOf, join, toBoxTree } from '../tree.js';
@@ -57,7 +57,10 @@ interface Sibling {
  * The previous tree with the new parts as its leaves, and no deeper than a plan allows. The planes beside newcomers are
  * still to be chosen. Undefined if no box is kept.
  */
-export function changeLeaves(previous: PlacedTree, { plan, parts, successors }: CheckedOptions): Branch | undefined {
+export function changeLeaves(
+  previous: PlacedTree,
+  { plan, parts, successors }: CheckedRebalanceOptions,
+): Branch | undefined {
   // 1. Give the boxes of departed parts to newcomers of the same group, and remove the others.
   const heirs = successors.slice();
   const stayers = new Set(heirs);

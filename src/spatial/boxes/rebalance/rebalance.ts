@@ -7,7 +7,7 @@ import { type LoadLimits, limitsIfNeeded } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
 import type { BoxPlan } from '../../../space/plan.js';
 import { carryPlane, type Plane } from '../../../space/planes.js';
-import { type Job, type Outcome, weighMoves } from '../../rebalancing/job.js';
+import { type Outcome, type RebalanceCall, weighMoves } from '../../rebalancing/call.js';
 import type { Outside } from '../../rebalancing/outside.js';
 import { countWeightless } from '../../view/equal-loads.js';
 import { assignLeaves, cutAfresh, partitionBy } from '../balance.js';
@@ -21,8 +21,8 @@ import { undivideAround, undivideScattered, undivideWorn } from './undivide.js';
  * Gives a plan with one box for each of the new parts, which moves at most `maxMoved`. Unless that holds it back, it
  * restores the target or is as even as a fresh cut, and a second call would leave it as it is.
  */
-export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Task<Outcome> {
-  const { loaded, items, options } = job;
+export function* rebalanceInBoxes(call: RebalanceCall, plan: BoxPlan, outside: Outside): Task<Outcome> {
+  const { loaded, items, options } = call;
   const root = fromBoxTree(plan.tree, plan.owners);
   const placeAsBefore = (tree: Branch, frame: Frame): Task<PlacedTree> =>
     new PlanePlacer(loaded, items, frame, plan.parts, 'split').place(tree);
@@ -36,13 +36,19 @@ export function* rebalanceInBoxes(job: Job, plan: BoxPlan, outside: Outside): Ta
   const frame = outside.fresh?.frame;
   if (frame) {
     const carried = yield* placeAsBefore(carryTree(root, plan.frame, frame), frame);
-    const outcome = yield* rebalanceInFrame(job, frame, carried, before, undefined);
+    const outcome = yield* rebalanceInFrame(call, frame, carried, before, undefined);
     if (outcome.moves.countedShare <= options.maxMoved) return { ...outcome, reframed: true };
     previous = yield* placeAsBefore(root, plan.frame);
   }
 
   // 3. Otherwise rebalance in the previous frame.
-  const outcome = yield* rebalanceInFrame(job, plan.frame, previous, before, options.maxMoved < 1 ? byPlan : undefined);
+  const outcome = yield* rebalanceInFrame(
+    call,
+    plan.frame,
+    previous,
+    before,
+    options.maxMoved < 1 ? byPlan : undefined,
+  );
   return { ...outcome, reframed: false, isReframePutOff: frame !== undefined };
 }
 
@@ -59,15 +65,15 @@ function carryTree(branch: Branch, from: Frame, to: Frame): Branch {
  * @param cappedFrom those that `maxMoved` counts from, if it applies
  */
 function* rebalanceInFrame(
-  job: Job,
+  call: RebalanceCall,
   frame: Frame,
   previous: PlacedTree,
   before: Owners,
   cappedFrom: Owners | undefined,
 ): Task<Omit<Outcome, 'reframed'>> {
-  const { options } = job;
+  const { options } = call;
   const { plan, parts, successors, growth, ties } = options;
-  const placer = new PlanePlacer(job.loaded, job.items, frame, parts, ties);
+  const placer = new PlanePlacer(call.loaded, call.items, frame, parts, ties);
   const { count, total } = previous.view;
   const weights = { view: previous.view, loadScale: placer.loadScale };
 
@@ -75,7 +81,7 @@ function* rebalanceInFrame(
   const isSameParts =
     parts.length === plan.parts.length &&
     plan.parts.every(({ group }, part) => successors[part] !== DEPARTED && parts[successors[part]].group === group);
-  const isUnchanged = isSameParts && !growth.includes(Growth.Claims);
+  const isUnchanged = isSameParts && !growth.includes(Growth.Requested);
   let start: PlacedTree;
   if (isUnchanged || (isSameParts && count > 0)) {
     start = withOwners(previous, successors);
@@ -101,14 +107,14 @@ function* rebalanceInFrame(
     // 4. If that is too much, only shift planes, as far as `maxMoved` allows.
     const isAffordable = function* (tried: PlacedTree): Task<boolean> {
       if (!cappedFrom || tried === start) return true;
-      const moves = yield* weighMoves(job, weights, cappedFrom, yield* assignLeaves(yield* placer.revisit(tried)));
+      const moves = yield* weighMoves(call, weights, cappedFrom, yield* assignLeaves(yield* placer.revisit(tried)));
       return moves.countedShare <= options.maxMoved;
     };
     placed = (yield* isAffordable(uncapped)) ? uncapped : yield* balancer.shiftPartWay(start, isAffordable);
     isCapped = balancer.imbalanceOf(uncapped) < balancer.imbalanceOf(placed);
   }
   const result = yield* partitionBy(placer, yield* placer.revisit(placed), options.order);
-  return { result, moves: yield* weighMoves(job, weights, before, result.owners), isCapped };
+  return { result, moves: yield* weighMoves(call, weights, before, result.owners), isCapped };
 }
 
 /** The ways to bring a tree within the limits. Each gives back the tree that it was given if it changes nothing. */
@@ -165,7 +171,7 @@ class TreeBalancer {
     if (this.limits.underfilled(loads, this.growth).length === 0) return undefined;
     return this.limits.floors.map((floor, part) => {
       const held = Math.min(floor, loads[part]);
-      return this.growth[part] === Growth.Claims ? Math.floor(held + way * (floor - held)) : held;
+      return this.growth[part] === Growth.Requested ? Math.floor(held + way * (floor - held)) : held;
     });
   }
 

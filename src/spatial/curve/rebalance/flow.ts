@@ -122,7 +122,7 @@ function quotasOf(limits: LoadLimits, loads: Float64Array, growth: Uint8Array, f
     return needs.map((need) => share * need);
   };
   // Parts that joined or were raised reach their floors, then those that grew as others left, and then both their targets.
-  const [requested, inherited] = [shortfalls(Growth.Claims), shortfalls(Growth.Inherits)];
+  const [requested, inherited] = [shortfalls(Growth.Requested), shortfalls(Growth.Inherited)];
   const rest = enough.map((load, part) => (requested[part] || inherited[part] ? Math.max(0, targets[part] - load) : 0));
   const first = granted(requested, affordable);
   const second = granted(inherited, freed - sumOf(requested));

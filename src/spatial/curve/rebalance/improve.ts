@@ -4,7 +4,7 @@ import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
 import { excessOver, limitsIfNeeded } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
-import type { CheckedOptions } from '../../rebalancing/options.js';
+import type { CheckedRebalanceOptions } from '../../rebalancing/options.js';
 import type { Arranged } from '../../view/arrange.js';
 import { tieStarts } from '../../view/ties.js';
 import { flow } from './flow.js';
@@ -21,12 +21,17 @@ const LEAST_FLOW_GAIN = 0.25;
 const MOST_TOP_UPS = 6;
 
 /** Gives back `start` itself if nothing needs to move. */
-export function* improve(arranged: Arranged, start: Ranges, options: CheckedOptions, budget: number): Task<Improved> {
+export function* improve(
+  arranged: Arranged,
+  start: Ranges,
+  options: CheckedRebalanceOptions,
+  budget: number,
+): Task<Improved> {
   const { view, weighed, tied, frame } = arranged;
   const { parts, growth } = options;
   const hasOrphans = start.owners.includes(DEPARTED);
   // With no load, any layout is in balance, and only a change of parts calls for a new one.
-  const isIdle = view.count === 0 || (view.total === 0n && !hasOrphans && !growth.includes(Growth.Claims));
+  const isIdle = view.count === 0 || (view.total === 0n && !hasOrphans && !growth.includes(Growth.Requested));
   const limits = !isIdle && limitsIfNeeded(tied ?? weighed, options, loadsOf(start, parts.length), hasOrphans);
   if (!limits) return { layout: start, isCapped: false };
   yield;

@@ -4,12 +4,14 @@ import type { Task } from '../../../core/task.js';
 import type { Frame } from '../../../core/types.js';
 import { growFrame } from '../../../space/outgrow.js';
 import type { CurvePlan } from '../../../space/plan.js';
-import type { Job } from '../../rebalancing/job.js';
+import type { RebalanceCall } from '../../rebalancing/call.js';
 import type { Outside } from '../../rebalancing/outside.js';
-import { KEPT_ENOUGH } from '../../rebalancing/tuning.js';
 import { type Arranged, arrange } from '../../view/arrange.js';
 import type { RangeStarts } from './layout.js';
 import { type Trace, traceOwners } from './trace.js';
+
+/** A new frame that keeps this share of the owners ends the search for one. More may sort the items once more. */
+const KEPT_ENOUGH = 0.9;
 
 export interface NewFrame {
   frame: Frame;
@@ -18,7 +20,7 @@ export interface NewFrame {
 }
 
 /** The frames to try instead of the plan's, the likeliest first; none while it serves. */
-export function proposeFrames({ items, loaded }: Job, plan: CurvePlan, { far, fresh }: Outside): NewFrame[] {
+export function proposeFrames({ items, loaded }: RebalanceCall, plan: CurvePlan, { far, fresh }: Outside): NewFrame[] {
   if (!fresh?.box || !plan.frame) return [];
   const wider = items.positions && items.bounds ? undefined : growFrame(plan.frame, fresh.box, fresh.frame);
   if (!wider) return [{ frame: fresh.frame }];
@@ -28,11 +30,15 @@ export function proposeFrames({ items, loaded }: Job, plan: CurvePlan, { far, fr
 }
 
 /** The items in whichever frame keeps most of their owners. */
-export function* bestFrame(job: Job, frames: NewFrame[], before: Owners): Task<{ arranged: Arranged; trace: Trace }> {
+export function* bestFrame(
+  call: RebalanceCall,
+  frames: NewFrame[],
+  before: Owners,
+): Task<{ arranged: Arranged; trace: Trace }> {
   const tried: { arranged: Arranged; trace: Trace }[] = [];
   for (const { frame, carried } of frames) {
-    const arranged = yield* arrange(job.loaded, job.items, frame);
-    const trace = yield* traceOwners(job, arranged.view, before, carried);
+    const arranged = yield* arrange(call.loaded, call.items, frame);
+    const trace = yield* traceOwners(call, arranged.view, before, carried);
     tried.push({ arranged, trace });
     if (trace.kept >= KEPT_ENOUGH) break;
   }
@@ -40,5 +46,5 @@ export function* bestFrame(job: Job, frames: NewFrame[], before: Owners): Task<{
   // Each arrangement ends the one before.
   return best === tried.at(-1)
     ? best
-    : { ...best, arranged: yield* arrange(job.loaded, job.items, best.arranged.frame) };
+    : { ...best, arranged: yield* arrange(call.loaded, call.items, best.arranged.frame) };
 }

@@ -37,7 +37,7 @@ export function* topUp(
   const keepsItsFloor: SpareRule = (donor, _receiver, size) => loads[donor] - size >= floors[donor];
   // A donor that is growing too must stay ahead even of what the other becomes, or they would trade for ever.
   const staysFuller: SpareRule = (donor, receiver, size) => {
-    const rival = loads[receiver] + (growth[donor] === Growth.Claims ? size : 0);
+    const rival = loads[receiver] + (growth[donor] === Growth.Requested ? size : 0);
     const isFuller =
       loads[donor] > size && limits.levelOf(donor, loads[donor] - size) >= limits.levelOf(receiver, rival);
     return isFuller || keepsItsFloor(donor, receiver, size);

@@ -4,7 +4,7 @@
 import type { CurveView } from '../../../core/backend.js';
 import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
-import type { Job } from '../../rebalancing/job.js';
+import type { RebalanceCall } from '../../rebalancing/call.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 
 /** How many items are asked for their previous owner. More keeps more owners, for time and memory. */
@@ -95,7 +95,7 @@ function bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Arr
 }
 
 export function* traceOwners(
-  { options, passes }: Job,
+  { options, passes }: RebalanceCall,
   view: CurveView,
   before: Owners,
   carried: RangeStarts | undefined,

@@ -198,6 +198,9 @@ class LoadTransfer {
         this.fluid.open(piece, side, receiver);
         this.shiftCut(piece, side);
         this.shiftCut(across, opposite(side));
+        // Only the budget can leave both with more to do. What is left of it may be tiny, and yet never be used up: load
+        // that has moved once costs nothing to move again.
+        if (this.demandOf(receiver) > 0) break;
       }
     }
   }

@@ -5,12 +5,12 @@ import type { Owners, WithColumns } from '../../core/columns.js';
 import { type Task, wait } from '../../core/task.js';
 import { type OwnerChange, WORD } from '../../partition/moves.js';
 import type { RebalanceResult } from '../../partition/rebalance-types.js';
-import type { CheckedOptions } from './options.js';
+import type { CheckedRebalanceOptions } from './options.js';
 
-export interface Job {
+export interface RebalanceCall {
   items: CheckedItems;
   loaded: LoadedItems;
-  options: CheckedOptions;
+  options: CheckedRebalanceOptions;
   passes: ItemPasses;
 }
 
@@ -34,7 +34,7 @@ export interface Outcome {
 }
 
 export function* weighMoves(
-  { options, passes }: Job,
+  { options, passes }: RebalanceCall,
   { view, loadScale }: { view: Pick<CurveView, 'count' | 'total'>; loadScale: number | null },
   before: Owners,
   after: Owners,
