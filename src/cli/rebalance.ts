@@ -30,8 +30,6 @@ interface RebalanceFlags extends Flags {
   maxMoved?: number;
 }
 
-const LIMITS = { 'heavy-items': 'heavy items keep', 'max-moved': '--max-moved keeps' };
-
 const EXAMPLES = `
 An owner column in the file says where each row is now, and a blank there marks a new row.
 Without one, moves are counted against the plan.
@@ -83,7 +81,8 @@ function movesSection(
   const shares = `${formatPercent(moves.itemShare)} of the items, ${formatPercent(moves.share)} of the load`;
   const lines: Lines = [['moved', `${formatNumber(count)} (${shares}), counted against ${basis}`]];
   const excess = secondPartLoads ? 'an imbalance over its tolerance' : 'the imbalance over the tolerance';
-  if (limitedBy) lines.push(['', `${LIMITS[limitedBy]} ${excess}`]);
+  if (limitedBy === 'heavy-items') lines.push(['', `heavy items keep ${excess}`]);
+  if (limitedBy === 'max-moved') lines.push(['', `--max-moved keeps ${excess}, or puts off a new frame`]);
   if (outside > 0)
     lines.push([
       'frame',

@@ -2,10 +2,10 @@
 import { text } from 'node:stream/consumers';
 import { balance, createLocator, findGhosts, locate } from 'curvecut';
 import { expect, onTestFinished } from 'vitest';
+import { Camera, toPixel } from '../../demo/src/camera.ts';
 import { formatCount, formatPercent } from '../../demo/src/format.ts';
 import { frameBounds } from '../../demo/src/frame-space.ts';
 import { PALETTE } from '../../demo/src/palette.ts';
-import { Camera, toPixel } from '../../demo/src/view/camera.ts';
 
 export const SMALL = '?paused=true&count=10000&parts=6';
 export const NO_OVERLAYS = '&curve=false&cuts=false';

@@ -1,6 +1,6 @@
+import type { Projection } from '../camera.js';
 import { METHODS, type Method } from '../job.js';
 import type { Scene } from '../scenes/scene.js';
-import type { Projection } from '../view/camera.js';
 
 /** How to draw, in the canvas's own pixels. */
 export interface Look extends Projection {

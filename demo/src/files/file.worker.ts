@@ -1,18 +1,20 @@
 // Reads, keeps and writes one file, off the page's thread. Nothing here touches the network.
 import { expose } from 'comlink';
-import { CurvecutError, type PositionedItems, type Result } from 'curvecut';
+import { type Box, CurvecutError, type PositionedItems, type Result } from 'curvecut';
 import {
   type Assignment,
   type Dataset,
   explainResult,
+  type ReadOptions,
   readItems,
   type Source,
   type WriteOptions,
   writeOwners,
 } from 'curvecut/io';
-import type { FileOptions } from '../panels/file-options.js';
 import { stillScene } from '../scenes/still.js';
 import type { Solution } from '../solvers/solver.js';
+
+export type FileOptions = ReadOptions & { bounds?: Box };
 
 let dataset: Dataset;
 

@@ -1,9 +1,8 @@
 // The form of a file's options. Its fields are labelled with the command's flags, since those are what messages name.
 import type { Box } from 'curvecut';
-import type { ReadOptions, WriteOptions } from 'curvecut/io';
+import type { WriteOptions } from 'curvecut/io';
 import { create, find } from '../dom.js';
-
-export type FileOptions = ReadOptions & { bounds?: Box };
+import type { FileOptions } from '../files/file.worker.js';
 
 type Field = HTMLInputElement | HTMLSelectElement;
 

@@ -1,6 +1,15 @@
 // What the page asks of a backend, and what it gets.
-import type { Plan, Result, Strategy } from 'curvecut';
+import type { Plan, PositionedItems, Result, Strategy } from 'curvecut';
+import type { Engine } from '../engines/engine.js';
 import type { Method, Part } from '../job.js';
+import type { Scene } from '../scenes/scene.js';
+
+/** What a backend balances. */
+export interface Particles {
+  engine: Engine;
+  scene: Scene;
+  readItems(): Promise<PositionedItems>;
+}
 
 /** One call of `balance`, with a strategy, or of `rebalance`, with a tolerance. */
 export type Turn = {

@@ -1,13 +1,12 @@
 // The backends that take arrays and give arrays.
 import { locate, type PositionedItems } from 'curvecut';
 import { MOVED } from '../palette.js';
-import type { Simulation } from '../simulation.js';
-import { type Backend, type Moved, successorsOf, type Turn } from './backend.js';
+import { type Backend, type Moved, type Particles, successorsOf, type Turn } from './backend.js';
 import type { Request, Solver } from './solver.js';
 
 /** Colours the particles and weighs their moves. The twin of shaders/shade.wgsl. */
 export function shadeOnHost(
-  { engine }: Simulation,
+  { engine }: Particles,
   { positions, loads }: PositionedItems,
   { method, parts, before, hasStepped }: Turn,
   [previous, owners]: [previous: Int32Array | undefined, owners: Int32Array],
@@ -33,18 +32,18 @@ export function shadeOnHost(
   return { byBalancer: byBalancer / total || 0, byDrift: byDrift / total || 0 };
 }
 
-export function hostBackend(simulation: Simulation, solver: Solver): Backend {
+export function hostBackend(particles: Particles, solver: Solver): Backend {
   return {
     async take(turn) {
       const { method, parts, before, strategy, tolerance } = turn;
-      const items = await simulation.readItems();
+      const items = await particles.readItems();
       const previous = await before?.readOwners();
       const request: Request =
         tolerance === undefined
           ? { parts, strategy }
           : { parts, tolerance, previous: { plan: before.result.plan, owners: previous } };
       const { owners, ...result } = await solver.solve(items, request);
-      const moved = shadeOnHost(simulation, items, turn, [previous, owners]);
+      const moved = shadeOnHost(particles, items, turn, [previous, owners]);
       return { method, parts, result, moved, isOnDevice: false, readOwners: async () => owners };
     },
     close: () => solver.close(),

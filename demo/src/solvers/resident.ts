@@ -7,8 +7,7 @@ import { Buffers, createKernel, readBuffer, submit } from '../engines/gpu-tools.
 import { frameBounds } from '../frame-space.js';
 import type { Scene } from '../scenes/scene.js';
 import { MAX_PARTS } from '../settings.js';
-import type { Simulation } from '../simulation.js';
-import { type Backend, type Moved, successorsOf, type Turn } from './backend.js';
+import { type Backend, type Moved, type Particles, successorsOf, type Turn } from './backend.js';
 import { shadeOnHost } from './host.js';
 
 type Columns = Omit<ResidentItems & { positions: object }, 'owners' | 'keys'>;
@@ -30,10 +29,10 @@ function columnsOf({ count, dimensions, isWeighted, still }: Scene, points: GPUB
   return { count, dimensions, bounds, periodic, positions: upload(positions), loads: loads && upload(loads) };
 }
 
-export async function residentBackend(simulation: Simulation): Promise<Backend> {
-  const { scene } = simulation;
+export async function residentBackend(particles: Particles): Promise<Backend> {
+  const { scene } = particles;
   const { count, dimensions } = scene;
-  const engine = simulation.engine as GpuEngine;
+  const engine = particles.engine as GpuEngine;
   const { device, points } = engine;
   const balancer = await createBalancer({ backend: 'gpu', device });
   const shade = await createKernel(device, shadeShader);
@@ -93,7 +92,7 @@ export async function residentBackend(simulation: Simulation): Promise<Backend> 
       const result = await solve(turn);
       // A file's loads are doubles, which a shader cannot add.
       const moved = scene.still
-        ? shadeOnHost(simulation, scene.still.items, turn, [before && (await read(previous)), await readOwners()])
+        ? shadeOnHost(particles, scene.still.items, turn, [before && (await read(previous)), await readOwners()])
         : await shadeOnDevice(turn, result);
       return { method, parts, result, moved, isOnDevice: true, readOwners };
     },

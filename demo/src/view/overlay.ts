@@ -1,12 +1,12 @@
 // What lies over the particles: regions, the curve, its cuts, and the ghosts of a picked particle's part.
 import { type Box, createLocator, locate, type Plan } from 'curvecut';
+import { type Projection, toPixel } from '../camera.js';
 import { inFrameSpace } from '../frame-space.js';
 import type { Halo } from '../halo.js';
 import type { Part } from '../job.js';
 import { cssColour } from '../palette.js';
 import { POINT, type Scene } from '../scenes/scene.js';
 import type { Outcome } from '../solvers/backend.js';
-import { type Projection, toPixel } from './camera.js';
 import type { Curve } from './curve.js';
 import { Regions } from './regions.js';
 

@@ -1,5 +1,6 @@
 // One method's picture and figures.
 import type { Strategy } from 'curvecut';
+import type { Camera, Projection } from '../camera.js';
 import { find, fromTemplate, setText } from '../dom.js';
 import type { Look } from '../engines/engine.js';
 import { type Halo, remoteness } from '../halo.js';
@@ -7,7 +8,6 @@ import type { Method, Part } from '../job.js';
 import { PALETTE } from '../palette.js';
 import type { Simulation } from '../simulation.js';
 import type { Outcome } from '../solvers/backend.js';
-import type { Camera, Projection } from './camera.js';
 import { Overlay } from './overlay.js';
 import { Readout } from './readout.js';
 

@@ -1,10 +1,10 @@
 // Who owns each place of a 2D view, found by locating a grid of a few pixels a cell in the plan.
 // A place outside the frame belongs with the nearest one inside, so the regions fill the view.
 import { locate, type Plan } from 'curvecut';
+import { type Projection, toPixel } from '../camera.js';
 import { type Halo, remoteness } from '../halo.js';
 import type { Part } from '../job.js';
 import { PALETTE } from '../palette.js';
-import { type Projection, toPixel } from './camera.js';
 
 /** Cells are from this many CSS pixels wide to twice as many, and line up with the curve's own. */
 const LEAST_CELL_PIXELS = 2;

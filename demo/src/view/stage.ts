@@ -1,5 +1,6 @@
 // The pictures, the camera that they share and the particle that is picked in them.
 import { readAddress, writeAddress } from '../address.js';
+import { Camera, nearestPoint } from '../camera.js';
 import { find } from '../dom.js';
 import { forEachMethod } from '../engines/engine.js';
 import { findHalo, type Halo } from '../halo.js';
@@ -8,7 +9,6 @@ import type { Settings } from '../settings.js';
 import type { Simulation } from '../simulation.js';
 import type { Outcome } from '../solvers/backend.js';
 import type { Stopwatch } from '../stopwatch.js';
-import { Camera, nearestPoint } from './camera.js';
 import { CurveTracer } from './curve.js';
 import { listenForGestures } from './gestures.js';
 import { Pane } from './pane.js';

@@ -1,4 +1,4 @@
-import { POINT, type Scene } from '../scenes/scene.js';
+import { POINT, type Scene } from './scenes/scene.js';
 
 /** Each row times (x, y, z, 1) in frame space gives a distance in pixels from the top left. */
 export interface Projection {
