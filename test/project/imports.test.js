@@ -1,4 +1,4 @@
-// Imports run one way between folders. The linter refuses cycles between files.
+// Imports run one way: between the layers of src, and between all folders and files. Type imports count too.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { expect, test } from 'vitest';
@@ -45,6 +45,45 @@ test('a folder imports only from itself and from lower layers', () => {
     return top === 'src' && target !== folderOf(entry) && layerOf(target) >= layerOf(folderOf(entry));
   });
   expect(upward).toEqual([]);
+});
+
+/** Some cycles of a graph, each as text, and at least one if there are any. */
+function cyclesIn(edges) {
+  const targets = new Map();
+  for (const [from, to] of edges) targets.set(from, (targets.get(from) ?? new Set()).add(to));
+  const [cycles, done] = [[], new Set()];
+  const visit = (node, path) => {
+    if (path.includes(node)) cycles.push([...path.slice(path.indexOf(node)), node].join(' > '));
+    else if (!done.has(node)) {
+      for (const target of targets.get(node) ?? []) visit(target, [...path, node]);
+      done.add(node);
+    }
+  };
+  for (const node of targets.keys()) visit(node, []);
+  return cycles;
+}
+
+/**
+ * An import as an edge between two entries of the innermost folder that holds both files. So a folder may import a
+ * file that lies beside it, or be imported by it, but not both.
+ */
+function edgeOf({ file, path }) {
+  const [from, to] = [file.split(sep), path].map((names) => names.map((name) => name.replace(/\.[jt]s$/, '.ts')));
+  const depth = from.findIndex((name, at) => name !== to[at]) + 1;
+  return [from, to].map((names) => names.slice(0, depth).join('/'));
+}
+
+test('cycles are found between folders, even if there are none between their files', () => {
+  const imports = [
+    { file: join('a', 'x.ts'), path: ['b', 'y.js'] },
+    { file: join('b', 'z.ts'), path: ['a', 'x.js'] },
+  ];
+  expect(cyclesIn(imports.map(edgeOf))).toEqual(['a > b > a']);
+});
+
+test.each(['src', 'demo/src'])('%s has no cycle between files or folders', (root) => {
+  const inner = importsUnder(root).filter(({ path }) => path);
+  expect(cyclesIn(inner.map(edgeOf))).toEqual([]);
 });
 
 test('only node and cli touch Node, Dawn and koffi', () => {
