@@ -67,7 +67,7 @@ function writeSplit(split: Int32Array, box: Int32Array, wanted: number, firstChi
 }
 
 /** How many clumps to make of a measured one; 0 to leave it. */
-function wantedChildren(query: GhostQuery, boxes: Int32Array, at: number, isStray: boolean): number {
+function wantedChildren(query: GhostQuery, boxes: Int32Array, at: number, isZone: boolean): number {
   let widest = 0;
   let spansPeriod = false;
   for (let axis = 0; axis < 3; axis++) {
@@ -80,12 +80,12 @@ function wantedChildren(query: GhostQuery, boxes: Int32Array, at: number, isStra
   const clumpsWorth = boxes[at + ITEM_COUNT] / (query.radii ? ZONE_ITEMS : CLUMP_ITEMS);
   if (clumpsWorth > CROWDED && widest > NARROW * radius) return Math.min(clumpsWorth, MOST_CHILDREN);
   // A clump that becomes a zone asks for ghosts all around its box, so the box must be near its items everywhere.
-  return spansPeriod || (isStray && widest > 2 * radius) ? CROWDED : 0;
+  return spansPeriod || (isZone && widest > 2 * radius) ? CROWDED : 0;
 }
 
 /** @param regions undefined if the clumps are to stand for their parts alone */
 export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?: RegionZones): Task<Clumps> {
-  const [kept, numbers, itemCounts, strays] = Array.from({ length: 4 }, () => new WordList());
+  const [kept, numbers, itemCounts, zones] = Array.from({ length: 4 }, () => new WordList());
   let parts: Int32Array = Int32Array.from(query.plan.parts.keys());
   let first = 0;
 
@@ -96,8 +96,8 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?
     const next = first + parts.length;
     for (let clump = 0, at = 0; clump < parts.length; clump++, at += BOX_WORDS) {
       if (boxes[at + ITEM_COUNT] === 0) continue;
-      const isStray = !regions?.holds(parts[clump], boxes, at);
-      const wanted = wantedChildren(query, boxes, at, isStray);
+      const isZone = !regions?.holds(parts[clump], boxes, at);
+      const wanted = wantedChildren(query, boxes, at, isZone);
       if (wanted > 0) {
         const split = splits.subarray(clump * SPLIT_WORDS, (clump + 1) * SPLIT_WORDS);
         const count = writeSplit(split, boxes.subarray(at, at + BOX_WORDS), wanted, next + childParts.length);
@@ -110,7 +110,7 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?
       boxes[at + TAG] = parts[clump];
       kept.append(boxes, at, BOX_WORDS);
       boxes[at + RADIUS] ||= query.radius;
-      if (isStray) strays.append(boxes, at, BOX_WORDS);
+      if (isZone) zones.append(boxes, at, BOX_WORDS);
     }
     [first, parts] = [next, childParts.view()];
     return splits;
@@ -125,6 +125,6 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery, regions?
     numbers: numbers.view(),
     numberCount: first,
     itemCounts: itemCounts.view(),
-    zones: strays.view().slice(),
+    zones: zones.view().slice(),
   };
 }

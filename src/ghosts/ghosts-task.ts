@@ -4,7 +4,7 @@
 // with the largest radius that they may have. An item is copied to each part that has a zone within range of it.
 //
 //   1. Gather the items into clumps, in a few passes over them (clumps.ts).
-//   2. Make the zones (zones.ts). With one radius they are the plan's regions, and the clumps that have strayed from
+//   2. Make the zones (zones.ts). With one radius they are the plan's regions, and the clumps that lie outside
 //      those. With a radius for each item they are the clumps alone, since a region says nothing about radii.
 //   3. For each clump, list the zones and their periodic images that are near its box (candidates.ts).
 //   4. Test each item against its clump's list, in one pass over the items.
@@ -54,10 +54,10 @@ export function* ghostsTask(
   const kernels = openKernels(query);
   try {
     const clumps = yield* gatherClumps(kernels, query, regions);
-    const strays = yield* wait(shareZones(clumps.zones));
-    const zones = new Int32Array(strays.length + (regions?.zones.length ?? 0));
-    zones.set(strays);
-    zones.set(regions?.zones ?? [], strays.length);
+    const clumpZones = yield* wait(shareZones(clumps.zones));
+    const zones = new Int32Array(clumpZones.length + (regions?.zones.length ?? 0));
+    zones.set(clumpZones);
+    zones.set(regions?.zones ?? [], clumpZones.length);
     const destinations = new Destinations(holders ? byHolder(zones, holders.ofPart) : zones, lattice.periods);
     if (holders) clumps.boxes = byHolder(clumps.boxes, holders.ofPart);
     const { candidates, leastGhosts, mostGhosts } = findCandidates(clumps, destinations, lattice.periods);
