@@ -5,7 +5,7 @@ import type { Box, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
 import { GroupError } from '../group/messaging/errors.js';
 import { Member } from '../group/messaging/group.js';
-import { checkAgreement, type Settings } from '../group/messaging/session.js';
+import { checkAgreement, type RankSettings } from '../group/messaging/session.js';
 import { originOf } from '../io/read/dataset.js';
 import { extentOf, fitToExtent } from '../io/read/item-extent.js';
 import { checkSameCrs } from '../io/read/reading.js';
@@ -18,7 +18,7 @@ import { printReport, resultSection, type Section, Stopwatch } from './report.js
 import { type CommandJob, computeJob, type Flags, openContext } from './run.js';
 
 /** Ends all ranks, with some advice, if two differ in a setting. */
-async function checkAlike(group: Group, settings: Settings, advice: string): Promise<void> {
+async function checkAlike(group: Group, settings: RankSettings, advice: string): Promise<void> {
   try {
     await Member.of(group).session('agreeing', undefined, (step) => checkAgreement(step, settings));
   } catch (error) {
@@ -119,17 +119,17 @@ async function runShard<R extends Result>(
   job: CommandJob<R>,
   signal: AbortSignal,
 ): Promise<void> {
-  // Work done as a call on the group shows the others that this rank is alive, and a failure reaches them at once.
+  // Long work runs as a call on the group, so that another rank's failure ends it at once.
   const together = <T>(step: string, work: () => Promise<T>): Promise<T> =>
     Member.of(group).channel.call(step, undefined, work);
   const barrier = () => group.allReduce(true, () => true);
   const stopwatch = new Stopwatch();
-  const inputs = await together('listing', async () => inputsOn(group, names));
+  const inputs = inputsOn(group, names);
   const advice = 'files on disks that the ranks do not share need {rank} in their names';
   await checkAlike(group, { 'the input files': inputs.listing }, advice);
-  const ownFlags = await together('checking', async () => outputsOn(group, inputs, flags, job.previousPlan));
+  const ownFlags = outputsOn(group, inputs, flags, job.previousPlan);
   // The folders of all ranks' files decide the columns that their names give.
-  const ownFiles = await together('finding', async () => listInputs(inputs.own).files);
+  const ownFiles = listInputs(inputs.own).files;
   const paths = { own: inputs.own, all: await group.allReduce(ownFiles, (left, right) => left.concat(right)) };
   const data = await together('reading', () => stopwatch.time('read', () => job.read(paths, signal)));
   await checkSameColumns(group, data, flags);
@@ -137,19 +137,19 @@ async function runShard<R extends Result>(
   // A shard with no rows has no say in the coordinate system, but its plan must have the others'.
   const ownCrs = data.rows > 0 ? data.reading.crs : undefined;
   const crs = await firstGiven(group, ownCrs);
-  await together('comparing', async () => checkSameCrs(data.name, ownCrs, 'another shard', crs));
+  checkSameCrs(data.name, ownCrs, 'another shard', crs);
   data.reading.crs = crs ?? data.reading.crs;
   const extent = await group.allReduce(extentOf(data), joinBoxes);
-  await together('fitting', async () => fitToExtent(data, () => extent));
+  fitToExtent(data, () => extent);
   // The launcher has shared the cores out already.
-  const context = await together('preparing', () => openContext(job, data, { threads: 1, ...flags }));
+  const context = await openContext(job, data, { threads: 1, ...flags });
   const { result, sections } = await computeJob(job, { ...context, group }, stopwatch);
 
   const outputs = await stopwatch.time('write', () => together('writing', () => stageOutputs(data, result, ownFlags)));
   await outputs.staging.commit(async (putInPlace) => {
     // No output appears until every rank has written all of its own, and none stays unless all could be renamed.
     await barrier();
-    await together('renaming', putInPlace);
+    await putInPlace();
     await barrier();
   });
   const tally = await group.allReduce(tallyOf(data, result, outputs), addTallies);

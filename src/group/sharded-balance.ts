@@ -1,4 +1,9 @@
-// Every rank runs the ordinary task over a backend that stands for all shards, and so reaches the same cuts.
+// Balancing items that are spread over a group.
+//
+// 1. Each rank checks its own shard and options, and one step compares them.
+// 2. Each runs the ordinary task over a backend that stands for all shards. It gives every rank the same answers, so all
+//    ask the same questions and reach the same cuts.
+// 3. If a rank has to change its backend, as when its GPU fails, all start the task again.
 
 import type { Backend } from '../backend/backend.js';
 import type { CheckedItems, HostItems } from '../core/backend.js';
@@ -17,7 +22,7 @@ import { checkRebalanceOptions, REBALANCE_KEYS } from '../spatial/rebalancing/op
 import { describePlacement, partRanksOf, placeParts } from './exchange/placement.js';
 import { describePlan, fingerprint } from './messaging/fingerprint.js';
 import { type Group, Member } from './messaging/group.js';
-import { agreeAndGather, Restart, type Session, type Settings } from './messaging/session.js';
+import { agreeAndGather, type RankSettings, Restart, type Session } from './messaging/session.js';
 import { shardedBackend } from './view/sharded-backend.js';
 
 export interface ShardOptions extends Abortable {
@@ -41,13 +46,13 @@ function checkShard(items: Items, plan?: unknown): HostItems {
 }
 
 /** An empty shard must ask the questions that the others' second loads call for. */
-function withAgreedSecondLoads(items: HostItems, agreed: Settings): HostItems {
+function withAgreedSecondLoads(items: HostItems, agreed: RankSettings): HostItems {
   if (items.count > 0) return items;
   const kind = agreed.secondLoads ?? agreed['secondLoads of empty shards'];
   return { ...items, secondLoads: kind === 'loads' ? new Float64Array() : kind === 'count' ? kind : undefined };
 }
 
-function describeItems(items: CheckedItems): Settings {
+function describeItems(items: CheckedItems): RankSettings {
   const bounds = items.positions && items.bounds;
   const secondLoads = typeof items.secondLoads === 'object' ? 'loads' : (items.secondLoads ?? 'none');
   return {
@@ -60,10 +65,6 @@ function describeItems(items: CheckedItems): Settings {
     // These decide only if no rank has an item.
     'secondLoads of empty shards': items.count === 0 && secondLoads !== 'none' ? 'count' : undefined,
   };
-}
-
-function describeParts(parts: PlanPart[]): string {
-  return `${parts.length} parts ${fingerprint(parts.map(({ id, share, group }) => [id, share, group]))}`;
 }
 
 /** Runs the task to the end on all ranks, again from the start whenever one of them has to change its backend. */
@@ -115,14 +116,24 @@ async function runOnBalancer<R extends Result>(
   }
 }
 
-function runSharded<R extends Result>(
+/** Checks that the ranks agree on their items, parts and settings, and then runs the task on all shards as one. */
+async function runSharded<R extends Result>(
   session: Session,
-  items: CheckedItems,
   { balancer }: ShardOptions,
-  taskOn: TaskOn<R>,
+  items: HostItems,
+  parts: PlanPart[],
+  settings: RankSettings,
+  task: (backend: Backend, shard: HostItems, agreed: RankSettings) => Task<R>,
 ): Promise<R> {
-  if (balancer !== undefined) return runOnBalancer(session, taskOn, items, balancer);
-  return runInStep(session, taskOn, createCpuBackend());
+  const all = { ...describeItems(items), parts: `${parts.length} parts ${fingerprint(parts)}`, ...settings };
+  const { agreed, gathered: counts } = await agreeAndGather(session, all, [items.count]);
+  const shard = withAgreedSecondLoads(items, agreed);
+  const taskOn = (local: Backend): Task<R> => task(shardedBackend(session, local, counts), shard, agreed);
+  const result = await (balancer === undefined
+    ? runInStep(session, taskOn, createCpuBackend())
+    : runOnBalancer(session, taskOn, shard, balancer));
+  if (agreed.sphere) result.plan.sphere = true;
+  return result;
 }
 
 /**
@@ -138,21 +149,9 @@ export async function shardedBalance(
     const checked = checkShard(items);
     const own = withoutShardOptions(options);
     const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(own);
-    const settings = {
-      ...describeItems(checked),
-      parts: describeParts(parts),
-      sphere: isOnSphere(checked.positions) ? 'sphere' : undefined,
-      strategy,
-      ties,
-      secondTolerance: String(secondTolerance),
-    };
-    const { agreed, gathered: counts } = await agreeAndGather(session, settings, [checked.count]);
-    const shard = withAgreedSecondLoads(checked, agreed);
-    const result = await runSharded(session, shard, options, (local) =>
-      balanceTask(shardedBackend(session, local, counts), shard, own),
-    );
-    if (agreed.sphere) result.plan.sphere = true;
-    return result;
+    const sphere = isOnSphere(checked.positions) ? 'sphere' : undefined;
+    const settings = { sphere, strategy, ties, secondTolerance: String(secondTolerance) };
+    return runSharded(session, options, checked, parts, settings, (backend, shard) => balanceTask(backend, shard, own));
   });
 }
 
@@ -167,12 +166,11 @@ export async function shardedRebalance(
 ): Promise<RebalanceResult> {
   return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
     const checked = checkShard(items, options?.previous?.plan);
+    const own = withoutShardOptions(options);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
-      checkRebalanceOptions(checked, withoutShardOptions(options));
+      checkRebalanceOptions(checked, own);
     const placed = placeParts(group, options.previous.plan.parts, parts, options.parts === group.size);
     const settings = {
-      ...describeItems(checked),
-      parts: describeParts(parts),
       'previous.plan': describePlan(plan),
       'previous.owners': checked.count === 0 ? undefined : previousOwners ? 'owners' : 'none',
       "the parts' ranks": describePlacement(partRanksOf(group, { parts: placed })),
@@ -182,14 +180,11 @@ export async function shardedRebalance(
       maxMoved: String(maxMoved),
       ties,
     };
-    const { agreed, gathered: counts } = await agreeAndGather(session, settings, [checked.count]);
-    // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
-    const owners = agreed['previous.owners'] === 'owners' ? (options.previous.owners ?? new Int32Array()) : undefined;
-    const own = { ...withoutShardOptions(options), previous: { plan: options.previous.plan, owners } };
-    const shard = withAgreedSecondLoads(checked, agreed);
-    const result = await runSharded(session, shard, options, (local) =>
-      rebalanceTask(shardedBackend(session, local, counts), shard, own),
-    );
+    const result = await runSharded(session, options, checked, parts, settings, (backend, shard, agreed) => {
+      // The task asks other questions without owners than with, and an empty shard must ask what the rest do.
+      const owners = agreed['previous.owners'] === 'owners' ? (own.previous.owners ?? new Int32Array()) : undefined;
+      return rebalanceTask(backend, shard, { ...own, previous: { plan: own.previous.plan, owners } });
+    });
     return placed === parts ? result : { ...result, parts: placed, plan: { ...result.plan, parts: placed } };
   });
 }

@@ -43,7 +43,7 @@ import { prepareBalance } from 'curvecut/gpu';
 declare const device: GPUDevice, buffer: GPUBuffer, texture: GPUTexture;
 const items = { positions: { buffer }, owners: { buffer }, count: 1, dimensions: 2 } as const;
 const balancer = await createBalancer({ device });
-await balancer.balance(items, { parts: 2, signal: new AbortController().signal });
+await balancer.balance(items, { parts: 2 });
 export const deviceOf: (given: Parameters<typeof prepareBalance>[0]) => GPUDevice = (given) => given;
 // @ts-expect-error
 createBalancer({ device: buffer });
@@ -51,10 +51,11 @@ createBalancer({ device: buffer });
 balancer.balance({ ...items, positions: { buffer: texture } }, { parts: 2 });`;
 
 const WITH_DOM = `
-import { linkPorts } from 'curvecut/group';
+import { joinGroup, linkPorts, portTransport } from 'curvecut/group';
 import { writeOwners } from 'curvecut/io';
 const [links] = linkPorts(2);
 new Worker('rank.js').postMessage(links, links.ports);
+joinGroup(portTransport(links), { signal: new AbortController().signal });
 export const respond = (stream: Awaited<ReturnType<typeof writeOwners>>) => new Response(stream);`;
 
 const WITH_NODE = `

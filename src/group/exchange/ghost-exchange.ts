@@ -18,7 +18,7 @@ import { periodsOf } from '../../space/periodic.js';
 import type { AnyArray, TypedArray } from '../messaging/converters.js';
 import { describePlan } from '../messaging/fingerprint.js';
 import { type Group, Member } from '../messaging/group.js';
-import { checkAgreement, type Session } from '../messaging/session.js';
+import { agreeAndGather, type Session } from '../messaging/session.js';
 import { checkColumns, layoutOf, nameColumns, type StridedArray, typeOf } from './columns.js';
 import { exchange, makeRoom, type Routes, ranksIn, routesInOrder, transfer } from './exchange.js';
 import { checkPlacement, describePlacement, type PlacementOptions } from './placement.js';
@@ -190,13 +190,13 @@ export async function createGhostExchange(
     const query = checkGhostQuery(items, result, options);
     const itemCount = result.owners.length;
     checkAllAtHome(result.owners, ranks, group.rank);
-    await checkAgreement(session, {
+    const settings = {
       'the plan': describePlan(query.plan),
       "the parts' ranks": describePlacement(ranks),
       radius: query.radii ? 'one for each item' : String(options.radius),
-    });
+    };
+    const { gathered: itemCounts } = await agreeAndGather(session, settings, [itemCount]);
     // A rank with no items needs no ghosts.
-    const itemCounts = await session.concatenate('the counts of items', Uint32Array.of(itemCount));
     const holders = { ofPart: ranks.map((rank) => (itemCounts[rank] > 0 ? rank : -1)), count: group.size };
     const shareZones = (own: Int32Array): Promise<Int32Array> => session.concatenate('the zones of the parts', own);
     const copies = await runAsync(ghostsTask(openGhostsOnCpu, query, shareZones, holders), options.signal);

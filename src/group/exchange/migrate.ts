@@ -5,7 +5,7 @@ import { type Group, Member } from '../messaging/group.js';
 import { checkAgreement } from '../messaging/session.js';
 import { checkColumns, layoutOf, nameColumns } from './columns.js';
 import { exchange, routesTo } from './exchange.js';
-import { checkPlacement, describePlacement, type PlacementOptions, type WithParts } from './placement.js';
+import { checkPlacement, describePlacement, type PartsOrPlan, type PlacementOptions } from './placement.js';
 
 export type MigrateOptions = PlacementOptions;
 
@@ -26,7 +26,7 @@ export interface Migration<Columns> {
  */
 export async function migrate<Columns extends Record<string, AnyArray>>(
   group: Group,
-  result: WithParts & Pick<Partition, 'owners'>,
+  result: PartsOrPlan & Pick<Partition, 'owners'>,
   columns: Columns,
   options: MigrateOptions = {},
 ): Promise<Migration<Columns>> {

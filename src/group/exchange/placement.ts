@@ -12,7 +12,7 @@ import { fingerprint } from '../messaging/fingerprint.js';
 import type { Group } from '../messaging/group.js';
 
 /** A partition's parts, or its plan, which has them. */
-export type WithParts = Pick<Partition, 'parts'> | { plan: Pick<Partition, 'parts'> };
+export type PartsOrPlan = Pick<Partition, 'parts'> | { plan: Pick<Partition, 'parts'> };
 
 export interface PlacementOptions {
   /** The rank that holds each part, in place of what `partRanksOf` gives. */
@@ -24,7 +24,7 @@ const inBlocks = (count: number, size: number): Int32Array =>
   new Int32Array(count).map((_, part) => Math.floor((part * size) / count));
 
 /** The rank that holds each part of a result, and to which `migrate` sends its items by default. */
-export function partRanksOf({ size }: Pick<Group, 'size'>, result: WithParts): Int32Array {
+export function partRanksOf({ size }: Pick<Group, 'size'>, result: PartsOrPlan): Int32Array {
   const parts = (result as { plan?: Partition })?.plan?.parts ?? (result as Partition)?.parts;
   if (!Array.isArray(parts)) throw expected('INVALID_OWNERS', 'the result', 'an object with parts or a plan', result);
   if (parts[0]?.placement?.size !== size) return inBlocks(parts.length, size);
@@ -38,7 +38,7 @@ export function partRanksOf({ size }: Pick<Group, 'size'>, result: WithParts): I
 /** The parts' ranks for a call that moves items. It checks the result's owners too. */
 export function checkPlacement(
   group: Group,
-  result: WithParts & Pick<Partition, 'owners'>,
+  result: PartsOrPlan & Pick<Partition, 'owners'>,
   given?: ArrayLike<number>,
 ): Int32Array {
   const ranks = partRanksOf(group, result);

@@ -124,15 +124,15 @@ export class Session {
 }
 
 /** By name, what every member must have alike, in words. Undefined is no opinion, as of a member with no items. */
-export type Settings = Record<string, string | undefined>;
+export type RankSettings = Record<string, string | undefined>;
 
 /** Gives the settings that members have, or throws on all of them if two differ. */
-export async function checkAgreement(session: Session, settings: Settings): Promise<Settings> {
+export async function checkAgreement(session: Session, settings: RankSettings): Promise<RankSettings> {
   return (await agreeAndGather(session, settings, [])).agreed;
 }
 
 /** The same step, in which it also joins the members' `numbers` in rank order. */
-export async function agreeAndGather(session: Session, settings: Settings, numbers: number[]) {
+export async function agreeAndGather(session: Session, settings: RankSettings, numbers: number[]) {
   type Held = Map<string, { rank: number; words: string }>;
   const own: Held = new Map();
   for (const [name, words] of Object.entries(settings))
@@ -147,6 +147,6 @@ export async function agreeAndGather(session: Session, settings: Settings, numbe
     }
     return { held: left.held, numbers: left.numbers.concat(right.numbers) };
   });
-  const agreed: Settings = Object.fromEntries(Array.from(all.held, ([name, { words }]) => [name, words]));
+  const agreed: RankSettings = Object.fromEntries(Array.from(all.held, ([name, { words }]) => [name, words]));
   return { agreed, gathered: Float64Array.from(all.numbers) };
 }
