@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -52,6 +53,26 @@ def test_types_that_only_arrow_has(balance):
     write(table, "in.arrow")
     balance("in.arrow", "--split parts")
     assert_same_rows([read(path) for path in parts()], read("in.arrow"))
+
+
+def test_types_that_are_written_in_a_plainer_form(balance):
+    inner = pa.ListArray.from_arrays([0, 1, 2], pa.array(["a", "b"]).dictionary_encode())
+    columns = {"x": [1.0, 2.0], "y": [0.0, 0.0], "runs": pa.RunEndEncodedArray.from_arrays([1, 2], ["a", None])}
+    columns["view"] = pa.array([[1], None], pa.list_view(pa.int8()))
+    columns["twice"] = pa.DictionaryArray.from_arrays([1, 0], inner)
+    table = pa.table(columns)
+    write(table, "in.arrow")
+    balance("in.arrow", "--split parts", parts=1)
+    balance("in.arrow", "--out out.parquet")
+    balance("parts", "--out again.parquet --overwrite-owner")
+    for path in "out.parquet", "again.parquet":
+        assert read(path).drop_columns("owner").to_pylist() == table.to_pylist()
+        assert pl.read_parquet(path).drop("owner").to_dicts() == table.to_pylist()
+
+
+def test_a_date_does_not_lose_a_time_of_day(refusal):
+    write(pa.table({"x": [1.0], "y": [0.0], "day": pa.array([5], pa.date64())}), "in.arrow")
+    assert "a date with a time of day" in refusal("in.arrow", "--out out.csv")
 
 
 def test_long_columns_and_their_statistics(balance):

@@ -1,7 +1,7 @@
 // From Arrow's types and values to ours.
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { stringify } from '../table/json.js';
-import { type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
+import { DAY_MILLISECONDS, type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 import { mergeCategories } from '../values/categories.js';
 
 const { Type } = arrow;
@@ -11,7 +11,6 @@ export type Convert = (value: any) => unknown;
 
 /** By Arrow's number for each. Its seconds, number 0, become milliseconds. */
 export const UNITS: TimeUnit[] = ['MILLIS', 'MILLIS', 'MICROS', 'NANOS'];
-export const DAY_MILLISECONDS = 86_400_000;
 const UNIT_NAMES = ['seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
 const HALF_FLOAT = {
   name: '',
@@ -27,6 +26,11 @@ export const orNull =
   (convert: Convert | undefined): Convert =>
   (value) =>
     isMissing(value) || !convert ? value : convert(value);
+
+function toDays(milliseconds: number): number {
+  if (milliseconds % DAY_MILLISECONDS === 0) return milliseconds / DAY_MILLISECONDS;
+  throw new Error('a date with a time of day is not supported; cast it to a timestamp');
+}
 
 type Batches = arrow.Batch<unknown>[];
 type Decoded = [type: ValueType, convert?: Convert, members?: Decoder[]];
@@ -79,7 +83,7 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
     case Type.Decimal:
       return [{ kind: 'decimal', precision: type.precision, scale: type.scale }, BigInt];
     case Type.Date:
-      return [{ kind: 'date' }, (milliseconds: number) => Math.floor(milliseconds / DAY_MILLISECONDS)];
+      return [{ kind: 'date' }, toDays];
     case Type.Time:
       return [
         { kind: 'time', unit: UNITS[type.unit], zone: null, variety: type.unit ? undefined : 'whole seconds' },

@@ -1,8 +1,8 @@
 // From our types and values to Arrow's. A column that came with an Arrow type keeps it.
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { CurvecutError, describe } from '../../core/errors.js';
-import { type Column, type Field, membersOf, ownTypeText, type ValueType } from '../table/table.js';
-import { type Convert, convertMembers, DAY_MILLISECONDS, decodeField, orNull, UNITS } from './decode-types.js';
+import { type Column, DAY_MILLISECONDS, type Field, membersOf, ownTypeText, type ValueType } from '../table/table.js';
+import { type Convert, convertMembers, decodeField, orNull, UNITS } from './decode-types.js';
 
 const { Type } = arrow;
 const EXTENSION_NAME = 'ARROW:extension:name';
@@ -41,12 +41,15 @@ function usualType(type: ValueType, members: arrow.Field[]): arrow.DataType {
   }
 }
 
+const holdsDictionary = (type: arrow.DataType): boolean =>
+  'dictionary' in type || ('children' in type && type.children.some((child) => holdsDictionary(child.type)));
+
 /** The stored type, with what has changed inside it since it was read, as it may when files are joined. */
 function currentType(type: ValueType, stored: arrow.DataType | undefined, isForParquet: boolean): arrow.DataType {
   if (stored?.typeId === Type.Dictionary) {
     const dictionary = currentType(type, stored.dictionary, isForParquet);
-    // Arrow's readers of Parquet have no dictionaries of lists or structs.
-    if (isForParquet && 'children' in dictionary) return dictionary;
+    // Readers of Parquet have no dictionaries of lists or structs, and the library cannot read one inside another.
+    if ('children' in dictionary && (isForParquet || holdsDictionary(dictionary))) return dictionary;
     // Several files, or a stream's dictionaries, may together have more categories than one had room for.
     const count = type.categories?.length ?? (isForParquet && !type.hasJoinedCategories ? 0 : 2 ** 31);
     const indices = count <= capacityOf(stored) ? stored.indices : arrow.int32();
@@ -54,7 +57,9 @@ function currentType(type: ValueType, stored: arrow.DataType | undefined, isForP
   }
   if (stored?.typeId === Type.RunEndEncoded) return currentType(type, stored.children[1].type, isForParquet);
   const members = membersOf(type).map((member) => plainField(member, isForParquet));
-  if (!stored || stored.typeId === Type.Interval || stored.typeId === Type.Union) return usualType(type, members);
+  // Intervals and unions have become text, and Polars cannot open Parquet that speaks of a list view.
+  const dropped: number[] = [Type.Interval, Type.Union, ...(isForParquet ? [Type.ListView, Type.LargeListView] : [])];
+  if (!stored || dropped.includes(stored.typeId)) return usualType(type, members);
   if (members.length > 0) return { ...stored, children: members } as arrow.DataType;
   // Parquet may hold the values of an Arrow type in another unit, which its readers allow for.
   const isSame = ownTypeText(decodeField(arrow.field('', stored)).field.type) === ownTypeText(type);

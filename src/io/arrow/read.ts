@@ -2,7 +2,7 @@ import { createTable } from '@uwdata/flechette/src/decode/table-from-ipc.js';
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { decompressZstd } from 'hyparquet-compressors';
 import { isGeometryEncoding, markGeometries } from '../metadata/geo.js';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { type Crs, crsOfText } from '../table/crs.js';
 import { parseObject } from '../table/json.js';
 import { decoding, type Input } from '../table/source.js';
@@ -99,7 +99,7 @@ export async function openArrow(input: Input, format: 'arrow' | 'arrows'): Promi
     const schema = {
       ...stored.schema,
       fields: fields.toSpliced(owner.index, 1, field),
-      metadata: withOwnerDescribed(metadata, columns.toSpliced(owner.index, 1, owner), owner, options),
+      metadata: withColumnDescribed(metadata, columns.toSpliced(owner.index, 1, owner), owner, options),
     };
     const batchMetadata = kept.map((at) => stored.batchMetadata?.[at] ?? null);
     yield await toIpc(table, { schema, batches, batchMetadata }, format, options);

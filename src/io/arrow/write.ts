@@ -1,6 +1,6 @@
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { geoKey } from '../metadata/geo.js';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { compressionLike } from '../table/codecs.js';
 import { type Chunks, familyOf, type Rows, type TextOptions } from '../table/table.js';
 import { ColumnBuilder } from './build.js';
@@ -41,7 +41,7 @@ export async function* writeArrow(rows: Rows, format: ArrowFormat, owner: number
     for (const [at, { convert }] of encoders.entries())
       builders[at].add(convert ? Array.from(values[at], convert) : values[at]);
   }
-  const metadata = withOwnerDescribed(rows.metadata, columns, columns[owner], options);
+  const metadata = withColumnDescribed(rows.metadata, columns, columns[owner], options);
   // GeoPandas needs the key, but it has no words for GeoArrow's lists of coordinates, and misleads GDAL about them.
   const isWkb = columns.every(({ geometry }) => !geometry || geometry.encoding.startsWith('wk'));
   const geo = isWkb || metadata.has('geo') ? geoKey(rows, [], options) : undefined;

@@ -11,7 +11,7 @@ interface RangeIndex {
   step: number;
 }
 
-type Stored = Record<string, unknown>;
+export type Stored = Record<string, unknown>;
 
 const KEY = 'pandas';
 export const UNNAMED_INDEX = '__index_level_0__';

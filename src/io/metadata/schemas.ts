@@ -1,38 +1,37 @@
 // Tools keep their own copies of a table's schema in its metadata, and trust them over the file's.
 import { isObject, parseObject } from '../table/json.js';
 import { type Field, ownTypeText, type TextOptions } from '../table/table.js';
-import { describedToPandas } from './pandas.js';
+import { describedToPandas, type Stored } from './pandas.js';
 
-type Stored = Record<string, unknown>;
 /** Gives undefined if it cannot describe the columns. */
-type Update = (stored: Stored, owner: Field, columns: Field[]) => Stored | undefined;
+type Update = (stored: Stored, column: Field, columns: Field[]) => Stored | undefined;
 
 /** Where Arrow's libraries keep the types that Parquet has no name for, such as time zones and dictionaries. */
 export const ARROW_SCHEMA = 'ARROW:schema';
 
-const describedToSpark: Update = (stored, owner, columns) => {
+const describedToSpark: Update = (stored, column, columns) => {
   const known: Stored[] = Array.isArray(stored.fields) ? stored.fields.filter(isObject) : [];
   const type =
-    { int32: 'integer', int64: 'long', float64: 'double', date: 'date' }[ownTypeText(owner.type)] ?? 'string';
+    { int32: 'integer', int64: 'long', float64: 'double', date: 'date' }[ownTypeText(column.type)] ?? 'string';
   const fields = columns.map(({ name }) =>
-    name === owner.name ? { name, type, nullable: true, metadata: {} } : known.find((field) => field.name === name),
+    name === column.name ? { name, type, nullable: true, metadata: {} } : known.find((field) => field.name === name),
   );
   return fields.includes(undefined) ? undefined : { ...stored, fields };
 };
 
 /** These only add to the file's own schema, a column at a time, so one that they do not list is read as it is. */
-const withoutOwner = (list: unknown, { name }: Field): unknown =>
+const withoutColumn = (list: unknown, { name }: Field): unknown =>
   isObject(list) ? Object.fromEntries(Object.entries(list).filter(([key]) => key !== name)) : list;
 
 const UPDATES = new Map<string, Update>([
   ['pandas', describedToPandas],
   ['org.apache.spark.sql.parquet.row.metadata', describedToSpark],
-  ['gdal:schema', (stored, owner) => ({ ...stored, columns: withoutOwner(stored.columns, owner) })],
+  ['gdal:schema', (stored, column) => ({ ...stored, columns: withoutColumn(stored.columns, column) })],
   [
     'huggingface',
-    (stored, owner) =>
+    (stored, column) =>
       isObject(stored.info)
-        ? { ...stored, info: { ...stored.info, features: withoutOwner(stored.info.features, owner) } }
+        ? { ...stored, info: { ...stored.info, features: withoutColumn(stored.info.features, column) } }
         : stored,
   ],
 ]);
@@ -45,20 +44,20 @@ const FOREIGN_SCHEMA =
 export const describesColumns = (key: string): boolean =>
   UPDATES.has(key) || FOREIGN_SCHEMA.test(key) || /^(geo$|ARROW:|gdal:|org\.apache\.spark\.|writer\.)/.test(key);
 
-/** The metadata of a table that has gained its owner column, less Arrow's schema, which is made from the columns. */
-export function withOwnerDescribed(
+/** The metadata of a table that has gained or changed a column, less Arrow's schema, which is made from the columns. */
+export function withColumnDescribed(
   metadata: Map<string, string> | undefined,
   columns: Field[],
-  owner: Field,
+  column: Field,
   { onNotice }: TextOptions,
 ): Map<string, string> {
   const written = new Map<string, string>();
   for (const [key, text] of metadata ?? []) {
     if (key === ARROW_SCHEMA) continue;
     const stored = UPDATES.has(key) ? parseObject(text) : undefined;
-    const updated = stored && UPDATES.get(key)?.(stored, owner, columns);
+    const updated = stored && UPDATES.get(key)?.(stored, column, columns);
     if (FOREIGN_SCHEMA.test(key) || (stored && !updated))
-      onNotice?.(`left out the metadata ${key}, which describes the table without its owner column`);
+      onNotice?.(`left out the metadata ${key}, which describes the columns as they were`);
     else written.set(key, updated === stored ? text : JSON.stringify(updated));
   }
   return written;

@@ -2,7 +2,7 @@
 // encodings and compression, nothing about them can change.
 import { type ColumnChunk, type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import type { ByteWriter } from 'hyparquet-writer';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { fileError, type Source } from '../table/source.js';
 import type { Chunks, OwnerColumn, Table, TextOptions } from '../table/table.js';
 import { writeChunks } from './chunks.js';
@@ -87,5 +87,5 @@ export async function* appendToParquet(stored: StoredFile, owner: OwnerColumn, o
     options.onProgress?.(row / Number(footer.num_rows));
   }
   const columns = table.columns.toSpliced(owner.index, 1, owner);
-  yield await file.finish(columns, withOwnerDescribed(table.metadata, columns, owner, options));
+  yield await file.finish(columns, withColumnDescribed(table.metadata, columns, owner, options));
 }

@@ -2,7 +2,7 @@ import type { ColumnChunk } from 'hyparquet';
 import { Extent } from '../geo/extent.js';
 import { decodeGeometry } from '../geo/geometry.js';
 import { geoKey, isListed } from '../metadata/geo.js';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { concatValues } from '../table/arrays.js';
 import {
   type Batch,
@@ -67,7 +67,7 @@ export async function* writeParquet(rows: Rows, owner: number, options: TextOpti
     file.addGroup(chunks, length);
     yield file.drain();
   }
-  const metadata = withOwnerDescribed(rows.metadata, columns, columns[owner], options);
+  const metadata = withColumnDescribed(rows.metadata, columns, columns[owner], options);
   const geo = geoKey(rows, extents, options);
   yield await file.finish(columns, geo ? metadata.set('geo', geo) : metadata);
 }

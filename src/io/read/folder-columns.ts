@@ -1,6 +1,6 @@
 // The columns that a Hive table keeps in the names of its folders: year=2020/month=1/rows.parquet.
 import { describe } from '../../core/errors.js';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { foldName } from '../table/column-names.js';
 import { isObject, WrittenNumber } from '../table/json.js';
 import { fileError } from '../table/source.js';
@@ -147,7 +147,7 @@ export function withFolderColumns(table: Table, path: string, keys: Key[]): Tabl
   for (const { column } of added) {
     columns.push(column);
     // pandas lists a key with the type that it once had, and Spark reads only what it lists. The writers drop the rest.
-    metadata &&= new Map([...metadata, ...withOwnerDescribed(metadata, columns, column, {})]);
+    metadata &&= new Map([...metadata, ...withColumnDescribed(metadata, columns, column, {})]);
     if (dialect?.comment) dialect = { ...dialect, comment: declareColumn(dialect.comment, column) };
   }
 

@@ -1,7 +1,7 @@
 // Several files as one table.
 import { describe } from '../../core/errors.js';
 import { hasOwnIndex, hasRangeIndex, UNNAMED_INDEX, withDefaultIndex, withIndexColumn } from '../metadata/pandas.js';
-import { withOwnerDescribed } from '../metadata/schemas.js';
+import { withColumnDescribed } from '../metadata/schemas.js';
 import { crsKey } from '../table/crs.js';
 import { fileError } from '../table/source.js';
 import { type Batch, type Column, familyOf, ownTypeText, type Table, typeText, UNCONVERTED } from '../table/table.js';
@@ -113,7 +113,7 @@ export function joinTables(given: NamedTable[]): Table {
     notices.push(
       `the files differ in the type of column ${describe(column.name)}, so it is read as ${typeText(column.type)}`,
     );
-    metadata &&= withOwnerDescribed(metadata, columns, column, { onNotice: (notice) => notices.push(notice) });
+    metadata &&= withColumnDescribed(metadata, columns, column, { onNotice: (notice) => notices.push(notice) });
   }
   const keys = [...joined.keys()];
   const starts: number[] = [];

@@ -191,6 +191,7 @@ export type OnProgress = (fraction: number) => void;
 
 export type Chunks = AsyncIterable<Uint8Array | string>;
 
+export const DAY_MILLISECONDS = 86_400_000;
 export const BATCH_ROWS = 2 ** 16;
 /** Ends the name of the column that keeps a geometry column's broken values as they were stored. */
 export const UNCONVERTED = '_unconverted';

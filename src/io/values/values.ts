@@ -1,10 +1,9 @@
 // Typed values for the formats that have fewer types, with no digit lost.
 import { decodeGeometry, isSound, toWkt } from '../geo/geometry.js';
 import { stringify, WrittenNumber } from '../table/json.js';
-import { type Column, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
+import { type Column, DAY_MILLISECONDS, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 
 const UNIT_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
-const DAY_MILLISECONDS = 86_400_000;
 
 export function decimalText(unscaled: bigint, scale: number): string {
   if (scale <= 0) return String(unscaled * 10n ** BigInt(-scale));
