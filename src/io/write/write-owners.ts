@@ -59,8 +59,10 @@ export function withNotices(given: WriteOptions): { options: WriteOptions & Writ
   const finish = (): void => {
     for (const [column, count] of escaped) {
       const fields = count === 1 ? '1 field' : `${count.toLocaleString('en-US')} fields`;
-      const change = `put a ' before ${fields} in column ${describe(column)} that a spreadsheet would run as a formula`;
-      onNotice(`${change}; --no-escape-formulas turns this off`);
+      const change = `by putting a ' before ${fields} in column ${describe(column)}`;
+      onNotice(
+        `escaped text that a spreadsheet would run as a formula, ${change}; --no-escape-formulas turns this off`,
+      );
     }
   };
   return { options: { ...given, onNotice, escaped }, finish };
