@@ -14,6 +14,8 @@ export async function readPlan(file: string): Promise<SavedPlan> {
   const plan = (await readJson(file)) as SavedPlan;
   const { frame, sphere } = naming(file, () => compilePlan(plan));
   if (!frame) throw new CurvecutError('INVALID_PLAN', `${nameOf(file)} was made from keys, and files hold positions`);
+  // Before format 3, fields of these names could only be the user's own.
+  if (plan.version < 3) for (const field of ['crs', 'ownerColumn'] as const) delete plan.reading?.[field];
   naming(file, () => checkReading(plan.reading));
   // The library saves no reading, yet its plan too keeps its sphere, and its own periodic box.
   return { ...plan, frame, reading: { ...plan.reading, ...(sphere && { sphere }) } };

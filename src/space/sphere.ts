@@ -27,10 +27,9 @@ export const isOnSphere = (positions: unknown): boolean =>
 
 /** The plan need not have been checked. Before format 3, only the command's `reading` said so. */
 export function isSpherePlan(plan: unknown): boolean {
-  if (!isRecord(plan)) return false;
-  return (
-    (plan.sphere === true && (plan.version as number) >= 3) || (isRecord(plan.reading) && plan.reading.sphere === true)
-  );
+  if (!isRecord(plan) || !isRecord(plan.frame) || plan.frame.dimensions !== 3) return false;
+  if (plan.sphere === true && (plan.version as number) >= 3) return true;
+  return isRecord(plan.reading) && plan.reading.sphere === true;
 }
 
 export function checkDegrees(name: string, degrees: ArrayLike<number>): void {

@@ -128,3 +128,13 @@ describeMpi('MPICH', (family) => {
     }
   });
 });
+
+test("in a plan of format 2, what now has a meaning in `reading` is the user's own", () => {
+  const saved = (name) => readFileSync(`test/fixtures/released/command/${name}`, 'utf8');
+  const plan = JSON.parse(saved('v2-periodic.json'));
+  const text = JSON.stringify({ ...plan, reading: { ...plan.reading, crs: 'mine', ownerColumn: 7 } });
+  const { json, read } = scratch({ 'stops.csv': saved('stops.csv'), 'p.json': text });
+  json('rebalance stops.csv --previous p.json --max-moved 0 --out o.part');
+  expect(read('o.part')).toBe(saved('v2-periodic.part'));
+  expect(locate({ ...plan, reading: { sphere: true } }, [1, 2])).toEqual(locate(plan, [1, 2]));
+});
