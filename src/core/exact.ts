@@ -18,7 +18,9 @@ export function floorScaled(value: number, exponent: number): bigint {
 
 /** The number of binary digits in a non-negative integer; 0 for 0. */
 export function bitLength(value: bigint): number {
-  return value === 0n ? 0 : value.toString(2).length;
+  // A frame's numbers have a thousand bits, which take far longer to write one by one.
+  const hex = value.toString(16);
+  return 4 * (hex.length - 1) + 32 - Math.clz32(Number.parseInt(hex[0], 16));
 }
 
 /** 2^exponent for -1022 <= exponent <= 1023, built from bits because `**` need not be exact. */
