@@ -70,7 +70,7 @@ test('an earlier output survives a failure', () => {
 test('.gz is zipped, and a formula is escaped with a notice', () => {
   const { run, path } = scratch({ 'in.csv': CSV.replace('c', '=c') });
   expect(run('balance in.csv -p 2 --out out.csv.gz').stderr).toMatch(
-    /^note: put a ' before 1 field in column "name".*--no-escape-formulas/,
+    /^note: escaped text.*1 field in column "name".*--no-escape-formulas/,
   );
   expect(String(gunzipSync(readFileSync(path('out.csv.gz'))))).toBe(OWNED.replace('c', "'=c"));
   expect(run('balance in.csv -p 2 --out - --no-escape-formulas').stdout).toBe(OWNED.replace('c', '=c'));
