@@ -68,7 +68,9 @@ export function makeChange({ recipe, before, after, earlierLoads, tolerance, tar
   const earlier = makeTwoCosts({ ...recipe, loads: earlierLoads });
   const previous = isScattered ? scattered(earlier, balance(earlier, before)) : balance(earlier, before);
   const target = Math.min(1 + targetShare * (tolerance - 1), tolerance);
-  const options = { previous, parts: after, tolerance, target, maxMoved, secondTolerance: before.secondTolerance };
+  // A bare number is refused where it would replace every part.
+  const parts = typeof after === 'number' ? Array.from({ length: after }, (_, id) => ({ id: String(id) })) : after;
+  const options = { previous, parts, tolerance, target, maxMoved, secondTolerance: before.secondTolerance };
   return { items: makeTwoCosts(recipe), options };
 }
 

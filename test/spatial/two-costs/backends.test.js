@@ -96,9 +96,12 @@ describe('a group', () => {
     ['secondTolerance', [{ secondLoads: 'count' }, { secondLoads: 'count' }], [{ secondTolerance: 1.1 }, {}]],
   ])('must agree on %s', async (name, items, options) => {
     const { plan } = balance({ keys }, { parts: 2 });
-    for (const call of [shardedBalance, shardedRebalance]) {
+    for (const [call, usual] of [
+      [shardedBalance, { parts: 2 }],
+      [shardedRebalance, { previous: { plan } }],
+    ]) {
       const errors = await errorsOnRanks(2, (group) =>
-        call(group, { keys, ...items[group.rank] }, { parts: 2, previous: { plan }, ...options[group.rank] }),
+        call(group, { keys, ...items[group.rank] }, { ...usual, ...options[group.rank] }),
       );
       for (const error of errors) {
         expect([error.code, error.message]).toEqual(['GROUP_MISMATCH', expect.stringContaining(`on ${name}:`)]);
