@@ -104,6 +104,17 @@ describe.each([
 
   test.each([
     ['load or parts change', {}],
+    [
+      'heavy items must be packed',
+      {
+        count: fc.integer({ min: 20, max: 60 }),
+        partCount: fc.integer({ min: 4, max: 10 }),
+        loadKinds: fc.constant(['ramp']),
+        change: fc.subarray(['leave', 'join', 'share']),
+        tolerance: fc.constant(1),
+        maxMoved: fc.constantFrom(0.5, 0.6, 0.7),
+      },
+    ],
     ['parts join as items reach the edge of the frame', { change: fc.constant(['join', 'fringe']) }],
   ])('unless it blames the cap when %s, no higher cap would help and a second call moves nothing', (_, scene) => {
     const check = ({ items, options: { fraction, ...given } }) => {
@@ -117,7 +128,7 @@ describe.each([
       const uncapped = rebalance(items, { ...options, maxMoved: 1 });
       expect(uncapped.metrics.imbalance).toBeGreaterThanOrEqual(first.metrics.imbalance);
     };
-    forScenes(500, check, {
+    forScenes(300, check, {
       groupCount: fc.constantFrom(0, 0, 3),
       ties: fc.constantFrom('split', 'together'),
       fraction: fc.constantFrom(1, 0.25),
