@@ -1,8 +1,9 @@
 // Everything that reads single items is a backend's to do, so that the methods need not know where the items are.
-import type { CheckedItems, HostItems, LoadedItems } from '../core/backend.js';
+
 import type { HostOrDevice, Owners } from '../core/columns.js';
 import type { Awaitable } from '../core/task.js';
 import type { Box, Frame } from '../core/types.js';
+import type { CheckedItems, HostItems, LoadedItems } from '../core/view.js';
 import type { MovePasses } from '../partition/moves.js';
 import type { BoxTree } from '../space/box-tree.js';
 import type { GhostInput, GhostKernels } from './ghost-kernels.js';

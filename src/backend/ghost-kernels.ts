@@ -1,8 +1,9 @@
 // What the CPU and a GPU each provide for finding ghosts. src/ghosts/ghosts-task.ts explains the method.
 // Every length here is in lattice units, and every step is in integers, so both give the same answers.
-import type { HostItems } from '../core/backend.js';
+
 import type { Awaitable } from '../core/task.js';
 import type { Positions } from '../core/types.js';
+import type { HostItems } from '../core/view.js';
 import type { Lattice } from '../space/lattice.js';
 
 /** A box is its low corner, a word, its high corner and another word. Corners have three numbers; in 2D z is 0. */

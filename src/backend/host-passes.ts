@@ -1,8 +1,9 @@
 // The passes over items in arrays that plain JavaScript makes, whichever backend sorts them.
-import type { HostItems, Sample } from '../core/backend.js';
+
 import { onHost } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Positions } from '../core/types.js';
+import type { HostItems, Sample } from '../core/view.js';
 import { hostMovePasses } from '../partition/moves.js';
 import type { ItemPasses } from './backend.js';
 

@@ -1,9 +1,9 @@
-import type { HostItems, Space } from './backend.js';
 import { checkPeriodic } from './check-periodic.js';
 import { CurvecutError, expected } from './errors.js';
 import { isRecord, refuseSlips } from './fields.js';
 import { checkLimit, MAX_ITEMS } from './limits.js';
 import type { Box, Dimensions, Items, KeyedItems, Loads, PositionedItems, Positions } from './types.js';
+import type { HostItems, Space } from './view.js';
 
 const AXIS_NAMES = ['x', 'y', 'z'];
 

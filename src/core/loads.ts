@@ -1,7 +1,8 @@
 // How loads become the 64-bit integers that every backend sums.
-import type { Survey } from './backend.js';
+
 import { CurvecutError } from './errors.js';
 import { bitLength, decompose, powerOfTwoFactors } from './exact.js';
+import type { Survey } from './view.js';
 
 /**
  * Null if the loads are used as they are; otherwise the greatest s for which the sum of round(load * 2^s) is sure to

@@ -1,7 +1,8 @@
 // Stretches of the curve by curve index, and what follows from them: part totals, ties and a plan's key ranges.
-import type { KeyRuns } from './backend.js';
+
 import { temporary } from './slab.js';
 import type { PlanRange } from './types.js';
+import type { KeyRuns } from './view.js';
 
 /** Range i holds the curve indices [bounds[i], bounds[i + 1]), so `bounds` and `prefixes` have one more entry. */
 export interface Ranges {

@@ -1,8 +1,8 @@
 import type { ItemPasses, LocalBackend } from '../backend/backend.js';
 import { extentWithin, hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
-import type { HostItems, LoadedItems, Survey } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
 import type { Box, Frame } from '../core/types.js';
+import type { HostItems, LoadedItems, Survey } from '../core/view.js';
 import { arrangeByFormula, arrangeKeys, arrangeOnCurve } from './arrange.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';

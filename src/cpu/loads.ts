@@ -1,8 +1,9 @@
 // Loads on their way into the workspace, as 64-bit integers.
-import type { Survey } from '../core/backend.js';
+
 import { isArrayOf } from '../core/check-items.js';
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { Loads } from '../core/types.js';
+import type { Survey } from '../core/view.js';
 import { isFloat32, skewOf, type Workspace } from './workspace.js';
 
 export interface LoadTotals {

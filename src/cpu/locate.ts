@@ -1,7 +1,7 @@
 import type { OwnerTable } from '../backend/backend.js';
-import type { HostItems } from '../core/backend.js';
 import { findBadValue } from '../core/check-items.js';
 import type { Frame } from '../core/types.js';
+import type { HostItems } from '../core/view.js';
 import { readBounds, useFrame } from './points.js';
 import { withWorkspace } from './pool.js';
 import type { Workspace } from './workspace.js';

@@ -1,6 +1,7 @@
 // A CPU backend that gives large calls to a workspace with helper threads.
-import type { HostItems } from '../core/backend.js';
+
 import { messageOf } from '../core/errors.js';
+import type { HostItems } from '../core/view.js';
 import { CpuBackend } from './backend.js';
 import { KEPT_WORKSPACES } from './pool.js';
 import { HELPER_SOURCE, MAX_THREADS, SharedWorkspace } from './shared-workspace.js';

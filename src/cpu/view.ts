@@ -1,8 +1,8 @@
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
 import { type HostOrDevice, onHost } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
 import { planOwners, rearrangeByFormulas } from './arrange.js';
 import type { LoadTotals } from './loads.js';
 import type { Workspace } from './workspace.js';

@@ -1,11 +1,11 @@
 import type { ItemPasses, LoadHints, LocalBackend, OwnerTable } from '../backend/backend.js';
 import type { GhostInput } from '../backend/ghost-kernels.js';
 import { hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
-import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems, type Survey } from '../core/backend.js';
 import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { chooseLoadScale } from '../core/loads.js';
 import type { Frame } from '../core/types.js';
+import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems, type Survey } from '../core/view.js';
 import { frameAround } from '../space/frame.js';
 import { type Arrangement, Call } from './call.js';
 import { layoutOf } from './columns.js';

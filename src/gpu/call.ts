@@ -1,10 +1,10 @@
 // The submissions for one set of loaded items. Each that reads something back is one wait for the device.
 
 import type { OwnerTable } from '../backend/backend.js';
-import { type CheckedItems, isOnDevice } from '../core/backend.js';
 import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
+import { type CheckedItems, isOnDevice } from '../core/view.js';
 import { layoutOf, sourceOf, uploadColumns } from './columns.js';
 import { SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';

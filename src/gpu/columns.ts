@@ -1,7 +1,8 @@
 // Where the shaders find the items' values: in the caller's buffers, or in the workspace's, to which arrays are uploaded.
-import type { CheckedItems } from '../core/backend.js';
+
 import { isArrayOf } from '../core/check-items.js';
 import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
+import type { CheckedItems } from '../core/view.js';
 import { FORMAT_BYTES } from './layouts.js';
 import type { ColumnLayout, ItemLayout } from './params.js';
 import type { BindingSource, Bindings } from './recorder.js';

@@ -1,9 +1,10 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
 // that a question reaches into. Only their loads are read back; keys are looked up on the device.
-import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/backend.js';
+
 import type { HostOrDevice } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
+import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
 import { doubleAt, firstOver, wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
 import { KnownPrefixes } from './known-prefixes.js';

@@ -1,8 +1,9 @@
 // The prefixes that the host knows: at the start of every bucket, and within the buckets whose loads were read back.
 // A bucket's loads are summed only when a look-up first lands in it.
-import type { CoveringItem } from '../core/backend.js';
+
 import { CurvecutError } from '../core/errors.js';
 import { bitLength } from '../core/exact.js';
+import type { CoveringItem } from '../core/view.js';
 import { firstOver, wordsOf } from '../core/words.js';
 import type { Arrangement, ListedLoads } from './call.js';
 import type { Listing } from './listing.js';

@@ -1,6 +1,7 @@
 // Lists the moved items on the device, and counts them by their pair of parts: compact, sort by pair, compact again.
-import type { DeviceItems } from '../core/backend.js';
+
 import { DeviceColumn, onDevice } from '../core/columns.js';
+import type { DeviceItems } from '../core/view.js';
 import type { DeviceMoves, OwnerChange } from '../partition/moves.js';
 import type { MovePairs } from '../partition/rebalance-types.js';
 import { layoutOf, sourceOf } from './columns.js';

@@ -1,7 +1,7 @@
 // Describes one call to the shaders.
 
-import type { CheckedItems } from '../core/backend.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
+import type { CheckedItems } from '../core/view.js';
 import { AXIS_BITS, cellOf, frameAround } from '../space/frame.js';
 import { periodicAxes, withPeriodic } from '../space/periodic.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, REQUEST, TILE } from './layouts.js';

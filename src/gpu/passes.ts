@@ -1,8 +1,8 @@
 // The passes over single items that `rebalance` needs, for items on the device. The host gets only their sums.
 import type { ItemPasses } from '../backend/backend.js';
-import type { DeviceItems } from '../core/backend.js';
 import { badOwner } from '../core/check-owners.js';
 import { type Owners, onDevice } from '../core/columns.js';
+import type { DeviceItems } from '../core/view.js';
 import { type OwnerChange, WORD } from '../partition/moves.js';
 import { layoutOf, sourceOf } from './columns.js';
 import { listMoves } from './list-moves.js';

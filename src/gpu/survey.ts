@@ -1,6 +1,7 @@
 // What the host makes of the device's survey, and of the items that it fetches.
-import type { Sample, Survey } from '../core/backend.js';
+
 import type { Box } from '../core/types.js';
+import type { Sample, Survey } from '../core/view.js';
 import { SURVEY } from './layouts.js';
 import { fromOrdered, type ItemLayout } from './params.js';
 

@@ -6,11 +6,11 @@
 // 3. If a rank has to change its backend, as when its GPU fails, all start the task again.
 
 import type { Backend } from '../backend/backend.js';
-import type { CheckedItems, HostItems } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
+import type { CheckedItems, HostItems } from '../core/view.js';
 import { createCpuBackend } from '../cpu/backend.js';
 import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';

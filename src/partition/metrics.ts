@@ -1,7 +1,7 @@
-import type { CurveView } from '../core/backend.js';
 import { toCallerUnits } from '../core/loads.js';
 import type { PartTotals } from '../core/ranges.js';
 import type { Metrics, PlanPart } from '../core/types.js';
+import type { CurveView } from '../core/view.js';
 import { doubleAt, wordsOf } from '../core/words.js';
 import { levelsAmong } from './levels.js';
 

@@ -1,8 +1,9 @@
 // The checks on options that `balance` and `rebalance` share.
-import type { CheckedItems } from '../core/backend.js';
+
 import { CurvecutError, expected } from '../core/errors.js';
 import type { OptionKeys } from '../core/option-keys.js';
 import type { BalanceOptions, Strategy } from '../core/types.js';
+import type { CheckedItems } from '../core/view.js';
 
 /** `rebalance` takes all of these too, so that one object can serve both calls. */
 export const BALANCE_KEYS: OptionKeys<BalanceOptions> = {

@@ -1,10 +1,10 @@
 import type { LocalBackend } from '../backend/backend.js';
-import type { CheckedItems } from '../core/backend.js';
 import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
+import type { CheckedItems } from '../core/view.js';
 import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';

@@ -1,11 +1,11 @@
 // The public calls that run to their end on the calling thread.
 import type { OwnerTable } from '../backend/backend.js';
-import type { HostItems } from '../core/backend.js';
 import { checkItems, isArrayOf } from '../core/check-items.js';
 import { expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
 import { runSync } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
+import type { HostItems } from '../core/view.js';
 import { createCpuBackend } from '../cpu/backend.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';

@@ -1,7 +1,7 @@
 // Chooses the backend for each of a balancer's calls, falls back to the CPU, and ends calls on abort or destroy.
 import type { LocalBackend } from '../backend/backend.js';
-import { type CheckedItems, isOnDevice } from '../core/backend.js';
 import { abortedError, type CurvecutError, destroyedError, expected, throwIfAborted } from '../core/errors.js';
+import { type CheckedItems, isOnDevice } from '../core/view.js';
 import { HelperStalled } from '../cpu/shared-workspace.js';
 import type { GpuBackend } from '../gpu/backend.js';
 import { Auto, LEAST_GPU_ITEMS, type Workload } from './auto.js';

@@ -1,9 +1,9 @@
-import type { HostItems } from '../core/backend.js';
 import { checkItems } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { checkParts } from '../core/parts.js';
 import { runSync } from '../core/task.js';
 import type { Items, Metrics, Parts, PlanPart } from '../core/types.js';
+import type { HostItems } from '../core/view.js';
 import { createCpuBackend } from '../cpu/backend.js';
 import { measureParts, withSecond } from '../partition/metrics.js';
 import { bySecondLoads, freshFrame, loadScaleOf } from '../spatial/view/arrange.js';

@@ -1,7 +1,7 @@
 // A balancer's hold on a GPU: opening the device, one call at a time, and starting afresh after a failure.
 
-import type { CheckedItems } from '../core/backend.js';
 import { CurvecutError } from '../core/errors.js';
+import type { CheckedItems } from '../core/view.js';
 import { GpuBackend } from '../gpu/backend.js';
 import { type AdapterDescription, describeDevice, type OpenedDevice } from '../gpu/device.js';
 import { Turns } from './turns.js';

@@ -8,7 +8,7 @@
 //   2. Run the task that arrays run. The columns that it makes stay on the device, in the backend's own buffers.
 //   3. Read back the order, if it is wanted as an array too.
 //   4. Commit, after which an abort or `destroy` no longer rejects the call, and copy the columns in one submission.
-import type { DeviceItems } from '../core/backend.js';
+
 import type { DeviceColumn } from '../core/columns.js';
 import { expected } from '../core/errors.js';
 import { isRecord, refuseSlips } from '../core/fields.js';
@@ -16,6 +16,7 @@ import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync } from '../core/task.js';
 import type { BalanceOptions } from '../core/types.js';
+import type { DeviceItems } from '../core/view.js';
 import { ColumnChecker, checkTarget, checkWhole } from '../gpu/resident/check-columns.js';
 import { type ColumnCopy, readColumn, writeOutputs } from '../gpu/resident/outputs.js';
 import type {

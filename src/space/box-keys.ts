@@ -2,7 +2,7 @@
 //
 // A box's cells are numbered layer by layer along its axis, and the boxes one after another. The boxes of a tree tile a
 // grid of at most 2^63 cells, and each of under 2^21 planes shares at most one layer of 2^42, so the numbers fit 64 bits.
-import type { KeyFormulas } from '../core/backend.js';
+import type { KeyFormulas } from '../core/view.js';
 import { AXIS_ORDER, type CellBox, isEmptyBox } from './box-tree.js';
 
 export class BoxKeys {

@@ -1,11 +1,11 @@
 import type { Backend } from '../backend/backend.js';
-import type { CheckedItems, DeviceItems, HostItems, LoadedItems } from '../core/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
+import type { CheckedItems, DeviceItems, HostItems, LoadedItems } from '../core/view.js';
 import { isTolerated } from '../partition/metrics.js';
 import {
   BALANCE_KEYS,

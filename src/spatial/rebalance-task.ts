@@ -1,8 +1,8 @@
 // What every kind of plan shares: the options, the items outside the frame, and the result with its moves.
 import type { Backend } from '../backend/backend.js';
-import type { CheckedItems, DeviceItems, HostItems } from '../core/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { type Task, wait } from '../core/task.js';
+import type { CheckedItems, DeviceItems, HostItems } from '../core/view.js';
 import { Growth } from '../partition/match-parts.js';
 import { isTolerated } from '../partition/metrics.js';
 import type { DeviceMoves } from '../partition/moves.js';

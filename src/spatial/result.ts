@@ -1,8 +1,8 @@
-import type { CheckedItems, Survey } from '../core/backend.js';
 import type { WithColumns } from '../core/columns.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
+import type { CheckedItems, Survey } from '../core/view.js';
 import { measureParts, withSecond } from '../partition/metrics.js';
 import { divideBox } from '../space/divide-box.js';
 import { PLAN_VERSION } from '../space/plan.js';

@@ -1,7 +1,7 @@
 // The type checker holds this file: each marked line must fail to compile, and the others must compile.
 import type { Backend } from '../../src/backend/backend.js';
-import { type CheckedItems, type CurveView, type DeviceItems, isOnDevice } from '../../src/core/backend.js';
 import { type Task, wait } from '../../src/core/task.js';
+import { type CheckedItems, type CurveView, type DeviceItems, isOnDevice } from '../../src/core/view.js';
 import { createCpuBackend } from '../../src/cpu/backend.js';
 import type { OwnerChange } from '../../src/partition/moves.js';
 import { balanceTask } from '../../src/spatial/balance-task.js';

@@ -1,10 +1,11 @@
 // Checks the caller's buffers before any command uses them. WebGPU would only void a whole encoder, and a shader that
 // reads past a buffer's end gets no error at all.
-import type { DeviceItems } from '../../core/backend.js';
+
 import { checkItemFields } from '../../core/check-items.js';
 import { type ColumnFormat, DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, type ErrorCode, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
+import type { DeviceItems } from '../../core/view.js';
 import { FORMAT_BYTES } from '../layouts.js';
 import { USAGE } from '../workspace.js';
 import type { BufferColumn, BufferTarget, ItemColumns, LoadColumn, ResidentItems } from './types.js';

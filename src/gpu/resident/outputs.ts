@@ -1,6 +1,7 @@
 // How a balancer's results on the device reach the caller.
-import type { DeviceItems } from '../../core/backend.js';
+
 import type { DeviceColumn } from '../../core/columns.js';
+import type { DeviceItems } from '../../core/view.js';
 import { layoutOf, sourceOf } from '../columns.js';
 import { encodeParams, groupsFor } from '../params.js';
 import type { RoundTrips } from '../round-trip.js';

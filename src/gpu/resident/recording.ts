@@ -3,12 +3,12 @@
 //
 //   settings -> the count, if it is in a buffer -> survey -> status -> the owners -> copies to the caller's targets
 
-import type { DeviceItems } from '../../core/backend.js';
 import type { DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import type { OptionKeys } from '../../core/option-keys.js';
 import type { Frame } from '../../core/types.js';
+import type { DeviceItems } from '../../core/view.js';
 import { layoutOf, sourceOf } from '../columns.js';
 import { checkDevice } from '../device.js';
 import { guard } from '../guard.js';

@@ -1,6 +1,7 @@
 // Items spelled out one by one, which happens only near the cuts.
-import type { CurveView } from '../../core/backend.js';
+
 import { mergeIntervals, spellOut } from '../../core/intervals.js';
+import type { CurveView } from '../../core/view.js';
 import { wordsOf } from '../../core/words.js';
 
 /** Some items in curve order, as they travel. */

@@ -4,8 +4,9 @@
 // 3. Otherwise split the larger ones: the ranks add up their counts and prefixes at some probes. A probe is a key, or a
 //    curve index where all the segment's items have one key.
 // Every rank plans the same round, since a plan depends on no local field.
-import type { CurveView } from '../../core/backend.js';
+
 import { runEagerly } from '../../core/task.js';
+import type { CurveView } from '../../core/view.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { prefixesAt } from '../../spatial/view/look-ups.js';
 import { addInto, type Session, sumChunks } from '../messaging/session.js';

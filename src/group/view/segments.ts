@@ -1,8 +1,9 @@
 // What the ranks have learnt of the whole curve: a tree of *segments*, opened only where a question points.
 // Every rank holds the same tree, apart from the fields called local.
-import type { CoveringItem } from '../../core/backend.js';
+
 import { bitLength } from '../../core/exact.js';
 import { firstWhere } from '../../core/search.js';
+import type { CoveringItem } from '../../core/view.js';
 import { firstOver } from '../../core/words.js';
 import type { ListedItems } from './listing.js';
 

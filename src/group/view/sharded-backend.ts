@@ -1,11 +1,11 @@
 import type { Backend, ItemPasses } from '../../backend/backend.js';
-import type { LoadedItems, Sample, Survey } from '../../core/backend.js';
 import { CurvecutError } from '../../core/errors.js';
 import { sumOf } from '../../core/parts.js';
 import { surveyedIndices } from '../../core/sample.js';
 import { firstWhere } from '../../core/search.js';
 import type { Awaitable } from '../../core/task.js';
 import type { Box } from '../../core/types.js';
+import type { LoadedItems, Sample, Survey } from '../../core/view.js';
 import { hasExactLoads } from '../../spatial/view/arrange.js';
 import type { Session } from '../messaging/session.js';
 import { ShardedView } from './sharded-view.js';

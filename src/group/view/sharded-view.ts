@@ -1,8 +1,9 @@
 // The curve of all ranks' items, as if their shards were joined in rank order. Every rank asks the same questions.
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
+
 import type { HostOrDevice } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/view.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
 import type { Session } from '../messaging/session.js';
 import { countHeld, type ListedItems } from './listing.js';

@@ -1,6 +1,6 @@
 // The `boxes` strategy: a tree of axis-aligned planes in which every part is one box. It is recursive coordinate
 // bisection (Berger and Bokhari, IEEE Trans. Comput. 36, 1987), with each axis and split chosen to cut few edges.
-import type { CheckedItems, LoadedItems } from '../../core/backend.js';
+
 import type { HostOrDevice, WithColumns } from '../../core/columns.js';
 import { assert } from '../../core/errors.js';
 import { MAX_TREE_DEPTH } from '../../core/limits.js';
@@ -8,6 +8,7 @@ import { curveOrderOf } from '../../core/parts.js';
 import { tallyRanges } from '../../core/ranges.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame, Partition, Plan, PlanPart, Ties } from '../../core/types.js';
+import type { CheckedItems, LoadedItems } from '../../core/view.js';
 import { measureParts } from '../../partition/metrics.js';
 import { toPlanNodes } from '../../space/box-tree.js';
 import { PLAN_VERSION } from '../../space/plan.js';

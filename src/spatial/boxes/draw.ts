@@ -1,8 +1,9 @@
 // Draws the sample. It is taken by item index, so it is the same on every backend and however the items are sharded.
-import type { LoadedItems, Sample } from '../../core/backend.js';
+
 import { spreadIndices } from '../../core/sample.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame } from '../../core/types.js';
+import type { LoadedItems, Sample } from '../../core/view.js';
 import { pointCellFinder } from '../../space/cells.js';
 import { type BoxSample, sortSample } from './sample.js';
 import { measureSpacings } from './spacing.js';

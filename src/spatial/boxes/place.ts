@@ -7,12 +7,13 @@
 //
 // So a level costs one pass over the items and a few batches of look-ups, on any backend or group. A box's items are always
 // the curve indices between its two cuts, and are just those that the planes above it send there.
-import type { CheckedItems, CurveView, LoadedItems } from '../../core/backend.js';
+
 import { assert } from '../../core/errors.js';
 import type { Ranges } from '../../core/ranges.js';
 import { lastAtMost } from '../../core/search.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame, PlanPart, Ties } from '../../core/types.js';
+import type { CheckedItems, CurveView, LoadedItems } from '../../core/view.js';
 import { BoxKeys } from '../../space/box-keys.js';
 import type { CellBox } from '../../space/box-tree.js';
 import {

@@ -1,8 +1,9 @@
 // The curve as `optimal` walks it, part by part, fetching ahead whenever a look-up misses. What is fetched decides
 // only how soon the next miss comes.
-import type { CoveringItem, CurveView } from '../../core/backend.js';
+
 import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
+import type { CoveringItem, CurveView } from '../../core/view.js';
 import type { ExactShares } from './shares.js';
 
 /** A walk over the parts. */

@@ -5,11 +5,12 @@
 // 4. Where parts were left empty before a heavy item, do steps 2 and 3 again for the items before it.
 // No part is ever over its capacity, and the parts after a placed cut can always hold the items after it.
 // docs/strategies.md has the rule, which is frozen: `balance` gives the same owners in every release.
-import type { CurveView } from '../../core/backend.js';
+
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import { temporary } from '../../core/slab.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
+import type { CurveView } from '../../core/view.js';
 import { leastBottleneck } from './bottleneck.js';
 import { Chain, type Walk } from './chain.js';
 import { capacityAt, capsAt, shareBetween, sharesOf } from './shares.js';

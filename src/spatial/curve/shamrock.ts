@@ -3,10 +3,11 @@
 // An item's part is trunc(prefix / step) in binary64, clamped, where step = (the last item's prefix) / parts. The two
 // rounded divisions are part of the behaviour. The part never falls along the curve, so it is enough to find where
 // each part begins.
-import type { CoveringItem, CurveView, PrefixRequest } from '../../core/backend.js';
+
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
+import type { CoveringItem, CurveView, PrefixRequest } from '../../core/view.js';
 import { wordsOf } from '../../core/words.js';
 
 const ROUND_ROBIN_FAVOUR = 0.95;

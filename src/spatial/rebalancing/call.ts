@@ -1,8 +1,8 @@
 // What `rebalanceTask` gives to the code for one kind of plan, and what it gets back.
 import type { ItemPasses } from '../../backend/backend.js';
-import type { CheckedItems, CurveView, LoadedItems } from '../../core/backend.js';
 import type { Owners, WithColumns } from '../../core/columns.js';
 import { type Task, wait } from '../../core/task.js';
+import type { CheckedItems, CurveView, LoadedItems } from '../../core/view.js';
 import { type OwnerChange, WORD } from '../../partition/moves.js';
 import type { RebalanceResult } from '../../partition/rebalance-types.js';
 import type { CheckedRebalanceOptions } from './options.js';

@@ -1,9 +1,9 @@
-import type { CheckedItems } from '../../core/backend.js';
 import type { Owners } from '../../core/columns.js';
 import { CurvecutError, describe, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkParts } from '../../core/parts.js';
 import type { BalanceOptions, Plan, PlanPart, Strategy, Ties } from '../../core/types.js';
+import type { CheckedItems } from '../../core/view.js';
 import { type MatchedParts, matchParts } from '../../partition/match-parts.js';
 import { BALANCE_KEYS, checkOrder, checkStrategy, checkTolerance, MISPLACED_KEYS } from '../../partition/options.js';
 import type { RebalanceOptions } from '../../partition/rebalance-types.js';

@@ -1,9 +1,10 @@
 // The two costs of the items on the curve, and which of two cuts is the better by both.
 // Loads are doubles here. Only +, -, * and / decide anything, since every engine rounds those alike.
-import type { CurveView } from '../../core/backend.js';
+
 import type { Ranges } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
+import type { CurveView } from '../../core/view.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { Levels, levelsAmong } from '../../partition/levels.js';
 import type { Arranged, Weights } from '../view/arrange.js';

@@ -1,10 +1,10 @@
 import type { Backend, LoadHints } from '../../backend/backend.js';
-import type { CheckedItems, CurveView, LoadedItems, Space, Survey } from '../../core/backend.js';
 import { isArrayOf } from '../../core/check-items.js';
 import { DeviceColumn } from '../../core/columns.js';
 import { chooseLoadScale } from '../../core/loads.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Box, Frame, Ties } from '../../core/types.js';
+import type { CheckedItems, CurveView, LoadedItems, Space, Survey } from '../../core/view.js';
 import { frameAround } from '../../space/frame.js';
 import { boxOfImages, withPeriodic } from '../../space/periodic.js';
 import { findReach } from '../../space/strays.js';

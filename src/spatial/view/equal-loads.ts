@@ -1,5 +1,5 @@
 // Where every item has one load, a prefix is a product, and no backend or rank need be asked for it.
-import type { CoveringItem, CurveView, FoundKeys } from '../../core/backend.js';
+import type { CoveringItem, CurveView, FoundKeys } from '../../core/view.js';
 
 /** The load of every item, if they all have the same. */
 export const equalLoadOf = ({ lightest, heaviest }: Pick<CurveView, 'lightest' | 'heaviest'>): bigint | undefined =>

@@ -1,7 +1,8 @@
 // The two exact questions that strategies ask about loads, in batches.
-import type { CoveringItem, CurveView } from '../../core/backend.js';
+
 import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
+import type { CoveringItem, CurveView } from '../../core/view.js';
 
 /** Looks up single points, in as few fetches as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(

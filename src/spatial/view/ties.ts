@@ -9,12 +9,13 @@
 // 2. Ask for the keys of the items that this covers, which shows the ties among them.
 // 3. Fetch the prefixes at the ends of those ties.
 // A look-up answers only for an item whose key was seen, since any other may be in a tie.
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/backend.js';
+
 import { expected } from '../../core/errors.js';
 import { mergeIntervals, spellOut } from '../../core/intervals.js';
 import { firstWhere, lastAtMost } from '../../core/search.js';
 import { type Awaitable, isPauseDue, runEagerly, type Task, wait } from '../../core/task.js';
 import type { Ties } from '../../core/types.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/view.js';
 import { itemsCovering, prefixesAt } from './look-ups.js';
 
 /** Finds every tie with half of a mean part's load, so that the heaviest is known whenever it bounds the balance. */

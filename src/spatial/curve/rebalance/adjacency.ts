@@ -1,9 +1,10 @@
 // Which stretches of the curve touch in space. A key names a cube of the grid, and the cubes beside it have keys too, so
 // a few sampled keys give a guess. A wrong guess costs only shape, never balance.
-import type { CurveView } from '../../../core/backend.js';
+
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import { type Task, wait } from '../../../core/task.js';
+import type { CurveView } from '../../../core/view.js';
 import { Surroundings } from '../../../space/beside.js';
 import { itemsCovering } from '../../view/look-ups.js';
 import type { LoadInterval, Piece } from './fluid-layout.js';

@@ -1,8 +1,9 @@
 // A *block* is a run of items that packing moves whole. Only the ranges of a few parts are cut up: into single items near
 // each end, runs that double in length from there, and even slices of the load. Any other range is one block.
-import type { CurveView } from '../../../core/backend.js';
+
 import type { Ranges } from '../../../core/ranges.js';
 import { isPauseDue, type Task } from '../../../core/task.js';
+import type { CurveView } from '../../../core/view.js';
 import { itemsCovering, prefixesAt } from '../../view/look-ups.js';
 
 /** Packing sees this many single items at each end of a range, and this many slices. More packs tighter, slower. */

@@ -7,12 +7,13 @@
 //   5. Round the new cuts to the edges of items.
 //
 // The fluid layout stays within the budget, and rounding moves only items that it moves whole, so the result does too.
-import type { CoveringItem } from '../../../core/backend.js';
+
 import { assert } from '../../../core/errors.js';
 import { sumOf } from '../../../core/parts.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import type { Task } from '../../../core/task.js';
+import type { CoveringItem } from '../../../core/view.js';
 import { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
 import { itemsCovering } from '../../view/look-ups.js';

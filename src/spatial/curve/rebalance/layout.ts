@@ -1,8 +1,9 @@
 // A *layout* says who owns which curve indices: it is `Ranges` in which no range is empty, and neighbours have different
 // owners. The steps of rebalancing hand their results on in this form.
-import type { CurveView } from '../../../core/backend.js';
+
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
+import type { CurveView } from '../../../core/view.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import type { KeyRanges } from '../../../space/plan.js';
 import { prefixesAt } from '../../view/look-ups.js';

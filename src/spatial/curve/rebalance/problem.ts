@@ -1,6 +1,6 @@
-import type { CurveView } from '../../../core/backend.js';
 import { groupsOf } from '../../../core/parts.js';
 import type { Dimensions, PlanPart } from '../../../core/types.js';
+import type { CurveView } from '../../../core/view.js';
 import type { LoadLimits } from '../../../partition/levels.js';
 
 /** The parts of each node. */

@@ -1,9 +1,10 @@
 // The last resort: a fresh cut, with its ranges given to the parts that already hold most of them.
-import type { CurveView } from '../../../core/backend.js';
+
 import { curveOrderOf } from '../../../core/parts.js';
 import type { Ranges } from '../../../core/ranges.js';
 import type { Task } from '../../../core/task.js';
 import type { PlanPart } from '../../../core/types.js';
+import type { CurveView } from '../../../core/view.js';
 import { type Overlap, swapAlike } from '../../rebalancing/swap.js';
 import { optimalCuts } from '../optimal.js';
 import { forEachOverlap, toLayout } from './layout.js';

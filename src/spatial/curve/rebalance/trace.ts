@@ -1,9 +1,9 @@
 // A new frame turns the curve, so the old ranges mean nothing in it. This cuts the new curve into short *spans*, asks
 // the middle item of each for its previous owner, and draws the ranges that agree best with the answers.
 
-import type { CurveView } from '../../../core/backend.js';
 import type { Owners } from '../../../core/columns.js';
 import { type Task, wait } from '../../../core/task.js';
+import type { CurveView } from '../../../core/view.js';
 import type { RebalanceCall } from '../../rebalancing/call.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 
