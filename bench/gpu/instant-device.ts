@@ -1,15 +1,36 @@
 // Times the host's part of a call. A software adapter's threads would compete with the host for the cores, so the call
 // runs once for real, and then again with empty shaders and the first run's read-backs played back. All the
 // host's work is still done: recording, submitting, mapping, copying and searching.
+import { existsSync, openSync, readSync } from 'node:fs';
 import { around } from './meter.js';
+
+/** Milliseconds. `cpu` is this thread's time on a core, which other programs do not add to. Only Linux has it. */
+export interface Times {
+  wall: number;
+  cpu: number;
+}
+
+const THREAD_CLOCK = '/proc/thread-self/schedstat';
+const threadClock = existsSync(THREAD_CLOCK) ? openSync(THREAD_CLOCK, 'r') : undefined;
+const clockText = Buffer.alloc(64);
+
+function now(): Times {
+  // Without this call, the file is only as new as the scheduler's last tick.
+  process.cpuUsage();
+  const length = threadClock === undefined ? 0 : readSync(threadClock, clockText, 0, clockText.length, 0);
+  const nanoseconds = Number.parseInt(clockText.toString('latin1', 0, length), 10);
+  return { wall: performance.now(), cpu: nanoseconds / 1e6 };
+}
+
+const minus = (a: Times, b: Times): Times => ({ wall: a.wall - b.wall, cpu: a.cpu - b.cpu });
 
 export class InstantDevice {
   private mode: 'real' | 'capture' | 'replay' = 'real';
   private captured: ArrayBuffer[] = [];
   private played = 0;
   /** A wait lasts from the last request to map a buffer until the first is mapped. */
-  private waitingSince: number | undefined;
-  private waited = 0;
+  private waitingSince: Times | undefined;
+  private waited: Times = { wall: 0, cpu: 0 };
   private readonly empties = new Map<GPUComputePipeline, GPUComputePipeline>();
   readonly restore: () => void;
 
@@ -22,23 +43,26 @@ export class InstantDevice {
     this.restore = () => undo.map((each) => each());
   }
 
-  /** The milliseconds that each replay takes apart from its waits. `check` sees each result, off the clock. */
-  async time<T>(call: () => Promise<T>, runs: number, check: (result: T) => void): Promise<number[]> {
+  /** Runs the call for real, and keeps what it reads back. */
+  async capture<T>(call: () => Promise<T>): Promise<T> {
     this.mode = 'capture';
     this.captured = [];
-    check(await call());
+    return call().finally(() => {
+      this.mode = 'real';
+    });
+  }
+
+  /** What the captured call takes apart from its waits. */
+  async replay<T>(call: () => Promise<T>): Promise<Times & { result: T }> {
+    await this.device.queue.onSubmittedWorkDone();
     this.mode = 'replay';
-    const times: number[] = [];
-    for (let run = 0; run < runs; run++) {
-      await this.device.queue.onSubmittedWorkDone();
-      this.played = this.waited = 0;
-      const start = performance.now();
-      const result = await call();
-      times.push(performance.now() - start - this.waited);
-      check(result);
-    }
+    this.played = 0;
+    this.waited = { wall: 0, cpu: 0 };
+    const start = now();
+    const result = await call();
+    const times = minus(minus(now(), start), this.waited);
     this.mode = 'real';
-    return times;
+    return { ...times, result };
   }
 
   private watchBuffer(buffer: GPUBuffer): GPUBuffer {
@@ -46,9 +70,9 @@ export class InstantDevice {
     around(buffer, 'mapAsync', (map) => (...range) => {
       turn = this.mode === 'capture' ? this.captured.length++ : this.played++;
       const mapped = map(...range);
-      this.waitingSince = performance.now();
+      this.waitingSince = now();
       return mapped.finally(() => {
-        if (this.waitingSince !== undefined) this.waited += performance.now() - this.waitingSince;
+        if (this.waitingSince) this.waited = minus(this.waited, minus(this.waitingSince, now()));
         this.waitingSince = undefined;
       });
     });

@@ -1,6 +1,9 @@
-import type { Balancer } from 'curvecut';
+import { type Balancer, createBalancer } from 'curvecut';
+import { openDevice } from '../../src/gpu/device.js';
+import { loadDawn } from '../../src/node/dawn.js';
+import { sizesUpTo } from '../support/inputs.js';
 import type { Cell } from '../support/report.js';
-import { type Meter, type Reading, timeIn } from './meter.js';
+import { Meter, type Reading, timeIn } from './meter.js';
 
 export interface Rig {
   gpu: GPU;
@@ -12,6 +15,29 @@ export interface Rig {
   sizes: number[];
   /** Ends each table's title. */
   caption: string;
+}
+
+/** Runs `work` on the machine's adapter, or says why there is none. */
+export async function withRig(maxItems: number | undefined, work: (rig: Rig) => Promise<void>): Promise<void> {
+  const gpu = await loadDawn();
+  const { device, adapter, reason } = await openDevice(gpu, { allowSoftware: true });
+  if (!gpu || !device) return console.log(`\nMissing: ${reason}`);
+  const { name, software } = adapter;
+  const cpu = await createBalancer({ backend: 'cpu' });
+  try {
+    await work({
+      gpu,
+      device,
+      meter: new Meter(device),
+      cpu,
+      software,
+      sizes: sizesUpTo(maxItems ?? (software ? 1e6 : 1e7)),
+      caption: software ? `SOFTWARE ADAPTER, no guide to a real GPU: ${name}` : `On ${name}`,
+    });
+  } finally {
+    cpu.destroy();
+    device.destroy();
+  }
 }
 
 export const runsFor = ({ software }: Rig, count: number): { runs: number; warmUps: number } =>

@@ -20,11 +20,25 @@ export function against(value: number | undefined, side: 'at least' | 'at most',
 export const atMost = (value: number, target: number | undefined): Cell =>
   target === undefined ? value : against(value, 'at most', target);
 
-/** A Markdown table whose columns are the first row's keys. An undefined cell is a peer that is missing. */
-export function printTable(title: string, rows: Record<string, Cell>[]): void {
-  if (rows.length === 0) return;
-  const columns = Object.keys(rows[0]);
+export type Row = Record<string, Cell>;
+
+/**
+ * Gives a function that prints the next row of a Markdown table, whose columns are the first row's keys. An undefined
+ * cell is a peer that is missing.
+ */
+export function startTable(title: string): (row: Row) => void {
+  let columns: string[] | undefined;
   const text = (cell: Cell): string => (typeof cell === 'number' ? figure(cell) : (cell ?? 'missing'));
-  const lines = [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => text(row[column])))];
-  console.log(`\n${title}\n\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  return (row) => {
+    if (!columns) {
+      columns = Object.keys(row);
+      console.log(`\n${title}\n\n${line(columns)}\n${line(columns.map(() => '---'))}`);
+    }
+    console.log(line(columns.map((column) => text(row[column]))));
+  };
+}
+
+export function printTable(title: string, rows: Row[]): void {
+  rows.forEach(startTable(title));
 }
