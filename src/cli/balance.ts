@@ -14,6 +14,7 @@ import {
   addResultOptions,
   mpiOption,
   parseBox,
+  parseTolerance,
   tiesOption,
 } from './options.js';
 import { type CommandJob, type Flags, runJob } from './run.js';
@@ -22,6 +23,7 @@ import { generateSample } from './sample.js';
 interface BalanceFlags extends Flags {
   strategy: Strategy;
   ties?: Ties;
+  tolerance?: number;
   bounds?: Box;
   periodic?: boolean[] | false;
   compare?: boolean;
@@ -68,8 +70,8 @@ function itemsWithin({ items, name, reading }: Dataset, { bounds, periodic }: Ba
 async function balanceJob(flags: BalanceFlags, defaultParts?: number): Promise<CommandJob<Result>> {
   const parts = (await partsFromNodeFlags(flags)) ?? flags.shares ?? flags.parts ?? defaultParts;
   if (parts === undefined) throw new CurvecutError('INVALID_OPTION', 'say how many parts, as in --parts 16');
-  const { strategy, ties, secondTolerance } = flags;
-  const options = { parts, strategy, ties, secondTolerance, order: flags.split !== undefined };
+  const { strategy, ties, tolerance, secondTolerance } = flags;
+  const options = { parts, strategy, ties, tolerance, secondTolerance, order: flags.split !== undefined };
   return {
     name: 'balance',
     read: (paths, signal) => readInput(paths, flags, signal),
@@ -107,6 +109,11 @@ export function addBalanceCommand(program: Command): void {
       new Option('--strategy <name>', 'how to cut: along the curve, or into one box a part')
         .choices(STRATEGIES)
         .default('optimal'),
+    )
+    .option(
+      '--tolerance <ratio>',
+      'the imbalance at which optimal may stop searching (default: 1, or 1.001 over 1,024 parts)',
+      parseTolerance,
     )
     .addOption(tiesOption('split'))
     .option('--compare', 'also set the strategies side by side')

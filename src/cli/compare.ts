@@ -23,8 +23,14 @@ export async function compareStrategies(balancer: Balancer, items: Items, option
       table.push([strategy, obstacle]);
       continue;
     }
+    const tolerance = strategy === 'optimal' ? options.tolerance : undefined;
     const started = performance.now();
-    const { metrics, strategy: applied } = await balancer.balance(items, { ...options, strategy, order: false });
+    const { metrics, strategy: applied } = await balancer.balance(items, {
+      ...options,
+      strategy,
+      tolerance,
+      order: false,
+    });
     const milliseconds = performance.now() - started;
     comparison.push({ strategy, applied, metrics, milliseconds });
     const figures = [metrics.min, metrics.max, metrics.stddev, metrics.emptyParts].map(formatNumber);

@@ -69,7 +69,7 @@ const onlyOnce =
 const parseLoad = onlyOnce('--load is given twice; name the other cost with --second-load.');
 const parseSecondLoad = onlyOnce('--second-load is given twice; two costs are the most.');
 
-function parseSecondTolerance(text: string): number {
+export function parseTolerance(text: string): number {
   const expectation = 'a number from 1 up, such as 1.05 for 5%';
   const tolerance = parseNumber(text, expectation);
   if (tolerance < 1) throw new InvalidArgumentError(`Expected ${expectation}.`);
@@ -171,7 +171,7 @@ export function addResultOptions(command: Command): Command {
     .option(
       '--second-tolerance <ratio>',
       "the imbalance to accept in the second cost (default: the plan's, or 1.05)",
-      parseSecondTolerance,
+      parseTolerance,
     );
   return addOutputOptions(command)
     .option('--split <folder>', 'one file a part, with its rows in curve order')

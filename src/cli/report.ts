@@ -92,7 +92,7 @@ export function resultSection(result: Partition & Partial<Result>, data?: Datase
   const [min, mean, max, stddev] = [metrics.min, metrics.mean, metrics.max, metrics.stddev].map(formatNumber);
   const lines: Lines = [
     ['backend', backendReason ? `${backend} (${backendReason})` : backend],
-    ['strategy', strategy],
+    ['strategy', result.stoppedEarly ? `${strategy} (stopped within its tolerance)` : strategy],
     ['parts', `${formatNumber(parts.length)} (${formatNumber(metrics.emptyParts)} empty)`],
     ['imbalance', `${metrics.imbalance.toFixed(3)} (lower bound ${metrics.lowerBound.toFixed(3)})`],
     ...notes.map((note): Lines[0] => ['', note]),
@@ -110,6 +110,7 @@ export function resultSection(result: Partition & Partial<Result>, data?: Datase
   const json = {
     parts: parts.length,
     strategy,
+    stoppedEarly: result.stoppedEarly,
     backend,
     backendReason,
     metrics,

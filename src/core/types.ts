@@ -55,6 +55,8 @@ export interface BalanceOptions {
   strategy?: Strategy;
   /** Default 'split', which divides such items in input order. The plan remembers 'together'. */
   ties?: Ties;
+  /** The imbalance at which 'optimal' may stop searching. Default 1 up to 1,024 parts, and 1.001 above that. */
+  tolerance?: number;
   /** The imbalance to accept in `items.secondLoads`, at least 1. Default 1.05. */
   secondTolerance?: number;
   /** Also return `order`, which costs a full sort. */
@@ -141,10 +143,12 @@ export interface Partition {
 export interface Result extends Partition {
   /** With `items.secondLoads`: each part's sum of them. */
   secondPartLoads?: Float64Array;
-  /** With `items.secondLoads`: 'heavy-items' if those are over their tolerance or the loads over 1.05, or else null. */
+  /** With `items.secondLoads`: 'heavy-items' if those are over their tolerance or the loads over both 1.05 and theirs, or else null. */
   limitedBy?: 'heavy-items' | 'max-moved' | null;
   /** The one applied: 'shamrock' resolves to 'sweep' or 'round-robin'. */
   strategy: 'optimal' | 'boxes' | 'sweep' | 'round-robin' | 'rebalance';
+  /** Set if 'optimal' met its `tolerance` without a search, so that a more even cut may exist. */
+  stoppedEarly?: true;
   backend: 'gpu' | 'cpu';
   /** From a balancer: why this backend ran the call. */
   backendReason?: string;

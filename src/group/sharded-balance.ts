@@ -148,9 +148,9 @@ export async function shardedBalance(
   return Member.of(group).session('shardedBalance', options?.signal, async (session) => {
     const checked = checkShard(items);
     const own = withoutShardOptions(options);
-    const { parts, strategy, ties, secondTolerance } = checkBalanceOptions(own);
+    const { parts, strategy, ties, tolerance, secondTolerance } = checkBalanceOptions(own);
     const sphere = isOnSphere(checked.positions) ? 'sphere' : undefined;
-    const settings = { sphere, strategy, ties, secondTolerance: String(secondTolerance) };
+    const settings = { sphere, strategy, ties, tolerance: String(tolerance), secondTolerance: String(secondTolerance) };
     return runSharded(session, options, checked, parts, settings, (backend, shard) => balanceTask(backend, shard, own));
   });
 }

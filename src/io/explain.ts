@@ -5,7 +5,7 @@ import { cubeOf } from '../space/outgrow.js';
 import type { Dataset } from './read/dataset.js';
 
 /** Any partition. With a plan, more can be said. */
-type Explained = Partition & Partial<Pick<Result, 'plan' | 'strategy'>>;
+type Explained = Partition & Partial<Pick<Result, 'plan' | 'strategy' | 'stoppedEarly'>>;
 
 export interface Explanation {
   /** Why the imbalance cannot be lower. */
@@ -70,8 +70,9 @@ function explainBound({ placeOf }: Dataset, { owners, partLoads, plan }: Explain
 }
 
 /** `optimal` is the best cut into one range a part, so what it leaves over the bound is due to the items' sizes. */
-function explainCoarseness({ items: { loads } }: Dataset, { strategy, metrics, plan }: Explained): string[] {
-  if (strategy !== 'optimal' || metrics.secondImbalance !== undefined) return [];
+function explainCoarseness({ items: { loads } }: Dataset, result: Explained): string[] {
+  const { strategy, stoppedEarly, metrics, plan } = result;
+  if (strategy !== 'optimal' || stoppedEarly || metrics.secondImbalance !== undefined) return [];
   if (metrics.imbalance <= NOTABLE_COARSENESS * metrics.lowerBound) return [];
   // Items of one load pack no better in any order.
   if (plan?.ties !== 'together' && (!loads || loads.every((load) => load === loads[0]))) return [];

@@ -10,6 +10,7 @@ export const BALANCE_KEYS: OptionKeys<BalanceOptions> = {
   parts: true,
   strategy: true,
   ties: true,
+  tolerance: true,
   secondTolerance: true,
   order: true,
 };
@@ -39,7 +40,7 @@ export function checkOrder(given: unknown = false): boolean {
   throw expected('INVALID_OPTION', 'order', 'true or false', given);
 }
 
-/** The default of both tolerances. */
+/** The default of `secondTolerance`, and of the tolerance of `rebalance`. */
 export const USUAL_TOLERANCE = 1.05;
 
 export function checkTolerance(name: string, given: unknown = USUAL_TOLERANCE): number {

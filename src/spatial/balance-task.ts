@@ -3,6 +3,7 @@ import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
 import { checkParts, curveOrderOf } from '../core/parts.js';
+import type { Cuts, Ranges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
 import type { CheckedItems, DeviceItems, HostItems, LoadedItems } from '../core/view.js';
@@ -18,27 +19,32 @@ import {
 } from '../partition/options.js';
 import { isOnSphere } from '../space/sphere.js';
 import { balanceBoxes } from './boxes/balance.js';
+import { nearestCuts } from './curve/nearest.js';
 import { optimalCuts } from './curve/optimal.js';
-import { shamrockCuts } from './curve/shamrock.js';
+import { type ShamrockStrategy, shamrockCuts } from './curve/shamrock.js';
 import { applyRanges, divideEmptyWorld } from './result.js';
 import { balanceTwoCosts } from './two-costs/balance.js';
-import { twoCostsOf } from './two-costs/costs.js';
-import { arrange, withLoaded, withTies } from './view/arrange.js';
+import { measure, twoCostsOf } from './two-costs/costs.js';
+import { type Arranged, arrange, withLoaded, withTies } from './view/arrange.js';
 import { checkTies } from './view/ties.js';
 
 const MISPLACED_IN_BALANCE = {
   ...MISPLACED_KEYS,
   previous: 'to call rebalance',
-  tolerance: 'to call rebalance',
   target: 'to call rebalance',
   maxMoved: 'to call rebalance',
 };
+
+/** Up to so many parts, the default is the exact search. Its cost grows as their square. */
+const MOST_EXACT_PARTS = 1024;
+const TOLERANCE_OF_MANY_PARTS = 1.001;
 
 interface CheckedBalanceOptions {
   parts: PlanPart[];
   strategy: Strategy;
   ties: Ties;
   order: boolean;
+  tolerance: number;
   secondTolerance: number;
 }
 
@@ -63,41 +69,62 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedBalanceOpti
   if (ties === 'together' && isShamrocks) {
     throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} cannot keep ties together; use optimal or boxes`);
   }
-  return { parts, strategy, ties, order, secondTolerance: checkTolerance('secondTolerance', options.secondTolerance) };
+  const { tolerance = parts.length > MOST_EXACT_PARTS ? TOLERANCE_OF_MANY_PARTS : 1 } = options;
+  checkTolerance('tolerance', tolerance);
+  if (options.tolerance !== undefined && strategy !== 'optimal') {
+    throw new CurvecutError('INVALID_OPTION', `strategy ${strategy} takes no tolerance; leave it out, or use optimal`);
+  }
+  const secondTolerance = checkTolerance('secondTolerance', options.secondTolerance);
+  return { parts, strategy, ties, order, tolerance, secondTolerance };
+}
+
+type Cut = { ranges: Ranges } & Pick<Result, 'strategy' | 'stoppedEarly'>;
+
+/** The nearest cut if it meets both tolerances, and otherwise the best that a search finds. */
+function* cutOptimally(arranged: Arranged, { parts, tolerance, secondTolerance }: CheckedBalanceOptions): Task<Cut> {
+  const { weighed, tied } = arranged;
+  const owners = curveOrderOf(parts);
+  const costs = twoCostsOf(arranged, parts);
+  function* toRanges({ bounds, prefixes }: Cuts): Task<Ranges> {
+    return { bounds: tied ? yield* tied.toItems(bounds) : bounds, prefixes, owners };
+  }
+  const nearest = tolerance > 1 ? yield* nearestCuts(tied ?? weighed, parts, owners, tolerance) : undefined;
+  if (nearest) {
+    const ranges = yield* toRanges(nearest);
+    if (!costs || (yield* measure(costs, ranges)).imbalances.second <= secondTolerance)
+      return { ranges, strategy: 'optimal', stoppedEarly: true };
+  }
+  const inOrder = Array.from(owners, (part) => parts[part]);
+  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, inOrder));
+  return { ranges: costs ? yield* balanceTwoCosts(costs, ranges, secondTolerance) : ranges, strategy: 'optimal' };
+}
+
+function* cutAsShamrock({ view }: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<Cut> {
+  const { cuts, applied } = yield* shamrockCuts(view, parts.length, strategy);
+  return { ranges: { ...cuts, owners: curveOrderOf(parts) }, strategy: applied };
 }
 
 function* balanceLoaded(
   loaded: LoadedItems,
   items: CheckedItems,
-  { parts, strategy, ties, order, secondTolerance }: CheckedBalanceOptions,
+  options: CheckedBalanceOptions,
   backend: Backend['name'],
 ): Task<WithColumns<Result>> {
+  const { parts, strategy, ties, order, tolerance, secondTolerance } = options;
   if (strategy === 'boxes')
     return { ...(yield* balanceBoxes(loaded, items, { parts, ties, order })), strategy, backend };
   const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
-  const { view, weighed, tied } = arranged;
   // First, so that a lazy backend sorts once.
-  const curveOrder = order ? yield* wait(view.order()) : undefined;
-  const inOrder = curveOrderOf(parts);
-  const { cuts, applied } =
-    strategy === 'optimal'
-      ? {
-          cuts: yield* optimalCuts(
-            tied ?? weighed,
-            Array.from(inOrder, (part) => parts[part]),
-          ),
-          applied: strategy,
-        }
-      : yield* shamrockCuts(view, parts.length, strategy);
-  const bounds = tied ? yield* tied.toItems(cuts.bounds) : cuts.bounds;
-  const ordinary = { bounds, prefixes: cuts.prefixes, owners: inOrder };
-  const costs = twoCostsOf(arranged, parts);
-  const ranges = costs ? yield* balanceTwoCosts(costs, ordinary, secondTolerance) : ordinary;
+  const curveOrder = order ? yield* wait(arranged.view.order()) : undefined;
+  const { ranges, ...method } = yield* strategy === 'optimal'
+    ? cutOptimally(arranged, options)
+    : cutAsShamrock(arranged, parts, strategy);
   const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
   divideEmptyWorld(plan, items, loaded.survey);
-  const result: WithColumns<Result> = { ...measured, strategy: applied, backend, plan };
+  const result: WithColumns<Result> = { ...measured, ...method, backend, plan };
   if (arranged.second) {
-    result.limitedBy = isTolerated(result.metrics, USUAL_TOLERANCE, secondTolerance) ? null : 'heavy-items';
+    const isEven = isTolerated(result.metrics, Math.max(tolerance, USUAL_TOLERANCE), secondTolerance);
+    result.limitedBy = isEven ? null : 'heavy-items';
   }
   if (curveOrder) result.order = curveOrder;
   return result;

@@ -27,11 +27,19 @@ test('the report, the rows, the plan and the plot are those of the library', () 
 test.each([
   ['--parts 4 --strategy round-robin', {}, { parts: 4, strategy: 'round-robin' }],
   ['--parts 4 --bounds -180,-90,180,90', { bounds: { min: [-180, -90], max: [180, 90] } }, { parts: 4 }],
+  ['--parts 7 --tolerance 1.5 --compare', {}, { parts: 7, tolerance: 1.5 }],
   ['--shares a=1,b=3 --no-load', { loads: undefined }, { parts: [{ id: 'a' }, { id: 'b', share: 3 }] }],
 ])('%s, from standard input to standard output', (flags, items, options) => {
   const { stdout, stderr } = scratch().run(`balance - ${flags} --out - --out-format part`, { input: CSV });
   expect(stdout).toBe(`${balance({ ...ITEMS, ...items }, options).owners.join('\n')}\n`);
   expect(stderr).toMatch(/^input +standard input \(csv\), 40 items/);
+});
+
+test('only a search shows that the items are too coarse', () => {
+  const { run } = scratch({ 'in.csv': 'x,y,load\n0,0,5\n1,0,6\n2,0,5\n' });
+  const line = 'balance in.csv --parts 2';
+  expect(run(line).stdout).toContain('too coarse');
+  expect(run(`${line} --tolerance 2`).stdout).not.toContain('too coarse');
 });
 
 test('the report says in words what was used and what limits the balance', () => {

@@ -31,6 +31,7 @@ const failure = (code, text) => ({ code, message: expect.stringContaining(text) 
 describeGpu('resident items get the results of the CPU', () => {
   test.each([
     ['optimal with loads', cloud('f64 slab', 3, 'f64 of all sizes'), { parts: 37 }],
+    ['a tolerance', cloud('f64 slab', 3, 'u32 with zeros'), { parts: 9, tolerance: 1.2 }],
     ['shares and groups, with the order', flat, { parts: shares, order: true }],
     ['bounds', cloud('outside their bounds', 3, 'u32 with zeros'), { parts: 9, strategy: 'shamrock' }],
     ['a periodic box', periodic, { parts: 9 }],

@@ -55,15 +55,16 @@ const choices = fc.record({
   hasGroups: fc.boolean(),
   periodic: fc.constantFrom(undefined, true, [false, true]),
   second: fc.constantFrom(undefined, undefined, 'count', 'loads'),
+  tolerance: fc.constantFrom(undefined, undefined, 1.2),
   target: fc.constantFrom(undefined, 1.02),
   laterParts: fc.constantFrom(6, 7, 8),
 });
 
 test('a balance, and a rebalance after it, with any mix of options', async () => {
   const property = fc.asyncProperty(choices, async (choice) => {
-    const { seed, strategy, ties, hasGroups, target, laterParts } = choice;
+    const { seed, strategy, ties, hasGroups, tolerance, target, laterParts } = choice;
     const [before, after] = [seed, seed + 1].map((own) => latticeItems(own, choice));
-    const options = { parts: partsOf(7, hasGroups), strategy, ties };
+    const options = { parts: partsOf(7, hasGroups), strategy, ties, tolerance };
     const first = await expectAlike(
       () => balance(before, options),
       (group) => shardedBalance(group, shardsOf(before, SIZES)[group.rank], options),
@@ -86,6 +87,7 @@ test('a balance, and a rebalance after it, with any mix of options', async () =>
 test.each([
   ['periodic', { periodic: true }, {}],
   ['secondLoads', { secondLoads: undefined }, {}],
+  ['tolerance', {}, { tolerance: 1.5 }],
   ['secondTolerance', {}, { secondTolerance: 1.5 }],
   ['parts', {}, { parts: partsOf(4, true) }],
 ])('one rank that differs in %s fails all', async (name, ownItems, ownOptions) => {

@@ -95,6 +95,15 @@ describeMpi('MPICH', (family) => {
     expect(JSON.parse(read('plan.json')).reading.secondTolerance).toBe(1.2);
   });
 
+  test('takes a tolerance', async () => {
+    const { cwd } = folderWith(GOOD);
+    const flags = '--load x --tolerance 3 --json';
+    const alone = [cli, ...`balance ${Object.keys(GOOD).join(' ')} --parts 16 --x x --y y ${flags}`.split(' ')];
+    const { metrics } = JSON.parse(execFileSync(process.execPath, alone, { cwd }));
+    const { stdout } = await balance(family, 3, cwd, `${USUAL} ${flags}`);
+    expect(JSON.parse(stdout)).toMatchObject({ metrics, stoppedEarly: true });
+  });
+
   test('with no file, speaks of no sample', async () => {
     const { status, stderr } = await mpiexec(family, 1, [cli, 'balance', '--mpi']);
     expect([status, stderr]).toEqual([2, "error: --mpi needs files, such as 'shard-{rank}.csv'\n"]);

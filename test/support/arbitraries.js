@@ -95,9 +95,11 @@ export const balanceOptions = (maxParts) =>
       parts: fc.integer({ min: 1, max: maxParts }),
       strategy: fc.constantFrom('optimal', 'optimal', 'shamrock', 'sweep', 'round-robin'),
     }),
+    fc.record({ parts: fc.integer({ min: 1, max: maxParts }), tolerance: fc.constantFrom(1.01, 1.1, 1.5, 3) }),
     fc.record({
       parts: fc
         .array(share, { minLength: 1, maxLength: maxParts, size: 'max' })
         .map((shares) => shares.map((value, index) => ({ id: `p${index}`, share: value }))),
+      tolerance: fc.constantFrom(undefined, undefined, 1.02, 1.5, Infinity),
     }),
   );

@@ -65,8 +65,30 @@ function spreadAroundWaits(prefixes, shares, bottleneck, depth) {
   return bounds;
 }
 
-function optimalBounds(givenPrefixes, givenShares) {
+/** Undefined unless it is the answer. The imbalance is in doubles, as the metrics have it. */
+function nearestBounds(prefixes, givenShares, tolerance) {
+  const [shares, total] = [givenShares.map(exactly), prefixes.at(-1)];
+  const isAllEqual = new Set(shares).size === 1 && prefixes.every((prefix, at) => prefix === BigInt(at) * prefixes[1]);
+  if (total === 0n || isAllEqual) return undefined;
+  const bounds = shares.map((_, part) => {
+    const ideal = total * sum(shares.slice(0, part));
+    const item = prefixes.findLastIndex((prefix) => prefix * sum(shares) <= ideal);
+    return part === 0 ? 0 : item + Number(2n * ideal > (prefixes[item] + prefixes[item + 1]) * sum(shares));
+  });
+  bounds.push(prefixes.length - 1);
+  const unit = 2 ** Math.min(1023, Math.round(Math.log2(Math.max(...givenShares))));
+  const all = givenShares.reduce((before, share) => before + share / unit, 0);
+  const isMet = givenShares.every((share, part) => {
+    const load = Number(prefixes[bounds[part + 1]] - prefixes[bounds[part]]);
+    return load > 0 && (load * all) / ((share / unit) * Number(total)) <= tolerance;
+  });
+  return isMet ? bounds : undefined;
+}
+
+function optimalBounds(givenPrefixes, givenShares, tolerance) {
   const prefixes = givenPrefixes.at(-1) > 0n ? givenPrefixes : givenPrefixes.map((_, index) => BigInt(index));
+  const nearest = tolerance > 1 && prefixes.length > 1 && nearestBounds(prefixes, givenShares, tolerance);
+  if (nearest) return nearest;
   const shares = givenShares.map(exactly);
   return spreadAroundWaits(prefixes, shares, bruteForceBottleneck(prefixes, shares), 3);
 }
@@ -76,9 +98,9 @@ function sweep(prefixes, ranks) {
   return prefixes.map((prefix) => (step === 0 ? 0 : Math.min(Math.trunc(Number(prefix) / step), ranks - 1)));
 }
 
-function ownersAlongCurve({ prefixes, loads }, shares, strategy) {
+function ownersAlongCurve({ prefixes, loads }, shares, strategy, tolerance) {
   if (strategy === 'optimal') {
-    const bounds = optimalBounds(prefixes, shares);
+    const bounds = optimalBounds(prefixes, shares, tolerance);
     return loads.map((_, curveIndex) => bounds.findLastIndex((bound) => bound <= curveIndex));
   }
   const swept = sweep(prefixes.slice(0, -1), shares.length);
@@ -93,11 +115,11 @@ function ownersAlongCurve({ prefixes, loads }, shares, strategy) {
 }
 
 /** `optimal` takes cubic time here: give it at most a hundred items. */
-export function oracleOwners(items, { parts, strategy = 'optimal' }) {
+export function oracleOwners(items, { parts, strategy = 'optimal', tolerance = 1 }) {
   const shares = typeof parts === 'number' ? Array(parts).fill(1) : parts.map(({ share = 1 }) => share);
   const curve = oracleCurve(items);
   const owners = new Int32Array(curve.order.length);
-  for (const [curveIndex, owner] of ownersAlongCurve(curve, shares, strategy).entries()) {
+  for (const [curveIndex, owner] of ownersAlongCurve(curve, shares, strategy, tolerance).entries()) {
     owners[curve.order[curveIndex]] = owner;
   }
   return owners;

@@ -10,6 +10,8 @@ import type { Strategy } from '../../core/types.js';
 import type { CoveringItem, CurveView, PrefixRequest } from '../../core/view.js';
 import { wordsOf } from '../../core/words.js';
 
+export type ShamrockStrategy = Extract<Strategy, 'shamrock' | 'sweep' | 'round-robin'>;
+
 const ROUND_ROBIN_FAVOUR = 0.95;
 /** Far more than the roundings between part * step and the least prefix of that part. */
 const THRESHOLD_MARGIN = 2 ** -48;
@@ -80,7 +82,7 @@ function busiestLoad({ prefixes }: Cuts): number {
 export function* shamrockCuts(
   view: CurveView,
   parts: number,
-  strategy: Extract<Strategy, 'shamrock' | 'sweep' | 'round-robin'>,
+  strategy: ShamrockStrategy,
 ): Task<{ cuts: Cuts; applied: 'sweep' | 'round-robin' }> {
   const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);

@@ -15,7 +15,6 @@ import { checkTies } from '../view/ties.js';
 export const REBALANCE_KEYS: OptionKeys<RebalanceOptions & BalanceOptions> = {
   ...BALANCE_KEYS,
   previous: true,
-  tolerance: true,
   target: true,
   maxMoved: true,
 };

@@ -9,7 +9,7 @@ import { type Overlap, swapAlike } from '../../rebalancing/swap.js';
 import { optimalCuts } from '../optimal.js';
 import { forEachOverlap, toLayout } from './layout.js';
 
-/** The layout of `balance`. */
+/** The layout of `balance` at tolerance 1, since it shows how even one range a part can be. */
 export function* freshLayout(view: CurveView, parts: readonly PlanPart[]): Task<Ranges> {
   const order = curveOrderOf(parts);
   const inOrder = Array.from(order, (part) => parts[part]);
