@@ -1,9 +1,10 @@
 // The cut at the item boundary nearest each share of the load, which `optimal` tries first under a tolerance over 1.
 // It takes one look-up a part, and with thousands of items a part it is within a thousandth of the best cut.
-import type { CurveView } from '../../core/backend.js';
+
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
+import type { CurveView } from '../../core/view.js';
 import { levelsAmong } from '../../partition/levels.js';
 import { Chain, type Walk } from './chain.js';
 import { type ExactShares, sharesOf } from './shares.js';
