@@ -2,6 +2,7 @@
 import type { Backend } from '../backend/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { type Task, wait } from '../core/task.js';
+import type { Plan } from '../core/types.js';
 import type { CheckedItems, DeviceItems, HostItems } from '../core/view.js';
 import { Growth } from '../partition/match-parts.js';
 import { isTolerated } from '../partition/metrics.js';
@@ -52,6 +53,9 @@ export function* rebalanceTask(
   if (options.previousOwners !== undefined)
     yield passes.checkPrevious(options.previousOwners, options.plan.parts.length);
   const result = yield* withLoaded(backend, items, (loaded) => rebalanceLoaded({ items, loaded, options, passes }));
+  // The command's note of how it read its file. Before format 3, some of its fields could be the user's own.
+  const { version, reading } = given.previous.plan as Plan & { reading?: unknown };
+  if (version >= 3 && reading !== undefined) Object.assign(result.plan, { reading: structuredClone(reading) });
   // Once the items are released, a GPU lists the moves in the buffers that held them.
   const { change, share, itemShare } = result.moves;
   const lists = yield* wait(passes.listMoves(change, options.parts.length));

@@ -138,3 +138,13 @@ test("in a plan of format 2, what now has a meaning in `reading` is the user's o
   expect(read('o.part')).toBe(saved('v2-periodic.part'));
   expect(locate({ ...plan, reading: { sphere: true } }, [1, 2])).toEqual(locate(plan, [1, 2]));
 });
+
+test("the library's rebalance keeps what the command's plan remembers", () => {
+  const { json, read, run, path } = scratch({ 'degrees.parquet': DEGREES, 'metres.parquet': METRES });
+  json('balance degrees.parquet -p 2 --owner-column Driver --plan p.json');
+  const items = { positions: Float64Array.of(9, 50, 10, 51), dimensions: 2 };
+  const { plan } = rebalance(items, { previous: { plan: JSON.parse(read('p.json')) } });
+  writeFileSync(path('next.json'), JSON.stringify(plan));
+  expect(run('locate metres.parquet --plan next.json')).toMatchObject(refused(BOTH_SYSTEMS));
+  expect(run('locate degrees.parquet --plan next.json --out - --out-format csv').stdout).toMatch(/^.*,Driver\n/);
+});

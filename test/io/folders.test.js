@@ -208,3 +208,9 @@ describe('a path', () => {
     for (const source of [blob, file(blob)]) expect(await failure(source)).toMatch(problem);
   });
 });
+
+test("keys that number tiles give way to the rows' own places", async () => {
+  const path = tree({ 'a/x=1/y=2/t.csv': 'lon,lat\n3,4\n', 'b/x=1/y=2/t.csv': 'n\n3\n' });
+  expect([...(await readItems(path('a'))).items.positions]).toEqual([3, 4]);
+  expect([...(await readItems(path('b'))).items.positions]).toEqual([1, 2]);
+});

@@ -2,14 +2,15 @@
 import { readFileSync } from 'node:fs';
 import * as arrow from '@uwdata/flechette';
 import fc from 'fast-check';
-import { parquetMetadata } from 'hyparquet';
+import { parquetMetadata, parquetSchema } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import lz4 from 'lz4js';
 import xxh32 from 'lz4js/xxh32.js';
 import { describe, expect, test } from 'vitest';
 import { readItems, splitParts } from '../../src/entries/io.js';
 import { decompressLz4Frames } from '../../src/io/arrow/lz4-frame.js';
-import { bytesOf, file, numbersOf, rewrite, rewriteText } from '../support/files.js';
+import { decodeField } from '../../src/io/parquet/decode-schema.js';
+import { bytesOf, file, fixture, numbersOf, rewrite, rewriteText } from '../support/files.js';
 
 const bytesIn = (name) => readFileSync(new URL(`../fixtures/cases/${name}`, import.meta.url));
 const sample = (name) => file(bytesIn(name), name);
@@ -40,6 +41,19 @@ const copiesOf = async (source, format, read) => [
   [file(await rewrite(source, { format, read }), `out.${format}`)],
   await split(source, format, { read }),
 ];
+
+/** One row at (0.5, 0.5) for each value. */
+function arrowOf(columns, types) {
+  const x = Object.values(columns)[0].map(() => 0.5);
+  return Buffer.from(arrow.tableToIPC(arrow.tableFromArrays({ x, y: x, ...columns }, { types }), { format: 'stream' }));
+}
+
+function parquetOf(data, ...elements) {
+  const x = data.map(() => 0.5);
+  const axes = ['x', 'y'].map((name) => ({ name, type: 'DOUBLE', repetition_type: 'REQUIRED' }));
+  const columnData = Object.entries({ x, y: x, n: data }).map(([name, data]) => ({ name, data }));
+  return parquetWriteBuffer({ columnData, schema: [{ name: 'root', num_children: 3 }, ...axes, ...elements] });
+}
 
 describe('LZ4 frames', () => {
   const word = (value) => [...new Uint8Array(Uint32Array.of(value).buffer)];
@@ -91,6 +105,7 @@ describe('LZ4 frames', () => {
     expect(() => read({ blockSums: true }, (bytes) => bytes.with(12, 0))).toThrow('checksum');
     expect(() => read({ contentSum: true }, (bytes) => bytes.with(12, 0))).toThrow('checksum');
     expect(() => read({}, (bytes) => bytes.with(4, 0x41))).toThrow('separate dictionary');
+    expect(() => read({}, (bytes) => bytes.with(4, 0x42))).toThrow('not an LZ4 frame');
     expect(() => read({}, (bytes) => bytes, 4)).toThrow('3 of its 4 bytes');
   });
 });
@@ -108,6 +123,29 @@ describe.each(TYPED)('written as %s', (format) => {
     ];
     for (const files of await copiesOf(sample('pandas-cut.feather'), format))
       expect(await columnOf(files, 'bin')).toEqual([low, low, high, high]);
+  });
+
+  test('decimals of any width keep their values, 0 among them', async () => {
+    const decimal = { type: 'BYTE_ARRAY', converted_type: 'DECIMAL', precision: 9, scale: 2 };
+    const source = file(parquetOf([0n, -129n, 12345n, 0n], { name: 'n', repetition_type: 'OPTIONAL', ...decimal }));
+    for (const files of await copiesOf(source, format))
+      expect(await columnOf(files, 'n')).toEqual([0, -1.29, 123.45, 0]);
+    const [part] = await split(source, 'parquet');
+    expect(parquetMetadata(await part.arrayBuffer()).schema[3].type).toBe('INT64');
+  });
+
+  test("Parquet's JSON stays text", async () => {
+    const json = { name: 'n', repetition_type: 'OPTIONAL', type: 'BYTE_ARRAY', converted_type: 'JSON' };
+    for (const files of await copiesOf(file(parquetOf([{ a: 'é' }, null, [1]], json)), format))
+      expect(await columnOf(files, 'n')).toEqual(['{"a":"é"}', null, '[1]']);
+  });
+
+  test('records with a geometry keep their other members', async () => {
+    const record = (at) => ({ name: `n${at}`, load: at, geometry: { type: 'Point', coordinates: [at, 2] } });
+    const source = file(JSON.stringify([record(1), record(3)]), 'in.json');
+    expect(await numbersOf(source)).toEqual({ positions: [1, 2, 3, 2], loads: [1, 3] });
+    for (const files of [source, ...(await copiesOf(source, format))])
+      expect(await rowsOf(files)).toEqual([1, 3].map((at, owner) => ({ ...record(at), owner })));
   });
 
   test('metadata keeps its bytes', async () => {
@@ -142,6 +180,23 @@ test.each(['POINT (1 2), POINT (3 4)', 'POINT (1.5.2 3)', 'POINT (0x10 2)', 'POI
     expect(features[1]).toMatchObject({ geometry: null, properties: { owner: null, wkt_unconverted: text } });
   },
 );
+
+test('times have the older annotation that Parquet requires', async () => {
+  const source = file(arrowOf({ n: [1000] }, { n: arrow.timestamp(arrow.TimeUnit.MILLISECOND) }));
+  const { schema } = parquetMetadata(new Uint8Array(await rewrite(source, { format: 'parquet' })).buffer);
+  expect(schema[3]).toMatchObject({ converted_type: 'TIMESTAMP_MILLIS', logical_type: { isAdjustedToUTC: false } });
+});
+
+test("a list's repeated group is its item if that holds only a repeated field", () => {
+  const schema = [
+    { name: 'root', num_children: 1 },
+    { name: 'n', repetition_type: 'OPTIONAL', converted_type: 'LIST', num_children: 1 },
+    { name: 'rows', repetition_type: 'REPEATED', num_children: 1 },
+    { name: 'cells', repetition_type: 'REPEATED', type: 'INT32' },
+  ];
+  const { field } = decodeField(parquetSchema({ schema }).children[0]);
+  expect(field.type.item.type).toMatchObject({ kind: 'struct', fields: [{ name: 'cells', type: { kind: 'list' } }] });
+});
 
 test("pandas's numbered columns keep their numbers beside the owner's name", async () => {
   const bytes = await rewrite(sample('pandas-int-columns.parquet'), { read: { x: '1', y: '2' } });
@@ -203,9 +258,44 @@ describe('what cannot be kept is refused by name', () => {
     await expect(rewrite(source, { format: 'csv' })).rejects.toThrow(/not valid.*utf-8/i);
   });
 
+  test.each([
+    ['string', arrow.utf8()],
+    ['large string', arrow.largeUtf8()],
+    ['dictionary', arrow.dictionary(arrow.utf8())],
+  ])("Arrow's %s that is not UTF-8", async (_, type) => {
+    const bytes = arrowOf({ n: ['caf~ \ufffd'] }, { n: type });
+    expect(await columnOf(file(bytes), 'n')).toEqual(['caf~ \ufffd']);
+    await expect(rowsOf(file(bytes.with(bytes.indexOf('caf~') + 3, 0xe9)))).rejects.toThrow(/not valid.*utf-8/i);
+  });
+
+  test('big-endian Arrow', async () => {
+    // A schema with no fields, whose one member says Big, in a message of version 5.
+    const message =
+      '10000000 0a000c00 08000a00 04000000 0c000000 10000000 04000100 06000800 04000000 08000000 01000000';
+    const bytes = Buffer.from(`ffffffff 30000000 ${message} 00000000`.replaceAll(' ', ''), 'hex');
+    await expect(readItems(file(bytes))).rejects.toThrow('big-endian');
+    await expect(readItems(file(bytes.with(48, 0)))).rejects.toThrow('the columns are none');
+  });
+
+  test.each(['encrypted.parquet', 'encrypted-column.parquet'])('%s', async (name) => {
+    await expect(readItems(fixture(name))).rejects.toThrow(/: (is|has columns that are) encrypted/);
+  });
+
+  test.each([
+    ['x', 1.5],
+    ['tags', 1234.5],
+  ])('a page of %s that differs from its checksum', async (name, value) => {
+    const bytes = Buffer.from(await fixture('checksums.parquet').arrayBuffer());
+    expect(await rowsOf(file(bytes))).toMatchObject([{ tags: [1234.5] }, { x: 1.5 }]);
+    bytes[bytes.indexOf(new Uint8Array(Float64Array.of(value).buffer))] = 1;
+    await expect(rowsOf(file(bytes))).rejects.toThrow(`a checksum in column ${name} does not match`);
+  });
+
   test('a second Arrow stream or NumPy array in a file', async () => {
     const stream = arrow.tableToIPC(arrow.tableFromArrays({ x: [0.5], y: [0.5] }), { format: 'stream' });
     await expect(readItems(new File([stream, stream], 'in.arrows'))).rejects.toThrow('several streams');
+    const noRows = stream.subarray(0, 8 + Buffer.from(stream).readInt32LE(4));
+    await expect(readItems(new Blob([noRows, stream.subarray(-8), stream]))).rejects.toThrow('several streams');
     const header = `${"{'descr': '<f8', 'fortran_order': False, 'shape': (1, 2), }".padEnd(117)}\n`;
     const array = [Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}`, 'latin1'), Float64Array.of(1, 2)];
     expect((await numbersOf(new File(array, 'in.npy'))).positions).toEqual([1, 2]);

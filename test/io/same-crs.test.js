@@ -34,3 +34,25 @@ test('the option `reading` refuses a file in another system, and remembers one t
   expect((await read('geom\nSRID=4326;POINT(9 50)\n', reading)).rows).toBe(1);
   await expect(read('x,y\n1,2\n', { crs: 'EPSG:4326' })).rejects.toThrow('reading.crs must be');
 });
+
+const read = (content, options) => readItems(new Blob([content]), options);
+
+test('columns of longitude and latitude are not in a projected system', async () => {
+  const degrees = 'lon,lat\n9,50\n';
+  for (const metres of [fixture('pts3857.parquet'), 'geom\nSRID=27700;POINT(9 50)\n']) {
+    const [ofDegrees, ofMetres] = [await read(degrees), await read(metres)];
+    await expect(read(metres, { reading: ofDegrees.reading })).rejects.toThrow('the plan is in longitude and latitude');
+    await expect(read(degrees, { reading: ofMetres.reading })).rejects.toThrow('is in longitude and latitude, and');
+    expect((await read('x,y\n9,50\n', { reading: ofMetres.reading })).rows).toBe(1);
+  }
+});
+
+test('geometries that name no system are in an unknown one if many lie beyond degrees, and else those are bad rows', async () => {
+  const points = (beyond) =>
+    Array.from({ length: 100 }, (_, at) => `{"type":"Point","coordinates":[1,${at < beyond ? 5991 : 1}]}\n`).join('');
+  const { rows, notices, reading } = await read(points(6));
+  expect([rows, reading.crs, notices]).toEqual([100, undefined, [expect.stringContaining('counts as unknown')]]);
+  expect((await read(points(5), { skipInvalid: true })).skippedRows).toHaveLength(5);
+  for (const options of [{ sphere: true }, { reading: (await read(points(0))).reading }])
+    await expect(read(points(100), options)).rejects.toThrow('latitude');
+});

@@ -1,5 +1,5 @@
 // The boxes and time steps that LAMMPS dumps and Extended XYZ files declare.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { balance } from '../../src/entries/index.js';
 import { readItems } from '../../src/entries/io.js';
@@ -167,4 +167,28 @@ describe('the command', () => {
     expect(owners.map(Number)).toEqual(atoms.map((_, at) => at >> 3));
     expect(run('balance a -p 8 --bounds 0,0,0,1,1,1 --periodic z').stderr).toContain('--bounds look like fractions');
   });
+});
+
+test.each([
+  ['xu yu z', [0.5, 0.5, 0.5]],
+  ['x y zs', [0.5, 0.5, 20]],
+  ['xs ys z', [4, 10, 0.5]],
+])('a dump with %s has three coordinates', async (columns, positions) => {
+  expect((await numbersOf(dumpFile({ columns, atoms: ['0.5 0.5 0.5'] }))).positions).toEqual(positions);
+});
+
+test('a NUL in a header does not hide a coordinate', async () => {
+  const table = file('name,amount,colour,x,y,z\0\na,1,b,1,2,3\n');
+  for (const source of [dumpFile({ columns: 'xs ys zs\0' }), table, xyz('Properties=species:S:1:pos:R:3\0')])
+    expect(await failure(source)).toContain('has a NUL character in its header');
+});
+
+test('two splits of a dump read together, in its box', async () => {
+  const { json, path } = scratch({ 'in.lammpstrj': dump({ columns: 'xs ys zs', atoms: ['0 0 0', '0.5 0.5 0.5'] }) });
+  json('balance in.lammpstrj -p 2 --split one');
+  json('balance in.lammpstrj --shares a=1,b=1,c=1 --split two');
+  expect(json('balance one two -p 2 --overwrite-owner --out all.lammpstrj').items).toBe(4);
+  const all = file(readFileSync(path('all.lammpstrj')));
+  expect((await numbersOf(all)).positions).toEqual([-1, 0, 0, 4, 10, 20, -1, 0, 0, 4, 10, 20]);
+  expect(await boxOf(all)).toBe('111 -1,0,0 9,20,40');
 });

@@ -58,6 +58,8 @@ def test_every_type_and_compression(balance, source, compression):
     balance("parts", f"--out joined.{other} --overwrite-owner")
     assert_same([f"out.{source}"], source, frame)
     assert_same(parts(), source, frame)
+    if other == "parquet":
+        frame = frame.cast({"pair": pl.List(pl.Float32), "names": pl.List(pl.String)})
     assert_same([f"joined.{other}"], other, frame)
 
 

@@ -267,3 +267,40 @@ def test_spark_is_told_of_the_owner(balance, cases):
     for path in "out.parquet", *parts():
         described = json.loads(read(path).schema.metadata[b"org.apache.spark.sql.parquet.row.metadata"])
         assert [field["name"] for field in described["fields"]] == read(path).schema.names
+
+
+PAIR = pa.list_(pa.int8(), 2)
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [([[1, 2], None], PAIR), ([{"a": [1, 2]}, None], pa.struct({"a": PAIR})), ([[[1, 2]], [None]], pa.list_(PAIR))],
+)
+def test_pyarrow_opens_missing_lists_of_a_fixed_size(balance, values, kind):
+    table = pa.table({"x": [0.0, 1.0], "y": [0.0, 0.0], "n": pa.array(values, kind)})
+    write(table, "in.arrow")
+    write(table.slice(0, 1), "whole.arrow")
+    assert "no fixed size" in balance("in.arrow", "--split parts --out-format parquet", 2)["notices"][0]
+    balance("whole.arrow", "--out whole.parquet")
+    assert pq.read_table("whole.parquet").schema.field("n").type == kind
+    assert pq.read_table("parts")["n"].to_pylist() == values
+    balance(["parts", "whole.parquet"], "--out joined.parquet --overwrite-owner")
+    assert pq.read_table("joined.parquet")["n"].to_pylist() == values + values[:1]
+
+
+@pytest.mark.parametrize("target", ["parquet", "arrow"])
+def test_json_is_kept(balance, target):
+    texts = pa.array(['{"a": "é"}', None], pa.json_())
+    table = pa.table({"x": [0.0, 1.0], "y": [0.0, 0.0], "n": texts, "ns": pa.ListArray.from_arrays([0, 2, 2], texts)})
+    pq.write_table(table, "in.parquet")
+    balance("in.parquet", f"--split parts --out-format {target}", 1)
+    assert read(f"parts/part-0.{target}").drop_columns("owner").equals(pq.read_table("in.parquet"))
+
+
+@pytest.mark.parametrize("has_index", [False, True])
+def test_checksums_hold_in_a_large_row_group(balance, has_index):
+    x = np.arange(1_100_000) % 1000 / 2
+    pq.write_table(
+        pa.table({"x": x, "y": x}), "in.parquet", len(x), write_page_checksum=True, write_page_index=has_index
+    )
+    assert balance("in.parquet", "")["items"] == len(x)

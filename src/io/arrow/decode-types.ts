@@ -1,5 +1,6 @@
 // From Arrow's types and values to ours.
 import * as arrow from '@uwdata/flechette/src/index.js';
+import { decodeUtf8 } from '../metadata/bytes.js';
 import { stringify } from '../table/json.js';
 import { DAY_MILLISECONDS, type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 import { mergeCategories } from '../values/categories.js';
@@ -56,6 +57,13 @@ function decodeDictionary({ dictionary, ordered }: arrow.DictionaryType, batches
   ];
 }
 
+/** The library would put U+FFFD in the place of bytes that are not UTF-8, so it is asked for the bytes. */
+function decodeText(sameLayout: arrow.DataType, batches: Batches): Decoded {
+  const bytesAt = arrow.batchType(sameLayout).prototype.value;
+  for (const batch of batches) batch.value = (index) => decodeUtf8(bytesAt.call(batch, index));
+  return [{ kind: 'text' }];
+}
+
 /** @param batches that hold its values, where the dictionaries are found */
 function decodeType(type: arrow.DataType, batches: Batches): Decoded {
   const decodeChild = (index: number) =>
@@ -105,9 +113,11 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
     case Type.Null:
       return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } }, variety: 'null' }];
     case Type.Utf8:
+      return decodeText(arrow.binary(), batches);
     case Type.LargeUtf8:
+      return decodeText(arrow.largeBinary(), batches);
     case Type.Utf8View:
-      return [{ kind: 'text' }];
+      return decodeText({ typeId: Type.BinaryView }, batches);
     case Type.List:
     case Type.LargeList:
     case Type.ListView:

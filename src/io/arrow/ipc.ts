@@ -1,7 +1,7 @@
 // Arrow's messages, with what the library gets wrong or leaves unchecked put right.
 import { decodeIPC } from '@uwdata/flechette/src/decode/decode-ipc.js';
 import * as arrow from '@uwdata/flechette/src/index.js';
-import { readInt32, readObject, readOffset, readVector } from '@uwdata/flechette/src/util/read.js';
+import { readInt32, readInt64, readObject, readOffset, readVector } from '@uwdata/flechette/src/util/read.js';
 import { metadataBytes, metadataText } from '../metadata/bytes.js';
 
 type Messages = ReturnType<typeof decodeIPC>;
@@ -9,7 +9,17 @@ type Described = { metadata?: Map<string, string> | null };
 
 const FILE_MAGIC = 'ARROW1';
 /** Where the flatbuffers of Message.fbs, File.fbs and Schema.fbs keep what is looked up here. */
-const SLOTS = { header: 8, schema: 6, fields: 6, schemaMetadata: 8, children: 14, fieldMetadata: 16, key: 4, value: 6 };
+const SLOTS = {
+  header: 8,
+  bodyLength: 10,
+  schema: 6,
+  fields: 6,
+  schemaMetadata: 8,
+  children: 14,
+  fieldMetadata: 16,
+  key: 4,
+  value: 6,
+};
 
 const isFile = (bytes: Uint8Array): boolean => String.fromCharCode(...bytes.subarray(0, 6)) === FILE_MAGIC;
 
@@ -50,11 +60,11 @@ function visitMetadata(
 }
 
 /** The library stops at a stream's end mark, and would pass over the rows of another that follows. */
-function checkSingleStream(bytes: Uint8Array, { records }: Messages): void {
-  const body = records?.at(-1)?.body;
-  if (!body?.length) return;
-  const rest = bytes.subarray(body.byteOffset - bytes.byteOffset + body.length);
-  if (readInt32(rest, 0) === -1 && readInt32(rest, 4) === 0 && readInt32(rest, 8) === -1)
+function checkSingleStream(bytes: Uint8Array): void {
+  let at = 0;
+  while (readInt32(bytes, at) === -1 && readInt32(bytes, at + 4) > 0)
+    at += 8 + readInt32(bytes, at + 4) + Math.max(0, readObject(bytes, at + 8)(SLOTS.bodyLength, readInt64, 0));
+  if (readInt32(bytes, at + 8) === -1)
     throw new Error('several streams in one file are not supported; give each a file of its own');
 }
 
@@ -70,7 +80,7 @@ export function decodeMessages(bytes: Uint8Array): Messages & { schema: arrow.Sc
   });
   // In the file form every dictionary holds for every batch, and Polars writes them last.
   if (isFile(bytes)) return { ...messages, schema, dictsBeforeRecord: undefined };
-  checkSingleStream(bytes, messages);
+  checkSingleStream(bytes);
   return { ...messages, schema };
 }
 

@@ -8,7 +8,7 @@ const FRAME = 0x184d2204;
 const SKIPPABLE_FRAME = 0x184d2a50;
 const VERSION = 1;
 /** The bits of a frame's flags. */
-const [DICTIONARY, CONTENT_CHECKSUM, CONTENT_SIZE, BLOCK_CHECKSUM] = [1, 4, 8, 16];
+const [DICTIONARY, RESERVED, CONTENT_CHECKSUM, CONTENT_SIZE, BLOCK_CHECKSUM] = [1, 2, 4, 8, 16];
 /** The bit of a block's size that says it is not compressed. */
 const STORED = 2 ** 31;
 
@@ -33,7 +33,7 @@ export function decompressLz4Frames(bytes: Uint8Array, length: number): Uint8Arr
       continue;
     }
     const [flags, start] = [bytes[at], written];
-    if (magic !== FRAME || flags >> 6 !== VERSION) throw new Error('a buffer is not an LZ4 frame');
+    if (magic !== FRAME || flags >> 6 !== VERSION || flags & RESERVED) throw new Error('a buffer is not an LZ4 frame');
     if (flags & DICTIONARY) throw new Error('LZ4 with a separate dictionary is not supported');
     // Past the flags, the largest size of a block, any size of the content, and the header's checksum.
     at += flags & CONTENT_SIZE ? 11 : 3;

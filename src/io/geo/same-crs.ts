@@ -8,7 +8,7 @@ export interface CrsSummary {
   /** Such as 'EPSG:27700'. */
   code?: string;
   name?: string;
-  /** Of a projection, the numbers that define it and the radius of its Earth, in rising order and without 0 and 1. */
+  /** Of a projection, the numbers that define it and its Earth, in rising order and without 0 and 1. */
   parameters?: number[];
 }
 
@@ -21,18 +21,25 @@ const LONGEST_NAME = 200;
 /** So many equal parameters make one projection, whatever it is called. Fewer may be those of different methods. */
 const TELLING_PARAMETERS = 4;
 
-/** Esri writes 'WGS 84 / UTM zone 32N' as WGS_1984_UTM_Zone_32N, and starts a geographic system with GCS_. */
+/** Esri writes 'WGS 84 / UTM zone 32N' as WGS_1984_UTM_Zone_32N, and 'NAD83' as GCS_North_American_1983. */
 const foldName = (name = ''): string =>
   name
     .toLowerCase()
     .replace(/^gcs_|[^\p{L}\p{N}]/gu, '')
+    .replace('northamerican', 'nad')
     .replace(/(?<=\p{L})19(?=\d\d)/u, '');
 
-function summaryOf(given: string | undefined, title?: unknown, values: unknown[] = [], radius?: unknown): CrsSummary {
+/** @param earth the ellipsoid's radius and inverse flattening */
+function summaryOf(
+  given: string | undefined,
+  title?: unknown,
+  values: unknown[] = [],
+  earth: unknown[] = [],
+): CrsSummary {
   const name = typeof title === 'string' ? title.slice(0, LONGEST_NAME) : undefined;
   const code = given?.toUpperCase();
   // WKT and PROJJSON round to different numbers of digits.
-  const numbers = [...values, radius].map((value) => Number(Number(value).toPrecision(9)));
+  const numbers = [...values, ...earth].map((value) => Number(Number(value).toPrecision(9)));
   const parameters = numbers.filter((value) => value && value !== 1).sort((a, b) => a - b);
   return {
     code: ALIASES.find(([alias]) => alias.test(code ?? foldName(name)))?.[1] ?? code,
@@ -49,7 +56,10 @@ function summariseProjJson(crs: Record<string, unknown>): CrsSummary {
   const values = [at(crs, 'conversion', 'parameters') ?? []].flat().map((parameter) => at(parameter, 'value'));
   const datum = at(crs, 'base_crs', 'datum') ?? at(crs, 'base_crs', 'datum_ensemble');
   const code = codeOf({ id: crs.id ?? [crs.ids].flat()[0] });
-  return summaryOf(code, crs.name, values, at(datum, 'ellipsoid', 'semi_major_axis'));
+  const [major, minor, flattening] = ['semi_major_axis', 'semi_minor_axis', 'inverse_flattening'].map((key) =>
+    Number(at(datum, 'ellipsoid', key)),
+  );
+  return summaryOf(code, crs.name, values, [major, flattening || major / (major - minor)]);
 }
 
 function summariseWkt(text: string): CrsSummary {
@@ -59,16 +69,16 @@ function summariseWkt(text: string): CrsSummary {
   if (start < 0) return summaryOf(undefined, text.trim());
   const values: string[] = [];
   let code: string | undefined;
-  let radius: string | undefined;
+  let earth: string[] = [];
   for (let at = start + 2, depth = 1; at < tokens.length && depth > 0; at++) {
     if (tokens[at] === ']') depth--;
     if (tokens[at] !== '[') continue;
-    const [keyword, , first, second] = tokens.slice(at - 1, at + 3);
+    const [keyword, , first, second, third] = tokens.slice(at - 1, at + 4);
     if (depth++ === 1 && /^(ID|AUTHORITY)$/i.test(keyword)) code ??= `${first}:${second}`;
-    if (/^(ELLIPSOID|SPHEROID)$/i.test(keyword)) radius = second;
+    if (/^(ELLIPSOID|SPHEROID)$/i.test(keyword)) earth = [second, third];
     if (/^PARAMETER$/i.test(keyword)) values.push(second);
   }
-  return summaryOf(code, tokens[start + 2], values, radius);
+  return summaryOf(code, tokens[start + 2], values, earth);
 }
 
 /** Undefined if the system is unknown. */
@@ -84,6 +94,10 @@ export function isSameCrs(a: CrsSummary, b: CrsSummary): boolean {
   if (String(a.parameters) !== String(b.parameters)) return false;
   return (a.parameters?.length ?? 0) >= TELLING_PARAMETERS || foldName(a.name) === foldName(b.name);
 }
+
+/** Of systems known only by their codes: the web's Mercator, and the range of UTM's zones and most national grids. */
+export const isProjected = ({ code = '', parameters }: CrsSummary): boolean =>
+  parameters !== undefined || /^EPSG:(3857|(2[1-9]|3[0-2])\d{3})$/.test(code);
 
 export function describeCrs({ code, name, parameters }: CrsSummary): string {
   const named = name === undefined ? undefined : JSON.stringify(name);

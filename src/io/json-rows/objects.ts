@@ -15,6 +15,8 @@ export interface ObjectBatch {
   lines: number[];
   /** The file is one array. */
   isArray?: boolean;
+  /** The objects are a FeatureCollection's. */
+  areCollected?: boolean;
   /** A FeatureCollection's other members, once it has ended. */
   members?: JsonObject;
 }
@@ -110,7 +112,7 @@ export async function* readObjects(
       if (sinceToken > MAX_LINE_LENGTH) throw lineTooLong(`${input.name}, line ${line}`, 'a value');
       if (piece.endsWith('\n')) line++;
     }
-    yield { ...batch, isArray };
+    yield { ...batch, isArray, areCollected: collected > 0 };
     batch = { objects: [], lines: [] };
   }
   feed(() => {

@@ -23,6 +23,12 @@ function valueInFeature({ name, role, geometry }: Column, feature: JsonObject): 
 
 const valueInRecord = ({ name, role }: Column, record: JsonObject): unknown => (role ? record : memberOf(record, name));
 
+/** It has a `geometry`, but keeps its values beside that, and not in a feature's `properties`. */
+const isRecord = (object: JsonObject): boolean =>
+  object.type !== 'Feature' &&
+  !isObject(object.properties) &&
+  Object.keys(object).some((name) => !FEATURE_MEMBERS.includes(name));
+
 /** The `crs` member that RFC 7946 dropped is still common, and names its system by a URN. */
 function crsOf({ crs }: JsonObject = {}): Crs {
   if (isMissing(crs)) return undefined;
@@ -42,11 +48,15 @@ export async function openJson(
   const lines: number[] = [];
   let kept: ObjectBatch[] | undefined = isAlone ? [] : undefined;
   let members: JsonObject | undefined;
-  let [isGeo, isArray, hasIds] = [mayBeGeo, false, false];
+  let [isGeo, isArray, hasIds, hasGeometryMember] = [mayBeGeo, false, false, false];
   for await (const batch of readObjects(input, mayBeGeo, onProgress)) {
     for (const [at, object] of batch.objects.entries()) {
+      if (lines.push(batch.lines[at]) === 1 && mayBeGeo && !batch.areCollected) {
+        const first = asFeature(object);
+        isGeo = first !== undefined && !isRecord(first);
+        hasGeometryMember = !isGeo && (object.geometry === null || asFeature(object.geometry) !== undefined);
+      }
       const feature = isGeo ? asFeature(object) : undefined;
-      if (lines.push(batch.lines[at]) === 1) isGeo = feature !== undefined;
       if (isGeo && !feature) {
         const problem = 'has a plain record among its features; --format jsonl reads them all as records';
         throw fileError(`${input.name}, line ${lines.at(-1)}`, problem);
@@ -62,11 +72,12 @@ export async function openJson(
   }
 
   const type = { kind: 'json' } as const;
+  const geometry = { encoding: 'geojson', crs: crsOf(members) };
   const unused = (name: string): string => (names.has(name) ? unused(`feature_${name}`) : name);
   const columns: Column[] = [
     ...(hasIds ? [{ name: unused('id'), type, role: 'id' as const }] : []),
-    ...[...names].map((name) => ({ name, type })),
-    ...(isGeo ? [{ name: unused('geometry'), type, geometry: { encoding: 'geojson', crs: crsOf(members) } }] : []),
+    ...[...names].map((name) => ({ name, type, ...(hasGeometryMember && name === 'geometry' && { geometry }) })),
+    ...(isGeo ? [{ name: unused('geometry'), type, geometry }] : []),
     { name: '', type, role: 'feature' },
   ];
   const valueIn = isGeo ? valueInFeature : valueInRecord;

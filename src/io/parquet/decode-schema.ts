@@ -1,6 +1,7 @@
 // From a Parquet schema to columns, and from physical values to exact ones. hyparquet's own conversions round decimals
 // and timestamps and turn map keys into text, so it is given a schema without the annotations that set them off.
 import type { SchemaElement, SchemaTree } from 'hyparquet';
+import { decodeUtf8 } from '../metadata/bytes.js';
 import { type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: a value's shape is known only from the schema, at run time
@@ -33,6 +34,7 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
   const { type, logical_type: logical } = element;
   const meaning = meaningOf(element);
   if (meaning === 'STRING' || meaning === 'UTF8') return [{ kind: 'text' }];
+  if (meaning === 'JSON' || meaning === 'ENUM') return [{ kind: 'text', variety: meaning }, decodeUtf8];
   if (meaning === 'NULL') return [{ kind: 'text', variety: 'null' }];
   if (meaning === 'DATE') return [{ kind: 'date' }];
   if (meaning === 'DECIMAL') {
@@ -79,7 +81,8 @@ function decodeValue({ element, children }: SchemaTree): Decoder {
   if (/^(LIST|MAP)/.test(meaning) && children.length === 1 && entry.element.repetition_type === 'REPEATED') {
     const isList = meaning === 'LIST';
     // Older writers repeat the item itself, and newer ones wrap it in a group (Parquet's LogicalTypes.md).
-    const isWrapped = isList && entry.children.length === 1 && !/^array$|_tuple$/.test(entry.element.name);
+    const holdsOne = entry.children.length === 1 && entry.children[0].element.repetition_type !== 'REPEATED';
+    const isWrapped = isList && holdsOne && !['array', `${element.name}_tuple`].includes(entry.element.name);
     const item = isWrapped ? decodeField(entry.children[0]) : decodeValue(entry);
     const convert = (value: Record<string, Record<string, unknown>[]>) =>
       value[entry.element.name].map((one) => convertOne(item, isWrapped ? one[item.field.name] : one));

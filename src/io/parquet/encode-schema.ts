@@ -33,9 +33,12 @@ function leafElement(type: ValueType): Omit<SchemaElement, 'name'> {
     case 'time':
     case 'timestamp': {
       const { kind, unit, zone } = type;
+      const meaning = kind === 'time' ? 'TIME' : 'TIMESTAMP';
       return {
         type: kind === 'time' && unit === 'MILLIS' ? 'INT32' : 'INT64',
-        logical_type: { type: kind === 'time' ? 'TIME' : 'TIMESTAMP', unit, isAdjustedToUTC: zone !== null },
+        // Parquet requires the older annotation too, without which older readers see plain integers.
+        converted_type: unit === 'NANOS' ? undefined : `${meaning}_${unit}`,
+        logical_type: { type: meaning, unit, isAdjustedToUTC: zone !== null },
       };
     }
     default:

@@ -1,5 +1,6 @@
 // A column's values, straight from its pages. The library's scan would copy typed arrays into plain ones.
 
+import crc32 from 'crc-32';
 import { type AsyncBuffer, type ColumnData, type FileMetaData, parquetRead, type RowGroup } from 'hyparquet';
 import { decompressLz4Raw, compressors as decompressors } from 'hyparquet-compressors';
 import { decodeUtf8 } from '../metadata/bytes.js';
@@ -19,7 +20,28 @@ const parsers = {
   stringFromBytes: (bytes: Uint8Array) => bytes && decodeUtf8(bytes),
 };
 
-/** Reads rows of one row group, and gives a function for any stretch of them. */
+/** The library passes over the checksums of pages. What it reads of a chunk is whole pages, which are checked here. */
+function withChecksums(file: AsyncBuffer, { columns }: RowGroup, column: string): AsyncBuffer {
+  const chunks = columns.flatMap(({ meta_data: chunk }) => (chunk?.path_in_schema[0] === column ? [chunk] : []));
+  async function slice(start: number, end?: number): Promise<ArrayBuffer> {
+    const bytes = await file.slice(start, end);
+    for (const chunk of chunks) {
+      const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset) - start;
+      const last = Math.min(bytes.byteLength, first + Number(chunk.total_compressed_size));
+      for (const reader = { view: new DataView(bytes), offset: Math.max(0, first) }; reader.offset < last - 1; ) {
+        const { crc, compressed_page_size: size } = parquetHeader(reader);
+        const page = new Uint8Array(bytes, reader.offset, size);
+        if (crc !== undefined && crc !== crc32.buf(page))
+          throw new Error(`a checksum in column ${column} does not match`);
+        reader.offset += page.length;
+      }
+    }
+    return bytes;
+  }
+  return { byteLength: file.byteLength, slice };
+}
+
+/** Reads rows of one row group, and gives a function for any range of them. */
 export async function readPages(
   file: AsyncBuffer,
   footer: FileMetaData,
@@ -29,7 +51,7 @@ export async function readPages(
 ): Promise<(start: number, end: number) => ArrayLike<unknown>> {
   const pages: ColumnData[] = [];
   await parquetRead({
-    file,
+    file: withChecksums(file, group, column),
     metadata: { ...footer, row_groups: [group], num_rows: group.num_rows },
     columns: [column],
     ...range,

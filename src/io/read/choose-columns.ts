@@ -149,15 +149,22 @@ function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[
     [X_NAMES.slice(1), Y_NAMES.slice(1)],
     ...(table.format === 'lammpstrj' ? DUMP_SUFFIXES.map((suffix) => [[`x${suffix}`], [`y${suffix}`]]) : []),
   ];
+  let ofFolders: Chosen[] | undefined;
   for (const [xNames, yNames] of families) {
     const [x, y] = [find('--x', options.x, xNames), find('--y', options.y, yNames)];
     if (!x || !y) continue;
+    // Folders such as x=3/y=5 number tiles, and the rows in them may have places of their own.
+    if (!isGiven && x.column.isFolderKey) {
+      ofFolders ??= [x, y];
+      continue;
+    }
     const isOneColumn = x.column === y.column && (x.column.type.kind === 'binary' || isGeometryName(x.column.name));
     return isOneColumn && mayHoldGeometry(table, x.column) ? asGeometry(x) : [x, y];
   }
   if (!isGiven && geometry >= 0) return [primary, primary];
   const unmarked = table.columns.findIndex((column) => mayHoldGeometry(table, column) && isGeometryName(column.name));
   if (!isGiven && unmarked >= 0) return asGeometry(whole(table, unmarked));
+  if (ofFolders) return ofFolders;
   const usual = 'x and y, or lon, lng or longitude and lat or latitude';
   throw fileError(file, `found no coordinates (${usual}); ${listColumns(table)}; choose them with --x and --y`);
 }
@@ -187,7 +194,9 @@ export function chooseColumns(table: Table, file: string, options: ColumnOptions
   if (z !== undefined) axes.push(z);
   const xName = bareName(axes[0].column.name);
   const suffix = (table.format === 'lammpstrj' && DUMP_SUFFIXES.find((one) => xName === `x${one}`)) || '';
-  const usualZ = options.z === undefined ? findUsual(table, file, '--z', [`z${suffix}`]) : undefined;
+  // A dump may mix the kinds, as in `xu yu z` for a slab that wraps only sideways.
+  const zNames = table.format === 'lammpstrj' ? [suffix, '', ...DUMP_SUFFIXES].map((one) => `z${one}`) : ['z'];
+  const usualZ = options.z === undefined ? findUsual(table, file, '--z', zNames) : undefined;
   if (usualZ !== undefined && ![...axes, load, secondLoad].some((chosen) => chosen?.index === usualZ.index)) {
     // A height in metres beside degrees would be the only axis that the curve sees.
     const isCartesian = xName === `x${suffix}`;

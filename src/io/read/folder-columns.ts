@@ -145,7 +145,7 @@ export function withFolderColumns(table: Table, path: string, keys: Key[]): Tabl
   const columns = [...table.columns];
   let { metadata, dialect } = table;
   for (const { column } of added) {
-    columns.push(column);
+    columns.push({ ...column, isFolderKey: true });
     // pandas lists a key with the type that it once had, and Spark reads only what it lists. The writers drop the rest.
     metadata &&= new Map([...metadata, ...withColumnDescribed(metadata, columns, column, {})]);
     if (dialect?.comment) dialect = { ...dialect, comment: declareColumn(dialect.comment, column) };

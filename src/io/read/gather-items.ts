@@ -27,6 +27,8 @@ export interface Gathered {
 interface GatherOptions {
   skipInvalid?: boolean;
   sphere?: boolean;
+  /** False lets coordinates that are said to be degrees have any value. */
+  checksDegrees?: boolean;
   /** Is shown every row as well. */
   types?: TypeFinder;
   onProgress?: OnProgress;
@@ -97,7 +99,7 @@ export async function gatherItems(
   name: string,
   { axes, load, secondLoad }: Choice,
   numbers: NumberReader,
-  { skipInvalid, sphere, types, onProgress }: GatherOptions,
+  { skipInvalid, sphere, checksDegrees = true, types, onProgress }: GatherOptions,
 ): Promise<Gathered> {
   const dimensions = axes.length;
   const sources = [...axes, load, secondLoad].filter((chosen) => chosen !== undefined);
@@ -151,7 +153,7 @@ export async function gatherItems(
   }
 
   function keepValid({ length, values, faults }: Batch, converted: Float64Array[]): void {
-    for (const [axis, kind] of (sphere ? [0, 1] : degreesOf(axes)).entries())
+    for (const [axis, kind] of (sphere ? [0, 1] : checksDegrees ? degreesOf(axes) : []).entries())
       if (kind !== undefined) [roles[axis], limits[axis]] = [kind ? 'latitude' : 'longitude', DEGREE_LIMITS[kind]];
     for (let at = 0; at < length; at++) {
       let role = 0;

@@ -7,9 +7,15 @@ import { toText } from '../values/values.js';
 /** Arrow and Parquet give this type to a column that has no values in one file. */
 const isNull = ({ variety }: ValueType): boolean => variety === 'null';
 
+/** A list of a fixed size is also one of any size, which is what Parquet makes of it if some are missing. */
+const withRoomFor = (type: ValueType, other: ValueType): ValueType =>
+  other.kind === 'list' && !other.variety && /^\d+ items$/.test(type.variety ?? '')
+    ? { ...type, arrow: undefined, variety: undefined }
+    : type;
+
 /** Undefined if the types differ in more than how they are stored, their categories and what may be missing. */
 export function commonField<F extends Field>(first: F, second: Field): F | undefined {
-  const [a, b] = [first.type, second.type];
+  const [a, b] = [withRoomFor(first.type, second.type), withRoomFor(second.type, first.type)];
   const required = first.required && second.required;
   if (isNull(a) || isNull(b)) return { ...first, type: isNull(a) ? b : a, required: false };
   if (ownTypeText(a) !== ownTypeText(b) || a.variety !== b.variety || a.isOrdered !== b.isOrdered) return undefined;

@@ -2,7 +2,7 @@
 import { CurvecutError, describe, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import type { Dimensions } from '../../core/types.js';
-import { onSphere } from '../../space/sphere.js';
+import { DEGREE_LIMITS, onSphere } from '../../space/sphere.js';
 import { withGeometryFaults } from '../geo/standardise.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../table/formats.js';
 import { fileError, type Source } from '../table/source.js';
@@ -19,6 +19,7 @@ import { type OpenOptions, openFiles } from './open-files.js';
 import {
   carriedOver,
   checkReading,
+  holdsDegrees,
   type Reading,
   readingOf,
   withEarlierColumns,
@@ -45,6 +46,9 @@ export interface ReadOptions extends OpenOptions, Omit<Reading, 'crs' | 'ownerCo
   /** Told what `x`, `y`, `z` and `load` may be, before any is chosen, and so also if the read then fails. */
   onColumns?: (choices: string[]) => void;
 }
+
+/** The largest share of rows beyond degrees that passes for slips. */
+const BAD_DEGREES_SHARE = 0.05;
 
 const READ_KEYS: OptionKeys<Omit<ReadOptions, 'box'>> = {
   name: true,
@@ -107,7 +111,7 @@ async function gatherUnambiguously(
   table: Table,
   name: string,
   choice: Choice,
-  options: ReadOptions,
+  options: ReadOptions & { checksDegrees?: boolean },
 ): Promise<Gathered & { decimal: DecimalMark | undefined; types?: TypeFinder }> {
   const numbers = new NumberReader(options.decimal);
   const types = options.findTypes && table.dialect ? new TypeFinder(table, choice, options.decimal) : undefined;
@@ -122,6 +126,26 @@ async function gatherUnambiguously(
   if (unsettled) throw doubtError(table, name, unsettled, clash !== undefined);
   if (!reread) return { ...gathered, decimal: options.decimal, types };
   return gatherUnambiguously(table, name, choice, { ...options, decimal: reread });
+}
+
+/**
+ * GeoJSON and GeoParquet that name no coordinate system are in degrees by their standards, yet DuckDB and tools for
+ * images write any coordinates so. A few rows beyond degrees are bad rows, and many show that the system is unknown.
+ */
+async function gatherInAnySystem(table: Table, name: string, choice: Choice, options: ReadOptions) {
+  const { geometry } = choice.axes[0].column;
+  if (!geometry || geometry.crs !== undefined || options.sphere || holdsDegrees(options.reading))
+    return gatherUnambiguously(table, name, choice, options);
+  const gathered = await gatherUnambiguously(table, name, choice, { ...options, checksDegrees: false });
+  const [{ positions, rows }, [longitude, latitude]] = [gathered, DEGREE_LIMITS];
+  let beyond = 0;
+  for (let at = 0; at < positions.length; at += choice.axes.length)
+    if (Math.abs(positions[at]) > longitude || Math.abs(positions[at + 1]) > latitude) beyond++;
+  if (beyond === 0) return gathered;
+  if (beyond <= Math.max(1, BAD_DEGREES_SHARE * rows)) return gatherUnambiguously(table, name, choice, options);
+  geometry.crs = null;
+  table.notices.push('the geometries lie beyond longitude and latitude, so their coordinate system counts as unknown');
+  return gathered;
 }
 
 function checkOptions(options: ReadOptions): void {
@@ -167,7 +191,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
   const columnOptions = withEarlierColumns(table, name, options, options.reading);
   const choice = chooseColumns(table, name, withoutAbsentLoads(table, name, columnOptions));
   const reading = readingOf(table, choice, columnOptions);
-  const gathered = await gatherUnambiguously(withGeometryFaults(table, options.outFormat), name, choice, options);
+  const gathered = await gatherInAnySystem(withGeometryFaults(table, options.outFormat), name, choice, options);
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
   const coordinates = { positions, dimensions: choice.axes.length as Dimensions };

@@ -1,7 +1,7 @@
 // How a file was read, so that a later one can be read the same way.
 import { CurvecutError, describe, expected } from '../../core/errors.js';
-import { type CrsSummary, describeCrs, isSameCrs, summariseCrs } from '../geo/same-crs.js';
-import type { ColumnOptions } from '../table/column-names.js';
+import { type CrsSummary, describeCrs, isProjected, isSameCrs, summariseCrs } from '../geo/same-crs.js';
+import { type ColumnOptions, degreesNamed } from '../table/column-names.js';
 import { isObject } from '../table/json.js';
 import { fileError } from '../table/source.js';
 import type { Table } from '../table/table.js';
@@ -21,6 +21,7 @@ export interface Reading extends ColumnOptions, BoxReading {
 }
 
 const ROLES = ['x', 'y', 'z', 'load', 'secondLoad'] as const;
+const DEGREES = 'longitude and latitude';
 const flagOf = (role: string): string => (role === 'secondLoad' ? '--second-load' : `--${role}`);
 
 export function checkReading(reading: unknown): void {
@@ -70,19 +71,29 @@ export function withoutAbsentLoads(table: Table, file: string, options: Reading)
   return { ...options, load: present('load'), secondLoad: present('secondLoad') };
 }
 
+const otherCrsError = (file: string, own: string, other: string, wanted: string, advice = ''): Error =>
+  fileError(file, `is in ${own}, and ${other} is in ${wanted}; convert it first, as with ogr2ogr -t_srs${advice}`);
+
 /** A system that is unknown passes for any. */
 export function checkSameCrs(file: string, crs: CrsSummary | undefined, other: string, wanted?: CrsSummary): void {
   if (!crs || !wanted || isSameCrs(crs, wanted)) return;
-  const problem = `is in ${describeCrs(crs)}, and ${other} is in ${describeCrs(wanted)}`;
   const ifSame = crs.code && wanted.code ? '' : ', or if they are one system, give both its EPSG code';
-  throw fileError(file, `${problem}; convert it first, as with ogr2ogr -t_srs${ifSame}`);
+  throw otherCrsError(file, describeCrs(crs), other, describeCrs(wanted), ifSame);
 }
+
+/** By its coordinate system, or else by the name of its column. */
+export const holdsDegrees = ({ crs, y = '' }: Reading = {}): boolean =>
+  crs ? crs.code === 'EPSG:4326' : degreesNamed(y.slice(y.lastIndexOf('.') + 1)) !== undefined;
 
 /** What a reading takes over from an earlier one. The rows must have been read, since each may name its own system. */
 export function carriedOver(table: Table, file: string, { axes }: Choice, earlier: Reading = {}): Reading {
   const { geometry } = table.columns[axes[0].index];
   const crs = geometry && table.count !== 0 ? summariseCrs(geometry.crs) : undefined;
   checkSameCrs(file, crs, 'the plan', earlier.crs);
+  if (crs && isProjected(crs) && holdsDegrees(earlier))
+    throw otherCrsError(file, describeCrs(crs), 'the plan', DEGREES);
+  if (earlier.crs && isProjected(earlier.crs) && holdsDegrees({ crs, y: axes[1].column.name }))
+    throw otherCrsError(file, DEGREES, 'the plan', describeCrs(earlier.crs));
   return { crs: earlier.crs ?? crs, ownerColumn: earlier.ownerColumn };
 }
 

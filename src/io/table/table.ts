@@ -94,6 +94,8 @@ export interface Column extends Field {
   role?: 'id' | 'feature';
   /** Of a text file: other files have values in it that are not whole numbers. */
   staysText?: boolean;
+  /** It comes from the names of key=value folders. */
+  isFolderKey?: boolean;
 }
 
 export interface Batch {

@@ -40,6 +40,8 @@ export function noSnapshotsError(name: string): Error {
 export async function openText(whole: Input, given: InputFormat, options: LayoutOptions): Promise<Table> {
   const { input, layout, linesAbove } = await openSnapshot(whole, given, options);
   const { delimiter, header, width, sample, titleLines } = layout;
+  if ([...(header ?? []), layout.comment].some((text) => text?.includes('\0')))
+    throw fileError(input.name, 'has a NUL character in its header; is it damaged?');
   const isSpaced = delimiter === WHITE_SPACE;
   const declared = declaredNames(layout.comment);
   const headerMark = header?.[0].startsWith(HEADER_MARK) && header[0] !== HEADER_MARK ? HEADER_MARK : '';

@@ -21,7 +21,6 @@ function instantText(ticks: bigint, unit: TimeUnit): string {
 }
 
 function binaryText(bytes: Uint8Array, meaning: string | undefined): string {
-  if (meaning === 'JSON' || meaning === 'ENUM') return new TextDecoder().decode(bytes);
   const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
   return meaning === 'UUID' ? hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') : hex;
 }
@@ -41,7 +40,7 @@ export function toJson(type: ValueType, value: unknown): unknown {
     case 'time':
       return instantText(BigInt(value as number), type.unit).slice('1970-01-01T'.length);
     case 'binary':
-      return binaryText(value as Uint8Array, type.parquet?.logical_type?.type ?? type.parquet?.converted_type);
+      return binaryText(value as Uint8Array, type.parquet?.logical_type?.type);
     case 'list':
     case 'map':
       return Array.from(value as unknown[], (item) => toJson(type.item.type, item));

@@ -20,6 +20,7 @@ import {
 } from '../table/table.js';
 import { writeText } from '../text/write.js';
 import { toText } from '../values/values.js';
+import { withoutMissingFixedLists } from './fixed-lists.js';
 import { lossesOf } from './losses.js';
 
 /** The formats that can hold whole rows. */
@@ -118,6 +119,7 @@ export async function prepareRows(
     count: dataset.rows,
   };
   for (const loss of lossesOf(rows, format)) options.onNotice?.(loss);
+  if (from === 'arrow' && to === 'parquet') rows = await withoutMissingFixedLists(rows, options);
 
   const isAdded = owner.index === rows.columns.length;
   if (isReordered || !isTyped) {
