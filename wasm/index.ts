@@ -4,6 +4,9 @@
 export { arrangeByFormula, arrangeKeys, arrangeOnCurve, rearrangeByFormulas } from './arrange';
 export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
+export { describeSample, measureSplit, PRICES, priceSplits, TRIALS } from './box-profile';
+export { ENTRY_BYTES, listSample, partSample, sortSample } from './box-sample';
+export { measureSpacings, unpackCells } from './box-spacing';
 export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
 export { chooseSample, planBuckets } from './buckets';
 export { packCells } from './cells';

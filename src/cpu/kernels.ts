@@ -90,6 +90,18 @@ export interface Kernels
   tallyOwners(owners: Address, partLoads: Address, partCounts: Address): void;
   countTiedOwners(owners: Address): number;
 
+  readonly ENTRY_BYTES: Constant;
+  readonly TRIALS: Constant;
+  readonly PRICES: Constant;
+  unpackCells(cells: Address, length: number, dimensions: number, indices: Address): void;
+  measureSpacings(cells: Address, count: number, points: Address, spacings: Address): void;
+  listSample(count: number, dimensions: number, ...columns: Address[]): void;
+  sortSample(from: number, to: number, cellBits: number): void;
+  partSample(from: number, to: number, axis: number, x: number, y: number, z: number, keepsCell: boolean): number;
+  describeSample(hasLoads: boolean, chance: number, around: number, priceOfExcess: number): void;
+  priceSplits(from: number, to: number, trials: number, parts: number): void;
+  measureSplit(from: number, to: number, axis: number, layer: number, parts: number): void;
+
   packPlanes(planes: Address, count: number, dimensions: number, ...columns: Address[]): void;
   locateCells(cells: Address, length: number, dimensions: number, planes: Address, root: number, owners: Address): void;
   indexStarts(starts: Address, length: number, bits: number): void;

@@ -2,23 +2,18 @@
 // priced on the sample, as the edges that its plane cuts plus a forecast of those that dividing both sides will cut.
 import type { CellBox } from '../../space/box-tree.js';
 import { type Plane, planeBefore } from '../../space/planes.js';
-import { forecastEdges } from './forecast.js';
-import { LEAST_FACE, profileAxes } from './profile.js';
-import type { BoxSample } from './sample.js';
+import type { BoxSample, Trial } from './sample.js';
 import type { BranchShares } from './shares.js';
 import { type BoxSplit, type Branch, leastDepth } from './tree.js';
-import { TUNING } from './tuning.js';
 
 /** The shares of a box's parts that may go to its lower side. */
 const SPLITS = [1 / 4, 1 / 3, 3 / 8, 2 / 5, 3 / 7, 1 / 2, 4 / 7, 3 / 5, 5 / 8, 2 / 3, 3 / 4];
 /** With fewer sampled items, the box's shape says more than they do. */
 export const LEAST_SAMPLED = 8;
 
-interface Candidate {
-  /** How many units and parts go to the lower side, and what share of the load. */
-  units: number;
+interface Candidate extends Trial {
+  /** How many parts go to the lower side. */
   parts: number;
-  fraction: number;
 }
 
 /** @param ends the number of parts up to the end of each unit */
@@ -42,27 +37,8 @@ interface SplitChoice {
 }
 
 function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): SplitChoice {
-  const fractions = candidates.map(({ fraction }) => fraction);
-  const profiles = profileAxes(sample, fractions, units);
-  const faces = profiles.map((profile) => profile.face());
-  let [bestAxis, best, leastPrice] = [0, 0, Infinity];
-  profiles.forEach((profile, axis) => {
-    const forecast = (from: number, to: number, count: number): number => {
-      if (count < 2) return 0;
-      const inSide = faces.map((face) => face * (to - from) + LEAST_FACE);
-      inSide[axis] = profile.face(from, to);
-      return forecastEdges(inSide, count);
-    };
-    candidates.forEach(({ fraction, units: below }, trial) => {
-      const edges = profile.edges(trial) + forecast(0, fraction, below) + forecast(fraction, 1, units - below);
-      // A heavy item in the sample is where the plane will fall only as far as the sample is complete.
-      const price = edges * (1 + TUNING.imbalancePrice * sample.items.heavyCoverage * profile.excesses[trial]);
-      if (price < leastPrice) [bestAxis, best, leastPrice] = [axis, trial, price];
-    });
-  });
-  const profile = profiles[bestAxis];
-  const plane = planeBefore(bestAxis, Math.ceil(profile.layers[best]));
-  return { candidate: candidates[best], plane, edges: profile.edges(best) };
+  const { trial, plane, edges } = sample.cheapest(candidates, units);
+  return { candidate: candidates[trial], plane, edges };
 }
 
 function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): SplitChoice {

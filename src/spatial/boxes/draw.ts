@@ -4,9 +4,9 @@ import { spreadIndices } from '../../core/sample.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Frame } from '../../core/types.js';
 import type { LoadedItems, Sample } from '../../core/view.js';
-import { pointCellFinder } from '../../space/cells.js';
-import { type BoxSample, sortSample } from './sample.js';
-import { measureSpacings } from './spacing.js';
+import { useFrame } from '../../cpu/points.js';
+import { withWorkspace } from '../../cpu/pool.js';
+import type { SampledItems } from './sample.js';
 import { TUNING } from './tuning.js';
 
 /** Divides the loads by the largest, so that their sums and squares stay finite. False if they are all equal. */
@@ -55,21 +55,27 @@ function thinOut({ positions, loads }: Sample, size: number, dimensions: number)
   return kept;
 }
 
-function cellsOf(frame: Frame, positions: Float64Array): Int32Array {
-  const { dimensions } = frame;
-  const cellOf = pointCellFinder(frame);
-  const point = new Float64Array(3);
-  const cells = new Int32Array((positions.length / dimensions) * 3);
-  for (let from = 0, to = 0; from < positions.length; from += dimensions, to += 3) {
-    for (let axis = 0; axis < dimensions; axis++) {
-      point[axis] = positions[from + axis];
-      cells[to + axis] = cellOf(axis, point);
-    }
-  }
-  return cells;
+/** @param spread how many come first that are spread as the items are. The heavy ones after them cut no edges. */
+function measure(frame: Frame, positions: Float64Array, spread: number): Pick<SampledItems, 'cells' | 'spacings'> {
+  const count = positions.length / frame.dimensions;
+  return withWorkspace((workspace) => {
+    const { kernels, stage } = workspace;
+    const [cells, spacings, room] = workspace.place(12 * count, new Float32Array(count), 32 * count);
+    const stager = useFrame(workspace, frame, positions);
+    workspace.forEachChunk(count, (first, length) => {
+      stager.stage(first, length, stage);
+      kernels.quantise(stage, length, room);
+      kernels.unpackCells(room, length, frame.dimensions, cells + 12 * first);
+    });
+    kernels.measureSpacings(cells, spread, room, spacings);
+    return {
+      cells: workspace.i32.slice(cells / 4, cells / 4 + 3 * count),
+      spacings: workspace.f32.slice(spacings / 4, spacings / 4 + count),
+    };
+  });
 }
 
-export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number): Task<BoxSample> {
+export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number): Task<SampledItems> {
   const { count } = loaded.survey;
   const { dimensions } = frame;
   const most = Math.min(count, TUNING.mostSampled);
@@ -86,11 +92,7 @@ export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number
     scaleLoads(larger.loads);
     sample = thinOut(larger, size, dimensions);
   }
-  const cells = cellsOf(frame, sample.positions);
-  // Heavy items that were added are not spread as the items are, so they keep a spacing of 0, and cut no edges.
-  const spacings = new Float32Array(sample.loads.length);
-  spacings.set(measureSpacings(cells.subarray(0, 3 * size)));
-  yield;
-  const loads = isWeighted ? sample.loads : undefined;
-  return sortSample({ cells, loads, spacings, coverage: size / count, heavyCoverage: searched / count }, dimensions);
+  const loads = isWeighted ? new Float32Array(sample.loads) : undefined;
+  const [coverage, heavyCoverage] = [size / count, searched / count];
+  return { dimensions, ...measure(frame, sample.positions, size), loads, coverage, heavyCoverage };
 }

@@ -31,7 +31,7 @@ import { itemsCovering, prefixesAt } from '../view/look-ups.js';
 import { tiedView, tiesAt } from '../view/ties.js';
 import { chooseSplit } from './choose.js';
 import { drawSample } from './draw.js';
-import type { BoxSample } from './sample.js';
+import { type BoxSample, type SampledItems, withSample } from './sample.js';
 import { BranchShares } from './shares.js';
 import { type BoxSplit, type Branch, isDivided } from './tree.js';
 
@@ -94,7 +94,7 @@ export class PlanePlacer {
   readonly shares: BranchShares;
   /** Under `ties: 'together'`, the load of the heaviest tie, once a tree has been placed. */
   heaviestTie: bigint | undefined;
-  private drawn: BoxSample | undefined;
+  private drawn: SampledItems | undefined;
   private latestView: CurveView | undefined;
 
   constructor(
@@ -110,16 +110,19 @@ export class PlanePlacer {
     this.shares = new BranchShares(parts);
   }
 
-  /** Dividing a sample uses it up, so copy this one first. */
-  *sample(): Task<BoxSample> {
+  *sample(): Task<SampledItems> {
     this.drawn ??= yield* drawSample(this.loaded, this.frame, this.parts.length);
     return this.drawn;
   }
 
   /** By default, planes that have a place keep it, and new ones divide by shares. */
   *place(root: Branch, aim: Aim = ({ split }) => (split.plane ? 'stay' : 'by shares')): Task<PlacedTree> {
+    if (isDivided(root)) return yield* this.placeLevels(root, aim, undefined);
+    return yield* withSample(yield* this.sample(), (sample) => this.placeLevels(root, aim, sample));
+  }
+
+  private *placeLevels(root: Branch, aim: Aim, sample: BoxSample | undefined): Task<PlacedTree> {
     const { box, ties } = this;
-    const sample = isDivided(root) ? undefined : (yield* this.sample()).copy();
     const start = { curveIndex: 0, prefix: 0n };
     const top = this.regionOf(root, box, sample, start, start, [], new BoxKeys(box, 0, 0n));
     let regions = [top];

@@ -7,7 +7,7 @@ export const TUNING = {
   leastSampled: { 2: 49_152, 3: 8192 },
   /** The sample grows with the parts beyond this many, so that the smallest boxes keep as many items each. */
   partsSampled: 256,
-  /** Bounds the host's memory, at about 50 bytes a sampled item. */
+  /** Bounds the host's memory, at about 130 bytes a sampled item. */
   mostSampled: 2 ** 19,
   /** If a few items carry most of the load, a sample misjudges where planes fall. So this many times more are searched for them. */
   heavyTailFactor: 16,

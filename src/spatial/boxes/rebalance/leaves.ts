@@ -31,7 +31,7 @@ export function withOwners(placed: PlacedTree, successors: Int32Array): PlacedTr
 
 /** Gives each box of `after` to the part that holds most of it in `before`, as far as the sample shows. */
 export function* keepMostOwners(placer: PlanePlacer, before: PlacedTree, after: PlacedTree): Task<PlacedTree> {
-  const { cells, loads } = (yield* placer.sample()).items;
+  const { cells, loads } = yield* placer.sample();
   const [oldTree, newTree] = [toBoxTree(before.root), toBoxTree(after.root)];
   const overlaps = new Map<number, Overlap>();
   for (let item = 0; 3 * item < cells.length; item++) {

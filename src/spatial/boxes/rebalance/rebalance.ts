@@ -142,7 +142,7 @@ class TreeBalancer {
     if (even === start && isSameParts) return start;
 
     // 3. Since load moves anyway, cut afresh the branches that have grown thin or deep, unless that spoils the balance.
-    const root = yield* undivideWorn(even.root, placer.box, (yield* placer.sample()).copy(), placer.shares);
+    const root = yield* undivideWorn(even.root, placer.box, yield* placer.sample(), placer.shares);
     if (root === even.root) return even;
     const renewed = yield* this.rebuild(even, root);
     if (this.imbalanceOf(renewed) > Math.max(this.limits.level, this.imbalanceOf(even))) return even;

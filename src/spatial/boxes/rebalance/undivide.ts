@@ -5,9 +5,7 @@ import type { PlanPart } from '../../../core/types.js';
 import type { CellBox } from '../../../space/box-tree.js';
 import { type Plane, sidesOfPlane } from '../../../space/planes.js';
 import { chooseSplit, LEAST_SAMPLED } from '../choose.js';
-import { forecastEdges } from '../forecast.js';
-import { countCrossings, profileAxes } from '../profile.js';
-import type { BoxSample } from '../sample.js';
+import { type BoxSample, type SampledItems, withSample } from '../sample.js';
 import type { BranchShares } from '../shares.js';
 import { type BoxSplit, type Branch, depthOf, join } from '../tree.js';
 import { TUNING } from '../tuning.js';
@@ -65,22 +63,18 @@ function* edgesAfresh(branch: Branch, box: CellBox, sample: BoxSample, shares: B
 /** The edges that a branch's own plane cuts, and a forecast of all that a fresh branch would. */
 function measureSplit(parts: number[], split: BoxSplit, sample: BoxSample, shares: BranchShares) {
   if (sample.count < LEAST_SAMPLED) return { own: 0, forecast: 0 };
-  const { axis, cell } = split.plane as Plane;
-  const profiles = profileAxes(sample, [shares.fractionBelow(split)], parts.length);
-  const [crossings] = countCrossings(sample, axis, [cell[axis]]);
-  const faces = profiles.map((profile) => profile.face());
-  return { own: profiles[axis].edges(0, crossings), forecast: forecastEdges(faces, parts.length) };
+  const trial = { units: split.lower.parts.length, fraction: shares.fractionBelow(split) };
+  return sample.measure(split.plane as Plane, trial, parts.length);
 }
 
 /**
  * Those that have grown too deep, or so thin that they cut clearly more edges than fresh ones would. Small branches are
  * judged first, since they move least, and mending them may be enough for the larger ones around them.
- * @param sample is used up
  */
 export function* undivideWorn(
   root: Branch,
   rootBox: CellBox,
-  rootSample: BoxSample,
+  sampled: SampledItems,
   shares: BranchShares,
 ): Task<Branch> {
   function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<{ branch: Branch; edges: number }> {
@@ -89,7 +83,7 @@ export function* undivideWorn(
     if (parts.length > PARTS_BETWEEN_PAUSES) yield;
     const plane = split.plane as Plane;
     const { own, forecast } = measureSplit(parts, split, sample, shares);
-    const [boxes, samples] = [sidesOfPlane(plane, box), sample.copy().part(plane)];
+    const [boxes, samples] = [sidesOfPlane(plane, box), sample.part(plane)];
     const lower = yield* judge(split.lower, boxes[0], samples[0]);
     const upper = yield* judge(split.upper, boxes[1], samples[1]);
     const kept = withSides(branch, split, lower.branch, upper.branch);
@@ -100,8 +94,8 @@ export function* undivideWorn(
     // The forecast is cheap but rough, so it only says when a trial is worth its time.
     if (!isDeep && !isWorse(TUNING.forecastDoubt * forecast)) return { branch: kept, edges };
     const fresh = undivided(branch, shares.parts);
-    const freshEdges = yield* edgesAfresh(fresh, box, sample, shares);
+    const freshEdges = yield* edgesAfresh(fresh, box, sample.sort(), shares);
     return isDeep || isWorse(freshEdges) ? { branch: fresh, edges: freshEdges } : { branch: kept, edges };
   }
-  return (yield* judge(root, rootBox, rootSample)).branch;
+  return (yield* withSample(sampled, (sample) => judge(root, rootBox, sample))).branch;
 }
