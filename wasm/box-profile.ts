@@ -2,7 +2,7 @@
 // sides will cut. An axis's *profile* is what planes across it would cut: first its *probes*, which are spread evenly
 // through the load and show what crossing the box usually costs, and then the *trials* that the caller asks about.
 import { forecastEdges } from './box-forecast';
-import { axes, ENTRY_BYTES, type Entry, entryAt } from './box-sample';
+import { axes, ENTRY_BYTES, entryAt, loadAt } from './box-sample';
 import { STAGE } from './layout';
 
 /** A box of few parts needs few probes. */
@@ -49,10 +49,6 @@ function wordOf(axis: u32, plane: u32): usize {
 
 function fractionOf(trial: u32): f64 {
   return load<f64>(trial << 4, TRIALS);
-}
-
-function loadAt(entry: usize): f64 {
-  return changetype<Entry>(entry).load;
 }
 
 function loadOfFour(entry: usize): f64 {

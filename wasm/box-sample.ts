@@ -4,7 +4,7 @@ import { bitLength, STAGE } from './layout';
 
 /** A list holds all that a pass over it needs, so that it reads memory in order. */
 @unmanaged
-export class Entry {
+class Entry {
   /** On the list's axis. */
   cell: i32;
   /** 1 over the distance within which a plane may cut the item's edges. */
@@ -26,6 +26,10 @@ let sides: usize = 0;
 
 export function entryAt(axis: u32, index: u32): usize {
   return lists + axis * listBytes + index * ENTRY_BYTES;
+}
+
+export function loadAt(entry: usize): f64 {
+  return changetype<Entry>(entry).load;
 }
 
 /** Takes f32 spacings and loads. `listRoom` holds a list for each axis and a spare one. They are still to be sorted. */
