@@ -69,8 +69,8 @@ test('a saved placement holds in a new group of the same size, and parts are dea
   const plan = await planAfter(2, named('abcd'), named('dcba'));
   expect(ranksOn(2, await planAfter(2, plan, undefined))).toEqual([1, 1, 0, 0]);
   expect(ranksOn(4, plan)).toEqual([0, 1, 2, 3]);
-  const onFour = await planAfter(4, plan, named('bdca'));
-  expect([onFour.parts, ranksOn(4, onFour)]).toEqual([named('bdca'), [0, 1, 2, 3]]);
+  // From there on the parts stay where that deal put them, also in the very first call.
+  expect(ranksOn(4, await planAfter(4, plan, named('bdca')))).toEqual([2, 0, 1, 3]);
 });
 
 test.each([

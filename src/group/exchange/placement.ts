@@ -58,7 +58,6 @@ export const describePlacement = (ranks: Int32Array): string => `${ranks.length}
  */
 export function placeParts(group: Group, previous: PlanPart[], parts: PlanPart[], oneEach: boolean): PlanPart[] {
   const { size } = group;
-  if ((previous[0].placement?.size ?? size) !== size) return parts;
   const previousRanks = partRanksOf(group, { parts: previous });
   const rankOfId = new Map(previous.map(({ id }, part) => [id, previousRanks[part]]));
   const kept = parts.map(({ id }) => rankOfId.get(id));
