@@ -56,7 +56,7 @@ fn areEqual(a: Point, b: Point) -> bool {
 }
 
 // How many distinct positions share a cell. It also finds which are distinct: the first of each set of equals.
-fn countMerged(local: u32, size: u32, exponent: i32) -> u32 {
+fn countCellmates(local: u32, size: u32, exponent: i32) -> u32 {
   let point = points[local];
   let cell = Point(cellName(point[0], exponent), cellName(point[1], exponent), cellName(point[2], exponent));
   cells[local] = cell;
@@ -72,6 +72,15 @@ fn countMerged(local: u32, size: u32, exponent: i32) -> u32 {
   }
   isDistinct[local] = isFirst;
   return countThreads(local, isFirst && isMerged);
+}
+
+fn countMerged(local: u32, size: u32, exponent: i32) -> u32 {
+  let merged = countCellmates(local, size, exponent);
+  let widening = (firstLeadingBit(i32(params.count)) - i32(WIDENING_BITS)) / i32(params.dimensions);
+  if (merged > 0 || widening <= 0) {
+    return merged;
+  }
+  return select(0u, 2u, countCellmates(local, size, exponent + widening) >= LEAST_CROWDED);
 }
 
 // On each axis, this thread's place among the distinct positions.
@@ -136,7 +145,7 @@ fn findReach(@builtin(local_invocation_index) local: u32) {
       isStray |= less64(points[local][axis], box[axis].xy) || !less64(points[local][axis], box[axis].zw);
     }
     let strays = countThreads(local, isDistinct[local] && isStray);
-    let cost = strays + countMerged(local, size, exponent);
+    let cost = strays * ((strays + STRAYS_A_COST - 1) / STRAYS_A_COST) + countMerged(local, size, exponent);
     let isFiner = step <= i32(GREATEST_STEP) && exponent + i32(LEAST_BITS_GAINED) <= wholeExponent;
     if (isFiner && strays <= quarter && cost < leastCost) {
       leastCost = cost;

@@ -1,6 +1,6 @@
 // The constants and structs that TypeScript and WGSL share. Their WGSL declarations are made from these.
 import { LATTICE_LIMIT } from '../space/lattice.js';
-import { GREATEST_STEP, LEAST_BITS_GAINED, REACH_BITS, STEP_ULP_BITS } from '../space/strays.js';
+import { STRAY_RULE } from '../space/strays.js';
 
 /** Threads of a workgroup. It is also the sort's number of digits, and the size of a survey's sample. */
 export const THREADS = 256;
@@ -172,7 +172,7 @@ const numbered = (names: readonly (string | null)[]): Record<string, number> =>
 /** Every shader starts with these. */
 export const SHARED_WGSL =
   defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, CURVE_WORDS, LATTICE_LIMIT }) +
-  defineConstants({ LEAST_BITS_GAINED, REACH_BITS, STEP_ULP_BITS, GREATEST_STEP }) +
+  defineConstants(STRAY_RULE) +
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +

@@ -2,34 +2,55 @@
 // The frame is then laid around the bulk alone. The survey's sample decides, so no pass over the items is needed.
 //
 // 1. Count each sampled position once, and count the *merged* ones, which share a cell in the frame around all items.
-//    With none, there are no strays.
+//    Among many items the sample can miss every such pair, so it is also tried in wider cells. With no merged
+//    positions, there are no strays.
 // 2. Try some *cores*: the box around the sample without its 0, 1, 2, 4, ... most extreme coordinates on each side, up
 //    to a quarter of them. A core's *reach* is a box 16 to 64 of its widths larger on each side.
-// 3. A core costs the positions that its own frame merges, plus those outside its reach. The cheapest core wins if it
-//    costs less than step 1 counted. The strays are the items outside its reach.
+// 3. A core costs the positions that its own frame merges, plus those outside its reach, which count for more as
+//    they pile up on its faces. The cheapest core wins if it costs less than step 1 counted. The strays are the items
+//    outside its reach.
 //
 // Every step is exact, and shaders/find-strays.wgsl is its twin.
-import { decompose, floorScaled, powerOfTwoFactors, timesPowerOfTwo } from '../core/exact.js';
+import { bitLength, decompose, floorScaled, powerOfTwoFactors, timesPowerOfTwo } from '../core/exact.js';
 import { temporary } from '../core/slab.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
+import type { Survey } from '../core/view.js';
 import { AXIS_BITS, frameAround } from './frame.js';
 import { boxOfImages, periodicAxes, wrapInPlace } from './periodic.js';
 
 /** A core's frame must be this many bits finer than that of all items, so that an ordinary tail is left alone. */
-export const LEAST_BITS_GAINED = 8;
+const LEAST_BITS_GAINED = 8;
 /** A reach is made of whole steps, each 2^REACH_BITS times as wide as the core's frame. */
-export const REACH_BITS = 4;
+const REACH_BITS = 4;
 /** Steps are also at least 2^STEP_ULP_BITS times the spacing of doubles at the core, so their number fits 32 bits. */
-export const STEP_ULP_BITS = 23;
+const STEP_ULP_BITS = 23;
 /** The faces of a reach with longer steps could overflow. */
-export const GREATEST_STEP = 990;
+const GREATEST_STEP = 990;
+/**
+ * A wider cell is made of at most one cell for each 2^WIDENING_BITS items. With one item a cell, 8 sampled positions or
+ * fewer then share a wider cell on average, so LEAST_CROWDED of them show that cells have several items.
+ */
+const WIDENING_BITS = 13;
+const LEAST_CROWDED = 24;
+/** Each sampled stray costs 1 for every this many of them. */
+const STRAYS_A_COST = 16;
+/** For the shader. */
+export const STRAY_RULE = {
+  LEAST_BITS_GAINED,
+  REACH_BITS,
+  STEP_ULP_BITS,
+  GREATEST_STEP,
+  WIDENING_BITS,
+  LEAST_CROWDED,
+  STRAYS_A_COST,
+};
 
 const TABLE_BITS = 10;
 /** A hash table of cells with linear probing, so a probe passes every earlier position in its cell. */
 const table = new Int16Array(2 ** TABLE_BITS);
 
 /** Where each distinct position starts in `points`, and how many of them share a cell of side 2^exponent. */
-function compareCells(points: Float64Array, dimensions: Dimensions, exponent: number) {
+function findCellmates(points: Float64Array, dimensions: Dimensions, exponent: number) {
   const [first, second] = powerOfTwoFactors(-exponent);
   const cells = temporary(Float64Array, points.length);
   // A tiny negative product underflows to -0, yet its floor is -1.
@@ -73,9 +94,18 @@ function imagesOf(sample: Float64Array, frame: Frame): Float64Array {
   return images;
 }
 
-/** How many distinct positions of a sample share a cell as wide as the frame's, none being clamped into it. */
-export const countMerged = (sample: Float64Array, frame: Frame): number =>
-  compareCells(imagesOf(sample, frame), frame.dimensions, frame.exponent).merged;
+/**
+ * How many distinct positions of the sample share a cell as wide as the frame's, none being clamped into it. Crowding
+ * that shows only in wider cells counts as one pair.
+ */
+export function countMerged({ sample, count }: Survey, frame: Frame): number {
+  const { dimensions, exponent } = frame;
+  const points = imagesOf(sample, frame);
+  const { merged } = findCellmates(points, dimensions, exponent);
+  const widening = Math.floor((bitLength(BigInt(count)) - 1 - WIDENING_BITS) / dimensions);
+  if (merged > 0 || widening <= 0) return merged;
+  return findCellmates(points, dimensions, exponent + widening).merged >= LEAST_CROWDED ? 2 : 0;
+}
 
 /** Undefined if it would overflow. No place is out of reach along a periodic axis. */
 function reachOf({ min, max }: Box, exponent: number, { dimensions, periodic }: Frame): Box | undefined {
@@ -90,12 +120,13 @@ function reachOf({ min, max }: Box, exponent: number, { dimensions, periodic }: 
  * The box that holds the bulk, without its upper faces; undefined if there are no strays.
  * @param whole the frame around all items
  */
-export function findReach(sample: Float64Array, whole: Frame): Box | undefined {
-  const { dimensions } = whole;
-  const points = imagesOf(sample, whole);
-  const { distinct, merged } = compareCells(points, dimensions, whole.exponent);
+export function findReach(survey: Survey, whole: Frame): Box | undefined {
+  const merged = countMerged(survey, whole);
   if (merged === 0) return undefined;
 
+  const { dimensions } = whole;
+  const points = imagesOf(survey.sample, whole);
+  const { distinct } = findCellmates(points, dimensions, whole.exponent);
   const sorted = whole.min.map((_, axis) => Float64Array.from(distinct, (point) => points[point + axis]).sort());
   const quarter = (distinct.length + 1) >> 2;
   let best: { cost: number; reach?: Box } = { cost: merged };
@@ -109,7 +140,7 @@ export function findReach(sample: Float64Array, whole: Frame): Box | undefined {
     const isStray = (point: number): boolean =>
       reach.min.some((low, axis) => points[point + axis] < low || points[point + axis] >= reach.max[axis]);
     const strays = distinct.filter(isStray).length;
-    const cost = strays + compareCells(points, dimensions, exponent).merged;
+    const cost = strays * Math.ceil(strays / STRAYS_A_COST) + countMerged(survey, { ...whole, exponent });
     if (strays <= quarter && cost < best.cost) best = { cost, reach };
   }
   return best.reach;

@@ -102,6 +102,30 @@ describe('a fresh frame', () => {
     expect(balance(withStray, { parts: 8 }).plan.frame).toEqual(balance(items, { parts: 8 }).plan.frame);
   });
 
+  // The sample of 256 seldom has two items of one cell here.
+  test.each([
+    [2, 1024, 6e9],
+    [2, 1024, 1e10],
+    [3, 128, 6e6],
+  ])('in %iD, a lattice of side %i is not cut worse for a stray at %d', (dimensions, side, far) => {
+    const count = side ** dimensions;
+    const positions = new Float32Array(dimensions * (count + 1)).fill(far);
+    for (let at = 0; at < dimensions * count; at++) {
+      positions[at] = Math.floor(at / dimensions / side ** (at % dimensions)) % side;
+    }
+    const items = { positions, dimensions };
+    const { plan, metrics } = balance(items, { parts: 1001 });
+    expect(metrics.tied).toBe(0);
+    const bounds = { min: Array(dimensions).fill(0), max: Array(dimensions).fill(far) };
+    const previous = balance({ ...items, bounds }, { parts: 2 });
+    expect(rebalance(items, { previous }).plan.frame).toEqual(plan.frame);
+  });
+
+  test('a sixth of the items, spread around a clump that has cells enough, are no strays', () => {
+    const items = drawn(6000, (item) => seeds(3).map(() => (item % 6 ? 2 ** 20 + 8 * random() : 2 ** 21 * random())));
+    expect(balance(items, { parts: 8 })).toEqual(balance({ ...items, bounds: extentOf(items) }, { parts: 8 }));
+  });
+
   test('it is that of the oracle, and a rebalance then changes nothing', () => {
     let clamped = 0;
     for (const seed of seeds(100)) {
@@ -229,6 +253,19 @@ describeGpu('a GPU agrees', () => {
       const [items, options] = [randomStrays(seed), { parts: 5, strategy: 'shamrock', order: true }];
       checkRecorded(balance(items, options), await balanceRecorded(device, items, options));
     }
+  });
+
+  test('in a recording of more items than the sample can stand for', async () => {
+    const options = { parts: 5, strategy: 'shamrock', order: true };
+    const exponents = [];
+    for (const far of [2e9, 4e9, 8e9]) {
+      const { items } = latticeWith([[far, far]], { side: 370, dimensions: 2 });
+      const wanted = balance(items, options);
+      expect(wanted.plan.frame).toEqual(oracleFrame(items));
+      checkRecorded(wanted, await balanceRecorded(device, items, options));
+      exponents.push(wanted.plan.frame.exponent);
+    }
+    expect([exponents[0], exponents[2]]).toEqual([0, -22]);
   });
 
   test.each(Object.keys(METHODS))('on arrays and in buffers: %s', async (method) => {

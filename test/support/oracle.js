@@ -41,10 +41,10 @@ export function oracleSample(items) {
 }
 
 /** A test of whether a point is in the bulk, or undefined with no strays. */
-function bulkTest(sample, whole) {
+function bulkTest(sample, count, whole) {
   const distinct = [...new Map(sample.map((point) => [point.join(), point])).values()];
   const exact = distinct.map((point) => point.map(exactly));
-  const mergedIn = ({ exponent }) => {
+  const mergedAt = (exponent) => {
     const cells = exact.map((point) =>
       point
         .map((value) => value >> BigInt(exponent + 1074))
@@ -53,6 +53,9 @@ function bulkTest(sample, whole) {
     );
     return cells.filter((cell) => cells.indexOf(cell) !== cells.lastIndexOf(cell)).length;
   };
+  let wider = 0;
+  while (2 ** ((wider + 1) * whole.dimensions + 13) <= count) wider++;
+  const mergedIn = ({ exponent }) => mergedAt(exponent) || (mergedAt(exponent + wider) >= 24 ? 2 : 0);
   const quarter = Math.floor((distinct.length + 1) / 4);
   let best = { cost: mergedIn(whole) };
   for (const trim of best.cost > 0 ? new Set([0, 1, 2, 4, 8, 16, 32, 64].map((most) => Math.min(most, quarter))) : []) {
@@ -66,7 +69,7 @@ function bulkTest(sample, whole) {
       point.map((value) => exactly(value) >> step).every((at, axis) => at >= low[axis] - 1n && at <= high[axis] + 1n);
     if (step > 990 + 1074 || core.exponent + 8 > whole.exponent) continue;
     const strays = distinct.filter((point) => !isInBulk(point)).length;
-    const cost = strays + mergedIn(core);
+    const cost = strays * Math.ceil(strays / 16) + mergedIn(core);
     if (strays <= quarter && cost < best.cost) best = { cost, isInBulk };
   }
   return best.isInBulk;
@@ -78,7 +81,7 @@ export function oracleFrame(items) {
   if (positions.length === 0) return { dimensions, exponent: 0, min: Array(dimensions).fill(0) };
   const points = pointsOf(items);
   const whole = frameOfBox(...cornersOf(points));
-  const isInBulk = bulkTest(oracleSample(items), whole);
+  const isInBulk = bulkTest(oracleSample(items), points.length, whole);
   return isInBulk ? frameOfBox(...cornersOf(points.filter(isInBulk))) : whole;
 }
 

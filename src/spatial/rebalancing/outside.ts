@@ -45,14 +45,14 @@ export function* countOutside(call: RebalanceCall): Task<Outside> {
   const { survey } = loaded;
   const [count, far] = Array.from(yield* countPastFaces(call, frame));
   const mostFar = Math.max(1, MOST_FAR * survey.count);
-  const merged = countMerged(survey.sample, frame);
+  const merged = countMerged(survey, frame);
   if (far <= mostFar && merged === 0 && !isPlaceholder(frame)) return { count, far };
 
   const fresh = yield* findBulk(loaded, { ...items, periodic: frame.periodic });
   if (!fresh.box || haveSameCells(fresh.frame, frame)) return { count, far };
   const [strays] = fresh.reach && far > mostFar ? yield* wait(passes.countOutside([fresh.reach])) : [0];
   const { exponent } = fresh.frame;
-  const isCoarse = exponent + MOST_BITS_LOST < frame.exponent && countMerged(survey.sample, fresh.frame) < merged;
+  const isCoarse = exponent + MOST_BITS_LOST < frame.exponent && countMerged(survey, fresh.frame) < merged;
   const wasEmpty = isPlaceholder(frame) && (plan.tree ? exponent < 0 : plan.keys.length === 1 && survey.count > 0);
   return far - strays > mostFar || isCoarse || wasEmpty ? { count, far, fresh } : { count, far };
 }

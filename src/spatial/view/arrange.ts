@@ -74,7 +74,7 @@ export function* findBulk(loaded: LoadedItems, { dimensions, bounds, periodic }:
     return { box, frame: withPeriodic(frameAround(box, dimensions), periodic) };
   };
   const whole = around(bounds ?? loaded.survey.extent);
-  const reach = bounds ? undefined : findReach(loaded.survey.sample, whole.frame);
+  const reach = bounds ? undefined : findReach(loaded.survey, whole.frame);
   return reach ? { ...around(yield* wait(loaded.extentWithin(reach))), reach } : whole;
 }
 
