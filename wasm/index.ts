@@ -52,3 +52,4 @@ export { findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';
 export { countSortTasks, sortMarked } from './radix-sort';
 export { clearCounts, scanBuckets } from './scan';
+export { findTieEdge } from './ties';

@@ -6,7 +6,7 @@ import { arrays, itemAt, keyOf, loadOf, prefixOf, SPANS, startOf } from './layou
 import { bucketOfCurveIndex } from './scan';
 
 /** The first curve index in the sorted [from, to) whose key is above `key`, or equal too if `orEqual`. */
-function firstAbove(from: u32, to: u32, key: u64, orEqual: bool): u32 {
+export function firstAbove(from: u32, to: u32, key: u64, orEqual: bool): u32 {
   while (from < to) {
     const middle = (from + to) >> 1;
     const other = keyOf(itemAt(middle));

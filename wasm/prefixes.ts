@@ -53,7 +53,7 @@ export function markIntervals(byLoad: usize, byCurveIndex: usize): void {
 }
 
 /** False if the bucket is not gathered. */
-function weigh(bucket: u32, thread: u32): bool {
+export function weigh(bucket: u32, thread: u32): bool {
   const state = load<u8>(bucket, STATES);
   if (state & WEIGHED) return true;
   if (!(state & GATHERED)) return false;

@@ -87,6 +87,22 @@ export interface CoveringItem {
   end: bigint;
 }
 
+/** All the items that share a key: their curve indices [start, end), and the prefixes there. */
+export interface Tie {
+  start: number;
+  end: number;
+  from: bigint;
+  to: bigint;
+}
+
+/** As `fetchPrefixes`, `itemCovering` and `prefixAt`, for the whole tie of each item. */
+export interface TieLookUps {
+  fetch(request: PrefixRequest): Awaitable<void>;
+  covering(offset: bigint): Tie | undefined;
+  /** @param curveIndex under count */
+  at(curveIndex: number): Tie | undefined;
+}
+
 /** For each curve index asked: the item's key, and the curve indices [runStart, runEnd) of all items with that key. */
 export interface KeyRuns {
   keys: BigUint64Array;
@@ -116,6 +132,7 @@ export interface CurveView {
   readonly lastLoad: bigint;
   /** About how many items one fetch should cover at most; Infinity where all items are in one process. */
   readonly fetchBudget: number;
+  readonly ties: TieLookUps;
   fetchPrefixes(request: PrefixRequest): Awaitable<void>;
   /** The item with start <= offset < end, for 0 <= offset < total. */
   itemCovering(offset: bigint): CoveringItem | undefined;

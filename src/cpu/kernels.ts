@@ -72,6 +72,7 @@ export interface Kernels
 
   findItem(offset: bigint): number;
   findPrefix(curveIndex: number): Flag;
+  findTieEdge(curveIndex: number, isEnd: boolean): number;
   markIntervals(byLoad: Address, byCurveIndex: Address): void;
   markCurveIndices(questions: Address, length: number): void;
   listStretch(from: number, to: number, keys: Address, loads: Address): void;

@@ -2,7 +2,7 @@ import { type HostOrDevice, onHost } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
 import { planOwners, rearrangeByFormulas } from './arrange.js';
 import type { LoadTotals } from './loads.js';
 import type { Workspace } from './workspace.js';
@@ -90,6 +90,11 @@ export class CpuView implements CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly fetchBudget = Infinity;
+  readonly ties: TieLookUps = {
+    fetch: (request) => this.fetchPrefixes(request),
+    covering: (offset) => this.tieAt(this.workspace.kernels.findItem(offset)),
+    at: (curveIndex) => this.tieAt(curveIndex),
+  };
   /** Where in `u64` a look-up leaves its two prefixes. */
   private readonly foundStart: number;
   private readonly foundEnd: number;
@@ -131,6 +136,15 @@ export class CpuView implements CurveView {
   prefixAt(curveIndex: number): bigint | undefined {
     const { kernels, u64 } = this.workspace;
     return kernels.findPrefix(curveIndex) ? u64[this.foundStart] : undefined;
+  }
+
+  /** @param curveIndex -1 for an item that is not at hand */
+  private tieAt(curveIndex: number): Tie | undefined {
+    const { kernels } = this.workspace;
+    const start = curveIndex < 0 ? -1 : kernels.findTieEdge(curveIndex, false);
+    if (start < 0) return undefined;
+    const end = kernels.findTieEdge(curveIndex, true);
+    return { start, end, from: this.prefixAt(start) as bigint, to: this.prefixAt(end) as bigint };
   }
 
   keysAt(curveIndices: Float64Array): KeyRuns {

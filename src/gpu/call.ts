@@ -125,6 +125,21 @@ export class Call {
     return loads;
   }
 
+  /** The loads, and a bit for each slot, which is set if the next has another key. */
+  async readTies(listing: Listing, piecesALoad: number): Promise<{ bits: Uint32Array; loads: ListedLoads }> {
+    const loads = this.roomForLoads(listing, piecesALoad);
+    const words = Math.ceil(listing.length / 32);
+    const record = (recorder: Recorder): { spareItems: number; spareKeys: number } => {
+      this.recordList(recorder, listing);
+      recorder.stage('ties', (dispatch) =>
+        dispatch(SHADERS.tieEnds, 'flagTieEnds', groupsFor(words, THREADS), { tieEnds: 'spareItems' }),
+      );
+      return { spareItems: words * 4, spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
+    };
+    const { spareItems } = await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
+    return { bits: new Uint32Array(spareItems), loads };
+  }
+
   /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
   async keysAt(cuts: SlotCuts): Promise<{ keys: BigUint64Array; runSlots: Uint32Array }> {
     const bytes = cuts.slots.length * 8;

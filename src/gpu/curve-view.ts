@@ -8,6 +8,7 @@ import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.
 import { doubleAt, firstOver, wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
 import { KnownPrefixes } from './known-prefixes.js';
+import { KnownTies } from './known-ties.js';
 import { flagSpans, Listing, type Spans } from './listing.js';
 
 const PAST_THE_LIST = 2 ** 32 - 1;
@@ -27,6 +28,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly fetchBudget = Number.POSITIVE_INFINITY;
+  readonly ties: KnownTies;
   private readonly lastBucket: number;
   private readonly splitterWords: Uint32Array;
 
@@ -39,18 +41,19 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest, lastLoad: this.lastLoad } = buckets);
     this.lastBucket = buckets.splitters.length;
     this.splitterWords = wordsOf(buckets.splitters);
+    const readTies = async (listing: Listing): Promise<Uint32Array> => {
+      const { bits, loads } = await call.readTies(listing, this.piecesALoad);
+      this.keepLoads(listing, loads);
+      return bits;
+    };
+    this.ties = new KnownTies(buckets, this, (request) => this.bucketsOf(request), readTies);
   }
 
   async fetchPrefixes(request: PrefixRequest): Promise<void> {
     // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
     // serves for them too.
-    const byLoad = mapSpans(request.loads, (from, to, buckets) =>
-      buckets.push(this.firstBucketTo(from) - 1, this.lastBucketFrom(to) + 1),
-    );
-    const byCurveIndex = mapSpans([0, 0].concat(Array.from(request.curveIndices)), (first, last, buckets) =>
-      buckets.push(this.bucketAt(first) - 1, this.bucketAt(last) + 1),
-    );
-    const isWanted = flagSpans(byLoad.concat(byCurveIndex), this.lastBucket + 1);
+    const spans = [0, this.bucketAt(0), ...this.bucketsOf(request)].map((bucket, at) => bucket + (at % 2 ? 1 : -1));
+    const isWanted = flagSpans(spans, this.lastBucket + 1);
     for (let bucket = 0; bucket < isWanted.length; bucket++) if (this.isRead(bucket)) isWanted[bucket] = 0;
     const listing = new Listing(this.buckets.starts, isWanted);
     if (isWanted.includes(1)) this.keepLoads(listing, await this.call.readLoads(listing, this.piecesALoad));
@@ -97,6 +100,14 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
 
   order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
     return this.call.order(this.listingOf([0, this.lastBucket]), firstBy);
+  }
+
+  /** The buckets that a request touches. */
+  private bucketsOf({ loads, curveIndices }: PrefixRequest): Spans {
+    return [
+      mapSpans(loads, (from, to, buckets) => buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to))),
+      mapSpans(curveIndices, (first, last, buckets) => buckets.push(this.bucketAt(first), this.bucketAt(last))),
+    ].flat();
   }
 
   private firstBucketTo(load: number): number {

@@ -30,6 +30,7 @@ export const BALANCER_SHADERS = {
   leafKeys: shader('leaf-keys'),
   listLoads: shader('list-loads', 'packedLoads'),
   lookUp: shader('look-up'),
+  tieEnds: shader('tie-ends', 'tieEnds'),
   rekeyList: shader('rekey-list', 'assigned'),
   ghostClumps: shader('ghost-clumps'),
   ghostCopies: shader('ghost-copies'),

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { checkItems } from '../../src/core/check-items.ts';
 import { createCpuBackend } from '../../src/cpu/backend.ts';
 import { itemRecipes, makeItems, placeShapes, runs, seededRandom } from '../support/arbitraries.js';
-import { expectLookUps } from '../support/look-ups.js';
+import { expectLookUps, expectTies } from '../support/look-ups.js';
 import { oracleFrame, oracleLoads } from '../support/oracle.js';
 import { oracleSurvey, oracleView } from '../support/oracle-backend.js';
 
@@ -71,6 +71,7 @@ async function expectOracleLookUps(recipe) {
   const arrange = () => loaded.arrange(items.positions ? oracleFrame(items) : null, oracleLoads(items).scale);
   const windows = (limit) => [random(), random()].flatMap((from) => [from * limit, (from + random() / 50) * limit]);
   await expectLookUps(arrange(), prefixes, { loads: windows(Number(total)), curveIndices: windows(count) });
+  await expectTies(arrange(), oracle, { loads: windows(Number(total)), curveIndices: windows(count) });
   const view = arrange();
   for (let round = 0; round < 20; round++) {
     const curveIndex = Math.floor(random() * (count + 1));

@@ -3,7 +3,7 @@ import { checkItems } from '../../src/core/check-items.ts';
 import { GpuBackend } from '../../src/gpu/backend.ts';
 import { TILE } from '../../src/gpu/layouts.ts';
 import { describeGpu, device, hasGpu, newDevice } from '../support/gpu.js';
-import { expectLookUps } from '../support/look-ups.js';
+import { expectLookUps, expectTies } from '../support/look-ups.js';
 import { oracleFrame, oracleKeys, oracleLoads } from '../support/oracle.js';
 import { oracleSurvey, oracleView } from '../support/oracle-backend.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';
@@ -32,6 +32,8 @@ async function expectOracleAnswers(backend, items) {
     curveIndices: [...at(0.7, 0.72), -5, 1],
   };
   await expectLookUps(view, oracle.prefixes, request);
+  await expectTies(view, oracle, { loads: [0.2 * total, 0.21 * total], curveIndices: [...at(0.5, 0.5, 0.9, 0.92)] });
+  await expectTies(view, oracle, request);
 
   const curveIndices = count > 0 ? at(0, 0.15, 0.15, 0.9999) : at();
   const runs = oracle.keysAt(curveIndices);

@@ -7,7 +7,7 @@ import { ShardedView } from '../../src/group/view/sharded-view.js';
 import { balanceTask } from '../../src/spatial/balance-task.js';
 import { runs } from '../support/arbitraries.js';
 import { onRanks } from '../support/group.js';
-import { expectLookUps } from '../support/look-ups.js';
+import { expectLookUps, expectTies } from '../support/look-ups.js';
 import { oracleView } from '../support/oracle-backend.js';
 import { shardsOf } from '../support/shards.js';
 
@@ -35,7 +35,7 @@ const cases = fc.array(fc.oneof(fc.constant(0), fc.nat(70)), { minLength: 1, max
     fanOut: fc.integer({ min: 1, max: 3 }),
     keys: fc.oneof(...keyShapes.map((shape) => shape(length))),
     loads: fc.oneof(...loadShapes.map((load) => fc.array(load, length))).map((loads) => BigUint64Array.from(loads)),
-    questions: fc.shuffledSubarray(['intervals', 'points', 'keysAt', 'findKeys', 'assign']),
+    questions: fc.shuffledSubarray(['intervals', 'points', 'ties', 'keysAt', 'findKeys', 'assign']),
     places: fc.array(fc.nat(count), { maxLength: 4 }).map((places) => Float64Array.from(places.sort(rising))),
     width: fc.constantFrom(0, 0.5, 3, 1000),
   });
@@ -57,6 +57,7 @@ test('answers every question as one view of the joined shards does, whatever was
     };
     const ask = {
       intervals: (view) => expectLookUps(view, everyPrefix, request),
+      ties: (view) => expectTies(view, whole, request),
       async points(view) {
         const twice = (values) => [...values].flatMap((value) => [Number(value), Number(value)]);
         await expectLookUps(view, everyPrefix, {

@@ -1,5 +1,6 @@
 import { extentWithin } from '../../src/backend/host-passes.js';
 import { hostPasses } from '../../src/backend/host-passes.ts';
+import { firstWhere } from '../../src/core/search.js';
 import { greatest, oracleCurve, oracleLoads, oracleSample, sum } from './oracle.js';
 
 const intervals = (flat) => Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
@@ -10,7 +11,13 @@ export function oracleView(items, { frame, fetchBudget = Number.POSITIVE_INFINIT
   const count = order.length;
   const before = (key) => keys.filter((other) => other < key).length;
   const asked = { loads: [], curveIndices: [] };
-  const wasAsked = (kind, value) => asked[kind].some(([from, to]) => from <= value && value <= to);
+  const wasAsked = (kind, value, all = asked) => all[kind].some(([from, to]) => from <= value && value <= to);
+  const tiesAsked = { loads: [], curveIndices: [] };
+  const firstWith = (isPast) => firstWhere(0, count, (at) => isPast(keys[at]));
+  const tieAt = (at) => {
+    const [start, end] = [firstWith((key) => key >= keys[at]), firstWith((key) => key > keys[at])];
+    return { start, end, from: prefixes[start], to: prefixes[end] };
+  };
   return {
     count,
     total: sum(loads),
@@ -19,6 +26,22 @@ export function oracleView(items, { frame, fetchBudget = Number.POSITIVE_INFINIT
     lastLoad: loads.at(-1) ?? 0n,
     fetchBudget,
     prefixes,
+    /** Each item's. */
+    allTies() {
+      const ties = [];
+      for (let at = 0; at < count; at++) ties.push(keys[at] === keys[at - 1] ? ties[at - 1] : tieAt(at));
+      return ties;
+    },
+    ties: {
+      fetch(request) {
+        for (const kind in tiesAsked) tiesAsked[kind] = intervals(request[kind]).concat(tiesAsked[kind]);
+      },
+      covering: (offset) =>
+        wasAsked('loads', Number(offset), tiesAsked)
+          ? tieAt(prefixes.findLastIndex((prefix) => prefix <= offset))
+          : undefined,
+      at: (curveIndex) => (wasAsked('curveIndices', curveIndex, tiesAsked) ? tieAt(curveIndex) : undefined),
+    },
     fetchPrefixes(request) {
       for (const kind in asked) asked[kind] = intervals(request[kind]).concat(asked[kind]);
     },

@@ -9,18 +9,18 @@ export interface ItemList {
   keys: BigUint64Array;
   /** Empty where all loads are equal. */
   loads: BigUint64Array;
-  /** Who holds each. */
-  ranks: Uint32Array;
+  /** The rank that holds each; in a list of ties, how many items each has. */
+  tags: Uint32Array;
 }
 
-export const NO_ITEMS: ItemList = { keys: new BigUint64Array(), loads: new BigUint64Array(), ranks: new Uint32Array() };
+export const NO_ITEMS: ItemList = { keys: new BigUint64Array(), loads: new BigUint64Array(), tags: new Uint32Array() };
 
 /** `listItems` for a view that has none. */
 async function listByLookUps(
   view: CurveView,
   intervals: number[],
   withLoads: boolean,
-): Promise<Omit<ItemList, 'ranks'>> {
+): Promise<Omit<ItemList, 'tags'>> {
   const curveIndices = spellOut(intervals);
   // A view's answers may share a buffer, all of which a port would copy.
   const keys = (await view.keysAt(curveIndices)).keys.slice();
@@ -34,7 +34,7 @@ async function listByLookUps(
  * A rank's own listings. A batch at a time stays in the cache.
  * @param batches each a flat list of rising intervals of its curve indices, without their ends
  */
-export async function listOwn(local: CurveView, batches: number[][], rank: number, withLoads: boolean) {
+export async function listOwn(local: CurveView, batches: number[][], tag: number, withLoads: boolean) {
   // So that a view that sorts lazily makes one pass over its items, and not one a batch.
   if (batches.length > 1) await local.fetchPrefixes({ loads: [], curveIndices: batches.flat() });
   const listings: ItemList[] = [];
@@ -43,7 +43,7 @@ export async function listOwn(local: CurveView, batches: number[][], rank: numbe
       intervals.length === 0
         ? NO_ITEMS
         : (local.listItems?.(intervals) ?? (await listByLookUps(local, intervals, withLoads)));
-    listings.push({ keys, loads: withLoads ? loads : NO_ITEMS.loads, ranks: new Uint32Array(keys.length).fill(rank) });
+    listings.push({ keys, loads: withLoads ? loads : NO_ITEMS.loads, tags: new Uint32Array(keys.length).fill(tag) });
   }
   return listings;
 }
@@ -75,7 +75,7 @@ function scatter(from: ItemList, targets: Uint32Array, to: ItemList): void {
   for (let item = 0; item < targets.length; item++) {
     const target = targets[item];
     to.keys[target] = from.keys[item];
-    to.ranks[target] = from.ranks[item];
+    to.tags[target] = from.tags[item];
     if (hasLoads) to.loads[target] = from.loads[item];
   }
 }
@@ -87,13 +87,39 @@ export function mergeListings(left: ItemList, right: ItemList): ItemList {
   const merged = {
     keys: new BigUint64Array(length),
     loads: new BigUint64Array(left.loads.length + right.loads.length),
-    ranks: new Uint32Array(length),
+    tags: new Uint32Array(length),
   };
   const [leftTargets, rightTargets] = [new Uint32Array(left.keys.length), new Uint32Array(right.keys.length)];
   interleave(wordsOf(left.keys), wordsOf(right.keys), leftTargets, rightTargets);
   scatter(left, leftTargets, merged);
   scatter(right, rightTargets, merged);
   return merged;
+}
+
+/** One entry for each key, with the sums of the loads and the counts of those that have it. It overwrites the list. */
+export function joinTies({ keys, loads, tags: counts }: ItemList): ItemList {
+  const words = wordsOf(keys);
+  let last = -1;
+  for (let at = 0; at < keys.length; at++) {
+    const isTied = at > 0 && words[2 * at] === words[2 * last] && words[2 * at + 1] === words[2 * last + 1];
+    if (!isTied) keys[++last] = keys[at];
+    counts[last] = isTied ? counts[last] + counts[at] : counts[at];
+    if (loads.length > 0) loads[last] = isTied ? loads[last] + loads[at] : loads[at];
+  }
+  return { keys: keys.slice(0, last + 1), loads: loads.slice(0, last + 1), tags: counts.slice(0, last + 1) };
+}
+
+/** A segment's ties, once they have arrived: the curve index after each, and the prefix unless all loads are equal. */
+export interface ListedTies {
+  ends: number[];
+  prefixes: BigUint64Array;
+}
+
+/** Takes the ties from `first` on that hold the items from `start` to `end`, as `takeListed` does. */
+export function takeTies(list: ItemList, first: number, start: number, end: number, prefix: bigint): ListedTies {
+  const ends: number[] = [];
+  for (let done = start; done < end; ends.push(done)) done += list.tags[first + ends.length];
+  return { ends, prefixes: takeListed(list, first, ends.length, prefix).ends.subarray(first, first + ends.length) };
 }
 
 /** A segment's items, once they have arrived: those from `first` on in arrays that a batch of segments shares. */
@@ -108,7 +134,7 @@ export interface ListedItems {
 
 /** Takes `count` items of a listing, whose loads it overwrites with prefixes. */
 export function takeListed(
-  { keys, loads, ranks }: ItemList,
+  { keys, loads, tags: ranks }: ItemList,
   first: number,
   count: number,
   prefix: bigint,

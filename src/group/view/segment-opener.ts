@@ -10,7 +10,16 @@ import type { CurveView } from '../../core/view.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { prefixesAt } from '../../spatial/view/look-ups.js';
 import { addInto, type Session, sumChunks } from '../messaging/session.js';
-import { type ItemList, listOwn, mergeListings, NO_ITEMS, takeListed } from './listing.js';
+import {
+  type ItemList,
+  joinTies,
+  type ListedTies,
+  listOwn,
+  mergeListings,
+  NO_ITEMS,
+  takeListed,
+  takeTies,
+} from './listing.js';
 import {
   type Boundary,
   curveIndexProbes,
@@ -140,6 +149,11 @@ function mergeAnswers(left: Answers, right: Answers): Answers {
   };
 }
 
+function mergeAnswersOfTies(left: Answers, right: Answers): Answers {
+  const merged = mergeAnswers(left, right);
+  return { ...merged, listing: joinTies(merged.listing) };
+}
+
 export class SegmentOpener {
   /** @param equalLoad the load of every item, if they have but one: prefixes then need not travel */
   constructor(
@@ -148,8 +162,11 @@ export class SegmentOpener {
     private readonly equalLoad: bigint | undefined,
   ) {}
 
-  /** Opens segments until none that the question wants is closed. */
-  async open(root: Segment, question: Question): Promise<void> {
+  /**
+   * Opens segments until none that the question wants is closed.
+   * @param listsTies in place of single items
+   */
+  async open(root: Segment, question: Question, listsTies = false): Promise<void> {
     for (let segments = [root]; ; ) {
       const wanted: [Segment, Demand][] = [];
       const visit = (segment: Segment): void => {
@@ -159,7 +176,7 @@ export class SegmentOpener {
       };
       segments.forEach(visit);
       if (wanted.length === 0) return;
-      await this.runRound(planRound(wanted));
+      await this.runRound(planRound(wanted), listsTies);
       segments = wanted.map(([segment]) => segment);
     }
   }
@@ -173,7 +190,7 @@ export class SegmentOpener {
     for (const [index, run] of unplaced.entries()) run.localOffset = offsets[index];
   }
 
-  private async runRound(round: Round): Promise<void> {
+  private async runRound(round: Round, listsTies: boolean): Promise<void> {
     const { session, local } = this;
     const { byKey, byCurveIndex } = round;
     await this.placeInRuns(byCurveIndex.map(({ segment }) => segment.run as KeyRun));
@@ -184,7 +201,8 @@ export class SegmentOpener {
     const held = batches.map((batch) =>
       batch.filter(isHeld).flatMap(({ localStart, localEnd }) => [localStart, localEnd]),
     );
-    const listings = await listOwn(local, held, session.rank, this.equalLoad === undefined);
+    const items = await listOwn(local, held, listsTies ? 1 : session.rank, this.equalLoad === undefined);
+    const listings = listsTies ? items.map(joinTies) : items;
 
     const sums = [...sumChunks.split(histogram.sums)];
     const own = Array.from({ length: Math.max(sums.length, batches.length) }, (_, chunk) => ({
@@ -192,14 +210,20 @@ export class SegmentOpener {
       extents: chunk === 0 ? extents : NOTHING,
       listing: listings[chunk] ?? NO_ITEMS,
     }));
-    const all = await session.stepInChunks(`a histogram of ${histogram.sums.length} sums`, own, mergeAnswers);
+    const all = await session.stepInChunks(
+      `a histogram of ${histogram.sums.length} sums`,
+      own,
+      listsTies ? mergeAnswersOfTies : mergeAnswers,
+    );
 
     this.split(round, { ...histogram, sums: sumChunks.join(all.map((chunk) => chunk.sums)) }, all[0].extents);
     batches.forEach((segments, batch) => {
       let first = 0;
       for (const segment of segments) {
-        segment.listing = takeListed(all[batch].listing, first, segment.end - segment.start, segment.startPrefix);
-        first += segment.end - segment.start;
+        const { start, end, startPrefix } = segment;
+        if (listsTies) segment.ties = takeTies(all[batch].listing, first, start, end, startPrefix);
+        else segment.listing = takeListed(all[batch].listing, first, end - start, startPrefix);
+        first += listsTies ? (segment.ties as ListedTies).ends.length : end - start;
       }
     });
   }

@@ -5,7 +5,7 @@ import { bitLength } from '../../core/exact.js';
 import { firstWhere } from '../../core/search.js';
 import type { CoveringItem } from '../../core/view.js';
 import { firstOver } from '../../core/words.js';
-import type { ListedItems } from './listing.js';
+import type { ListedItems, ListedTies } from './listing.js';
 
 /** Items from `start` to `end` of the whole curve, which are this rank's from `localStart` to `localEnd`. */
 interface SharedInterval {
@@ -37,6 +37,8 @@ export interface Segment extends SharedInterval {
   isCrowded: boolean;
   children: Segment[] | undefined;
   listing: ListedItems | undefined;
+  /** They do not open it: a question about single items may still do that. */
+  ties: ListedTies | undefined;
 }
 
 /** A boundary inside a segment, as all ranks' counts give it. */
@@ -66,6 +68,7 @@ export function segmentBetween(from: Boundary, to: Omit<Boundary, 'key'>, highKe
     isCrowded: parent !== undefined && 2 * (end - start) > parent.end - parent.start,
     children: undefined,
     listing: undefined,
+    ties: undefined,
   };
 }
 

@@ -3,7 +3,7 @@
 import type { HostOrDevice } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../../core/view.js';
+import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, TieLookUps } from '../../core/view.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
 import type { Session } from '../messaging/session.js';
 import { countHeld, type ListedItems } from './listing.js';
@@ -16,6 +16,7 @@ import {
   type Segment,
   segmentBetween,
 } from './segments.js';
+import { knownTieAt, knownTieCovering, knowsTies } from './ties.js';
 
 /**
  * Every rank gets the key and load of each item that a fetch covers. Many short fetches cost nearly the bytes of
@@ -69,12 +70,14 @@ function demandFor(curveIndices: Float64Array, from: number, to: number): Demand
   return places > 0 ? { places, items: 0 } : undefined;
 }
 
-function questionFor(request: PrefixRequest): Question {
+/** @param ofTies whether it is for ties, of which a segment's start tells nothing, though its prefix is known */
+function questionFor(request: PrefixRequest, ofTies = false): Question {
   const [byLoad, byCurveIndex] = [mergeIntervals(request.loads), mergeIntervals(request.curveIndices)];
-  return ({ start, end, startPrefix, endPrefix, startLoad, endLoad }: Segment): Demand | undefined => {
+  return (segment: Segment): Demand | undefined => {
+    const { start, end, startPrefix, endPrefix, startLoad, endLoad } = segment;
     const count = end - start;
-    if (count < 2) return undefined;
-    const first = overlap(byCurveIndex, start + 1, end - 1, 1);
+    if (count < 2 || (ofTies && knowsTies(segment))) return undefined;
+    const first = overlap(byCurveIndex, ofTies ? start : start + 1, end - 1, 1);
     const hasLoad = endLoad > startLoad || endPrefix > startPrefix;
     const second = hasLoad ? overlap(byLoad, startLoad, endLoad, count / (endLoad - startLoad || 1)) : undefined;
     if (!first || !second) return first ?? second;
@@ -113,6 +116,11 @@ export class ShardedView implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly fetchBudget = FETCH_BUDGET;
+  readonly ties: TieLookUps = {
+    fetch: (request) => this.opener.open(this.root, questionFor(request, true), true),
+    covering: (offset) => knownTieCovering(this.root, offset),
+    at: (curveIndex) => knownTieAt(this.root, curveIndex),
+  };
   private readonly root: Segment;
   private readonly opener: SegmentOpener;
 

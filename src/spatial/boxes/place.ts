@@ -27,8 +27,8 @@ import {
 } from '../../space/planes.js';
 import { loadScaleOf } from '../view/arrange.js';
 import { countWeightless, shortcutEqualLoads } from '../view/equal-loads.js';
-import { itemsCovering, prefixesAt } from '../view/look-ups.js';
-import { tiedView, tiesAt } from '../view/ties.js';
+import { itemsCovering, prefixesAt, tiesAt } from '../view/look-ups.js';
+import { tiedView } from '../view/ties.js';
 import { chooseSplit } from './choose.js';
 import { drawSample } from './draw.js';
 import { type BoxSample, type SampledItems, withSample } from './sample.js';

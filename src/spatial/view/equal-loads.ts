@@ -1,5 +1,5 @@
 // Where every item has one load, a prefix is a product, and no backend or rank need be asked for it.
-import type { CoveringItem, CurveView, FoundKeys } from '../../core/view.js';
+import type { CoveringItem, CurveView, FoundKeys, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
 
 /** The load of every item, if they all have the same. */
 export const equalLoadOf = ({ lightest, heaviest }: Pick<CurveView, 'lightest' | 'heaviest'>): bigint | undefined =>
@@ -13,6 +13,11 @@ class EqualLoadsView implements CurveView {
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
   readonly fetchBudget: number;
+  readonly ties: TieLookUps = {
+    fetch: (request) => this.inner.ties.fetch({ loads: [], curveIndices: this.curveIndicesOf(request) }),
+    covering: (offset) => this.tieAt(Number(offset / this.load)),
+    at: (curveIndex) => this.tieAt(curveIndex),
+  };
 
   constructor(
     private readonly inner: CurveView,
@@ -50,6 +55,18 @@ class EqualLoadsView implements CurveView {
   assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
   rekey: CurveView['rekey'] = (starts, formulas) => this.inner.rekey(starts, formulas);
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
+
+  /** Closed intervals that hold all the items of a request, with one more on each side for the rounding of loads. */
+  private curveIndicesOf({ loads, curveIndices }: PrefixRequest): number[] {
+    const load = Number(this.load);
+    const covering = Array.from(load > 0 ? loads : [], (edge, at) => Math.floor(edge / load) + (at % 2 ? 1 : -1));
+    return covering.concat(Array.from(curveIndices));
+  }
+
+  private tieAt(curveIndex: number): Tie | undefined {
+    const tie = this.inner.ties.at(curveIndex);
+    return tie && { start: tie.start, end: tie.end, from: this.prefixAt(tie.start), to: this.prefixAt(tie.end) };
+  }
 }
 
 /** The same answers as the view's, without asking it about loads that are all equal. */

@@ -2,7 +2,7 @@
 
 import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
-import type { CoveringItem, CurveView } from '../../core/view.js';
+import type { CoveringItem, CurveView, Tie } from '../../core/view.js';
 
 /** Looks up single points, in as few fetches as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
@@ -10,6 +10,7 @@ function* lookUp(
   kind: 'loads' | 'curveIndices',
   points: ArrayLike<number>,
   read: (at: number) => boolean,
+  fetch: CurveView['fetchPrefixes'] = (request) => view.fetchPrefixes(request),
 ): Task<void> {
   function* readFrom(at: number): Task<number> {
     for (; at < points.length && read(at); at++) if (isPauseDue(at)) yield;
@@ -17,7 +18,7 @@ function* lookUp(
   }
   for (let at = yield* readFrom(0); at < points.length; ) {
     const end = Math.min(points.length, at + Math.ceil(view.fetchBudget / 2));
-    yield view.fetchPrefixes({
+    yield fetch({
       loads: [],
       curveIndices: [],
       [kind]: toIntervals(points, at, end, kind === 'curveIndices'),
@@ -49,14 +50,40 @@ export function* prefixesAt(view: CurveView, curveIndices: ArrayLike<number>): T
   return prefixes;
 }
 
-/** @param offsets whole numbers; one that rounding took up to the total load gives the last item that has any */
+/** An offset that rounding took up to the total load stands for the last item that has any. */
+const offsetIn = ({ total }: CurveView, offset: number): bigint => (offset < total ? BigInt(offset) : total - 1n);
+
+/** @param offsets whole numbers */
 export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
   const items: CoveringItem[] = [];
   yield* lookUp(view, 'loads', offsets, (at) => {
-    const offset = offsets[at];
-    const item = view.itemCovering(offset < view.total ? BigInt(offset) : view.total - 1n);
+    const item = view.itemCovering(offsetIn(view, offsets[at]));
     if (item) items.push(item);
     return item !== undefined;
   });
   return items;
 }
+
+function* lookUpTies(
+  view: CurveView,
+  kind: 'loads' | 'curveIndices',
+  points: ArrayLike<number>,
+  find: (point: number) => Tie | undefined,
+): Task<Tie[]> {
+  const ties: Tie[] = [];
+  const read = (at: number): boolean => {
+    const tie = find(points[at]);
+    if (tie && tie.start !== ties.at(-1)?.start) ties.push(tie);
+    return tie !== undefined;
+  };
+  yield* lookUp(view, kind, points, read, (request) => view.ties.fetch(request));
+  return ties;
+}
+
+/** The ties that hold the items at some rising curve indices, each once. */
+export const tiesAt = (view: CurveView, curveIndices: ArrayLike<number>): Task<Tie[]> =>
+  lookUpTies(view, 'curveIndices', curveIndices, (curveIndex) => view.ties.at(curveIndex));
+
+/** The same for the items of `itemsCovering`. */
+export const tiesCovering = (view: CurveView, offsets: ArrayLike<number>): Task<Tie[]> =>
+  lookUpTies(view, 'loads', offsets, (offset) => view.ties.covering(offsetIn(view, offset)));
