@@ -1,4 +1,4 @@
-// Splits clumps of items and measures them. src/core/ghost-kernels.ts describes boxes and splits.
+// Splits clumps of items and measures them. src/backend/ghost-kernels.ts describes boxes and splits.
 
 #import lattice
 #import params
@@ -26,17 +26,64 @@ struct Split {
 
 const GREATEST = 0x7fffffff;
 
-// Few points extend their box, and a load is cheaper than a write that many threads contend for.
-fn addToBox(box: u32, point: vec4i) {
-  atomicAdd(&clumpBoxes[box].itemCount, 1);
-  for (var lane = 0; lane < 4; lane++) {
-    if (lane < 3 && point[lane] < atomicLoad(&clumpBoxes[box].low[lane])) {
-      atomicMin(&clumpBoxes[box].low[lane], point[lane]);
-    }
-    if (point[lane] > atomicLoad(&clumpBoxes[box].high[lane])) {
-      atomicMax(&clumpBoxes[box].high[lane], point[lane]);
-    }
+// A workgroup first gathers its items in boxes of its own, so that a clump's box gets one update a workgroup in place of
+// one an item. A box goes to the first clump to claim it. That leaves a clump out only if there are more than THREADS,
+// and its items then update it themselves, which is the less crowded the more clumps there are.
+struct OwnBox {
+  // The box that it stands for, counted from 1; 0 while it is free.
+  claim: atomic<u32>,
+  box: ClumpBox,
+}
+
+var<workgroup> ownBoxes: array<OwnBox, THREADS>;
+
+fn clearOwnBoxes(local: u32) {
+  for (var axis = 0; axis < 3; axis++) {
+    atomicStore(&ownBoxes[local].box.low[axis], GREATEST);
+    atomicStore(&ownBoxes[local].box.high[axis], -GREATEST);
   }
+  workgroupBarrier();
+}
+
+fn extendBox(box: u32, low: vec3i, high: vec4i, itemCount: u32) {
+  atomicAdd(&clumpBoxes[box].itemCount, itemCount);
+  for (var axis = 0; axis < 3; axis++) {
+    atomicMin(&clumpBoxes[box].low[axis], low[axis]);
+    atomicMax(&clumpBoxes[box].high[axis], high[axis]);
+  }
+  if (high.w > 0) {
+    atomicMax(&clumpBoxes[box].high[3], high.w);
+  }
+}
+
+fn addToBox(box: u32, point: vec4i) {
+  let own = box % THREADS;
+  let claim = atomicCompareExchangeWeak(&ownBoxes[own].claim, 0u, box + 1);
+  if (!claim.exchanged && claim.old_value != box + 1) {
+    extendBox(box, point.xyz, point, 1);
+    return;
+  }
+  atomicAdd(&ownBoxes[own].box.itemCount, 1);
+  for (var axis = 0; axis < 3; axis++) {
+    atomicMin(&ownBoxes[own].box.low[axis], point[axis]);
+    atomicMax(&ownBoxes[own].box.high[axis], point[axis]);
+  }
+  atomicMax(&ownBoxes[own].box.high[3], point.w);
+}
+
+fn handInOwnBoxes(local: u32) {
+  workgroupBarrier();
+  let claim = atomicLoad(&ownBoxes[local].claim);
+  if (claim == 0) {
+    return;
+  }
+  var low: vec3i;
+  var high = vec4i(atomicLoad(&ownBoxes[local].box.high[3]));
+  for (var axis = 0; axis < 3; axis++) {
+    low[axis] = atomicLoad(&ownBoxes[local].box.low[axis]);
+    high[axis] = atomicLoad(&ownBoxes[local].box.high[axis]);
+  }
+  extendBox(claim - 1, low, high, atomicLoad(&ownBoxes[local].box.itemCount));
 }
 
 @compute @workgroup_size(THREADS)
@@ -51,16 +98,22 @@ fn clearBoxes(thread: Thread) {
   }
 }
 
+// A workgroup takes a block of the items, since those that are close in the input are often in one clump.
 @compute @workgroup_size(THREADS)
-fn measureClumps(thread: Thread) {
-  for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
+fn measureClumps(@builtin(local_invocation_index) local: u32, group: Group) {
+  clearOwnBoxes(local);
+  let block = blockOf(params.count, THREADS, group);
+  for (var item = block.begin + local; item < block.end; item += THREADS) {
     addToBox(clumps[item], pointOf(item));
   }
+  handInOwnBoxes(local);
 }
 
 @compute @workgroup_size(THREADS)
-fn splitClumps(thread: Thread) {
-  for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
+fn splitClumps(@builtin(local_invocation_index) local: u32, group: Group) {
+  clearOwnBoxes(local);
+  let block = blockOf(params.count, THREADS, group);
+  for (var item = block.begin + local; item < block.end; item += THREADS) {
     if (clumps[item] < ghostParams.firstParent) {
       continue;
     }
@@ -72,4 +125,5 @@ fn splitClumps(thread: Thread) {
       addToBox(child - ghostParams.firstChild, point);
     }
   }
+  handInOwnBoxes(local);
 }

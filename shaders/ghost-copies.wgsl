@@ -1,4 +1,4 @@
-// Tests each item against its clump's zones, which src/core/ghost-kernels.ts describes. The first dispatch counts the
+// Tests each item against its clump's zones, which src/backend/ghost-kernels.ts describes. The first dispatch counts the
 // copies, and the second writes a stretch of them, since one buffer may not hold them all.
 
 #import group-scan

@@ -9,15 +9,21 @@
 @group(0) @binding(10) var<storage, read> assigned: array<i32>;
 @group(0) @binding(11) var<storage, read_write> answers: array<atomic<u32>>;
 
+var<workgroup> notFirstBad: atomic<u32>;
+
 // The first answer is the complement of the first bad item, or 0.
 @compute @workgroup_size(THREADS)
 fn findBadOwner(thread: Thread) {
   for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
     let owner = previousOwner(item);
     if (owner < -1 || owner >= i32(request.parts)) {
-      atomicMax(&answers[0], ~item);
-      return;
+      atomicMax(&notFirstBad, ~item);
+      break;
     }
+  }
+  workgroupBarrier();
+  if (thread.local == 0) {
+    atomicMax(&answers[0], atomicLoad(&notFirstBad));
   }
 }
 
