@@ -1,73 +1,17 @@
 // One pass of a stable least-significant-digit radix sort of 64-bit keys with their items, on an 8-bit digit.
-// Each workgroup counts the digits of its block, then scatters it. No workgroup ever waits for another.
+// Each workgroup scatters the block whose digits count-digits.wgsl has counted. No workgroup ever waits for another.
 
+#import digits
 #import group-scan
 #import threads
-#import u64
 
-@group(0) @binding(10) var<uniform> passIndex: u32;
-@group(0) @binding(11) var<storage, read> summary: Summary;
-@group(0) @binding(12) var<storage, read> listLength: u32;
-@group(0) @binding(13) var<storage, read> fromKeys: array<vec2u>;
-@group(0) @binding(14) var<storage, read> fromItems: array<u32>;
-@group(0) @binding(15) var<storage, read_write> toKeys: array<vec2u>;
-@group(0) @binding(16) var<storage, read_write> toItems: array<u32>;
-// Digit counts: a row for each block, and a row for each band of BAND blocks. With the bands a workgroup finds its
-// offsets in under 2 * BAND reads, which saves a dispatch to scan the rows. Even and odd passes have bands of their
-// own, and each clears the other's.
-@group(0) @binding(17) var<storage, read_write> blockDigits: array<u32>;
-@group(0) @binding(18) var<storage, read_write> bandDigits: array<atomic<u32>>;
+@group(0) @binding(10) var<storage, read> fromItems: array<u32>;
+@group(0) @binding(11) var<storage, read_write> toKeys: array<vec2u>;
+@group(0) @binding(12) var<storage, read_write> toItems: array<u32>;
+@group(0) @binding(13) var<storage, read> blockDigits: array<u32>;
+@group(0) @binding(14) var<storage, read> bandDigits: array<u32>;
 
-// Thread d holds the count and the offset of digit d.
-const DIGITS = THREADS;
-const BAND_WORDS = MAX_GROUPS / BAND * DIGITS;
 const RUN = TILE / THREADS;
-const SKIP = 0xffu;
-
-// Where this pass's digit starts. Bits that are the same in all keys get no pass, except that the number of passes
-// is made even, so that the result is always in the same buffers.
-fn digitShift() -> u32 {
-  var unsorted = summary.ones & summary.zeros;
-  for (var index = 0u; !isZero64(unsorted); index++) {
-    let shift = select(countTrailingZeros(unsorted.x), 32 + countTrailingZeros(unsorted.y), unsorted.x == 0);
-    if (index == passIndex) {
-      return shift;
-    }
-    unsorted = shiftLeft64(shiftRight64(unsorted, shift + 8), shift + 8);
-    if (isZero64(unsorted) && index + 1 == passIndex && passIndex % 2 == 1) {
-      return 64;
-    }
-  }
-  return SKIP;
-}
-
-fn digitAt(index: u32, shift: u32) -> u32 {
-  return shiftRight64(fromKeys[index], shift).x & 0xff;
-}
-
-var<workgroup> digitCounts: array<atomic<u32>, DIGITS>;
-
-@compute @workgroup_size(THREADS)
-fn countDigits(@builtin(local_invocation_index) local: u32, group: Group) {
-  let shift = digitShift();
-  if (shift == SKIP) {
-    return;
-  }
-  for (var word = group.id.x * THREADS + local; word < BAND_WORDS; word += group.count.x * THREADS) {
-    atomicStore(&bandDigits[(1 - passIndex % 2) * BAND_WORDS + word], 0);
-  }
-  let block = blockOf(listLength, TILE, group);
-  if (block.begin == block.end) {
-    return;
-  }
-  for (var index = block.begin + local; index < block.end; index += THREADS) {
-    atomicAdd(&digitCounts[digitAt(index, shift)], 1);
-  }
-  workgroupBarrier();
-  let count = atomicLoad(&digitCounts[local]);
-  blockDigits[group.id.x * DIGITS + local] = count;
-  atomicAdd(&bandDigits[passIndex % 2 * BAND_WORDS + group.id.x / BAND * DIGITS + local], count);
-}
 
 // A tag is (digit << 16 | place in the tile). Only tags are sorted in workgroup memory.
 var<workgroup> tags: array<u32, TILE + TILE / 32>;
@@ -130,7 +74,7 @@ fn scatterDigits(@builtin(local_invocation_index) local: u32, group: Group) {
   var total = 0u;
   var earlier = 0u;
   for (var band = 0u; band * BAND < group.count.x; band++) {
-    let count = atomicLoad(&bandDigits[passIndex % 2 * BAND_WORDS + band * DIGITS + local]);
+    let count = bandDigits[passIndex % 2 * BAND_WORDS + band * DIGITS + local];
     total += count;
     earlier += select(0, count, band < group.id.x / BAND);
   }

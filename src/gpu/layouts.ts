@@ -9,6 +9,9 @@ export const TILE = 2048;
 /** Enough workgroups to fill the largest GPUs, and few enough that each can add up the results of the others. */
 export const MAX_GROUPS = 1024;
 export const BAND = 32;
+/** The merge sort's first runs, of which each thread holds a pair of entries, and the passes that merge them. */
+export const MERGE_RUN = 2 * THREADS;
+export const MERGE_PASSES = 3;
 
 /** Levels of the curve a look-up, such that the table fits in workgroup memory. */
 export const CURVE_LEVELS = { 2: 4, 3: 2 } as const;
@@ -171,7 +174,7 @@ const numbered = (names: readonly (string | null)[]): Record<string, number> =>
 
 /** Every shader starts with these. */
 export const SHARED_WGSL =
-  defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, CURVE_WORDS, LATTICE_LIMIT }) +
+  defineConstants({ THREADS, TILE, MAX_GROUPS, BAND, MERGE_RUN, MERGE_PASSES, CURVE_WORDS, LATTICE_LIMIT }) +
   defineConstants(STRAY_RULE) +
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +

@@ -18,6 +18,8 @@ export const OWNER_SHADERS = {
 export const SORT_SHADERS = {
   summary: shader('summary'),
   sample: shader('sample'),
+  mergeSort: shader('merge-sort', 'passIndex', 'fromKeys', 'fromItems', 'toKeys', 'toItems'),
+  countDigits: shader('count-digits', 'passIndex', 'fromKeys'),
   radixSort: shader('radix-sort', 'passIndex', 'fromKeys', 'fromItems', 'toKeys', 'toItems'),
   buckets: shader('buckets', 'boundaryKeys', 'boundaryItems'),
   scan: shader('scan', 'scanLoads', 'scanCounts'),

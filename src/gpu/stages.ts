@@ -3,13 +3,27 @@
 //   survey -> keys -> buckets (a sorted sample, and the count and load between each two of it)
 //          -> list (the items of marked buckets, or all) -> sort -> prefixes -> assign
 import { curveTable } from '../space/curve.js';
-import { BAND, CURVE_LEVELS, MAX_GROUPS, PARAMS, SUMMARY, SURVEY, THREADS } from './layouts.js';
+import {
+  BAND,
+  CURVE_LEVELS,
+  MAX_GROUPS,
+  MERGE_PASSES,
+  MERGE_RUN,
+  PARAMS,
+  SUMMARY,
+  SURVEY,
+  THREADS,
+} from './layouts.js';
 import { groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
 import type { BindingSource, Bindings, Dispatch, Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import type { Workspace } from './workspace.js';
 
-const SORT_PASSES = 8;
+const RADIX_PASSES = 8;
+/** Merging takes a quarter of the radix sort's dispatches, but its work grows with the runs that it merges at a time. */
+export const LONGEST_MERGED = MERGE_RUN * 12 ** MERGE_PASSES;
+const TO_SPARE = { fromKeys: 'listKeys', fromItems: 'listItems', toKeys: 'spareKeys', toItems: 'spareItems' } as const;
+const TO_LIST = { fromKeys: 'spareKeys', fromItems: 'spareItems', toKeys: 'listKeys', toItems: 'listItems' } as const;
 const UNIFORM_ALIGNMENT = 256;
 const MAX_STRIPES = 2 ** 18;
 /** A bucket more than the sample has items, and an entry for the end. */
@@ -118,23 +132,29 @@ export function recordSummary(recorder: Recorder, layout: ItemLayout): void {
   });
 }
 
-/** Sorts the list, which has at most `capacity` entries. */
-export function recordSort(recorder: Recorder, capacity: number, label = 'sort'): void {
-  const { buffer } = recorder.workspace.constant('passIndices', () =>
-    Uint32Array.from({ length: (SORT_PASSES * UNIFORM_ALIGNMENT) / 4 }, (_, word) => (word * 4) / UNIFORM_ALIGNMENT),
+/** The bindings of each pass of a sort. An even number of passes ends in the list. */
+function sortPasses({ workspace }: Recorder, count: number) {
+  const { buffer } = workspace.constant('passIndices', () =>
+    Uint32Array.from({ length: (RADIX_PASSES * UNIFORM_ALIGNMENT) / 4 }, (_, word) => (word * 4) / UNIFORM_ALIGNMENT),
   );
+  return Array.from({ length: count }, (_, pass) => ({
+    passIndex: { buffer, offset: pass * UNIFORM_ALIGNMENT, size: 16 },
+    ...(pass % 2 === 0 ? TO_SPARE : TO_LIST),
+  }));
+}
+
+/** Sorts the list, stably. Its likely length chooses the method and the number of workgroups, but any length is sorted. */
+export function recordSort(recorder: Recorder, likelyLength: number, label = 'sort'): void {
   recorder.stage(label, (dispatch) => {
-    for (let pass = 0; pass < SORT_PASSES; pass++) {
-      const [from, to] = pass % 2 === 0 ? (['list', 'spare'] as const) : (['spare', 'list'] as const);
-      const bindings = {
-        passIndex: { buffer, offset: pass * UNIFORM_ALIGNMENT, size: 16 },
-        fromKeys: `${from}Keys`,
-        fromItems: `${from}Items`,
-        toKeys: `${to}Keys`,
-        toItems: `${to}Items`,
-      } as const;
-      dispatch(SHADERS.radixSort, 'countDigits', groupsFor(capacity), bindings);
-      dispatch(SHADERS.radixSort, 'scatterDigits', groupsFor(capacity), bindings);
+    if (likelyLength <= LONGEST_MERGED) {
+      const [first, ...merges] = sortPasses(recorder, 1 + MERGE_PASSES);
+      dispatch(SHADERS.mergeSort, 'sortRuns', groupsFor(likelyLength, MERGE_RUN), first);
+      for (const pass of merges) dispatch(SHADERS.mergeSort, 'mergeRuns', groupsFor(likelyLength, THREADS), pass);
+      return;
+    }
+    for (const pass of sortPasses(recorder, RADIX_PASSES)) {
+      dispatch(SHADERS.countDigits, 'countDigits', groupsFor(likelyLength), pass);
+      dispatch(SHADERS.radixSort, 'scatterDigits', groupsFor(likelyLength), pass);
     }
   });
 }

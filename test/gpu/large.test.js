@@ -2,14 +2,14 @@
 import { expect, test } from 'vitest';
 import { Meter } from '../../bench/gpu/meter.ts';
 import { balance, createBalancer } from '../../src/entries/index.ts';
-import { BAND, TILE } from '../../src/gpu/layouts.ts';
 import { describeGpu, device } from '../support/gpu.js';
 import { KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES, randomKeys } from './inputs.js';
 import { balanceRecorded, checkRecorded } from './recording.js';
+import { destroyBuffers, residentOf } from './resident.js';
 import { expectSameAsCpu } from './same-as-cpu.js';
 
 describeGpu('large inputs', () => {
-  const count = BAND * TILE + 1;
+  const count = 2 ** 16 + 1;
 
   test.each(['optimal', 'shamrock'])('the first size that is put in buckets, with %s', (strategy) => {
     const items = { ...POSITION_SHAPES['tiny beside large'](count, 3), loads: LOAD_SHAPES['fractional f32'](count) };
@@ -22,8 +22,7 @@ describeGpu('large inputs', () => {
     checkRecorded(balance(items, options), await balanceRecorded(device, items, options));
   });
 
-  test('a full sort of more than one band of blocks', () =>
-    expectSameAsCpu(device, { keys: randomKeys(count) }, { parts: 3, order: true }));
+  test('a full sort', () => expectSameAsCpu(device, { keys: randomKeys(count) }, { parts: 3, order: true }));
 
   test.each([
     ['optimal', 'random', 4],
@@ -37,5 +36,19 @@ describeGpu('large inputs', () => {
     expect(readBacks).toBe(roundTrips);
     const sorted = passes.filter(({ label }) => label === 'sort').map(({ listLength }) => listLength);
     expect(Math.max(...sorted)).toBeLessThan(count / 10);
+  });
+
+  test('a balance makes at most 30 dispatches, on arrays or buffers', async () => {
+    const items = { ...POSITION_SHAPES['f32 around zero'](2 * count, 3), loads: LOAD_SHAPES['whole f32'](2 * count) };
+    const resident = residentOf(device, items);
+    const balancer = await createBalancer({ backend: 'gpu', device });
+    const meter = new Meter(device);
+    for (const given of [items, resident]) {
+      const { dispatches, passes } = await meter.read(() => balancer.balance(given, { parts: 16 }));
+      expect(passes.map(({ label }) => label)).toEqual(expect.arrayContaining(['sort sample', 'sort']));
+      expect(dispatches).toBeLessThanOrEqual(30);
+    }
+    balancer.destroy();
+    destroyBuffers(resident);
   });
 });

@@ -64,13 +64,13 @@ function recordBalance(recorder: Recorder, settings: Required<PrepareOptions>, l
   recorder.stage('aim', (dispatch) =>
     dispatch(SHADERS.aim, 'aim', candidateGroups, { runningLoads: 'bucketLoads', runningCounts: 'bucketCounts' }),
   );
-  // Only the device knows the list's length, so this merely sizes the dispatches: a cut tends to fall in a big bucket.
+  // Only the device knows the list's length, so this merely sizes the work. A cut's bucket has twice the mean size.
   let likelyLength = layout.count;
   if (layout.bucketSize === 0) {
     stages.recordListAll(recorder, layout);
   } else {
     stages.recordListMarked(recorder, layout);
-    likelyLength = Math.min(layout.count, 4 * layout.bucketSize * candidateCount(settings));
+    likelyLength = Math.min(layout.count, 2 * layout.bucketSize * candidateCount(settings));
   }
   stages.recordSort(recorder, likelyLength);
   stages.recordPrefixes(recorder, layout, likelyLength);
