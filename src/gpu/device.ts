@@ -1,5 +1,6 @@
 import { expected, messageOf } from '../core/errors.js';
 import type { Awaitable } from '../core/task.js';
+import { THREADS } from './layouts.js';
 
 /** An adapter in plain data. */
 export interface AdapterDescription {
@@ -16,6 +17,14 @@ export type OpenedDevice =
   | { device?: undefined; adapter?: AdapterDescription; reason: string };
 
 const USEFUL_FEATURES: GPUFeatureName[] = ['subgroups', 'timestamp-query'];
+/** WebGPU's defaults meet them all, except in compatibility mode. */
+const NEEDED_LIMITS = {
+  maxComputeInvocationsPerWorkgroup: THREADS,
+  maxComputeWorkgroupSizeX: THREADS,
+  maxComputeWorkgroupStorageSize: 16_384,
+  maxComputeWorkgroupsPerDimension: 65_535,
+  maxStorageBuffersPerShaderStage: 8,
+};
 const SOFTWARE_NAMES = /swiftshader|llvmpipe|lavapipe|basic render/i;
 
 const NO_WEBGPU =
@@ -38,9 +47,21 @@ function describeAdapter(info: GPUAdapterInfo | undefined, limits: GPUSupportedL
   };
 }
 
-/** For a device that the caller made; the limits are the device's own. */
-export function describeDevice(device: GPUDevice): AdapterDescription {
-  return describeAdapter(device.adapterInfo, device.limits);
+/** Names the limits that are under what the shaders need, if any are. */
+function shortLimits(limits: GPUSupportedLimits): string {
+  return (Object.keys(NEEDED_LIMITS) as (keyof typeof NEEDED_LIMITS)[])
+    .filter((name) => limits[name] < NEEDED_LIMITS[name])
+    .map((name) => `${name} is ${limits[name]} and must be ${NEEDED_LIMITS[name]}`)
+    .join(', ');
+}
+
+/** A device that the caller made, or the reason why the shaders cannot run on it. The limits are the device's own. */
+export function borrowDevice(device: GPUDevice): OpenedDevice {
+  const adapter = describeAdapter(device.adapterInfo, device.limits);
+  const short = shortLimits(device.limits);
+  if (!short) return { device, adapter };
+  const advice = "pass those values in requestDevice's requiredLimits, or request an adapter without featureLevel";
+  return { adapter, reason: `the device's limits are too low, as they are in compatibility mode: ${short}; ${advice}` };
 }
 
 /** A new device with the adapter's largest buffers, or the reason why there is none. Never rejects. */
@@ -62,10 +83,12 @@ export async function openDevice(
     if (adapter.software && !options.allowSoftware) {
       return { adapter, reason: `the only adapter (${adapter.name}) is a software one, which is slower than the CPU` };
     }
+    const short = shortLimits(found.limits);
+    if (short) return { adapter, reason: `the limits of the adapter (${adapter.name}) are too low: ${short}` };
     const device = await found.requestDevice({
       label: 'curvecut',
       requiredFeatures: USEFUL_FEATURES.filter((feature) => found.features.has(feature)),
-      requiredLimits: adapter.limits,
+      requiredLimits: { ...NEEDED_LIMITS, ...adapter.limits },
     });
     return { device, adapter };
   } catch (error) {

@@ -3,7 +3,7 @@
 import { CurvecutError } from '../core/errors.js';
 import type { CheckedItems } from '../core/view.js';
 import { GpuBackend } from '../gpu/backend.js';
-import { type AdapterDescription, describeDevice, type OpenedDevice } from '../gpu/device.js';
+import { type AdapterDescription, borrowDevice, type OpenedDevice } from '../gpu/device.js';
 import { Turns } from './turns.js';
 
 export const isGpuFailure = (error: unknown): error is CurvecutError =>
@@ -23,8 +23,7 @@ export class GpuSlot {
   async open(): Promise<GpuBackend | undefined> {
     if (this.held || this.isClosed) return this.held?.backend;
     const { source } = this;
-    const opened: OpenedDevice =
-      typeof source === 'function' ? await source() : { device: source, adapter: describeDevice(source) };
+    const opened = typeof source === 'function' ? await source() : borrowDevice(source);
     this.adapter = opened.adapter ?? null;
     this.problem = opened.reason ?? null;
     if (opened.device) this.held = { device: opened.device, backend: new GpuBackend(opened.device) };

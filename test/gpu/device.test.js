@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeDevice, openDevice } from '../../src/gpu/device.ts';
+import { borrowDevice, openDevice } from '../../src/gpu/device.ts';
 import { adapter, device, gpu, testGpu } from '../support/gpu.js';
 
 test('without WebGPU, the reason says how to get it', async () => {
@@ -18,6 +18,12 @@ test('a driver that throws gives a reason, not a rejection', async () => {
   expect((await openDevice(broken, { allowSoftware: true })).reason).toContain('driver fault');
 });
 
+test('an adapter whose limits are too low is turned down by name', async () => {
+  const weak = { info: { device: 'phone' }, limits: { maxStorageBuffersPerShaderStage: 4 } };
+  const { reason } = await openDevice({ requestAdapter: async () => weak }, { allowSoftware: true });
+  expect(reason).toContain('(phone) are too low: maxStorageBuffersPerShaderStage is 4 and must be 8');
+});
+
 test.each([
   [{ device: 'apple-m1-max', description: 'Metal driver on macOS' }, 'apple-m1-max'],
   [{ device: 'intel-r-arc-tm-a770-graphics-dg2-', description: 'Mesa 25.0' }, 'intel-r-arc-tm-a770-graphics-dg2'],
@@ -25,13 +31,13 @@ test.each([
   [{ device: '9860', description: 'NVIDIA GeForce RTX 4090' }, 'NVIDIA GeForce RTX 4090'],
   [{ device: '', description: '', architecture: 'ampere', vendor: 'nvidia' }, 'ampere'],
 ])('an adapter with %j is named after the card', (adapterInfo, name) => {
-  expect(describeDevice({ adapterInfo, limits: {} }).name).toBe(name);
+  expect(borrowDevice({ adapterInfo, limits: {} }).adapter.name).toBe(name);
 });
 
 testGpu("the device has the adapter's largest buffers", async () => {
   const { limits } = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   expect(device.limits.maxStorageBufferBindingSize).toBe(limits.maxStorageBufferBindingSize);
-  expect(describeDevice(device)).toEqual(adapter);
+  expect(borrowDevice(device).adapter).toEqual(adapter);
 });
 
 testGpu('a software adapter is opened only if allowed', async () => {

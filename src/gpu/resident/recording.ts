@@ -10,7 +10,7 @@ import type { OptionKeys } from '../../core/option-keys.js';
 import type { Frame } from '../../core/types.js';
 import type { DeviceItems } from '../../core/view.js';
 import { layoutOf, sourceOf } from '../columns.js';
-import { checkDevice } from '../device.js';
+import { borrowDevice, checkDevice } from '../device.js';
 import { guard } from '../guard.js';
 import { compileAll, type Shader } from '../kernels.js';
 import { PARAMS, REQUEST, STATUS, SURVEY } from '../layouts.js';
@@ -64,6 +64,8 @@ export class Prepared {
     private readonly what: string,
   ) {
     checkDevice(device);
+    const { reason } = borrowDevice(device);
+    if (reason) throw new CurvecutError('GPU_UNAVAILABLE', reason);
     checkLimit('items', checkWhole('INVALID_OPTION', 'maxCount', maxCount, 0), MAX_ITEMS);
     checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);
     this.workspace = new Workspace(device);
