@@ -1,5 +1,7 @@
-// The kernels behind GhostKernels of src/core/ghost-kernels.ts, which describes boxes, splits and candidates.
+// The kernels behind GhostKernels of src/backend/ghost-kernels.ts, which describes boxes, splits and candidates.
 // A point is four i32: its place on the lattice, and its own radius.
+import { CHUNK_ITEMS, GHOST_PASS, indexOfSlot } from './layout';
+import { points as format } from './points';
 
 const POINT_BYTES: u32 = 16;
 export const BOX_BYTES: u32 = 32;
@@ -12,6 +14,52 @@ const LATTICE_LIMIT: f64 = 0x10000000;
 /** 1.5 * 2^52: adding it leaves a small whole number in the low word, in two's complement. */
 const TO_INTEGER: f64 = 6755399441055744;
 
+/** The items of a `matchItems` task. Their pairs nearly always fit one batch. */
+export const MATCHED_ITEMS: u32 = 1024;
+/** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
+const BATCH_BLOCKS: u32 = 8192;
+
+/** What the tasks of the running pass need. */
+@unmanaged
+class GhostPass {
+  count: u32;
+  points: usize;
+  clumps: usize;
+  /** Each thread extends boxes of its own, which follow those of the thread before. */
+  boxes: usize;
+  boxCount: u32;
+  threads: u32;
+
+  /** i32 by item; the address is 0 if the items have none. */
+  radii: usize;
+  areFinite: bool;
+  scale: f64;
+  originX: f64;
+  originY: f64;
+  originZ: f64;
+
+  /** They begin at clump `firstSplit`, with a blank one before them, and the boxes begin at clump `firstChild`. */
+  splits: usize;
+  firstSplit: i32;
+  firstChild: u32;
+
+  scopes: usize;
+  blocks: usize;
+  destinations: usize;
+  /** One for each slot. */
+  batches: usize;
+  /** The most pairs in one. */
+  batchRoom: u32;
+}
+
+const pass = changetype<GhostPass>(GHOST_PASS);
+
+export function describeGhostItems(count: u32, points: usize, clumps: usize): void {
+  pass.count = count;
+  pass.points = points;
+  pass.clumps = clumps;
+}
+
 function toUnits(coordinates: v128, scale: v128, origins: v128): v128 {
   const zero = f64x2.splat(0);
   // A tiny negative product underflows to -0, yet its floor is -1.
@@ -21,35 +69,33 @@ function toUnits(coordinates: v128, scale: v128, origins: v128): v128 {
   return f64x2.add(clamped, f64x2.splat(TO_INTEGER));
 }
 
-/** Turns interleaved doubles into points. `radii` is 0 if the items have none. False if a coordinate is not finite. */
-export function placePoints(
-  coordinates: usize,
-  radii: usize,
-  points: usize,
-  length: u32,
-  dimensions: u32,
-  scale: f64,
-  originX: f64,
-  originY: f64,
-  originZ: f64,
-): bool {
-  const scales = f64x2.splat(scale);
-  const planeOrigins = f64x2(originX, originY);
-  const depthOrigins = f64x2.splat(originZ);
+function placePoints<T>(coordinates: usize, radii: usize, points: usize, length: u32): void {
+  const dimensions = format.dimensions;
+  const scales = f64x2.splat(pass.scale);
+  const planeOrigins = f64x2(pass.originX, pass.originY);
+  const depthOrigins = f64x2.splat(pass.originZ);
   // x - x is 0 unless x is infinite or NaN.
   let notFinite = f64x2.splat(0);
-  for (let item: u32 = 0; item < length; item++, coordinates += dimensions << 3, points += POINT_BYTES) {
-    const xy = v128.load(coordinates);
-    const z = dimensions === 3 ? v128.load64_zero(coordinates, 16) : f64x2.splat(0);
+  for (let item: u32 = 0; item < length; item++, coordinates += dimensions * sizeof<T>(), points += POINT_BYTES) {
+    const xy = sizeof<T>() === 8 ? v128.load(coordinates) : f64x2.promote_low_f32x4(v128.load64_zero(coordinates));
+    const z = f64x2.splat(dimensions === 3 ? f64(load<T>(coordinates + 2 * sizeof<T>())) : 0);
     notFinite = v128.or(notFinite, v128.or(f64x2.sub(xy, xy), f64x2.sub(z, z)));
     const place = i32x4.shuffle(toUnits(xy, scales, planeOrigins), toUnits(z, scales, depthOrigins), 0, 2, 4, 4);
     v128.store(points, i32x4.replace_lane(place, 3, radii ? load<i32>(radii + (item << 2)) : 0));
   }
-  return !v128.any_true(notFinite);
+  if (v128.any_true(notFinite)) pass.areFinite = false;
 }
 
-export function clearBoxes(boxes: usize, count: u32): void {
-  for (let box = boxes, end = boxes + count * BOX_BYTES; box < end; box += BOX_BYTES) {
+function boxesOf(thread: u32): usize {
+  return pass.boxes + thread * pass.boxCount * BOX_BYTES;
+}
+
+/** Begins a pass that measures `count` clumps. */
+export function clearBoxes(boxes: usize, count: u32, threads: u32): void {
+  pass.boxes = boxes;
+  pass.boxCount = count;
+  pass.threads = threads;
+  for (let box = boxes, end = boxesOf(threads); box < end; box += BOX_BYTES) {
     v128.store(box, i32x4(i32.MAX_VALUE, i32.MAX_VALUE, i32.MAX_VALUE, 0));
     v128.store(box, i32x4(i32.MIN_VALUE, i32.MIN_VALUE, i32.MIN_VALUE, 0), 16);
   }
@@ -61,27 +107,64 @@ function addToBox(box: usize, point: v128): void {
   v128.store(box, i32x4.max_s(v128.load(box, 16), point), 16);
 }
 
-/** Extends the box of each point's clump. */
-export function measureClumps(points: usize, clumps: usize, length: u32, boxes: usize): void {
-  const end = clumps + (length << 2);
-  for (; clumps < end; clumps += 4, points += POINT_BYTES) {
-    addToBox(boxes + load<u32>(clumps) * BOX_BYTES, v128.load(points));
+/** Ends that pass, with the whole boxes in place of the first thread's. */
+export function mergeBoxes(): void {
+  for (let thread: u32 = 1; thread < pass.threads; thread++) {
+    for (
+      let box = pass.boxes, end = boxesOf(1), other = boxesOf(thread);
+      box < end;
+      box += BOX_BYTES, other += BOX_BYTES
+    ) {
+      const items = load<i32>(box, 12) + load<i32>(other, 12);
+      v128.store(box, i32x4.replace_lane(i32x4.min_s(v128.load(box), v128.load(other)), 3, items));
+      v128.store(box, i32x4.max_s(v128.load(box, 16), v128.load(other, 16)), 16);
+    }
   }
 }
 
-/**
- * Moves points to their clumps' children, and extends the children's boxes. `splits` begin at clump `first`, with a
- * blank one before them, and `boxes` begin at clump `firstChild`.
- */
-export function splitClumps(
-  points: usize,
-  clumps: usize,
-  length: u32,
-  splits: usize,
-  first: i32,
-  boxes: usize,
-  firstChild: u32,
-): void {
+export function describeLattice(radii: usize, scale: f64, originX: f64, originY: f64, originZ: f64): void {
+  pass.radii = radii;
+  pass.areFinite = true;
+  pass.scale = scale;
+  pass.originX = originX;
+  pass.originY = originY;
+  pass.originZ = originZ;
+}
+
+/** Turns the coordinates in a slot into points, and extends the box of each one's clump. */
+export function measureClumps(chunk: u32, slot: usize, thread: u32): void {
+  const first = chunk * CHUNK_ITEMS;
+  const length = min(CHUNK_ITEMS, pass.count - first);
+  const radii = pass.radii ? pass.radii + (first << 2) : 0;
+  const boxes = boxesOf(thread);
+  let point = pass.points + first * POINT_BYTES;
+  if (format.isFloat32) placePoints<f32>(slot + format.skew, radii, point, length);
+  else placePoints<f64>(slot, radii, point, length);
+  for (let clump = pass.clumps + (first << 2), end = clump + (length << 2); clump < end; clump += 4) {
+    addToBox(boxes + load<u32>(clump) * BOX_BYTES, v128.load(point));
+    point += POINT_BYTES;
+  }
+}
+
+export function werePointsFinite(): bool {
+  return pass.areFinite;
+}
+
+export function describeSplits(splits: usize, firstSplit: i32, firstChild: u32): void {
+  pass.splits = splits;
+  pass.firstSplit = firstSplit;
+  pass.firstChild = firstChild;
+}
+
+/** Moves a chunk's points to their clumps' children, and extends the children's boxes. */
+export function splitClumps(chunk: u32, _slot: usize, thread: u32): void {
+  const points = pass.points + chunk * CHUNK_ITEMS * POINT_BYTES;
+  const clumps = pass.clumps + chunk * CHUNK_ITEMS * 4;
+  const length = min(CHUNK_ITEMS, pass.count - chunk * CHUNK_ITEMS);
+  const splits = pass.splits;
+  const first = pass.firstSplit;
+  const firstChild = pass.firstChild;
+  const boxes = boxesOf(thread);
   for (let run: u32 = 0; run < length; run += 64) {
     // After the first round few points move, and a branch for each would be mispredicted.
     let moving: u64 = 0;
@@ -117,7 +200,7 @@ export function splitClumps(
  * Items differ in their number of blocks, so a loop that tested them here would often be mispredicted, with nothing to
  * do while the next block is fetched. Writing four pairs whatever the number avoids that.
  */
-export function listBlocks(clumps: usize, first: u32, end: u32, scopes: usize, pairs: usize, full: usize): u32 {
+function listBlocks(clumps: usize, first: u32, end: u32, scopes: usize, pairs: usize, full: usize): u32 {
   let pair = pairs;
   let item = first;
   for (; item < end && pair < full; item++) {
@@ -150,7 +233,7 @@ function excessOver(zones: usize, xy: v128, z: v128, zRadius: v128, zero: v128, 
 }
 
 /** Writes a byte for each (item, block) pair, with a bit for each of the block's zones that the item is near. */
-export function testBlocks(
+function testBlocks(
   points: usize,
   clumps: usize,
   scopes: usize,
@@ -180,7 +263,7 @@ export function testBlocks(
 }
 
 /** Writes the distinct (item, destination) pairs that the answers give, and perhaps one more. Returns their number. */
-export function listCopies(pairs: usize, count: u32, answers: usize, destinations: usize, copies: usize): u32 {
+function listCopies(pairs: usize, count: u32, answers: usize, destinations: usize, copies: usize): u32 {
   store<u64>(answers + count, 0);
   let to = copies;
   let last: u64 = u64.MAX_VALUE;
@@ -196,4 +279,75 @@ export function listCopies(pairs: usize, count: u32, answers: usize, destination
     }
   }
   return u32(to - copies) >> 3;
+}
+
+/** Its pairs, their answers and its copies follow it. */
+@unmanaged
+class Batch {
+  nextItem: u32;
+  endItem: u32;
+  /** Where `listBlocks` leaves it. */
+  pairCount: u32;
+  copyCount: u32;
+}
+
+/** The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends. */
+function roomFor(mostBlocks: u32): u32 {
+  return (BATCH_BLOCKS + mostBlocks + 64) & ~15;
+}
+
+/** A pair has 8 bytes, an answer, and up to 8 copies of 8 bytes. */
+function bytesOfBatch(room: u32): usize {
+  return offsetof<Batch>() + room * 73;
+}
+
+export function batchBytes(mostBlocks: u32): usize {
+  return bytesOfBatch(roomFor(mostBlocks));
+}
+
+export function describeCandidates(
+  scopes: usize,
+  blocks: usize,
+  destinations: usize,
+  batches: usize,
+  mostBlocks: u32,
+): void {
+  pass.scopes = scopes;
+  pass.blocks = blocks;
+  pass.destinations = destinations;
+  pass.batches = batches;
+  pass.batchRoom = roomFor(mostBlocks);
+}
+
+function batchOf(slot: usize): Batch {
+  return changetype<Batch>(pass.batches + indexOfSlot(slot) * bytesOfBatch(pass.batchRoom));
+}
+
+/** Where a slot's batch has its (item, destination) pairs. */
+export function copiesIn(slot: usize): usize {
+  return changetype<usize>(batchOf(slot)) + offsetof<Batch>() + pass.batchRoom * 9;
+}
+
+export function countCopiesIn(slot: usize): u32 {
+  return batchOf(slot).copyCount;
+}
+
+/** Replaces the copies with those of the next items of the slot's task. False if it has no more. */
+export function matchNextBatch(slot: usize): bool {
+  const batch = batchOf(slot);
+  if (batch.nextItem === batch.endItem) return false;
+  const pairs = changetype<usize>(batch) + offsetof<Batch>();
+  const answers = pairs + pass.batchRoom * 8;
+  batch.nextItem = listBlocks(pass.clumps, batch.nextItem, batch.endItem, pass.scopes, pairs, pairs + BATCH_BLOCKS * 8);
+  testBlocks(pass.points, pass.clumps, pass.scopes, pass.blocks, pairs, batch.pairCount, answers);
+  batch.copyCount = listCopies(pairs, batch.pairCount, answers, pass.destinations, copiesIn(slot));
+  return true;
+}
+
+/** Finds the copies of a task's first batch of items. */
+export function matchItems(task: u32, slot: usize, _thread: u32): void {
+  const batch = batchOf(slot);
+  batch.nextItem = task * MATCHED_ITEMS;
+  batch.endItem = min(batch.nextItem + MATCHED_ITEMS, pass.count);
+  matchNextBatch(slot);
 }

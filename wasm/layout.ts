@@ -31,6 +31,7 @@ export const FOUND_END: usize = 392;
 export const MARKS: usize = 448;
 /** The tasks that wait for a thread; see threads.ts. */
 export const QUEUE: usize = 512;
+export const GHOST_PASS: usize = 1664;
 /** See periodic.ts. */
 export const PERIODS: usize = 1792;
 
@@ -104,6 +105,10 @@ export const arrays = changetype<Arrays>(ARRAYS);
 
 export function slotAt(index: u32): usize {
   return STAGE + index * (SLOT_BYTES + SLOT_HEADER_BYTES);
+}
+
+export function indexOfSlot(slot: usize): u32 {
+  return (slot - STAGE) / (SLOT_BYTES + SLOT_HEADER_BYTES);
 }
 
 export function deskOf(thread: u32): usize {

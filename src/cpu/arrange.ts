@@ -26,7 +26,6 @@ function quantiseSample({ kernels, stage }: Workspace, stager: PointStager, item
 }
 
 export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
-  const { kernels, chunkItems } = workspace;
   planBuckets(workspace, (items, sampleKeys) => {
     const [words, { u32 }] = [wordsOf(keys), workspace];
     for (let index = 0, to = sampleKeys / 4; index < items.length; index++, to += 2) {
@@ -34,10 +33,8 @@ export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
       u32[to + 1] = words[2 * items[index] + 1];
     }
   });
-  workspace.share('arrangeKeys', {
-    feed: (chunk) =>
-      workspace.copyIn(keys, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.keysOfChunk(chunk) >>> 0),
-  });
+  const at = workspace.kernels.keysOfChunk(0) >>> 0;
+  workspace.share('arrangeKeys', { inputs: [{ values: keys, perItem: 1, type: 'u64', at, stays: true }] });
   workspace.scanBuckets();
 }
 
@@ -48,7 +45,7 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
     quantiseSample(workspace, stager, items, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  workspace.share('arrangeOnCurve', { feed: stager.feed });
+  workspace.share('arrangeOnCurve', { inputs: [stager.input] });
   workspace.scanBuckets();
 }
 
@@ -71,7 +68,7 @@ export function arrangeByFormula(
     workspace.kernels.applyFormula(keys, items.length, keys);
   };
   planBuckets(workspace, keySample, CUTS_A_FORMULA);
-  workspace.share('arrangeByFormula', { feed: stager.feed });
+  workspace.share('arrangeByFormula', { inputs: [stager.input] });
   workspace.scanBuckets();
 }
 

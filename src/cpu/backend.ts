@@ -1,4 +1,5 @@
 import type { ItemPasses, LocalBackend } from '../backend/backend.js';
+import type { GhostInput, GhostKernels } from '../backend/ghost-kernels.js';
 import { extentWithin, hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
 import { findBadValue } from '../core/check-items.js';
 import type { Box, Frame } from '../core/types.js';
@@ -7,6 +8,7 @@ import { arrangeByFormula, arrangeKeys, arrangeOnCurve } from './arrange.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
 import { locateOnCpu } from './locate.js';
+import type { TargetedItems } from './owners-target.js';
 import { findExtent } from './points.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
 import { CpuView } from './view.js';
@@ -19,7 +21,7 @@ class CpuItems implements LoadedItems {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly items: HostItems,
+    private readonly items: TargetedItems,
     readonly release: () => void,
   ) {
     const { count } = items;
@@ -41,7 +43,7 @@ class CpuItems implements LoadedItems {
     if (!items.positions) arrangeKeys(workspace, items.keys);
     else if (formula) arrangeByFormula(workspace, items.positions, frame as Frame, formula);
     else arrangeOnCurve(workspace, items.positions, frame as Frame);
-    return new CpuView(workspace, items.count, this.stored.totals);
+    return new CpuView(workspace, items.count, this.stored.totals, items.ownersTarget);
   }
 
   sample = (chosen: Float64Array) => sampleArrays(this.items, chosen);
@@ -52,7 +54,8 @@ class CpuItems implements LoadedItems {
 export class CpuBackend implements LocalBackend {
   readonly name = 'cpu';
   readonly locate = locateOnCpu;
-  readonly openGhosts = openGhostsOnCpu;
+  readonly openGhosts = (input: GhostInput): GhostKernels =>
+    openGhostsOnCpu(input, this.borrow(input.items), (workspace) => this.giveBack(workspace));
 
   load(items: HostItems): CpuItems {
     const workspace = this.borrow(items);

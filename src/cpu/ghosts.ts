@@ -1,7 +1,6 @@
 // Drives wasm/ghosts.ts.
 
 import {
-  BLOCK_ZONES,
   BOX_WORDS,
   type Candidates,
   type GhostInput,
@@ -11,56 +10,53 @@ import {
 } from '../backend/ghost-kernels.js';
 import { findBadValue } from '../core/check-items.js';
 import { powerOfTwoFactors } from '../core/exact.js';
+import type { Kernels, TaskName } from './kernels.js';
+import { PointStager } from './points.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
-import type { Workspace } from './workspace.js';
+import type { Input, Workspace } from './workspace.js';
 
 const POINT_BYTES = 16;
-/** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
-const BATCH_BLOCKS = 2 ** 13;
+/** Each thread measures into boxes of its own. With fewer items a box, merging those costs what the threads save. */
+const LEAST_ITEMS_A_BOX = 2;
+/** Each slot needs a batch, whose room grows with the most blocks of any clump. Past this many, one thread does the work. */
+const MOST_SHARED_BLOCKS = 4096;
 
 class CpuGhosts implements GhostKernels {
-  private readonly workspace: Workspace = borrowWorkspace();
-  private readonly kernels = this.workspace.kernels;
-  private points = 0;
+  private readonly kernels: Kernels;
   private clumps = 0;
   /** The numbers of the clumps last measured. */
   private newest = { first: 0, end: 0 };
 
-  constructor(private readonly input: GhostInput) {}
+  constructor(
+    private readonly input: GhostInput,
+    private readonly workspace: Workspace,
+    readonly release: () => void,
+  ) {
+    this.kernels = workspace.kernels;
+  }
 
   measureParts(partCount: number): Int32Array {
     const { workspace, kernels } = this;
     const { items, owners, radii, lattice } = this.input;
-    const { count, positions, dimensions } = items;
     workspace.layOut(0, false);
-    const [boxes, coordinates, stagedRadii] = this.reserve(
-      partCount * BOX_WORDS * 4,
-      workspace.chunkItems * dimensions * 8,
-      workspace.chunkItems * 4,
-    );
+    const [boxes, radiiAt] = this.reserve(this.bytesOfBoxes(partCount), radii?.byteLength ?? 0);
+    const inputs: Input[] = [
+      new PointStager(workspace, items.positions, items.dimensions).input,
+      { values: owners, perItem: 1, type: 'i32', at: this.clumps, stays: true },
+    ];
+    if (radii) inputs.push({ values: radii, perItem: 1, type: 'i32', at: radiiAt, stays: true });
     const [first, second] = powerOfTwoFactors(-lattice.exponent);
-    workspace.i32.set(owners, this.clumps / 4);
-    kernels.clearBoxes(boxes, partCount);
-    workspace.forEachChunk(count, (from, length) => {
-      const points = this.points + from * POINT_BYTES;
-      workspace.stageDoubles(positions, from * dimensions, length * dimensions, coordinates);
-      if (radii) workspace.i32.set(radii.subarray(from, from + length), stagedRadii / 4);
-      const sources = [coordinates, radii ? stagedRadii : 0];
-      if (!kernels.placePoints(...sources, points, length, dimensions, first * second, ...lattice.origins)) {
-        throw findBadValue(items);
-      }
-      kernels.measureClumps(points, this.clumps + from * 4, length, boxes);
-    });
-    return this.takeBoxes(boxes, partCount);
+    kernels.describeLattice(radii ? radiiAt : 0, first * second, ...lattice.origins);
+    const measured = this.measure('measureClumps', boxes, partCount, inputs);
+    if (!kernels.werePointsFinite()) throw findBadValue(items);
+    return measured;
   }
 
   split(splits: Int32Array, count: number): Int32Array {
-    const { kernels, newest } = this;
-    const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits, count * BOX_WORDS * 4);
+    const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits, this.bytesOfBoxes(count));
     this.workspace.i32.fill(0, blank / 4, splitsAt / 4);
-    kernels.clearBoxes(boxes, count);
-    kernels.splitClumps(this.points, this.clumps, this.input.items.count, splitsAt, newest.first, boxes, newest.end);
-    return this.takeBoxes(boxes, count);
+    this.kernels.describeSplits(splitsAt, this.newest.first, this.newest.end);
+    return this.measure('splitClumps', boxes, count);
   }
 
   countCopies(candidates: Candidates): number {
@@ -77,41 +73,59 @@ class CpuGhosts implements GhostKernels {
     return pieces;
   }
 
-  release(): void {
-    returnWorkspace(this.workspace);
-  }
-
   /** `Workspace.place`, after the points and their clumps. Earlier areas are given up. */
   private reserve(...areas: (ArrayBufferView | number)[]): number[] {
     const { count } = this.input.items;
     const [points, clumps, ...others] = this.workspace.place(count * POINT_BYTES, count * 4, ...areas);
-    [this.points, this.clumps] = [points, clumps];
+    this.kernels.describeGhostItems(count, points, clumps);
+    this.clumps = clumps;
     return others;
   }
 
-  private takeBoxes(address: number, count: number): Int32Array {
-    this.newest = { first: this.newest.end, end: this.newest.end + count };
-    return this.workspace.i32.slice(address / 4, address / 4 + count * BOX_WORDS);
+  private threadsFor(boxCount: number): number {
+    const { threads } = this.workspace;
+    return threads * boxCount * LEAST_ITEMS_A_BOX <= this.input.items.count ? threads : 1;
   }
 
-  private match({ scopes, blocks, destinations }: Candidates, take: (pairs: Uint32Array) => void): void {
+  private bytesOfBoxes(count: number): number {
+    return this.threadsFor(count) * count * BOX_WORDS * 4;
+  }
+
+  /** Runs a pass that finds the boxes of the next `count` clumps. */
+  private measure(task: TaskName, boxes: number, count: number, inputs?: Input[]): Int32Array {
     const { workspace, kernels } = this;
-    const { count } = this.input.items;
-    // The last item of a batch may bring the most blocks of any clump, and the kernels write a little past their ends.
+    const threads = this.threadsFor(count);
+    const tasks = Math.ceil(this.input.items.count / workspace.chunkItems);
+    kernels.clearBoxes(boxes, count, threads);
+    workspace.share(task, { inputs, tasks, alone: threads === 1 });
+    kernels.mergeBoxes();
+    this.newest = { first: this.newest.end, end: this.newest.end + count };
+    return workspace.i32.slice(boxes / 4, boxes / 4 + count * BOX_WORDS);
+  }
+
+  private match({ scopes, blocks, destinations }: Candidates, takeCopies: (pairs: Uint32Array) => void): void {
+    const { workspace, kernels } = this;
     let mostBlocks = 0;
     for (let at = 6; at < scopes.length; at += SCOPE_WORDS) mostBlocks = Math.max(mostBlocks, scopes[at]);
-    const room = BATCH_BLOCKS + mostBlocks + 8;
-    const areas = this.reserve(scopes, blocks, destinations, room * 8, room, room * BLOCK_ZONES * 8);
-    const [scopesAt, blocksAt, destinationsAt, batch, answers, copies] = areas;
-    const pairs = batch + 8;
-    for (let item = 0; item < count; ) {
-      item = kernels.listBlocks(this.clumps, item, count, scopesAt, pairs, pairs + BATCH_BLOCKS * 8);
-      const pairCount = workspace.u32[batch / 4];
-      kernels.testBlocks(this.points, this.clumps, scopesAt, blocksAt, pairs, pairCount, answers);
-      const copyCount = kernels.listCopies(pairs, pairCount, answers, destinationsAt, copies);
-      take(workspace.u32.subarray(copies / 4, copies / 4 + 2 * copyCount));
-    }
+    const alone = mostBlocks > MOST_SHARED_BLOCKS;
+    const batchesBytes = (alone ? 1 : workspace.slots) * kernels.batchBytes(mostBlocks);
+    const [scopesAt, blocksAt, destinationsAt, batches] = this.reserve(scopes, blocks, destinations, batchesBytes);
+    kernels.describeCandidates(scopesAt, blocksAt, destinationsAt, batches, mostBlocks);
+    const take = (_task: number, slot: number): void => {
+      const first = kernels.copiesIn(slot) >>> 2;
+      do takeCopies(workspace.u32.subarray(first, first + 2 * kernels.countCopiesIn(slot)));
+      while (kernels.matchNextBatch(slot));
+    };
+    const tasks = Math.ceil(this.input.items.count / kernels.MATCHED_ITEMS.value);
+    workspace.share('matchItems', { tasks, take, alone });
   }
 }
 
-export const openGhostsOnCpu = (input: GhostInput): GhostKernels => new CpuGhosts(input);
+/** By default on the calling thread alone. */
+export function openGhostsOnCpu(
+  input: GhostInput,
+  workspace = borrowWorkspace(),
+  giveBack = returnWorkspace,
+): GhostKernels {
+  return new CpuGhosts(input, workspace, () => giveBack(workspace));
+}

@@ -16,6 +16,9 @@ export type TaskName =
   | 'sortMarked'
   | 'weighMarked'
   | 'lookUpOwners'
+  | 'measureClumps'
+  | 'splitClumps'
+  | 'matchItems'
   | 'writeOrder';
 
 /** The exports of wasm/index.ts, which documents each. Addresses and u64 come back as signed numbers. */
@@ -108,13 +111,24 @@ export interface Kernels
   indexStarts(starts: Address, length: number, bits: number): void;
   locateKeys(keys: Address, length: number, starts: Address, owners: Address): void;
 
-  placePoints(...values: number[]): Flag;
-  clearBoxes(boxes: Address, count: number): void;
-  measureClumps(points: Address, clumps: Address, length: number, boxes: Address): void;
-  splitClumps(...values: number[]): void;
-  listBlocks(clumps: Address, first: number, end: number, scopes: Address, pairs: Address, full: Address): number;
-  testBlocks(...values: number[]): void;
-  listCopies(pairs: Address, count: number, answers: Address, destinations: Address, copies: Address): number;
+  readonly MATCHED_ITEMS: Constant;
+  describeGhostItems(count: number, points: Address, clumps: Address): void;
+  clearBoxes(boxes: Address, count: number, threads: number): void;
+  mergeBoxes(): void;
+  describeLattice(radii: Address, scale: number, ...origins: number[]): void;
+  werePointsFinite(): Flag;
+  describeSplits(splits: Address, firstSplit: number, firstChild: number): void;
+  batchBytes(mostBlocks: number): number;
+  describeCandidates(
+    scopes: Address,
+    blocks: Address,
+    destinations: Address,
+    batches: Address,
+    mostBlocks: number,
+  ): void;
+  copiesIn(slot: Address): Address;
+  countCopiesIn(slot: Address): number;
+  matchNextBatch(slot: Address): Flag;
 
   encloseClumps(clumps: Address, from: Address, to: Address, box: Address): void;
   halveClumps(clumps: Address, from: Address, to: Address, box: Address): number;

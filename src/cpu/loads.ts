@@ -31,13 +31,11 @@ function convertLoads(
   scale: number,
 ): LoadTotals | null {
   const { FLOAT32_LOADS, FLOAT64_LOADS, UINT32_LOADS } = workspace.kernels;
-  const type = isFloat32(loads) ? FLOAT32_LOADS : isArrayOf(loads, 'Uint32Array') ? UINT32_LOADS : FLOAT64_LOADS;
+  const type = isFloat32(loads) ? 'f32' : isArrayOf(loads, 'Uint32Array') ? 'u32' : 'f64';
+  const format = { f32: FLOAT32_LOADS, u32: UINT32_LOADS, f64: FLOAT64_LOADS }[type].value;
   const skew = skewOf(loads);
-  workspace.kernels.describeLoads(type.value, skew, ...powerOfTwoFactors(scale));
-  workspace.share(task, {
-    feed: (chunk, slot) =>
-      workspace.copyIn(loads, chunk * workspace.chunkItems, workspace.lengthOfChunk(chunk), slot + skew),
-  });
+  workspace.kernels.describeLoads(format, skew, ...powerOfTwoFactors(scale));
+  workspace.share(task, { inputs: [{ values: loads, perItem: 1, type, at: skew }] });
   return readTotals(workspace);
 }
 
@@ -46,7 +44,7 @@ export function takeLoads(
   workspace: Workspace,
   loads: Loads | undefined,
 ): Pick<Survey, 'largestLoad'> & { whole: LoadTotals | null } {
-  const { kernels, count, chunkItems } = workspace;
+  const { kernels, count } = workspace;
   if (loads === undefined) {
     const each = count === 0 ? 0n : 1n;
     return { largestLoad: Number(each), whole: { total: BigInt(count), lightest: each, heaviest: each } };
@@ -56,10 +54,8 @@ export function takeLoads(
     return { largestLoad: kernels.largestGivenLoad(), whole };
   }
   kernels.describeLoads(0, 0, 1, 1);
-  workspace.share('sumLoads', {
-    feed: (chunk) =>
-      workspace.copyIn(loads, chunk * chunkItems, workspace.lengthOfChunk(chunk), kernels.loadsOfChunk(chunk) >>> 0),
-  });
+  const at = kernels.loadsOfChunk(0) >>> 0;
+  workspace.share('sumLoads', { inputs: [{ values: loads, perItem: 1, type: 'u64', at, stays: true }] });
   const whole = readTotals(workspace);
   return { largestLoad: Number(unsigned(kernels.heaviestLoad())), whole };
 }

@@ -51,16 +51,16 @@ export function locateOnCpu(items: HostItems, table: OwnerTable): Int32Array {
     const { kernels, stage } = workspace;
     const [points, findOwners] = useTable(workspace, table, count);
     if (!items.positions) {
-      return workspace.collect(count, (first, length) => {
-        workspace.copyIn(items.keys, first, length, stage);
+      return workspace.collect(count, (chunk, length) => {
+        workspace.copyIn({ values: items.keys, perItem: 1, type: 'u64', at: 0 }, chunk, stage);
         findOwners(length);
       });
     }
 
     const stager = useFrame(workspace, table.frame as Frame, items.positions);
     kernels.clearBounds();
-    const located = workspace.collect(count, (first, length) => {
-      stager.stage(first, length, points);
+    const located = workspace.collect(count, (chunk, length) => {
+      workspace.copyIn(stager.input, chunk, points);
       kernels.boundPoints(points, length, 0);
       kernels.quantise(points, length, stage);
       findOwners(length);

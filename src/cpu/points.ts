@@ -3,12 +3,11 @@ import { powerOfTwoFactors } from '../core/exact.js';
 import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
 import { AXIS_BITS, originCell } from '../space/frame.js';
 import { periodicAxes } from '../space/periodic.js';
-import { isFloat32, skewOf, type Workspace } from './workspace.js';
+import { type Input, isFloat32, isShared, skewOf, type Workspace } from './workspace.js';
 
 /** Copies points to a slot, in the form that the kernels expect until the next `PointStager` is made. */
 export class PointStager {
-  private readonly staysFloat32: boolean;
-  private readonly skew: number;
+  readonly input: Input;
 
   /** @param asDoubles widens float32, which a periodic frame needs since an image may not fit one */
   constructor(
@@ -17,26 +16,17 @@ export class PointStager {
     private readonly dimensions: Dimensions,
     asDoubles = false,
   ) {
-    this.staysFloat32 = !asDoubles && isFloat32(positions);
-    this.skew = this.staysFloat32 ? skewOf(positions) : 0;
-    workspace.kernels.describePoints(dimensions, this.staysFloat32, this.skew);
+    const staysFloat32 = !asDoubles && isFloat32(positions);
+    const skew = staysFloat32 ? skewOf(positions) : 0;
+    this.input = { values: positions, perItem: dimensions, type: staysFloat32 ? 'f32' : 'f64', at: skew };
+    workspace.kernels.describePoints(dimensions, staysFloat32, skew);
   }
-
-  stage(first: number, length: number, slot: number): void {
-    const { workspace, positions, dimensions } = this;
-    if (this.staysFloat32) workspace.copyIn(positions, first * dimensions, length * dimensions, slot + this.skew);
-    else workspace.stageDoubles(positions, first * dimensions, length * dimensions, slot);
-  }
-
-  /** As the `feed` of a pass over the items. */
-  readonly feed = (chunk: number, slot: number): void =>
-    this.stage(chunk * this.workspace.chunkItems, this.workspace.lengthOfChunk(chunk), slot);
 
   /** Stages the points of some items, a chunk at most. */
   pick(items: Uint32Array, slot: number): void {
     const { workspace, positions, dimensions } = this;
-    const target = this.staysFloat32 ? workspace.f32 : workspace.f64;
-    let to = (slot + this.skew) / target.BYTES_PER_ELEMENT;
+    const target = workspace[this.input.type];
+    let to = (slot + this.input.at) / target.BYTES_PER_ELEMENT;
     for (let index = 0; index < items.length; index++, to += dimensions) {
       const from = items[index] * dimensions;
       target[to] = positions[from];
@@ -60,7 +50,8 @@ export function readBounds({ kernels }: Workspace, dimensions: Dimensions): Box 
 export function findExtent(workspace: Workspace, positions: Positions, dimensions: Dimensions): Box | undefined {
   workspace.kernels.clearBounds();
   // Bounding a chunk takes less time than handing it from this core's cache to another's.
-  workspace.share('boundChunk', { feed: new PointStager(workspace, positions, dimensions).feed, alone: true });
+  const alone = !isShared(positions);
+  workspace.share('boundChunk', { inputs: [new PointStager(workspace, positions, dimensions).input], alone });
   return readBounds(workspace, dimensions);
 }
 

@@ -1,30 +1,25 @@
 // A workspace in shared memory, whose passes helper threads take part in. See wasm/threads.ts.
 import sharedKernelsBase64 from '../../wasm/threads.ts?wasm-shared';
+import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { type Pass, Workspace } from './workspace.js';
+import { isShared, type Pass, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
   countUnclaimed(): number;
-  claimTask(): number;
+  claimTask(shift: number): number;
+  endShift(): number;
+  barWriting(): void;
+  passOn: Kernels[TaskName];
   chunkIn(slot: number): number;
   finishTask(slot: number): void;
   busyFlagOf(slot: number): number;
 }
 
-/** A helper thread's whole life. It is text rather than a file, so that no bundler has to know of it. */
-export const HELPER_SOURCE = `({ module, memory, thread }) => {
-  const { exports } = new WebAssembly.Instance(module, { env: { memory } });
-  const kernels = Object.values(exports);
-  for (;;) {
-    const slot = exports.awaitTask();
-    kernels[exports.kernelIn(slot)](exports.chunkIn(slot), slot, thread);
-    exports.finishTask(slot);
-  }
-}`;
-
 const MAX_PAGES = 65536;
+/** The busy flag of a task that the caller sleeps on. */
+const AWAITED = 2;
 /** So many tasks are kept waiting for each helper, to last while the caller does one itself. */
 const BACKLOG_A_HELPER = 3;
 const SLOTS_A_THREAD = 8;
@@ -50,41 +45,96 @@ function mayBlock(flags: Int32Array): boolean {
   }
 }
 
+let sharedModule: WebAssembly.Module | undefined;
+
 export class SharedWorkspace extends Workspace {
   declare readonly kernels: QueueKernels;
-  /** What a helper needs, apart from its number. */
-  readonly helperData: { module: WebAssembly.Module; memory: WebAssembly.Memory };
+  private setUp: Shift['setUp'];
   /** The last is the one most lately used, and so the likeliest to be in cache. */
   private readonly freeSlots: number[];
   private readonly backlog: number;
   private readonly kernelNames: string[];
   private readonly mayBlock: boolean;
   private readonly ledger = new HelperLedger();
+  private shift = 0;
+  /** Whether the helpers are on a shift here that has no arrays, which serves for any pass without them. */
+  private isOnPlainShift = false;
   private isLost = false;
 
+  /** @param index among the workspaces that have these helpers */
   constructor(
-    threads: number,
-    private readonly onStall: (error: HelperStalled) => void,
+    private readonly helpers: Helpers,
+    private readonly index: number,
   ) {
-    const module = compileKernels(sharedKernelsBase64);
+    const { threads } = helpers;
+    sharedModule ??= compileKernels(sharedKernelsBase64);
     const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true });
     const slots = SLOTS_A_THREAD * threads;
-    super(module, memory, threads, slots);
-    this.helperData = { module, memory };
-    this.freeSlots = Array.from({ length: slots }, (_, index) => this.kernels.slotAt(slots - 1 - index));
+    super(sharedModule, memory, threads, slots);
+    this.setUp = { module: sharedModule, memory };
+    this.freeSlots = Array.from({ length: slots }, (_, slot) => this.kernels.slotAt(slots - 1 - slot));
     this.backlog = BACKLOG_A_HELPER * (threads - 1);
     this.kernelNames = Object.keys(this.kernels);
     this.mayBlock = mayBlock(this.i32);
   }
 
   override share(name: TaskName, pass: Pass = {}): void {
-    if (pass.alone || this.ledger.areResting(performance.now())) super.share(name, pass);
+    if (pass.alone || !this.hasHelpers()) super.share(name, pass);
     else this.shareWithHelpers(name, pass);
   }
 
-  private shareWithHelpers(name: TaskName, pass: Pass): void {
+  override copyColumn(from: Int32Array, to: Int32Array): void {
+    if (!(this.hasHelpers() && isShared(from) && isShared(to) && this.copyWithHelpers(from, to))) to.set(from);
+  }
+
+  /** False if a helper stalled, which is then barred from writing. */
+  private copyWithHelpers(values: Int32Array, output: Int32Array): boolean {
+    const tasks = Math.ceil(values.length / this.chunkItems);
+    try {
+      this.shareWithHelpers('passOn', { inputs: [{ values, perItem: 1, type: 'i32', at: 0 }], output, tasks });
+    } catch (error) {
+      if (!(error instanceof HelperStalled)) throw error;
+    }
+    this.helpers.dismiss();
+    return !this.isLost;
+  }
+
+  private hasHelpers(): boolean {
+    return this.helpers.threads > 1 && !this.ledger.areResting(performance.now());
+  }
+
+  private putHelpersOn(inputs: Shift['inputs'], output: Shift['output']): void {
+    const isPlain = inputs.length === 0 && !output;
+    if (isPlain && this.isOnPlainShift) return;
+    this.helpers.dismiss();
+    this.helpers.beginShift(
+      { number: this.shift, workspace: this.index, setUp: this.setUp, inputs, output },
+      this.endShift,
+    );
+    this.setUp = undefined;
+    this.isOnPlainShift = isPlain;
+  }
+
+  private readonly endShift = (): void => {
+    this.shift = this.kernels.endShift();
+    this.isOnPlainShift = false;
+  };
+
+  /** Whichever thread runs a task copies its arrays that are in shared memory. Only the caller can reach the others. */
+  private shareWithHelpers(name: TaskName | 'passOn', pass: Pass): void {
     const { kernels, freeSlots, ledger } = this;
+    const { inputs = [], output, take } = pass;
+    const sharedInputs = inputs.filter(({ values }) => isShared(values));
+    const ownInputs = inputs.filter(({ values }) => !isShared(values));
+    const [sharedOutput, ownOutput] = isShared(output) ? [output, undefined] : [undefined, output];
+    this.putHelpersOn(sharedInputs, sharedOutput);
+
     const task = kernels[name];
+    const run = (chunk: number, slot: number): void => {
+      for (const input of sharedInputs) this.copyIn(input, chunk, slot);
+      task(chunk, slot, 0);
+      if (sharedOutput) this.copyOut(sharedOutput, chunk, slot);
+    };
     const kernel = this.kernelNames.indexOf(name);
     const tasks = this.countTasks(pass);
     /** Tasks whose slots are in use, oldest first. */
@@ -92,12 +142,13 @@ export class SharedWorkspace extends Workspace {
     let takingMs = 0;
     const closeOldest = (): void => {
       const { chunk, slot } = open[0];
-      this.workUntilDone(slot, task);
+      this.workUntilDone(slot, run);
       open.shift();
       freeSlots.push(slot);
-      if (!pass.take) return;
+      if (!take && !ownOutput) return;
       const start = performance.now();
-      pass.take(chunk, slot);
+      if (ownOutput) this.copyOut(ownOutput, chunk, slot);
+      take?.(chunk, slot);
       takingMs += performance.now() - start;
     };
 
@@ -109,14 +160,14 @@ export class SharedWorkspace extends Workspace {
         const slot = freeSlots[freeSlots.length - 1];
         const isForHelpers = chunk % TIMED_EVERY !== FIRST_TIMED && kernels.countUnclaimed() < this.backlog;
         const start = performance.now();
-        pass.feed?.(chunk, slot);
+        for (const input of ownInputs) this.copyIn(input, chunk, slot);
         if (isForHelpers) {
           kernels.publishTask(kernel, chunk, slot);
         } else {
-          task(chunk, slot, 0);
+          run(chunk, slot);
           if (chunk + 1 < tasks) quickestMs = Math.min(quickestMs, performance.now() - start);
         }
-        if (isForHelpers || pass.take) open.push({ chunk, slot: freeSlots.pop() as number });
+        if (isForHelpers || take || ownOutput) open.push({ chunk, slot: freeSlots.pop() as number });
       }
     } finally {
       // Even after an error, no helper may be left writing.
@@ -131,12 +182,12 @@ export class SharedWorkspace extends Workspace {
     return Atomics.load(this.i32, this.kernels.busyFlagOf(slot) / 4) !== 0;
   }
 
-  private workUntilDone(slot: number, task: Kernels[TaskName]): void {
+  private workUntilDone(slot: number, run: (chunk: number, slot: number) => void): void {
     const { kernels } = this;
     while (this.isBusy(slot)) {
-      const claimed = kernels.claimTask();
+      const claimed = kernels.claimTask(this.shift);
       if (claimed === 0) break;
-      task(kernels.chunkIn(claimed), claimed, 0);
+      run(kernels.chunkIn(claimed), claimed);
       kernels.finishTask(claimed);
     }
     if (this.isBusy(slot)) this.waitUntilDone(slot);
@@ -144,16 +195,20 @@ export class SharedWorkspace extends Workspace {
 
   /** Sleeping frees this core for a helper that another process has pushed off its own. */
   private waitUntilDone(slot: number): void {
+    const flag = this.kernels.busyFlagOf(slot) / 4;
     const start = performance.now();
-    for (let waited = 0; this.isBusy(slot); ) {
+    for (let waited = 0; this.isBusy(slot); waited = performance.now() - start) {
       if (waited > STALL_MS) {
         const error = new HelperStalled(`no answer in ${STALL_MS} ms`);
         this.isLost = true;
-        this.onStall(error);
+        this.kernels.barWriting();
+        this.helpers.giveUp(error);
         throw error;
       }
-      if (waited > SPIN_MS && this.mayBlock) Atomics.wait(this.i32, this.kernels.busyFlagOf(slot) / 4, 1, STALL_MS);
-      waited = performance.now() - start;
+      if (waited > SPIN_MS && this.mayBlock) {
+        Atomics.compareExchange(this.i32, flag, 1, AWAITED);
+        Atomics.wait(this.i32, flag, AWAITED, STALL_MS);
+      }
     }
   }
 }

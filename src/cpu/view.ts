@@ -5,6 +5,7 @@ import { temporary } from '../core/slab.js';
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
 import { planOwners, rearrangeByFormulas } from './arrange.js';
 import type { LoadTotals } from './loads.js';
+import type { OwnersTarget } from './owners-target.js';
 import type { Workspace } from './workspace.js';
 
 /** Marks the buckets that a request touches. */
@@ -28,7 +29,7 @@ function lookUp(
 ): { runStarts: Float64Array; runEnds: Float64Array; values: BigUint64Array } {
   const { length, byteLength } = questions;
   const address = workspace.reserveQueries(4 * byteLength);
-  workspace.copyIn(questions, 0, length, address);
+  workspace.u32.set(new Uint32Array(questions.buffer, questions.byteOffset, 2 * length), address / 4);
   mark(address);
   workspace.gatherMarked('sortMarked');
   answer(address, address + byteLength, address + 2 * byteLength, address + 3 * byteLength);
@@ -54,9 +55,14 @@ function listItems(workspace: Workspace, intervals: number[]): { keys: BigUint64
   return { keys: workspace.u64.slice(keys, loads), loads: workspace.u64.slice(loads, loads + count) };
 }
 
-function assignOwners(workspace: Workspace, starts: Float64Array, rangeOwners: Int32Array): Int32Array {
+function assignOwners(
+  workspace: Workspace,
+  starts: Float64Array,
+  rangeOwners: Int32Array,
+  into?: Int32Array,
+): Int32Array {
   planOwners(workspace, starts, rangeOwners);
-  const owners = workspace.collectShared('lookUpOwners');
+  const owners = workspace.collectShared('lookUpOwners', into);
   const { kernels, i32 } = workspace;
   const items = workspace.stage / 4;
   const itemOwners = items + workspace.chunkItems;
@@ -103,6 +109,7 @@ export class CpuView implements CurveView {
     private readonly workspace: Workspace,
     readonly count: number,
     totals: LoadTotals,
+    private readonly ownersTarget?: OwnersTarget,
   ) {
     this.total = totals.total;
     this.lightest = totals.lightest;
@@ -175,12 +182,12 @@ export class CpuView implements CurveView {
   }
 
   assign(starts: Float64Array, owners: Int32Array): Int32Array {
-    return assignOwners(this.workspace, starts, owners);
+    return assignOwners(this.workspace, starts, owners, this.ownersTarget?.stage(this.workspace));
   }
 
   rekey(starts: Float64Array, formulas: BigUint64Array): CpuView {
     rearrangeByFormulas(this.workspace, starts, formulas);
-    return new CpuView(this.workspace, this.count, this);
+    return new CpuView(this.workspace, this.count, this, this.ownersTarget);
   }
 
   order(firstBy?: HostOrDevice<Int32Array>): Uint32Array {

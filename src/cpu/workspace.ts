@@ -18,14 +18,28 @@ export function allocate<T>(what: string, attempt: () => T): T {
 
 const mebibytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
 
-const allocateResult = (count: number): Int32Array =>
-  allocate(`${mebibytes(count * 4)} for the result`, () => new Int32Array(count));
+export const allocateColumn = (count: number, shared = false): Int32Array =>
+  allocate(`${mebibytes(count * 4)} for the result`, () =>
+    shared ? new Int32Array(new SharedArrayBuffer(count * 4)) : new Int32Array(count),
+  );
 
-/** What the caller's thread does around each task of a pass. Only it can reach the caller's arrays. */
+/** Values that the kernels read, which are copied into the workspace a chunk at a time. */
+export interface Input {
+  values: ArrayLike<number | bigint>;
+  perItem: number;
+  /** The type that they get there. */
+  type: 'f32' | 'f64' | 'i32' | 'u32' | 'u64';
+  /** Where they start: in bytes from the start of the chunk's slot, or as an address if they stay for the whole call. */
+  at: number;
+  stays?: boolean;
+}
+
+/** What goes on around each task of a pass. */
 export interface Pass {
-  /** Before the task: copies its input in. */
-  feed?(chunk: number, slot: number): void;
-  /** After it, and in the order of the chunks: uses what it left in the slot. */
+  inputs?: Input[];
+  /** Receives the value for each item that the task leaves in its slot. */
+  output?: Int32Array;
+  /** After the task, on the calling thread and in the order of the chunks: uses what it left in the slot. */
   take?(chunk: number, slot: number): void;
   /** How many tasks there are, if not one for each chunk of items. */
   tasks?: number;
@@ -54,8 +68,8 @@ export class Workspace {
   constructor(
     module: WebAssembly.Module,
     private readonly memory: WebAssembly.Memory,
-    private readonly threads = 1,
-    slots = 1,
+    readonly threads = 1,
+    readonly slots = 1,
   ) {
     this.kernels = instantiateKernels(module, memory);
     this.chunkItems = this.kernels.CHUNK_ITEMS.value;
@@ -120,18 +134,15 @@ export class Workspace {
     const { stage } = this;
     const task = this.kernels[name];
     for (let chunk = 0, tasks = this.countTasks(pass); chunk < tasks; chunk++) {
-      pass.feed?.(chunk, stage);
+      for (const input of pass.inputs ?? []) this.copyIn(input, chunk, stage);
       task(chunk, stage, 0);
+      if (pass.output) this.copyOut(pass.output, chunk, stage);
       pass.take?.(chunk, stage);
     }
   }
 
   protected countTasks(pass: Pass): number {
     return pass.tasks ?? Math.ceil(this.count / this.chunkItems);
-  }
-
-  lengthOfChunk(chunk: number): number {
-    return Math.min(this.chunkItems, this.count - chunk * this.chunkItems);
   }
 
   /** Brings together the items of the marked buckets. Without a next task, each is sorted by the first look-up in it. */
@@ -148,42 +159,45 @@ export class Workspace {
     for (let first = 0; first < count; first += this.chunkItems) visit(first, Math.min(this.chunkItems, count - first));
   }
 
-  /** Copies `length` numbers to `address` as doubles. */
-  stageDoubles(source: ArrayLike<number>, from: number, length: number, address: number): void {
-    const { f64 } = this;
-    if (ArrayBuffer.isView(source)) f64.set((source as Float64Array).subarray(from, from + length), address / 8);
-    else for (let index = 0; index < length; index++) f64[address / 8 + index] = source[from + index];
+  copyIn({ values, perItem, type, at, stays }: Input, chunk: number, slot: number): void {
+    const target = this[type] as Float64Array;
+    const first = chunk * this.chunkItems * perItem;
+    const end = Math.min(values.length, first + this.chunkItems * perItem);
+    const to = stays ? at / target.BYTES_PER_ELEMENT + first : (slot + at) / target.BYTES_PER_ELEMENT;
+    if (ArrayBuffer.isView(values)) target.set((values as unknown as Float64Array).subarray(first, end), to);
+    else for (let index = first; index < end; index++) target[to + index - first] = values[index] as number;
   }
 
-  /** Copies `length` values to `address` as they are; those of a plain array become doubles. */
-  copyIn(source: Loads, from: number, length: number, address: number): void {
-    if (!ArrayBuffer.isView(source)) this.stageDoubles(source, from, length, address);
-    else {
-      const size = source.BYTES_PER_ELEMENT;
-      this.u32.set(new Uint32Array(source.buffer, source.byteOffset + from * size, (length * size) / 4), address / 4);
-    }
+  protected copyOut(output: Int32Array, chunk: number, slot: number): void {
+    const first = chunk * this.chunkItems;
+    output.set(this.i32.subarray(slot / 4, slot / 4 + Math.min(this.chunkItems, output.length - first)), first);
   }
 
   /** An array of `count` 32-bit values, which `produce` leaves on the stage a chunk at a time. */
-  collect(count: number, produce: (first: number, length: number) => void): Int32Array {
-    const values = allocateResult(count);
+  collect(count: number, produce: (chunk: number, length: number) => void): Int32Array {
+    const values = allocateColumn(count);
     this.forEachChunk(count, (first, length) => {
-      produce(first, length);
-      values.set(this.i32.subarray(this.stage / 4, this.stage / 4 + length), first);
+      produce(first / this.chunkItems, length);
+      this.copyOut(values, first / this.chunkItems, this.stage);
     });
     return values;
   }
 
   /** A 32-bit value for each item, which a task leaves in its slot. */
-  collectShared(name: TaskName): Int32Array {
-    const values = allocateResult(this.count);
-    this.share(name, {
-      take: (chunk, slot) =>
-        values.set(this.i32.subarray(slot / 4, slot / 4 + this.lengthOfChunk(chunk)), chunk * this.chunkItems),
-    });
-    return values;
+  collectShared(name: TaskName, output = allocateColumn(this.count)): Int32Array {
+    this.share(name, { output });
+    return output;
+  }
+
+  /** It cannot fail, and may run while another call has the workspace. */
+  copyColumn(from: Int32Array, to: Int32Array): void {
+    to.set(from);
   }
 }
+
+/** Whether other threads can reach the values. */
+export const isShared = (values: unknown): boolean =>
+  ArrayBuffer.isView(values) && values.buffer[Symbol.toStringTag] === 'SharedArrayBuffer';
 
 /**
  * Where in a slot an array's values should start. V8 copies to shared memory a byte at a time, ten times slower,

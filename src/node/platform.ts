@@ -6,12 +6,11 @@ import { loadDawn } from './dawn.js';
 export const nodePlatform: Platform = {
   findGpu: loadDawn,
   usableCores: availableParallelism,
-  startThread(source, workerData, onFailure) {
+  startThread(source, onFailure) {
     // The host's flags, such as --input-type or a loader, are not meant for this script.
-    const worker = new Worker(`(${source})(require('node:worker_threads').workerData)`, {
+    const worker = new Worker(`require('node:worker_threads').parentPort.on('message', (${source})())`, {
       eval: true,
       execArgv: [],
-      workerData,
     });
     worker.on('error', onFailure).on('exit', (code) => onFailure(`it exited with code ${code}`));
     worker.unref();

@@ -5,7 +5,8 @@ import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
 import type { CheckedItems } from '../core/view.js';
-import { type StartThread, ThreadedBackend } from '../cpu/threads.js';
+import type { StartThread } from '../cpu/helpers.js';
+import { ThreadedBackend } from '../cpu/threads.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';
 import type { GhostOptions, Ghosts, Ownership } from '../ghosts/types.js';
@@ -75,11 +76,11 @@ export interface Platform {
   startThread: StartThread;
 }
 
-/** The caller's thread copies the input in, and cannot feed more helpers than this leaves. */
+/** The caller's thread copies ordinary arrays in, and cannot feed more helpers than this leaves. */
 const DEFAULT_THREADS = 4;
 
 /** Threads are not garbage collected, so those of a balancer that is dropped without `destroy` are stopped here. */
-const abandoned = new FinalizationRegistry((cpu: ThreadedBackend) => cpu.stopHelpers());
+const abandoned = new FinalizationRegistry((cpu: ThreadedBackend) => cpu.destroy());
 
 const BALANCER_KEYS: OptionKeys<BalancerOptions> = { backend: true, device: true, threads: true };
 
@@ -147,14 +148,20 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     <R extends Result>(taskOn: (backend: LocalBackend) => Task<R>): Attempt<R> =>
     async (backend, signal, reason) => {
       const result = await runTask(backend, () => taskOn(backend), signal);
-      return { ...result, backendReason: backend === cpu && cpu.problem ? `${reason}; ${cpu.problem}` : reason };
+      const { problem } = cpu.helpers;
+      return { ...result, backendReason: backend === cpu && problem ? `${reason}; ${problem}` : reason };
     };
 
   // Each call copies its options, since it may wait its turn while the caller changes the object for the next one.
   const balancer = {
     [DISPATCHER]: dispatcher,
     get info(): BalancerInfo {
-      return { backend: choice, adapter: gpu?.adapter ?? null, reason: dispatcher.whyNoGpu(), threads: cpu.threads };
+      return {
+        backend: choice,
+        adapter: gpu?.adapter ?? null,
+        reason: dispatcher.whyNoGpu(),
+        threads: cpu.helpers.threads,
+      };
     },
     async balance(given: Items | ResidentItems, options: BalanceOptions & Abortable): Promise<Result | ResidentResult> {
       checkOptionKeys(options, { ...BALANCE_KEYS, ...SIGNAL_KEY }, MISPLACED_KEYS);
@@ -192,7 +199,7 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
     },
     destroy() {
       dispatcher.destroy();
-      cpu.stopHelpers();
+      cpu.destroy();
     },
   };
   return balancer as Balancer;

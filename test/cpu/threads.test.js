@@ -93,7 +93,7 @@ test('a helper that throws is given up, and the result says so', async () => {
 });
 
 test('a helper that claims a slot and never finishes it costs time, not correctness', async () => {
-  const claimAndHang = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask();');
+  const claimAndHang = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask(number);');
   const balancer = await threaded(claimAndHang);
   await vi.waitUntil(
     async () => {
@@ -125,7 +125,7 @@ test('a helper that stalls between two levels of boxes costs time, not correctne
 });
 
 test("a helper that stalls on one rank of a group costs time, not any rank's owners", async () => {
-  const stall = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask();');
+  const stall = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask(number);');
   const balancers = [undefined, await threaded(stall)];
   const shards = shardsOf(items, [1000, 299_001]);
   while (balancers[1].info.threads > 1) {
