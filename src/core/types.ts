@@ -61,6 +61,8 @@ export interface BalanceOptions {
   secondTolerance?: number;
   /** Also return `order`, which costs a full sort. */
   order?: boolean;
+  /** Receives the owners in place of a new array. A call that fails leaves it as it was. */
+  owners?: Int32Array;
 }
 
 /** The grid under the curve: cubes of side 2^exponent, counted from the cell that holds `min`. */

@@ -12,6 +12,7 @@ import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, PlanPart, Result } from '../core/types.js';
 import type { CheckedItems, HostItems } from '../core/view.js';
 import { createCpuBackend } from '../cpu/backend.js';
+import { OwnersTarget } from '../cpu/owners-target.js';
 import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
@@ -145,14 +146,16 @@ export async function shardedBalance(
   items: Items,
   options: BalanceOptions & ShardOptions,
 ): Promise<Result> {
-  return Member.of(group).session('shardedBalance', options?.signal, async (session) => {
-    const checked = checkShard(items);
+  const target = new OwnersTarget(options?.owners);
+  const outcome = await Member.of(group).session('shardedBalance', options?.signal, async (session) => {
+    const checked = target.attachTo(checkShard(items));
     const own = withoutShardOptions(options);
     const { parts, strategy, ties, tolerance, secondTolerance } = checkBalanceOptions(own);
     const sphere = isOnSphere(checked.positions) ? 'sphere' : undefined;
     const settings = { sphere, strategy, ties, tolerance: String(tolerance), secondTolerance: String(secondTolerance) };
     return runSharded(session, options, checked, parts, settings, (backend, shard) => balanceTask(backend, shard, own));
   });
+  return target.deliver(outcome);
 }
 
 /**
@@ -164,8 +167,9 @@ export async function shardedRebalance(
   items: Items,
   options: RebalanceOptions & ShardOptions,
 ): Promise<RebalanceResult> {
-  return Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
-    const checked = checkShard(items, options?.previous?.plan);
+  const target = new OwnersTarget(options?.owners);
+  const outcome = await Member.of(group).session('shardedRebalance', options?.signal, async (session) => {
+    const checked = target.attachTo(checkShard(items, options?.previous?.plan));
     const own = withoutShardOptions(options);
     const { plan, previousOwners, parts, tolerance, restoreTo, secondTolerance, maxMoved, ties } =
       checkRebalanceOptions(checked, own);
@@ -187,4 +191,5 @@ export async function shardedRebalance(
     });
     return placed === parts ? result : { ...result, parts: placed, plan: { ...result.plan, parts: placed } };
   });
+  return target.deliver(outcome);
 }

@@ -1,9 +1,10 @@
 // The checks on options that `balance` and `rebalance` share.
 
+import { isArrayOf } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import type { OptionKeys } from '../core/option-keys.js';
 import type { BalanceOptions, Strategy } from '../core/types.js';
-import type { CheckedItems } from '../core/view.js';
+import { type CheckedItems, isOnDevice } from '../core/view.js';
 
 /** `rebalance` takes all of these too, so that one object can serve both calls. */
 export const BALANCE_KEYS: OptionKeys<BalanceOptions> = {
@@ -13,6 +14,7 @@ export const BALANCE_KEYS: OptionKeys<BalanceOptions> = {
   tolerance: true,
   secondTolerance: true,
   order: true,
+  owners: true,
 };
 
 /** Keys that belong somewhere else, each with what to write in its place. */
@@ -33,6 +35,30 @@ const STRATEGIES: readonly Strategy[] = ['optimal', 'boxes', 'shamrock', 'sweep'
 export function checkStrategy(given: Strategy = 'optimal'): Strategy {
   if (STRATEGIES.includes(given)) return given;
   throw expected('INVALID_OPTION', 'strategy', `one of ${STRATEGIES.join(', ')}`, given);
+}
+
+const overlap = (a: ArrayBufferView, b: ArrayBufferView): boolean =>
+  a.buffer === b.buffer &&
+  Math.max(a.byteOffset, b.byteOffset) < Math.min(a.byteOffset + a.byteLength, b.byteOffset + b.byteLength);
+
+/** A task only checks this option. Whoever runs the task fills the array, with an `OwnersTarget`. */
+export function checkOwnersTarget(items: CheckedItems, owners: Int32Array | undefined): void {
+  if (owners === undefined) return;
+  if (isOnDevice(items)) {
+    throw new CurvecutError(
+      'INVALID_OPTION',
+      'options.owners is for items in arrays; with GPUBuffers, use items.owners',
+    );
+  }
+  if (!isArrayOf(owners, 'Int32Array')) throw expected('INVALID_OPTION', 'options.owners', 'an Int32Array', owners);
+  if (owners.length !== items.count) {
+    throw expected('INVALID_OPTION', 'options.owners.length', `the number of items (${items.count})`, owners.length);
+  }
+  for (const [name, values] of Object.entries(items)) {
+    if (ArrayBuffer.isView(values) && overlap(values, owners)) {
+      throw new CurvecutError('INVALID_OPTION', `options.owners overlaps items.${name}, which it would overwrite`);
+    }
+  }
 }
 
 export function checkOrder(given: unknown = false): boolean {

@@ -24,6 +24,8 @@ export interface RebalanceOptions {
   ties?: Ties;
   /** Also return `order`, which costs a full sort. */
   order?: boolean;
+  /** Receives the owners in place of a new array, and may be `previous.owners`. A call that fails leaves it as it was. */
+  owners?: Int32Array;
 }
 
 /** The items whose part id changed, in input order. New items are not moves. */

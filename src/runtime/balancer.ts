@@ -6,6 +6,7 @@ import { runAsync, type Task } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
 import type { CheckedItems } from '../core/view.js';
 import type { StartThread } from '../cpu/helpers.js';
+import { OwnersTarget } from '../cpu/owners-target.js';
 import { ThreadedBackend } from '../cpu/threads.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';
@@ -167,9 +168,10 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       checkOptionKeys(options, { ...BALANCE_KEYS, ...SIGNAL_KEY }, MISPLACED_KEYS);
       if (takesBuffers(given)) return balanceResident(dispatcher, device as GPUDevice, given, options);
       const { signal, ...own } = options;
-      const items = checkItems(given);
+      const target = new OwnersTarget(own.owners);
+      const items = target.attachTo(checkItems(given));
       const attempt = attemptOf((backend) => balanceTask(backend, items, own));
-      return dispatcher.run(items, signal, attempt, traitsOf('balance', own));
+      return target.deliver(await dispatcher.run(items, signal, attempt, traitsOf('balance', own)));
     },
     async rebalance(
       given: Items | ResidentItems,
@@ -179,9 +181,10 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
       checkOptionKeys(options, { ...REBALANCE_KEYS, ...SIGNAL_KEY, ...movesKey }, MISPLACED_KEYS);
       if (takesBuffers(given)) return rebalanceResident(dispatcher, device as GPUDevice, given, options);
       const { signal, ...own } = options;
-      const items = checkItemsFor(own.previous?.plan, given);
+      const target = new OwnersTarget(own.owners);
+      const items = target.attachTo(checkItemsFor(own.previous?.plan, given));
       const attempt = attemptOf((backend) => rebalanceTask(backend, items, own));
-      return dispatcher.run(items, signal, attempt, traitsOf('rebalance', own));
+      return target.deliver(await dispatcher.run(items, signal, attempt, traitsOf('rebalance', own)));
     },
     async locate(plan: Plan, places: Positions | BigUint64Array, options: Abortable = {}) {
       checkOptionKeys(options, SIGNAL_KEY);

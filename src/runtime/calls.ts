@@ -7,6 +7,7 @@ import { runSync } from '../core/task.js';
 import type { BalanceOptions, Items, Plan, PositionedItems, Positions, Result } from '../core/types.js';
 import type { HostItems } from '../core/view.js';
 import { createCpuBackend } from '../cpu/backend.js';
+import { OwnersTarget } from '../cpu/owners-target.js';
 import { ghostsTask } from '../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS } from '../ghosts/query.js';
 import type { GhostOptions, Ghosts, Ownership } from '../ghosts/types.js';
@@ -20,12 +21,15 @@ import { rebalanceTask } from '../spatial/rebalance-task.js';
 
 /** Splits the items among the parts along a Hilbert curve, on the calling thread. */
 export function balance(items: Items, options: BalanceOptions): Result {
-  return runSync(balanceTask(createCpuBackend(), checkItems(items), options));
+  const target = new OwnersTarget(options?.owners);
+  return target.deliver(runSync(balanceTask(createCpuBackend(), target.attachTo(checkItems(items)), options)));
 }
 
 /** Brings a previous plan back within the tolerance by moving only the excess, on the calling thread. */
 export function rebalance(items: Items, options: RebalanceOptions): RebalanceResult {
-  return runSync(rebalanceTask(createCpuBackend(), checkItemsFor(options?.previous?.plan, items), options));
+  const target = new OwnersTarget(options?.owners);
+  const checked = target.attachTo(checkItemsFor(options?.previous?.plan, items));
+  return target.deliver(runSync(rebalanceTask(createCpuBackend(), checked, options)));
 }
 
 /** The values of typed arrays are the backend's to check. */

@@ -11,6 +11,7 @@ import { isTolerated } from '../partition/metrics.js';
 import {
   BALANCE_KEYS,
   checkOrder,
+  checkOwnersTarget,
   checkSecondLoadsFit,
   checkStrategy,
   checkTolerance,
@@ -143,6 +144,7 @@ export function balanceTask(backend: Backend, items: CheckedItems, options: Bala
     throw new CurvecutError('INVALID_ITEMS', 'strategy boxes cuts space, so it needs positions, not keys; use optimal');
   }
   checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
+  checkOwnersTarget(items, options.owners);
   const hints = { expectsFreshCurve: checked.strategy !== 'boxes' };
   function* work(loaded: LoadedItems): Task<WithColumns<Result>> {
     const result = yield* balanceLoaded(loaded, items, checked, backend.name);

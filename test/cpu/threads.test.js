@@ -3,26 +3,14 @@ import { expect, test, vi } from 'vitest';
 import { HelperLedger } from '../../src/cpu/ledger.ts';
 import { shardedBalance } from '../../src/entries/group.ts';
 import { balance } from '../../src/entries/index.ts';
-import { nodePlatform } from '../../src/node/platform.ts';
-import { createBalancerOn } from '../../src/runtime/balancer.ts';
 import { makeItems } from '../support/arbitraries.js';
 import { onRanks } from '../support/group.js';
 import { shardsOf } from '../support/shards.js';
+import { stallingIf, threaded } from '../support/threads.js';
 
 const items = makeItems({ count: 300_001, places: 'a dense core', loads: 'fractions', seed: 1 });
 const options = { parts: 64 };
 const wanted = balance(items, options).owners.join();
-
-/** Three threads whatever the machine has. `sourceOf` may put other code in a helper's hands. */
-const threaded = (sourceOf = (source) => source) =>
-  createBalancerOn(
-    {
-      ...nodePlatform,
-      usableCores: () => 3,
-      startThread: (source, ...rest) => nodePlatform.startThread(sourceOf(source), ...rest),
-    },
-    { backend: 'cpu' },
-  );
 
 test('helpers give the owners of one thread, call after call, with the memory growing between them', async () => {
   const balancer = await threaded();
@@ -93,8 +81,7 @@ test('a helper that throws is given up, and the result says so', async () => {
 });
 
 test('a helper that claims a slot and never finishes it costs time, not correctness', async () => {
-  const claimAndHang = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask(number);');
-  const balancer = await threaded(claimAndHang);
+  const balancer = await threaded(stallingIf('true'));
   await vi.waitUntil(
     async () => {
       const { owners, backendReason } = await balancer.balance(items, options);
@@ -108,11 +95,7 @@ test('a helper that claims a slot and never finishes it costs time, not correctn
 });
 
 test('a helper that stalls between two levels of boxes costs time, not correctness', async () => {
-  const stallInRekey = (source) =>
-    source.replace(
-      'exports.finishTask(slot);',
-      'if (kernels[exports.kernelIn(slot)] !== exports.rearrangeByFormulas) $&',
-    );
+  const stallInRekey = stallingIf('kernels[exports.kernelIn(slot)] === exports.rearrangeByFormulas');
   const boxes = { parts: 16, strategy: 'boxes' };
   const wantedBoxes = balance(items, boxes).owners.join();
   const balancer = await threaded(stallInRekey);
@@ -125,8 +108,7 @@ test('a helper that stalls between two levels of boxes costs time, not correctne
 });
 
 test("a helper that stalls on one rank of a group costs time, not any rank's owners", async () => {
-  const stall = (source) => source.replace('exports.finishTask(slot);', 'for (;;) exports.awaitTask(number);');
-  const balancers = [undefined, await threaded(stall)];
+  const balancers = [undefined, await threaded(stallingIf('true'))];
   const shards = shardsOf(items, [1000, 299_001]);
   while (balancers[1].info.threads > 1) {
     const results = await onRanks(2, (group) =>

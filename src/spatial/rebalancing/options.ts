@@ -5,7 +5,14 @@ import { checkParts } from '../../core/parts.js';
 import type { BalanceOptions, Plan, PlanPart, Strategy, Ties } from '../../core/types.js';
 import type { CheckedItems } from '../../core/view.js';
 import { type MatchedParts, matchParts } from '../../partition/match-parts.js';
-import { BALANCE_KEYS, checkOrder, checkStrategy, checkTolerance, MISPLACED_KEYS } from '../../partition/options.js';
+import {
+  BALANCE_KEYS,
+  checkOrder,
+  checkOwnersTarget,
+  checkStrategy,
+  checkTolerance,
+  MISPLACED_KEYS,
+} from '../../partition/options.js';
 import type { RebalanceOptions } from '../../partition/rebalance-types.js';
 import { checkSamePlaces, compilePlan } from '../../space/compile-plan.js';
 import { withPeriodic } from '../../space/periodic.js';
@@ -59,6 +66,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
   const plan = compilePlan(previous.plan, 'previous.plan');
+  checkOwnersTarget(items, options.owners);
   checkSamePlaces(plan, items, 'previous.plan');
   checkSameKind(plan, (options as Partial<BalanceOptions>).strategy);
   // The periodic box may change between steps, as under a barostat, while the grid stays.
