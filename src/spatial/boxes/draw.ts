@@ -63,7 +63,7 @@ function measure(frame: Frame, positions: Float64Array, spread: number): Pick<Sa
     const [cells, spacings, room] = workspace.place(12 * count, new Float32Array(count), 32 * count);
     const stager = useFrame(workspace, frame, positions);
     workspace.forEachChunk(count, (first, length) => {
-      stager.stage(first, length, stage);
+      workspace.copyIn(stager.input, first / workspace.chunkItems, stage);
       kernels.quantise(stage, length, room);
       kernels.unpackCells(room, length, frame.dimensions, cells + 12 * first);
     });
