@@ -145,7 +145,7 @@ fn findReach(@builtin(local_invocation_index) local: u32) {
       isStray |= less64(points[local][axis], box[axis].xy) || !less64(points[local][axis], box[axis].zw);
     }
     let strays = countThreads(local, isDistinct[local] && isStray);
-    let cost = strays * ((strays + STRAYS_A_COST - 1) / STRAYS_A_COST) + countMerged(local, size, exponent);
+    let cost = strays + 2 * (max(strays, FEW_STRAYS) - FEW_STRAYS) + countMerged(local, size, exponent);
     let isFiner = step <= i32(GREATEST_STEP) && exponent + i32(LEAST_BITS_GAINED) <= wholeExponent;
     if (isFiner && strays <= quarter && cost < leastCost) {
       leastCost = cost;

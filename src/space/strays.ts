@@ -32,8 +32,8 @@ const GREATEST_STEP = 990;
  */
 const WIDENING_BITS = 13;
 const LEAST_CROWDED = 24;
-/** Each sampled stray costs 1 for every this many of them. */
-const STRAYS_A_COST = 16;
+/** Beyond this many, each sampled stray costs three times as much. */
+const FEW_STRAYS = 16;
 /** For the shader. */
 export const STRAY_RULE = {
   LEAST_BITS_GAINED,
@@ -42,7 +42,7 @@ export const STRAY_RULE = {
   GREATEST_STEP,
   WIDENING_BITS,
   LEAST_CROWDED,
-  STRAYS_A_COST,
+  FEW_STRAYS,
 };
 
 const TABLE_BITS = 10;
@@ -140,7 +140,7 @@ export function findReach(survey: Survey, whole: Frame): Box | undefined {
     const isStray = (point: number): boolean =>
       reach.min.some((low, axis) => points[point + axis] < low || points[point + axis] >= reach.max[axis]);
     const strays = distinct.filter(isStray).length;
-    const cost = strays * Math.ceil(strays / STRAYS_A_COST) + countMerged(survey, { ...whole, exponent });
+    const cost = strays + 2 * Math.max(0, strays - FEW_STRAYS) + countMerged(survey, { ...whole, exponent });
     if (strays <= quarter && cost < best.cost) best = { cost, reach };
   }
   return best.reach;

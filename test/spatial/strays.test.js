@@ -71,6 +71,7 @@ describe('a fresh frame', () => {
       ],
       { side: 2 },
     ],
+    ['that are a fifth of the items', many(1000), { side: 16 }],
     ['by the ten among few', many(30), { side: 6 }],
   ])('with strays %s, every method gives what bounds around the bulk give', (_, strays, shape) => {
     const { items, bounds } = latticeWith(strays, shape);

@@ -69,7 +69,7 @@ function bulkTest(sample, count, whole) {
       point.map((value) => exactly(value) >> step).every((at, axis) => at >= low[axis] - 1n && at <= high[axis] + 1n);
     if (step > 990 + 1074 || core.exponent + 8 > whole.exponent) continue;
     const strays = distinct.filter((point) => !isInBulk(point)).length;
-    const cost = strays * Math.ceil(strays / 16) + mergedIn(core);
+    const cost = (strays > 16 ? 3 * strays - 32 : strays) + mergedIn(core);
     if (strays <= quarter && cost < best.cost) best = { cost, isInBulk };
   }
   return best.isInBulk;
