@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { countOutside } from '../backend/host-passes.js';
-import { checkPeriodic } from '../core/check-periodic.js';
+import { checkPeriodic } from '../core/check-items.js';
 import { formatNumber } from '../core/format-number.js';
 import type { Frame, Plan, PositionedItems } from '../entries/index.js';
 import { insideOf } from '../space/outgrow.js';

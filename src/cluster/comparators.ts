@@ -22,34 +22,34 @@ export interface Comparator {
 export type Comparators = string | readonly Comparator[];
 
 /** Works out each node's value once, and returns a comparison of nodes by index. */
-type Column = (nodes: readonly ClusterNode[]) => (a: number, b: number) => number;
+type NodeOrder = (nodes: readonly ClusterNode[]) => (a: number, b: number) => number;
 
-function column<Value>(read: (node: ClusterNode) => Value, compare: (a: Value, b: Value) => number): Column {
+function orderBy<Value>(read: (node: ClusterNode) => Value, compare: (a: Value, b: Value) => number): NodeOrder {
   return (nodes) => {
     const values = nodes.map(read);
     return (a, b) => compare(values[a], values[b]);
   };
 }
 
-const COLUMNS: Record<ComparatorKey, Column> = {
-  ALLOCATED_MEMORY: column((node) => allocatedOn(node).memory, compareValues),
-  ALLOCATED_VCORES: column((node) => allocatedOn(node).vcores, compareValues),
-  ALLOCATED_RESOURCE: column(allocatedOn, compareResources),
-  UNALLOCATED_MEMORY: column((node) => availableOn(node).memory, compareValues),
-  UNALLOCATED_VCORES: column((node) => availableOn(node).vcores, compareValues),
-  UNALLOCATED_RESOURCE: column(availableOn, compareResources),
-  TOTAL_MEMORY: column((node) => node.total.memory, compareValues),
-  TOTAL_VCORES: column((node) => node.total.vcores, compareValues),
-  TOTAL_RESOURCE: column((node) => node.total, compareResources),
-  DOMINANT_ALLOCATED_RATIO: column((node) => dominantCalculator.ratio(allocatedOn(node), node.total), compareValues),
-  NODE_ID: column((node) => addressOf(node.id), compareAddresses),
+const ORDERS: Record<ComparatorKey, NodeOrder> = {
+  ALLOCATED_MEMORY: orderBy((node) => allocatedOn(node).memory, compareValues),
+  ALLOCATED_VCORES: orderBy((node) => allocatedOn(node).vcores, compareValues),
+  ALLOCATED_RESOURCE: orderBy(allocatedOn, compareResources),
+  UNALLOCATED_MEMORY: orderBy((node) => availableOn(node).memory, compareValues),
+  UNALLOCATED_VCORES: orderBy((node) => availableOn(node).vcores, compareValues),
+  UNALLOCATED_RESOURCE: orderBy(availableOn, compareResources),
+  TOTAL_MEMORY: orderBy((node) => node.total.memory, compareValues),
+  TOTAL_VCORES: orderBy((node) => node.total.vcores, compareValues),
+  TOTAL_RESOURCE: orderBy((node) => node.total, compareResources),
+  DOMINANT_ALLOCATED_RATIO: orderBy((node) => dominantCalculator.ratio(allocatedOn(node), node.total), compareValues),
+  NODE_ID: orderBy((node) => addressOf(node.id), compareAddresses),
 };
 
 const DEFAULT_CHAIN = 'DOMINANT_ALLOCATED_RATIO:ASC,NODE_ID:ASC';
 
 function checkComparator(where: string, key: unknown, direction: unknown = 'ASC'): Required<Comparator> {
-  const keys = Object.keys(COLUMNS).join(', ');
-  if (typeof key !== 'string' || !Object.hasOwn(COLUMNS, key)) {
+  const keys = Object.keys(ORDERS).join(', ');
+  if (typeof key !== 'string' || !Object.hasOwn(ORDERS, key)) {
     throw expected('INVALID_COMPARATORS', `the key in ${where}`, `one of ${keys}`, key);
   }
   if (typeof direction !== 'string' || !/^(ASC|DESC)$/i.test(direction)) {
@@ -90,7 +90,7 @@ export function parseComparators(comparators?: Comparators | null): Required<Com
 
 /** The sort itself, for nodes that have been checked. */
 export function sortByChain<Node extends ClusterNode>(nodes: readonly Node[], chain: readonly Comparator[]): Node[] {
-  const steps = chain.map(({ key, direction }) => ({ compare: COLUMNS[key](nodes), descending: direction === 'DESC' }));
+  const steps = chain.map(({ key, direction }) => ({ compare: ORDERS[key](nodes), descending: direction === 'DESC' }));
   const order = [...nodes.keys()].sort((a, b) => {
     for (const { compare, descending } of steps) {
       const sign = descending ? compare(b, a) : compare(a, b);

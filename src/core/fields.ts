@@ -1,8 +1,17 @@
-// Checks on the plain objects that callers pass.
-import { CurvecutError, type ErrorCode } from './errors.js';
+// Checks on the plain values that callers pass.
+import { CurvecutError, type ErrorCode, expected } from './errors.js';
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export const isWhole = (value: unknown, least: number, most = Infinity): value is number =>
+  Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+
+export function checkWhole(code: ErrorCode, name: string, value: unknown, least: number, most = Infinity): number {
+  if (isWhole(value, least, most)) return value;
+  const range = most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`;
+  throw expected(code, name, `a whole number ${range}`, value);
 }
 
 /**

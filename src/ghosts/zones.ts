@@ -2,7 +2,7 @@
 // how many periods are added to an item that is copied there.
 import { BOX_WORDS, HIGH, RADIUS, TAG } from '../backend/ghost-kernels.js';
 import type { Dimensions } from '../core/types.js';
-import { coverRegions } from '../space/region-boxes.js';
+import { coverRegions } from '../space/regions.js';
 import type { GhostQuery } from './query.js';
 import type { Ghosts } from './types.js';
 import { WordList } from './word-list.js';

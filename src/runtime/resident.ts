@@ -11,13 +11,13 @@
 
 import type { DeviceColumn } from '../core/columns.js';
 import { expected } from '../core/errors.js';
-import { isRecord, refuseSlips } from '../core/fields.js';
+import { checkWhole, isRecord, refuseSlips } from '../core/fields.js';
 import { checkLimit, MAX_ITEMS } from '../core/limits.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
 import { runAsync } from '../core/task.js';
 import type { BalanceOptions } from '../core/types.js';
 import type { DeviceItems } from '../core/view.js';
-import { ColumnChecker, checkTarget, checkWhole } from '../gpu/resident/check-columns.js';
+import { ColumnChecker, checkTarget } from '../gpu/resident/check-columns.js';
 import { type ColumnCopy, readColumn, writeOutputs } from '../gpu/resident/outputs.js';
 import type {
   MoveTargets,

@@ -1,5 +1,5 @@
 // Cells of single coordinates on the host, for look-ups and samples that are too small for the kernels.
-import { powerOfTwoFactors } from '../core/exact.js';
+import { timesPowerOfTwo } from '../core/exact.js';
 import type { Frame } from '../core/types.js';
 import { AXIS_BITS, cellOf, originCell } from './frame.js';
 import { periodicAxes, wrapInPlace } from './periodic.js';
@@ -9,8 +9,7 @@ import { periodicAxes, wrapInPlace } from './periodic.js';
  * The coordinate comes in an array because a double that is passed by itself may be allocated.
  */
 export function pointCellFinder(frame: Frame): (axis: number, point: Float64Array) => number {
-  const [first, second] = powerOfTwoFactors(-frame.exponent);
-  const scale = first * second;
+  const scale = timesPowerOfTwo(1, -frame.exponent);
   const origins = Float64Array.from(frame.min, (_, axis) => Number(originCell(frame, axis)));
   const lastCell = 2 ** AXIS_BITS[frame.dimensions] - 1;
   const periods = periodicAxes(frame);

@@ -1,7 +1,7 @@
 // Reading a plan: each field is checked as it is copied into flat arrays.
-import { canBePeriodic } from '../core/check-periodic.js';
+import { canBePeriodic } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
-import { isRecord } from '../core/fields.js';
+import { isRecord, isWhole } from '../core/fields.js';
 import { checkLimit, MAX_PARTS, MAX_PLAN_RANGES, MAX_TREE_DEPTH } from '../core/limits.js';
 import type { Dimensions, Frame, Interval, PeriodicBox, PlanPart } from '../core/types.js';
 import { emptyTree, type Node } from './box-tree.js';
@@ -12,13 +12,10 @@ import { isSpherePlan } from './sphere.js';
 
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
 
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
 const damaged = (name: string, expectation: string, actual: unknown): CurvecutError =>
   expected('INVALID_PLAN', name, expectation, actual);
-
-export const isWhole = (value: unknown, least: number, most: number): value is number =>
-  Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
 
 function checkList(name: string, list: unknown, limit: number): unknown[] {
   if (!Array.isArray(list) || list.length === 0) throw damaged(name, 'an array that is not empty', list);
@@ -118,7 +115,7 @@ function checkRanges(name: string, ranges: unknown, keyBits: number, partCount: 
   return { keys, ordinals, owners };
 }
 
-function checkPlane(name: string, { axis, cell, ordinal }: Fields, dimensions: Dimensions) {
+function checkPlane(name: string, { axis, cell, ordinal }: JsonObject, dimensions: Dimensions) {
   if (!isWhole(axis, 0, dimensions - 1)) throw damaged(`${name}.axis`, `an axis from 0 to ${dimensions - 1}`, axis);
   if (!Array.isArray(cell) || cell.length !== dimensions) {
     throw damaged(`${name}.cell`, `an array of ${dimensions} whole numbers`, cell);
@@ -180,7 +177,7 @@ function checkTree(
  * A plan of format 1 or 2 as its release read it. Users could add fields of their own, so one that has since been given
  * a meaning is dropped unless it had that meaning then.
  */
-function upgrade({ version, frame, parts, ranges, ties, tree }: Fields): Fields {
+function upgrade({ version, frame, parts, ranges, ties, tree }: JsonObject): JsonObject {
   const withSoundGroup = (part: unknown) =>
     isRecord(part) && typeof part.group !== 'string' ? { id: part.id, share: part.share } : part;
   return {

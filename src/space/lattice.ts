@@ -2,7 +2,7 @@
 // item gets its ghosts around the position that it was given at.
 
 import { CurvecutError } from '../core/errors.js';
-import { bitLength, floorScaled, powerOfTwoFactors } from '../core/exact.js';
+import { bitLength, floorScaled, timesPowerOfTwo } from '../core/exact.js';
 import type { Frame, Interval } from '../core/types.js';
 import { type Axis, axesOf, holdsPlaces } from './axis.js';
 import type { CellBox } from './box-tree.js';
@@ -58,8 +58,7 @@ export class FrameLattice implements Lattice {
 
   constructor(frame: Frame) {
     this.exponent = chooseExponent(frame);
-    const [first, second] = powerOfTwoFactors(-this.exponent);
-    this.scale = first * second;
+    this.scale = timesPowerOfTwo(1, -this.exponent);
     this.axes = axesOf(frame);
     const cellBits = frame.exponent - this.exponent;
     this.unitsACell = cellBits >= 0 ? 1 << cellBits : 1 / Number(1n << BigInt(-cellBits));

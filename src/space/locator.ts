@@ -1,9 +1,10 @@
 import { checkBox } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
+import { isWhole } from '../core/fields.js';
 import type { Box, Plan } from '../core/types.js';
 import { wordsOf } from '../core/words.js';
 import { pointCellFinder } from './cells.js';
-import { compilePlan, isWhole } from './compile-plan.js';
+import { compilePlan } from './compile-plan.js';
 import { cellOwnerFinder, keyOwnerFinder } from './owner-finder.js';
 import type { CompiledPlan, KeyRanges } from './plan.js';
 import { RegionSearch } from './region-search.js';

@@ -3,7 +3,7 @@
 // A GPU has no exact float arithmetic, so the image is defined in whole ticks. A tick is the spacing of doubles at the
 // largest of |min|, |max| and max - min, so every whole number of ticks in the box is a double.
 // wasm/periodic.ts and shaders/shared/periodic.wgsl are the twins of `wrapInPlace`.
-import { decompose, floorScaled, powerOfTwoFactors } from '../core/exact.js';
+import { decompose, floorScaled, timesPowerOfTwo } from '../core/exact.js';
 import type { Box, Frame, Interval, PeriodicBox } from '../core/types.js';
 
 /** One periodic axis, with what it takes to wrap a coordinate. */
@@ -19,11 +19,18 @@ export interface Period extends Interval {
 
 function periodOf({ min, max }: Interval): Period {
   const tickExponent = decompose(Math.max(-min, max, max - min)).exponent;
-  const [first, second] = powerOfTwoFactors(tickExponent);
   const low = Number(floorScaled(min, tickExponent));
   const ticks = Math.max(1, Number(floorScaled(max, tickExponent)) - low);
   const rest = low % ticks;
-  return { min, max, tickExponent, tick: first * second, ticks, low, phase: rest < 0 ? rest + ticks : rest };
+  return {
+    min,
+    max,
+    tickExponent,
+    tick: timesPowerOfTwo(1, tickExponent),
+    ticks,
+    low,
+    phase: rest < 0 ? rest + ticks : rest,
+  };
 }
 
 /** The same grid in another periodic box, or in none. */

@@ -3,8 +3,7 @@ import type { Box } from '../core/types.js';
 import { type Axis, axesOf, holdsPlaces } from './axis.js';
 import type { CellBox } from './box-tree.js';
 import { imageOf } from './periodic.js';
-import { boxesOfPart } from './region-boxes.js';
-import { type SpatialPlan, walkRegions } from './regions.js';
+import { boxesOfPart, type SpatialPlan, walkRegions } from './regions.js';
 
 type BoxTest = (box: CellBox) => boolean;
 

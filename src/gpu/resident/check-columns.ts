@@ -3,7 +3,8 @@
 
 import { checkItemFields } from '../../core/check-items.js';
 import { type ColumnFormat, DeviceColumn } from '../../core/columns.js';
-import { CurvecutError, type ErrorCode, expected } from '../../core/errors.js';
+import { CurvecutError, expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import type { DeviceItems } from '../../core/view.js';
 import { FORMAT_BYTES } from '../layouts.js';
@@ -17,11 +18,6 @@ const MISPLACED = {
   stride: 'to leave it out, since a target is filled without gaps',
   format: 'to leave it out, since these values have only one',
 };
-
-export function checkWhole(code: ErrorCode, name: string, value: unknown, least: number): number {
-  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
-  throw expected(code, name, `a whole number of at least ${least}`, value);
-}
 
 function checkBytes(name: string, bytes: number, least: number): number {
   if (checkWhole('INVALID_OPTION', name, bytes, least) % 4 === 0) return bytes;

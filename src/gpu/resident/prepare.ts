@@ -1,7 +1,9 @@
 // One whole balance as commands, with nothing left for the host to decide.
 //
 //   keys -> buckets -> mark the buckets that hold a cut -> list and sort those -> prefixes -> cuts -> owners
+
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import { checkLimit, MAX_PARTS } from '../../core/limits.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { CANDIDATE, STRATEGIES, THREADS } from '../layouts.js';
@@ -10,7 +12,6 @@ import type { Recorder } from '../recorder.js';
 import { CUT_SHADERS, SHADERS, SORT_SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
 import { largestBuffer, type Workspace } from '../workspace.js';
-import { checkWhole } from './check-columns.js';
 import { misplaced, Prepared, RECORD_KEYS } from './recording.js';
 import type { PreparedBalance, PrepareOptions, RecordOptions } from './types.js';
 

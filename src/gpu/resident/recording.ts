@@ -5,6 +5,7 @@
 
 import type { DeviceColumn } from '../../core/columns.js';
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import type { OptionKeys } from '../../core/option-keys.js';
 import type { Frame } from '../../core/types.js';
@@ -19,7 +20,7 @@ import { type Bindings, Recorder } from '../recorder.js';
 import { OWNER_SHADERS, SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
 import { largestBuffer, USAGE, Workspace } from '../workspace.js';
-import { ColumnChecker, checkTarget, checkWhole } from './check-columns.js';
+import { ColumnChecker, checkTarget } from './check-columns.js';
 import type { LocateOptions, RecordOptions } from './types.js';
 
 /** The keys that every `record` takes. */

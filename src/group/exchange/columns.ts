@@ -47,7 +47,7 @@ export function nameColumns<Columns extends object>(like: Columns, columns: AnyA
 }
 
 /** Wider types go as 32-bit words, which keeps every bit of a NaN and makes no BigInts. */
-function wordsOf(values: AnyArray): [words: Int32Array, wordsAnElement: number] {
+function asWords(values: AnyArray): [words: Int32Array, wordsAnElement: number] {
   const { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: bytes } = values as TypedArray;
   if (Array.isArray(values) || bytes < 4) return [values as Int32Array, 1];
   return [new Int32Array(buffer, byteOffset, byteLength / 4), bytes / 4];
@@ -58,7 +58,7 @@ const LEAST_BLOCK = 48;
 
 /** @param runs pairs of a first item and a count */
 function copyRuns({ values, width }: StridedArray, runs: Uint32Array, target: AnyArray, firstRow: number): void {
-  const [[source, words], [destination]] = [wordsOf(values), wordsOf(target)];
+  const [[source, words], [destination]] = [asWords(values), asWords(target)];
   const stride = width * words;
   const leastBlock = Array.isArray(values) ? Infinity : LEAST_BLOCK;
   for (let at = 0, to = firstRow * stride; at < runs.length; at += 2) {

@@ -166,9 +166,9 @@ function exchangeOver({ channel }: Member, pattern: GhostPattern): GhostExchange
 }
 
 function checkAllAtHome(owners: Int32Array, ranks: Int32Array, rank: number): void {
-  const stray = owners.findIndex((owner) => ranks[owner] !== rank);
-  if (stray < 0) return;
-  const problem = `item ${stray} is in part ${owners[stray]}, which rank ${ranks[owners[stray]]} holds`;
+  const misplaced = owners.findIndex((owner) => ranks[owner] !== rank);
+  if (misplaced < 0) return;
+  const problem = `item ${misplaced} is in part ${owners[misplaced]}, which rank ${ranks[owners[misplaced]]} holds`;
   throw new CurvecutError('INVALID_OWNERS', `${problem}; migrate first, with the same partRanks, and pass its owners`);
 }
 

@@ -4,10 +4,11 @@
 // each surviving part on its rank. Where that departs from the blocks, it writes the ranks into the parts, so they
 // travel with the result and with a saved plan, and every call reads the same placement from its arguments alone.
 // A record made for another number of ranks is ignored.
+
 import { checkOwners } from '../../core/check-owners.js';
 import { expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import type { Partition, PlanPart } from '../../core/types.js';
-import { checkWhole } from '../messaging/errors.js';
 import { fingerprint } from '../messaging/fingerprint.js';
 import type { Group } from '../messaging/group.js';
 
@@ -28,11 +29,9 @@ export function partRanksOf({ size }: Pick<Group, 'size'>, result: PartsOrPlan):
   const parts = (result as { plan?: Partition })?.plan?.parts ?? (result as Partition)?.parts;
   if (!Array.isArray(parts)) throw expected('INVALID_OWNERS', 'the result', 'an object with parts or a plan', result);
   if (parts[0]?.placement?.size !== size) return inBlocks(parts.length, size);
-  return Int32Array.from(parts, (part, index) => {
-    const rank = part?.placement?.rank as number;
-    if (Number.isInteger(rank) && rank >= 0 && rank < size) return rank;
-    throw expected('INVALID_PLAN', `parts[${index}].placement.rank`, `a rank from 0 to ${size - 1}`, rank);
-  });
+  return Int32Array.from(parts, (part, index) =>
+    checkWhole('INVALID_PLAN', `parts[${index}].placement.rank`, part?.placement?.rank, 0, size - 1),
+  );
 }
 
 /** The parts' ranks for a call that moves items. It checks the result's owners too. */
@@ -47,7 +46,9 @@ export function checkPlacement(
   if (given?.length !== ranks.length) {
     throw expected('INVALID_OPTION', 'partRanks', `one rank for each of ${ranks.length} parts`, given);
   }
-  return Int32Array.from(given, (rank, part) => checkWhole(`partRanks[${part}]`, rank, 0, group.size - 1));
+  return Int32Array.from(given, (rank, part) =>
+    checkWhole('INVALID_OPTION', `partRanks[${part}]`, rank, 0, group.size - 1),
+  );
 }
 
 export const describePlacement = (ranks: Int32Array): string => `${ranks.length} parts ${fingerprint(ranks)}`;

@@ -1,5 +1,5 @@
 import { expected } from '../../core/errors.js';
-import { checkWhole } from './errors.js';
+import { checkWhole } from '../../core/fields.js';
 
 /** Splits a value into chunks that travel and combine one at a time, and joins them again. */
 export interface Converter<Value, Chunk = Value> {
@@ -41,13 +41,24 @@ export function copyInto(target: AnyArray, offset: number, source: AnyArray): vo
   else for (let index = 0; index < source.length; index++) target[offset + index] = source[index];
 }
 
+export function joinArrays<Value extends AnyArray>(chunks: Value[]): Value {
+  const total = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+  const joined = newArray(arrayType('a combined chunk', chunks[0]), total);
+  let offset = 0;
+  for (const chunk of chunks) {
+    copyInto(joined, offset, chunk);
+    offset += chunk.length;
+  }
+  return joined as Value;
+}
+
 export function wholeValue<Value>(): Converter<Value> {
   return { split: (value) => [value], join: ([value]) => value };
 }
 
 /** Splits an array or a typed array into copies of `length` elements, which a reduce function may overwrite. */
 export function arrayChunks<Value extends AnyArray>(length = 65_536): Converter<Value> {
-  checkWhole('the chunk length', length, 1);
+  checkWhole('INVALID_OPTION', 'the chunk length', length, 1);
   return {
     *split(value) {
       // Buffer's own `slice` gives a view, not a copy.
@@ -56,16 +67,7 @@ export function arrayChunks<Value extends AnyArray>(length = 65_536): Converter<
         yield Reflect.apply(slice, value, [start, start + length]);
       }
     },
-    join(chunks) {
-      const total = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-      const joined = newArray(arrayType('a combined chunk', chunks[0]), total);
-      let offset = 0;
-      for (const chunk of chunks) {
-        copyInto(joined, offset, chunk);
-        offset += chunk.length;
-      }
-      return joined as Value;
-    },
+    join: joinArrays,
     shape: (value) => `${arrayType('value', value)}(${value.length}) in chunks of ${length}`,
   };
 }

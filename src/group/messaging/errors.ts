@@ -1,4 +1,4 @@
-import { CurvecutError, type ErrorCode, expected, messageOf } from '../../core/errors.js';
+import { CurvecutError, type ErrorCode, messageOf } from '../../core/errors.js';
 
 /** A failure that one member of a group caused. Every member gets the same code, message and rank. */
 export class GroupError extends CurvecutError {
@@ -29,10 +29,4 @@ export function faultOf(error: unknown, rank: number): Fault {
 
 export function errorOf({ code, message, rank }: Fault, cause?: unknown): GroupError {
   return new GroupError(code, message, rank, cause === undefined ? undefined : { cause });
-}
-
-export function checkWhole(name: string, value: unknown, least: number, most = Number.POSITIVE_INFINITY): number {
-  if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value;
-  const range = most === Number.POSITIVE_INFINITY ? `of at least ${least}` : `from ${least} to ${most}`;
-  throw expected('INVALID_OPTION', name, `a whole number ${range}`, value);
 }

@@ -1,4 +1,5 @@
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { Channel } from './channel.js';
 import {
@@ -11,7 +12,6 @@ import {
   type TreeLinks,
 } from './collectives.js';
 import { type Converter, wholeValue } from './converters.js';
-import { checkWhole } from './errors.js';
 import { checkAgreement, Session } from './session.js';
 import type { Transport } from './transport.js';
 
@@ -150,7 +150,12 @@ export class Member implements Group {
       if (converter !== undefined && (typeof converter?.split !== 'function' || typeof converter.join !== 'function')) {
         throw expected('INVALID_OPTION', 'converter', 'an object with split and join', converter);
       }
-      const tree = rootedTree(this.rank, this.size, this.fanOut, checkWhole('root', root, 0, this.size - 1));
+      const tree = rootedTree(
+        this.rank,
+        this.size,
+        this.fanOut,
+        checkWhole('INVALID_OPTION', 'root', root, 0, this.size - 1),
+      );
       return body(tree, converter ?? (wholeValue() as Converter<Value, Chunk>));
     });
   }
@@ -162,7 +167,7 @@ function checkMembers(members: readonly number[] | undefined, { rank, size }: Tr
   const seen = new Set<number>();
   for (const [index, member] of members.entries()) {
     if (seen.has(member)) throw expected('INVALID_OPTION', `members[${index}]`, 'a rank not listed before', member);
-    seen.add(checkWhole(`members[${index}]`, member, 0, size - 1));
+    seen.add(checkWhole('INVALID_OPTION', `members[${index}]`, member, 0, size - 1));
   }
   if (!seen.has(rank)) throw new CurvecutError('INVALID_OPTION', `members must include this rank (${rank})`);
   return [...seen];
@@ -178,7 +183,7 @@ function checkGroupOptions(options: GroupOptions): void {
   }
   if (typeof waitForMembers !== 'boolean')
     throw expected('INVALID_OPTION', 'waitForMembers', 'true or false', waitForMembers);
-  checkWhole('fanOut', fanOut, 1);
+  checkWhole('INVALID_OPTION', 'fanOut', fanOut, 1);
 }
 
 /** Joins a named group, and by default waits until every member has. */

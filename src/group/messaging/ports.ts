@@ -1,6 +1,6 @@
 import { CurvecutError, expected } from '../../core/errors.js';
+import { checkWhole } from '../../core/fields.js';
 import { checkLimit, MAX_PORT_RANKS } from '../../core/limits.js';
-import { checkWhole } from './errors.js';
 import type { Transport, TransportListener } from './transport.js';
 
 /** What is used of a MessagePort; the browser's and Node's both fit. */
@@ -20,7 +20,7 @@ export interface PortLinks<P extends Port = MessagePort> {
 
 /** Makes a channel between every two of `size` ranks. */
 export function linkPorts(size: number): PortLinks[] {
-  checkLimit('ranks', checkWhole('size', size, 1), MAX_PORT_RANKS);
+  checkLimit('ranks', checkWhole('INVALID_OPTION', 'size', size, 1), MAX_PORT_RANKS);
   const links = Array.from({ length: size }, (_, rank): PortLinks => ({ rank, ports: [] }));
   for (let low = 0; low < size; low++) {
     for (let high = low + 1; high < size; high++) {
@@ -41,7 +41,7 @@ export function portTransport(links: PortLinks<Port>): Transport {
     throw expected('INVALID_OPTION', 'links', "one element of linkPorts' result", links);
   }
   const ports = [...links.ports];
-  const rank = checkWhole('links.rank', links.rank, 0, ports.length);
+  const rank = checkWhole('INVALID_OPTION', 'links.rank', links.rank, 0, ports.length);
   let listener: TransportListener | undefined;
   let closed = false;
   return {

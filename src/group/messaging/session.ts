@@ -3,7 +3,7 @@
 // All members thus take the same number of steps, and the channel stays usable after a failure.
 import type { Channel } from './channel.js';
 import { allReduce, sumBefore, type TreeLinks } from './collectives.js';
-import { arrayChunks, type TypedArray, wholeValue } from './converters.js';
+import { arrayChunks, joinArrays, type TypedArray, wholeValue } from './converters.js';
 import { errorOf, type Fault, faultOf, GroupError } from './errors.js';
 
 type Contribution<T> =
@@ -61,7 +61,7 @@ export class Session {
 
   /** All members' arrays, joined in rank order. */
   concatenate<T extends TypedArray>(step: string, values: T): Promise<T> {
-    return this.step(step, values, (left, right) => arrayChunks<T>().join([left, right]));
+    return this.step(step, values, (left, right) => joinArrays([left, right]));
   }
 
   /** For each count, its sum over the lower ranks. */

@@ -7,6 +7,7 @@ import type { Awaitable } from '../../core/task.js';
 import type { Box } from '../../core/types.js';
 import type { LoadedItems, Sample, Survey } from '../../core/view.js';
 import { hasExactLoads } from '../../spatial/view/arrange.js';
+import { joinArrays } from '../messaging/converters.js';
 import type { Session } from '../messaging/session.js';
 import { ShardedView } from './sharded-view.js';
 
@@ -18,27 +19,20 @@ function mergeBoxes(left: Box | null, right: Box | null): Box | null {
   };
 }
 
-function join(left: Float64Array, right: Float64Array): Float64Array {
-  const joined = new Float64Array(left.length + right.length);
-  joined.set(left);
-  joined.set(right, left.length);
-  return joined;
-}
-
 function mergeSurveys(left: Survey, right: Survey): Survey {
   const total = left.wholeTotal === null || right.wholeTotal === null ? null : left.wholeTotal + right.wholeTotal;
   return {
     count: left.count + right.count,
     extent: mergeBoxes(left.extent, right.extent),
-    sample: join(left.sample, right.sample),
+    sample: joinArrays([left.sample, right.sample]),
     largestLoad: Math.max(left.largestLoad, right.largestLoad),
     wholeTotal: total !== null && total < 2n ** 64n ? total : null,
   };
 }
 
 const joinSamples = (left: Sample, right: Sample): Sample => ({
-  positions: join(left.positions, right.positions),
-  loads: join(left.loads, right.loads),
+  positions: joinArrays([left.positions, right.positions]),
+  loads: joinArrays([left.loads, right.loads]),
 });
 
 /** This rank's share of a sample. */
