@@ -4,7 +4,7 @@
 import { type BalancerOptions, createBalancer, type Items } from 'curvecut';
 import { openDevice } from '../../src/gpu/device.js';
 import { lognormalLoads, plummer } from '../support/inputs.js';
-import { type Cell, printTable } from '../support/report.js';
+import { startTable } from '../support/report.js';
 import { checkSame } from '../support/timing.js';
 import type { Rig } from './rig.js';
 
@@ -26,8 +26,8 @@ async function timeCalls(options: BalancerOptions, items: Items, parts: number, 
 }
 
 export async function benchAuto(rig: Rig): Promise<void> {
-  const rows: Record<string, Cell>[] = [];
-  for (const count of rig.software ? rig.sizes.slice(-1) : rig.sizes.slice(-2)) {
+  const print = startTable(`A balancer's first ${CALLS} calls on Plummer points with lognormal loads. ${rig.caption}`);
+  for (const count of [Math.min(rig.maxItems, 1e6), ...(rig.maxItems >= 1e7 ? [1e7] : [])]) {
     const items: Items = { ...plummer(count), loads: lognormalLoads(count) };
     for (const parts of [256, 4096]) {
       // A new device, on which nothing is compiled yet.
@@ -39,7 +39,7 @@ export async function benchAuto(rig: Rig): Promise<void> {
       const auto = await timeCalls({ backend: 'auto', device }, items, parts, owners);
       await device.queue.onSubmittedWorkDone();
       device.destroy();
-      rows.push({
+      print({
         items: count,
         parts,
         'auto ms': auto.milliseconds,
@@ -49,5 +49,4 @@ export async function benchAuto(rig: Rig): Promise<void> {
       });
     }
   }
-  printTable(`A balancer's first ${CALLS} calls on Plummer points with lognormal loads. ${rig.caption}`, rows);
 }

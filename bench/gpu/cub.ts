@@ -12,7 +12,7 @@ export function timeCub(
   { keys, loads }: { keys: BigUint64Array; loads: BigUint64Array },
   wantedOrder: Uint32Array,
 ): { sort: number; scan: number } | undefined {
-  if (spawnSync('nvidia-smi', ['--list-gpus']).status !== 0) {
+  if (!process.env.CURVECUT_CUB && spawnSync('nvidia-smi', ['--list-gpus']).status !== 0) {
     console.log('\nMissing peer: CUB needs an NVIDIA card, and nvidia-smi finds none.');
     return undefined;
   }
@@ -22,7 +22,7 @@ export function timeCub(
   try {
     run = runOnFiles([binary, '9'], [keys, loads]);
   } catch (error) {
-    console.log(`\nMissing peer: CUB did not run. ${error}`);
+    console.log(`\nMissing peer: CUB did not run. ${String(error).trim().split('\n').at(-1)}`);
     return undefined;
   }
   checkSame("CUB's order", run.owners, wantedOrder);

@@ -1,9 +1,11 @@
 // Watches a device from outside, so that neither curvecut nor a peer needs hooks of its own.
 import { USAGE } from '../../src/gpu/workspace.js';
+import { median } from '../support/timing.js';
 import { bufferOf, contentsOf, submitted } from './buffers.js';
 
 export interface Pass {
   label: string;
+  dispatches: number;
   /** Undefined without timestamp queries. */
   milliseconds: number | undefined;
   /** The length of curvecut's list just after the pass, which only the device knows. */
@@ -12,8 +14,6 @@ export interface Pass {
 
 export interface Reading {
   passes: Pass[];
-  /** Device milliseconds from the start of the first pass to the end of the last. */
-  span: number | undefined;
   dispatches: number;
   /** Waits for the device. Buffers mapped after one submission count once. */
   readBacks: number;
@@ -33,6 +33,38 @@ export function around<T extends object, Name extends keyof T>(
   const own = Object.getOwnPropertyDescriptor(object, name);
   object[name] = wrap((object[name] as () => unknown).bind(object) as T[Name]);
   return (): unknown => (own ? Object.defineProperty(object, name, own) : delete object[name]);
+}
+
+/** In nanoseconds. It destroys the set. */
+async function readStamps(device: GPUDevice, querySet: GPUQuerySet, count: number): Promise<BigInt64Array> {
+  const resolved = bufferOf(device, 8 * querySet.count, QUERY_RESOLVE | USAGE.COPY_SRC);
+  await submitted(device, (encoder) => encoder.resolveQuerySet(querySet, 0, count, resolved, 0));
+  const stamps = await contentsOf(device, resolved, BigInt64Array);
+  for (const resource of [querySet, resolved]) resource.destroy();
+  return stamps;
+}
+
+/**
+ * The median device milliseconds of a recording, or undefined without timestamp queries. The runs are submitted together,
+ * so that the card's clocks stay up, and nothing is added within one, as a Meter would.
+ */
+export async function timeOnDevice(
+  device: GPUDevice,
+  record: (encoder: GPUCommandEncoder) => void,
+  { runs, warmUps }: { runs: number; warmUps: number },
+): Promise<number | undefined> {
+  const hasClock = device.features.has('timestamp-query');
+  const querySet = hasClock ? device.createQuerySet({ type: 'timestamp', count: runs + 1 }) : undefined;
+  await submitted(device, (encoder) => {
+    for (let run = 1 - warmUps; run <= runs; run++) {
+      record(encoder);
+      if (querySet && run >= 0)
+        encoder.beginComputePass({ timestampWrites: { querySet, endOfPassWriteIndex: run } }).end();
+    }
+  });
+  if (!querySet) return undefined;
+  const stamps = await readStamps(device, querySet, runs + 1);
+  return median(Array.from(stamps.subarray(1), (stamp, run) => Number(stamp - stamps[run]) / 1e6));
 }
 
 export class Meter {
@@ -63,11 +95,13 @@ export class Meter {
     const querySet = hasClock ? device.createQuerySet({ type: 'timestamp', count: 2 * MAX_PASSES }) : undefined;
     const lengths = bufferOf(device, 4 * MAX_PASSES);
     const labels: string[] = [];
+    const dispatchesIn = new Uint32Array(MAX_PASSES);
     const counts = { dispatches: 0, readBacks: 0, bytesUp: 0, bytesDown: 0 };
 
     const watchPass = (encoder: GPUCommandEncoder, pass: GPUComputePassEncoder, index: number): void => {
       around(pass, 'dispatchWorkgroups', (dispatch) => (...size) => {
         counts.dispatches++;
+        dispatchesIn[index]++;
         return dispatch(...size);
       });
       around(pass, 'end', (end) => () => {
@@ -106,19 +140,16 @@ export class Meter {
     ];
     const result = await work().finally(() => undo.map((restore) => restore()));
 
-    const resolved = bufferOf(device, 16 * MAX_PASSES, QUERY_RESOLVE | USAGE.COPY_SRC);
-    if (querySet)
-      await submitted(device, (encoder) => encoder.resolveQuerySet(querySet, 0, 2 * labels.length, resolved, 0));
-    const stamps = await contentsOf(device, resolved, BigInt64Array);
+    const stamps = querySet && (await readStamps(device, querySet, 2 * labels.length));
     const listLengths = await contentsOf(device, lengths, Uint32Array);
-    for (const resource of [querySet, resolved, lengths]) resource?.destroy();
+    lengths.destroy();
     const passes = labels.map((label, index) => ({
       label,
-      milliseconds: querySet && Number(stamps[2 * index + 1] - stamps[2 * index]) / 1e6,
+      dispatches: dispatchesIn[index],
+      milliseconds: stamps && Number(stamps[2 * index + 1] - stamps[2 * index]) / 1e6,
       listLength: listLengths[index],
     }));
-    const span = querySet && Number(stamps[2 * labels.length - 1] - stamps[0]) / 1e6;
-    return { ...counts, passes, span, result };
+    return { ...counts, passes, result };
   }
 }
 

@@ -1,27 +1,22 @@
 // Keys to owners with everything already on the device, beside CUB; and the full sort beside PlayCanvas's.
 import { prepareBalance } from 'curvecut/gpu';
 import { tiles } from '../support/inputs.js';
-import { against, type Cell, printTable } from '../support/report.js';
-import { checkSame, median } from '../support/timing.js';
+import { against, printTable } from '../support/report.js';
+import { checkSame } from '../support/timing.js';
 import { bufferOf, contentsOf, submitted } from './buffers.js';
 import { timeCub } from './cub.js';
-import { type Reading, timeIn } from './meter.js';
+import { timeIn, timeOnDevice } from './meter.js';
 import { timePlayCanvas } from './playcanvas.js';
 import { bytesHeld, type Rig, runsFor, stageCells } from './rig.js';
 import { bytesMoved } from './traffic.js';
 
 const OPTIONS = { parts: 1024, strategy: 'shamrock' } as const;
 const KEY_BITS = 63;
-const CUB_ITEMS = 2 ** 24;
 
 type Tiles = ReturnType<typeof tiles>;
 
-/** The median of the time from recording to completion, and the run whose device time is the median. */
-async function measure(
-  rig: Rig,
-  items: Tiles,
-  order: boolean,
-): Promise<{ wall: number; reading: Reading; held: number }> {
+/** Its time on the device's clock, and a run of it by stage. Both must give the CPU's result. */
+async function measure(rig: Rig, items: Tiles, order: boolean) {
   const { device } = rig;
   const count = items.keys.length;
   const wanted = await rig.cpu.balance(items, { ...OPTIONS, order });
@@ -36,11 +31,7 @@ async function measure(
     owners,
     order: order ? sorted : undefined,
   };
-  const run = async (): Promise<number> => {
-    const start = performance.now();
-    await submitted(device, (encoder) => prepared.record(encoder, recording));
-    return performance.now() - start;
-  };
+  const record = (encoder: GPUCommandEncoder): void => prepared.record(encoder, recording);
   const checked = async <T>(timed: () => Promise<T>): Promise<T> => {
     await submitted(device, (encoder) => [owners, sorted].map(({ buffer }) => encoder.clearBuffer(buffer)));
     const result = await timed();
@@ -49,60 +40,47 @@ async function measure(
     return result;
   };
 
-  const walls: number[] = [];
-  const readings: Reading[] = [];
-  await checked(run);
-  for (let index = 0; index < runsFor(rig, count).runs; index++) {
-    walls.push(await checked(run));
-    readings.push(await checked(() => rig.meter.read(run)));
-  }
-  readings.sort((a, b) => (timeIn(a) ?? 0) - (timeIn(b) ?? 0));
+  const milliseconds = await checked(() => timeOnDevice(device, record, runsFor(rig, count)));
+  const reading = await checked(() => rig.meter.read(() => submitted(device, record)));
   const held = bytesHeld(rig);
   prepared.destroy();
   for (const { buffer } of [keys, loads, owners, sorted]) buffer.destroy();
-  return { wall: median(walls), reading: readings[readings.length >> 1], held };
+  return { milliseconds, reading, held };
 }
 
-export async function benchRecordings(rig: Rig): Promise<void> {
-  const rows: Record<string, Cell>[] = [];
-  const sizes = rig.sizes.at(-1) === 1e7 ? [...rig.sizes, CUB_ITEMS] : rig.sizes;
-  let last: { items: Tiles; span: number | undefined } | undefined;
-  for (const count of sizes) {
-    const items = tiles(count);
-    const { wall, reading, held } = await measure(rig, items, false);
-    last = { items, span: reading.span };
-    rows.push({
+export async function benchCub(rig: Rig): Promise<void> {
+  const count = rig.maxItems;
+  const items = tiles(count);
+  const { milliseconds, reading, held } = await measure(rig, items, false);
+  printTable(`Keys to owners: a recorded balance of tiles on 1,024 parts with shamrock. ${rig.caption}`, [
+    {
       items: count,
-      'wall ms': wall,
-      ...stageCells(reading),
+      'whole ms': milliseconds,
       dispatches: reading.dispatches,
-      'read-backs': reading.readBacks,
       'B/item moved': bytesMoved(reading, count, { position: 0, load: 8 }),
       'B/item held': held / count,
-    });
-  }
-  printTable(`Recorded balance of tiles on 1,024 parts with shamrock; stages in device ms. ${rig.caption}`, rows);
-  if (!last) return;
+      ...stageCells(reading),
+    },
+  ]);
 
-  const { items, span } = last;
   const { order } = await rig.cpu.balance(items, { parts: 1, order: true });
   const cub = timeCub(items, order as Uint32Array);
   // A ratio between a card and a software adapter would mean nothing.
   const peer = rig.software ? undefined : cub;
-  printTable(`Keys to owners beside CUB, each on the device's clock from first to last kernel. ${rig.caption}`, [
+  printTable(`The same beside CUB, each on the device's clock from first to last kernel. ${rig.caption}`, [
     {
-      items: items.keys.length,
-      'curvecut ms': span,
+      items: count,
+      'curvecut ms': milliseconds,
       'CUB sort ms': cub?.sort,
       'CUB scan ms': cub?.scan,
-      'over sort and scan': against(peer && span && span / (peer.sort + peer.scan), 'at most', 2),
-      'over the sort alone': against(peer && span && span / peer.sort, 'at most', 1),
+      'over sort and scan': against(peer && milliseconds && milliseconds / (peer.sort + peer.scan), 'at most', 2),
+      'over the sort alone': against(peer && milliseconds && milliseconds / peer.sort, 'at most', 1),
     },
   ]);
 }
 
 export async function benchSort(rig: Rig): Promise<void> {
-  const count = Math.min(rig.software ? 1e6 : 1e7, rig.sizes[rig.sizes.length - 1]);
+  const count = Math.min(rig.software ? 1e6 : 1e7, rig.maxItems);
   const items = tiles(count);
   const ours = timeIn((await measure(rig, items, true)).reading, ['sort']);
   const lowWords = new Uint32Array(items.keys.buffer).filter((_, index) => index % 2 === 0);

@@ -1,15 +1,26 @@
-// A balancer's calls on Plummer points with lognormal loads that are in GPU buffers.
-import type { BalanceOptions, Balancer, Items, Plan, ResidentItems } from 'curvecut';
+// Calls on Plummer points with lognormal loads that are in GPU buffers.
+import { deepStrictEqual } from 'node:assert';
+import {
+  type BalanceOptions,
+  type Balancer,
+  createBalancer,
+  type Items,
+  type Plan,
+  type ResidentItems,
+} from 'curvecut';
+import { type LocateOptions, prepareLocate } from 'curvecut/gpu';
 import { lognormalLoads, plummer } from '../support/inputs.js';
-import { checkSame } from '../support/timing.js';
+import { figure, startTable } from '../support/report.js';
+import { checkSame, timeWarm } from '../support/timing.js';
 import { bufferOf, contentsOf, submitted } from './buffers.js';
-import type { Rig } from './rig.js';
+import { timeOnDevice } from './meter.js';
+import { type Rig, runsFor, stageCells } from './rig.js';
 
 export const RESIDENT_ITEMS = 2_000_000;
 
 export interface ResidentCall {
   call: 'balance' | 'rebalance';
-  options: Pick<BalanceOptions, 'strategy'> & { parts: number; tolerance?: number };
+  options: Pick<BalanceOptions, 'strategy' | 'tolerance'> & { parts: number };
 }
 
 export const RESIDENT_CALLS = {
@@ -58,4 +69,53 @@ export async function prepareCall({ cpu }: Rig, { items, resident }: Input, { ca
     onArrays: (balancer: Balancer) => run(balancer, items),
     onBuffers: (balancer: Balancer): Promise<{ plan: Plan }> => run(balancer, resident as unknown as Items),
   };
+}
+
+export async function benchResident(rig: Rig): Promise<void> {
+  const { device, meter, cpu } = rig;
+  const count = Math.min(rig.maxItems, RESIDENT_ITEMS);
+  const input = makeInput(device, count);
+  const what = `${figure(count)} resident Plummer points with lognormal loads`;
+  const print = startTable(`Whole calls on ${what}, and a recording that applies a plan to them. ${rig.caption}`);
+  const gpu = await createBalancer({ backend: 'gpu', device });
+  for (const [name, call] of Object.entries(RESIDENT_CALLS)) {
+    const { onArrays, onBuffers } = await prepareCall(rig, input, call);
+    const wanted = await onArrays(cpu);
+    const checkPlan = ({ plan }: { plan: Plan }): void => deepStrictEqual(plan, wanted.plan);
+    // A call resolves once the owners' writes are queued.
+    const whole = () => onBuffers(gpu).finally(() => device.queue.onSubmittedWorkDone());
+    const milliseconds = await timeWarm(whole, checkPlan, runsFor(rig, count));
+    const reading = await input.checked(wanted.owners, () => meter.read(whole));
+    print({
+      call: name,
+      'whole ms': milliseconds,
+      'CPU ms': await timeWarm(() => onArrays(cpu), checkPlan, { runs: 5, warmUps: 2 }),
+      waits: reading.readBacks,
+      dispatches: reading.dispatches,
+      ...stageCells(reading),
+    });
+  }
+  gpu.destroy();
+
+  const { items, resident } = input;
+  const places = { count, dimensions: items.dimensions, positions: resident.positions, owners: resident.owners };
+  for (const strategy of ['optimal', 'boxes'] as const) {
+    const { plan } = await cpu.balance(items, { parts: 256, strategy });
+    const wanted = await cpu.locate(plan, items.positions);
+    const prepared = await prepareLocate(device, { maxCount: count, plan });
+    const record = (encoder: GPUCommandEncoder): void => prepared.record(encoder, places as LocateOptions);
+    const milliseconds = await input.checked(wanted, () => timeOnDevice(device, record, runsFor(rig, count)));
+    const reading = await meter.read(() => submitted(device, record));
+    prepared.destroy();
+    const check = (owners: Int32Array): void => checkSame('owners', owners, wanted);
+    print({
+      call: `locate, ${strategy}`,
+      'whole ms': milliseconds,
+      'CPU ms': await timeWarm(() => cpu.locate(plan, items.positions), check, { runs: 5, warmUps: 2 }),
+      waits: reading.readBacks,
+      dispatches: reading.dispatches,
+      ...stageCells(reading),
+    });
+  }
+  input.free();
 }

@@ -1,8 +1,7 @@
 import { type Balancer, createBalancer } from 'curvecut';
 import { openDevice } from '../../src/gpu/device.js';
 import { loadDawn } from '../../src/node/dawn.js';
-import { sizesUpTo } from '../support/inputs.js';
-import type { Cell } from '../support/report.js';
+import { figure, type Row } from '../support/report.js';
 import { Meter, type Reading, timeIn } from './meter.js';
 
 export interface Rig {
@@ -12,7 +11,8 @@ export interface Rig {
   /** Every GPU result is held to this one's. */
   cpu: Balancer;
   software: boolean;
-  sizes: number[];
+  /** The size of the largest input. */
+  maxItems: number;
   /** Ends each table's title. */
   caption: string;
 }
@@ -31,7 +31,7 @@ export async function withRig(maxItems: number | undefined, work: (rig: Rig) => 
       meter: new Meter(device),
       cpu,
       software,
-      sizes: sizesUpTo(maxItems ?? (software ? 1e6 : 1e7)),
+      maxItems: maxItems ?? (software ? 1e6 : 2 ** 24),
       caption: software ? `SOFTWARE ADAPTER, no guide to a real GPU: ${name}` : `On ${name}`,
     });
   } finally {
@@ -41,23 +41,14 @@ export async function withRig(maxItems: number | undefined, work: (rig: Rig) => 
 }
 
 export const runsFor = ({ software }: Rig, count: number): { runs: number; warmUps: number } =>
-  software ? { runs: count > 1e5 ? 1 : 3, warmUps: 1 } : { runs: 15, warmUps: 5 };
+  software ? { runs: count > 1e5 ? 1 : 3, warmUps: 1 } : { runs: count > 2e6 ? 5 : 15, warmUps: 3 };
 
-const STAGES = {
-  survey: ['survey', 'conclude survey'],
-  keys: ['keys', 'summary'],
-  sample: ['sample', 'sort sample'],
-  buckets: ['buckets'],
-  list: ['list', 'compact'],
-  sort: ['sort'],
-  scan: ['scan', 'loads'],
-  cuts: ['aim', 'cuts', 'look up'],
-  assign: ['assign'],
-};
-
-export function stageCells(reading: Reading): Record<string, Cell> {
-  const cells = Object.entries(STAGES).map(([stage, labels]) => [stage, timeIn(reading, labels)]);
-  return { ...Object.fromEntries(cells), all: timeIn(reading) };
+/** The device's milliseconds in all, and in the passes of each label. */
+export function stageCells(reading: Reading): Row {
+  const labels = [...new Set(reading.passes.map(({ label }) => label))];
+  const all = timeIn(reading);
+  const stages = labels.map((label) => `${label} ${figure(timeIn(reading, [label]) ?? 0)}`);
+  return { 'device ms': all, 'by stage': all === undefined ? undefined : stages.join(', ') };
 }
 
 export function bytesHeld({ meter }: Rig): number {

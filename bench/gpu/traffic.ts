@@ -1,3 +1,4 @@
+import { MERGE_PASSES } from '../../src/gpu/layouts.js';
 import type { Reading } from './meter.js';
 
 /** Bytes an item of the input. */
@@ -7,8 +8,9 @@ export interface Widths {
   load: number;
 }
 
-/** Eight passes that each read the keys to count them, then read and write keys and items. */
-const SORT_BYTES = 8 * (8 + 12 + 12);
+/** A pass of either sort reads and writes keys and items. Each of the radix sort's eight first reads the keys to count them. */
+const sortBytes = (dispatches: number): number =>
+  dispatches === 1 + MERGE_PASSES ? dispatches * (12 + 12) : 8 * (8 + 12 + 12);
 
 /**
  * Bytes an item that the passes read from and write to device memory, if each array is moved once a dispatch and the
@@ -20,16 +22,15 @@ export function bytesMoved({ passes }: Reading, count: number, { position, load 
     keys: [position + 8, 0],
     summary: [8 + load, 0],
     sample: [0, 8 + 12],
-    'sort sample': [0, SORT_BYTES],
     buckets: [8 + load + 4, 4 * 12],
     list: [0, 8 + 12],
     compact: [4 + 2 / 8, 8 + 12],
-    sort: [0, SORT_BYTES],
     scan: [0, 4 + load + 4 + 4 * 12],
     loads: [0, 4 + load + 8],
     assign: [8 + 4, 0],
   };
-  const bytes = passes.map(({ label, listLength }) => {
+  const bytes = passes.map(({ label, dispatches, listLength }) => {
+    if (label.startsWith('sort')) return sortBytes(dispatches) * listLength;
     const [perItem, perEntry] = perItemAndEntry[label] ?? [0, 0];
     return perItem * count + perEntry * listLength;
   });

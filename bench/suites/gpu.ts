@@ -1,18 +1,24 @@
 // The GPU backend and the recorded balance, stage by stage. Every result must equal the CPU's.
+import { benchArrays } from '../gpu/arrays.js';
 import { benchAuto } from '../gpu/auto.js';
-import { benchCalls } from '../gpu/calls.js';
-import { benchRecordings, benchSort } from '../gpu/recordings.js';
+import { benchCub, benchSort } from '../gpu/recordings.js';
+import { benchResident } from '../gpu/resident-calls.js';
 import { withRig } from '../gpu/rig.js';
-import type { Suite } from '../support/suite.js';
+import { benchThresholds } from '../gpu/thresholds.js';
+import { chosenNames, type Suite } from '../support/suite.js';
 
-const suite: Suite = ({ maxItems }) =>
-  withRig(maxItems, async (rig) => {
-    if (rig.software && maxItems === undefined)
-      console.log('\nA software adapter stops at 10^6 items without --max-items.');
-    await benchCalls(rig);
-    await benchAuto(rig);
-    await benchRecordings(rig);
-    await benchSort(rig);
-  });
+const TABLES = {
+  cub: benchCub,
+  thresholds: benchThresholds,
+  resident: benchResident,
+  arrays: benchArrays,
+  sort: benchSort,
+  auto: benchAuto,
+};
+
+const suite: Suite = async ({ maxItems, only }) => {
+  // Each has a device of its own, on which nothing is compiled yet.
+  for (const name of chosenNames(TABLES, only)) await withRig(maxItems, TABLES[name]);
+};
 
 export default suite;

@@ -7,7 +7,7 @@ import { type Input, makeInput, prepareCall, RESIDENT_CALLS, RESIDENT_ITEMS } fr
 import { type Rig, withRig } from '../gpu/rig.js';
 import { runZoltan } from '../peers/native.js';
 import { against, atMost, type Row, startTable } from '../support/report.js';
-import type { Suite } from '../support/suite.js';
+import { chosenNames, type Suite } from '../support/suite.js';
 import { median } from '../support/timing.js';
 
 type Name = keyof typeof RESIDENT_CALLS;
@@ -73,9 +73,7 @@ async function measure(rig: Rig, input: Input, name: Name, zoltanRuns: number): 
 
 const suite: Suite = ({ maxItems = RESIDENT_ITEMS, only }) =>
   withRig(maxItems, async (rig) => {
-    const all = Object.keys(TARGETS) as Name[];
-    const names = all.filter((name) => name === (only ?? name));
-    if (names.length === 0) throw new Error(`--only takes one of ${all.join(', ')}`);
+    const names = chosenNames(TARGETS, only);
     const count = Math.min(RESIDENT_ITEMS, maxItems);
     const input = makeInput(rig.device, count);
     const what = `${count.toLocaleString('en-US')} resident Plummer points with lognormal loads`;

@@ -2,13 +2,16 @@
 import { deepStrictEqual } from 'node:assert';
 import { createBalancer } from 'curvecut';
 import { prepareLocate } from 'curvecut/gpu';
+import { startTable } from '../../bench/support/report.ts';
 import { checkSame } from '../../bench/support/timing.ts';
 import { openDevice } from '../../src/gpu/device.ts';
+import { LONGEST_MERGED } from '../../src/gpu/stages.ts';
 import vectors from '../vectors/shamrock-balance.json';
 import { combinationChecks } from './combinations.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES } from './inputs.js';
 import { balanceRecorded, checkRecorded } from './recording.js';
 import { columnOf, locateRecorded } from './resident.js';
+import { checkSort } from './sort.js';
 
 const PLACES = [
   ...Object.entries(KEY_SHAPES).map(([name, make]) => [name, (count) => ({ keys: make(count) })]),
@@ -48,44 +51,64 @@ function* ghostChecks(count) {
   const radii = { 'one radius': 0.07, 'a radius each': filled(Float64Array, count, (random) => 0.1 * random()) };
   for (const strategy of ['optimal', 'boxes']) {
     for (const [name, radius] of Object.entries(radii)) {
-      yield [
-        `ghosts of ${count} items, ${strategy}, ${name}`,
-        (subject) => checkGhosts(subject, items, strategy, radius),
-      ];
+      yield [`${strategy}, ${name}`, (subject) => checkGhosts(subject, items, strategy, radius)];
     }
   }
 }
 
-/** Pairs of a name and a check. Every shape of places comes at every size, with the loads and strategies in turn. */
-function* checksUpTo(maxItems) {
-  for (const { name, keys, loads, worldSize } of vectors.cases) {
-    const items = { keys: BigUint64Array.from(keys, BigInt), loads: BigUint64Array.from(loads, BigInt) };
-    yield [`Shamrock's ${name}`, (subject) => checkCall(subject, items, { parts: worldSize, strategy: 'shamrock' })];
-  }
-  const sizesAmong = (sizes) => sizes.filter((size) => size <= maxItems);
-  let turn = 0;
-  for (const count of sizesAmong([1, 2049, 65_537, 2 ** 22 + 1])) {
-    for (const [placeName, makePlaces] of PLACES) {
-      const [loadName, makeLoads] = LOADS[++turn % LOADS.length];
-      const items = { ...makePlaces(count, turn), loads: makeLoads(count) };
-      const inTurn = STRATEGIES[turn % STRATEGIES.length];
-      const options = { parts: 97, strategy: items.keys && inTurn === 'boxes' ? 'sweep' : inTurn, order: turn % 5 < 1 };
-      const name = `${count} items, ${placeName}, loads ${loadName}, ${JSON.stringify(options)}`;
-      yield [name, (subject) => checkCall(subject, items, options)];
-    }
-  }
-  for (const count of sizesAmong([900, 200_000])) {
-    yield* combinationChecks(count);
-    yield* ghostChecks(count);
+function* sortChecks(count) {
+  for (const [shape, makeKeys] of Object.entries(KEY_SHAPES)) {
+    const keys = makeKeys(count);
+    yield [`merge sort, ${shape}`, ({ device }) => checkSort(device, keys, count)];
+    yield [`radix sort, ${shape}`, ({ device }) => checkSort(device, keys, LONGEST_MERGED + 1)];
   }
 }
+
+function* shamrockChecks() {
+  for (const { name, keys, loads, worldSize } of vectors.cases) {
+    const items = { keys: BigUint64Array.from(keys, BigInt), loads: BigUint64Array.from(loads, BigInt) };
+    yield [name, (subject) => checkCall(subject, items, { parts: worldSize, strategy: 'shamrock' })];
+  }
+}
+
+/** Every shape of places, with the loads and strategies in turn. Each size starts them at another turn. */
+function* shapeChecks(count) {
+  let turn = count % 1009;
+  for (const [placeName, makePlaces] of PLACES) {
+    const [loadName, makeLoads] = LOADS[++turn % LOADS.length];
+    const items = { ...makePlaces(count, turn), loads: makeLoads(count) };
+    const inTurn = STRATEGIES[turn % STRATEGIES.length];
+    const options = { parts: 97, strategy: items.keys && inTurn === 'boxes' ? 'sweep' : inTurn, order: turn % 5 < 1 };
+    yield [
+      `${placeName}, loads ${loadName}, ${JSON.stringify(options)}`,
+      (subject) => checkCall(subject, items, options),
+    ];
+  }
+}
+
+/** Each makes pairs of a name and a check for its number of items. Those that cover the most for their time come first. */
+const SETS = [
+  ['sorts', sortChecks, 9000],
+  ['shapes', shapeChecks, 2049],
+  ['ghosts', ghostChecks, 900],
+  ['shapes', shapeChecks, 65_537],
+  ['shapes', shapeChecks, 1],
+  ["Shamrock's outputs", shamrockChecks, 0],
+  ['resident options', combinationChecks, 900],
+  ['ghosts', ghostChecks, 200_000],
+  ['shapes', shapeChecks, 2 ** 22 + 1],
+  ['resident options', combinationChecks, 200_000],
+];
+
+/** The sets up to this size reach every shader, and are quick. */
+export const QUICK_ITEMS = 100_000;
 
 /**
  * Runs each check on a device with the adapter's features and limits. Subgroups change the shaders, so an adapter that
  * has them also runs each check on a device with no features. Gives whether all passed.
- * @param maxItems by default 100,000 on a software adapter, and otherwise no limit
+ * @param maxItems by default QUICK_ITEMS on a software adapter, and otherwise no limit
  */
-export async function runChecks(gpu, maxItems) {
+export async function runChecks(gpu, maxItems, minItems = 0) {
   const { device: full, adapter, reason } = await openDevice(gpu, { allowSoftware: true });
   if (!full) throw new Error(reason);
   const devices = [full];
@@ -94,27 +117,30 @@ export async function runChecks(gpu, maxItems) {
     devices.push(await again.requestDevice());
   }
   const cpu = await createBalancer({ backend: 'cpu' });
-  console.log(`## CPU = GPU on ${adapter.name}\n`);
+  const subjects = await Promise.all(
+    devices.map(async (device) => ({ cpu, device, balancer: await createBalancer({ backend: 'gpu', device }) })),
+  );
+  const featuresOf = (device) => `${device.features.has('subgroups') ? 'with' : 'without'} subgroups`;
+  const print = startTable(`CPU = GPU on ${adapter.name}, ${devices.map(featuresOf).join(' and ')}`);
+  const most = maxItems ?? (adapter.software ? QUICK_ITEMS : Number.POSITIVE_INFINITY);
   let allPassed = true;
-  for (const device of devices) {
-    const balancer = await createBalancer({ backend: 'gpu', device });
-    let [passed, failed] = [0, 0];
-    for (const [name, check] of checksUpTo(maxItems ?? (adapter.software ? 1e5 : Number.POSITIVE_INFINITY))) {
-      try {
-        await check({ cpu, balancer, device });
-        passed++;
-      } catch (error) {
-        failed++;
-        console.log(`FAILED ${name}: ${error}`);
+  for (const [set, makeChecks, count] of SETS.filter(([, , count]) => count >= minItems && count <= most)) {
+    const row = { checks: set, items: count || 'various', passed: 0, failed: 0 };
+    const start = performance.now();
+    for (const [name, check] of makeChecks(count)) {
+      for (const subject of subjects) {
+        try {
+          await check(subject);
+          row.passed++;
+        } catch (error) {
+          row.failed++;
+          console.log(`FAILED ${set}, ${count} items, ${featuresOf(subject.device)}: ${name}: ${error}`);
+        }
       }
     }
-    console.log(
-      `${device.features.has('subgroups') ? 'With' : 'Without'} subgroups: ${passed} passed, ${failed} failed`,
-    );
-    allPassed &&= failed === 0;
-    balancer.destroy();
-    device.destroy();
+    print({ ...row, seconds: (performance.now() - start) / 1000 });
+    allPassed &&= row.failed === 0;
   }
-  cpu.destroy();
+  for (const each of [...subjects.map(({ balancer }) => balancer), ...devices, cpu]) each.destroy();
   return allPassed;
 }
