@@ -3,7 +3,7 @@ import { accessSync, type BigIntStats, constants, fstatSync, readdirSync, statSy
 import { dirname, extname, join, resolve, sep } from 'node:path';
 import { CurvecutError } from '../core/errors.js';
 import { formatOfName } from '../entries/io.js';
-import { listInputs } from './list-inputs.js';
+import { listInputs } from './input.js';
 import type { OutputFlags } from './options.js';
 import { isStream, realPath, writeError } from './staging.js';
 import { nameOf, STANDARD_STREAM } from './streams.js';
@@ -68,14 +68,18 @@ function checkSplitFolder(folder: string, inputs: string[], { out, plan, plot, f
   earlierSplit(folder, force);
 }
 
-/** @param alsoRead other files that the command reads, which no output may replace */
+/**
+ * @param alsoRead other files that the command reads, which no output may replace
+ * @param previousPlan one more, which the new plan may replace
+ */
 export function checkOutputs(
-  paths: string | string[] | undefined,
+  paths: string[],
   flags: OutputFlags,
-  alsoRead: (string | undefined)[] = [],
+  alsoRead: (string | undefined)[],
+  previousPlan?: string,
 ): void {
-  const { files } = listInputs(paths ?? []);
-  const inputs = [...files, ...alsoRead].filter((path) => path !== undefined);
+  const { files } = listInputs(paths);
+  const inputs = [...files, ...alsoRead, previousPlan].filter((path) => path !== undefined);
   const taken = new Map<string, string>();
   for (const flag of OUTPUT_FLAGS) {
     const target = flags[flag];
@@ -91,7 +95,8 @@ export function checkOutputs(
       throw misuse(`--${flag} ${target}: there is no folder ${dirname(target)}`);
     if (flag !== 'split' && (statOf(target)?.isDirectory() || target.endsWith(sep)))
       throw misuse(`--${flag} ${target} is a folder; name a file`);
-    const replaced = statOf(target)?.isFile() ? inputs.find((input) => identify(input) === identity) : undefined;
+    const guarded = flag === 'plan' && previousPlan ? inputs.slice(0, -1) : inputs;
+    const replaced = statOf(target)?.isFile() ? guarded.find((input) => identify(input) === identity) : undefined;
     const mayReplace = flag === 'out' && files.length === 1 && replaced === files[0];
     if (replaced !== undefined && !(mayReplace && flags.force)) {
       throw conflict(

@@ -4,18 +4,25 @@ import { buffer } from 'node:stream/consumers';
 import { CurvecutError, messageOf } from '../core/errors.js';
 import type { Box } from '../entries/index.js';
 import { type Dataset, formatOfName, type ReadOptions } from '../entries/io.js';
+import { inNameOrder } from '../io/read/folders.js';
 import { readOptionsIn } from '../io/read/read-items.js';
 import { isTooDeep, tooDeep } from '../io/table/json.js';
 import { fileSource, pipeSource } from '../node/file-source.js';
+import { type Listing, listFiles } from '../node/list-files.js';
 import { readListing } from '../node/read-paths.js';
 import { unreadable } from '../node/system-errors.js';
-import { listInputs } from './list-inputs.js';
 import type { InputFlags, OutputFlags } from './options.js';
 import { withProgress } from './progress.js';
 import { nameOf, STANDARD_STREAM } from './streams.js';
 
 /** Files, folders, or - for standard input. Under --mpi, this rank's files among those of all ranks. */
 export type InputPaths = string[] | { own: string[]; all: string[] };
+
+/** The files come in the order of their names, since each shell and locale has its own for a glob. */
+export function listInputs(paths: string[]): Listing {
+  const listing = listFiles(paths, STANDARD_STREAM);
+  return { ...listing, name: nameOf(listing.name), files: inNameOrder(listing.files) };
+}
 
 function standardInput(): NodeJS.ReadStream {
   if (process.stdin.readableEnded) throw new CurvecutError('INVALID_OPTION', 'only one input can be -, standard input');

@@ -5,11 +5,11 @@ import { CurvecutError } from '../core/errors.js';
 import type { Group } from '../entries/group.node.js';
 import { fingerprint } from '../group/messaging/fingerprint.js';
 import { checkOutputs, OUTPUT_FLAGS } from './check-outputs.js';
-import { listInputs } from './list-inputs.js';
+import { listInputs } from './input.js';
 import type { NodeFlags } from './nodes-options.js';
 import type { OutputFlags } from './options.js';
 
-export interface RankInputs {
+interface RankInputs {
   /** What to call all ranks' inputs. */
   name: string;
   own: string[];
@@ -99,8 +99,6 @@ export function outputsOn<Flags extends OutputFlags & NodeFlags>(
     ownFlags[flag] = pathOn(rank, path);
   }
   const outputs = OUTPUT_FLAGS.flatMap((flag) => ownFlags[flag] ?? []);
-  checkOutputs(own, ownFlags, [...endangered(others, outputs), flags.nodes]);
-  const withoutPlan = { ...ownFlags, plan: undefined };
-  if (previousPlan) checkOutputs(own, withoutPlan, [previousPlan]);
-  return rank === 0 || isPerRank(flags.plan) ? ownFlags : withoutPlan;
+  checkOutputs(own, ownFlags, [...endangered(others, outputs), flags.nodes], previousPlan);
+  return rank === 0 || isPerRank(flags.plan) ? ownFlags : { ...ownFlags, plan: undefined };
 }

@@ -10,8 +10,8 @@ import { originOf } from '../io/read/dataset.js';
 import { extentOf, fitToExtent } from '../io/read/item-extent.js';
 import { checkSameCrs } from '../io/read/reading.js';
 import { foldName } from '../io/table/column-names.js';
-import { listInputs } from './list-inputs.js';
-import { inputsOn, outputsOn, type RankInputs } from './mpi-files.js';
+import { listInputs } from './input.js';
+import { inputsOn, outputsOn } from './mpi-files.js';
 import { inGroup } from './mpi-group.js';
 import { type Outputs, stageOutputs } from './outputs.js';
 import { printReport, resultSection, type Section, Stopwatch } from './report.js';
@@ -83,35 +83,6 @@ function addTallies(left: Tally, right: Tally): Tally {
   };
 }
 
-function report(
-  group: Group,
-  inputs: RankInputs,
-  flags: Flags,
-  run: { data: Dataset; result: Result; sections: Section[]; tally: Tally; stopwatch: Stopwatch },
-): void {
-  const { size } = group;
-  const { rows, skipped, notices, warnings, partFiles } = run.tally;
-  notices.unshift(...inputs.notices);
-  warnings.push(...inputs.warnings);
-  printReport(
-    {
-      data: { ...run.data, name: inputs.name, rows, skippedRows: new Array(skipped), notices },
-      outputs: {
-        files: [flags.out, flags.split, flags.plan, flags.plot].filter((path) => path !== undefined),
-        partFiles,
-        notices: [],
-      },
-      milliseconds: run.stopwatch.milliseconds,
-      sections: [
-        { json: { ranks: size }, lines: [['ranks', String(size)]], warnings },
-        resultSection(run.result),
-        ...run.sections,
-      ],
-    },
-    flags,
-  );
-}
-
 async function runShard<R extends Result>(
   group: Group,
   names: string[],
@@ -152,8 +123,29 @@ async function runShard<R extends Result>(
     await putInPlace();
     await barrier();
   });
-  const tally = await group.allReduce(tallyOf(data, result, outputs), addTallies);
-  if (group.rank === 0) report(group, inputs, flags, { data, result, sections, tally, stopwatch });
+  const { rows, skipped, notices, warnings, partFiles } = await group.allReduce(
+    tallyOf(data, result, outputs),
+    addTallies,
+  );
+  if (group.rank !== 0) return;
+  const { size: ranks } = group;
+  const ofRanks: Section = {
+    json: { ranks },
+    lines: [['ranks', String(ranks)]],
+    warnings: [...warnings, ...inputs.warnings],
+  };
+  const all = {
+    ...data,
+    name: inputs.name,
+    rows,
+    skippedRows: new Array(skipped),
+    notices: [...inputs.notices, ...notices],
+  };
+  sections.unshift(ofRanks, resultSection(result));
+  printReport(
+    { data: all, outputs: { partFiles, notices: [] }, milliseconds: stopwatch.milliseconds, sections },
+    flags,
+  );
 }
 
 /** @param prepare gives the job; what it refuses is reported once */

@@ -3,14 +3,14 @@ import { basename, join } from 'node:path';
 import type { Box, Result } from '../entries/index.js';
 import { type Assignment, type Dataset, plotSvg, splitParts, type WriteOptions, writeOwners } from '../entries/io.js';
 import { formatToWrite } from '../io/table/formats.js';
-import { earlierSplit, OUTPUT_FLAGS } from './check-outputs.js';
+import { earlierSplit } from './check-outputs.js';
 import type { OutputFlags } from './options.js';
 import { withProgress } from './progress.js';
 import { planText } from './saved-plan.js';
 import { type Content, Staging } from './staging.js';
 
 /** One file of a split, as the JSON report gives it. */
-export interface PartReport {
+interface PartReport {
   /** Null for the rows that were skipped. */
   id: string | null;
   file: string;
@@ -23,7 +23,6 @@ export interface PartReport {
 }
 
 export interface Outputs {
-  files: string[];
   partFiles?: PartReport[];
   notices: string[];
   staging: Staging;
@@ -124,7 +123,6 @@ export async function stageOutputs(
     throw error;
   }
   return {
-    files: OUTPUT_FLAGS.flatMap((flag) => flags[flag] ?? []),
     partFiles: split === undefined ? undefined : reports.map((part) => ({ ...part, file: join(split, part.file) })),
     notices: [...notices],
     staging,

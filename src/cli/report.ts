@@ -3,6 +3,7 @@
 import { formatNumber } from '../core/format-number.js';
 import type { Metrics, Partition, Plan, Result } from '../entries/index.js';
 import { type Dataset, explainResult } from '../entries/io.js';
+import { OUTPUT_FLAGS } from './check-outputs.js';
 import type { OutputFlags } from './options.js';
 import { describeColumns, type Outputs } from './outputs.js';
 import { STANDARD_STREAM } from './streams.js';
@@ -22,7 +23,7 @@ export interface Section {
 
 export interface Run {
   data: Dataset;
-  outputs: Pick<Outputs, 'files' | 'partFiles' | 'notices'>;
+  outputs: Pick<Outputs, 'partFiles' | 'notices'>;
   /** By step, in order. */
   milliseconds: Record<string, number>;
   sections: Section[];
@@ -124,6 +125,7 @@ export function resultSection(result: Partition & Partial<Result>, data?: Datase
 }
 
 export function printReport({ data, outputs, milliseconds, sections }: Run, flags: OutputFlags): void {
+  const targets = OUTPUT_FLAGS.flatMap((flag) => flags[flag] ?? []);
   const skipped = data.skippedRows.length;
   const items = data.rows - skipped;
   const notices = [...data.notices, ...sections.flatMap((section) => section.notices ?? []), ...outputs.notices];
@@ -133,10 +135,10 @@ export function printReport({ data, outputs, milliseconds, sections }: Run, flag
   if (flags.json) {
     const { name: input, format, used: columns } = data;
     const head = { input, format, columns, dimensions: data.items.dimensions, items, skipped };
-    const tail = { outputs: outputs.files, partFiles: outputs.partFiles, notices, warnings, milliseconds };
+    const tail = { outputs: targets, partFiles: outputs.partFiles, notices, warnings, milliseconds };
     console.log(JSON.stringify(Object.assign(head, ...sections.map(({ json }) => json), tail)));
   } else {
-    const steps = Object.entries(milliseconds).filter(([step]) => step !== 'write' || outputs.files.length > 0);
+    const steps = Object.entries(milliseconds).filter(([step]) => step !== 'write' || targets.length > 0);
     const lines: Lines = [
       [
         'input',
@@ -146,10 +148,10 @@ export function printReport({ data, outputs, milliseconds, sections }: Run, flag
       ...sections.flatMap((section) => section.lines),
       ['time', steps.map(([step, time]) => `${step} ${formatTime(time)}`).join(', ')],
     ];
-    const files = outputs.files.filter((file) => file !== STANDARD_STREAM);
+    const files = targets.filter((file) => file !== STANDARD_STREAM);
     if (files.length > 0) lines.push(['wrote', files.join(', ')]);
     const tables = [lines, ...sections.flatMap(({ table }) => (table ? [table] : []))];
-    const print = files.length < outputs.files.length ? console.error : console.log;
+    const print = files.length < targets.length ? console.error : console.log;
     print(tables.map(alignColumns).join('\n\n'));
   }
   for (const notice of notices) console.error(`note: ${printable(notice)}`);

@@ -56,8 +56,7 @@ export async function computeJob<R extends Assignment>(job: CommandJob<R>, conte
 }
 
 export async function runJob<R extends Assignment>(files: string[], flags: Flags, job: CommandJob<R>): Promise<void> {
-  checkOutputs(files, flags, [flags.nodes]);
-  if (job.previousPlan) checkOutputs(files, { ...flags, plan: undefined }, [job.previousPlan]);
+  checkOutputs(files, flags, [flags.nodes], job.previousPlan);
   const stopwatch = new Stopwatch();
   const data = await stopwatch.time('read', () => job.read(files));
   const { result, sections } = await computeJob(job, await openContext(job, data, flags), stopwatch);

@@ -150,7 +150,7 @@ export class Staging {
   }
 
   /** @param around may wait for others before and after it puts the outputs in place; if it fails, they are taken back */
-  async commit(around = (putInPlace: () => Promise<void>) => putInPlace()): Promise<void> {
+  async commit(around: (putInPlace: () => Promise<void>) => Promise<void>): Promise<void> {
     try {
       await around(async () => {
         for (const { target, finish } of this.steps) await writing(target, finish);

@@ -2,13 +2,11 @@
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { decodeUtf8 } from '../metadata/bytes.js';
 import { stringify } from '../table/json.js';
-import { DAY_MILLISECONDS, type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
+import { DAY_MILLISECONDS, type TimeUnit, type ValueType } from '../table/table.js';
 import { mergeCategories } from '../values/categories.js';
+import { type Convert, convertMembers, type Decoder, orNull } from '../values/converters.js';
 
 const { Type } = arrow;
-
-// biome-ignore lint/suspicious/noExplicitAny: a value's shape is known only from the schema, at run time
-export type Convert = (value: any) => unknown;
 
 /** By Arrow's number for each. Its seconds, number 0, become milliseconds. */
 export const UNITS: TimeUnit[] = ['MILLIS', 'MILLIS', 'MICROS', 'NANOS'];
@@ -23,11 +21,6 @@ const HALF_FLOAT = {
 /** Has the library give 64-bit values exactly. */
 export const EXACT = { useBigInt: true, useDecimalInt: true, useBigIntTimestamp: true };
 
-export const orNull =
-  (convert: Convert | undefined): Convert =>
-  (value) =>
-    isMissing(value) || !convert ? value : convert(value);
-
 function toDays(milliseconds: number): number {
   if (milliseconds % DAY_MILLISECONDS === 0) return milliseconds / DAY_MILLISECONDS;
   throw new Error('a date with a time of day is not supported; cast it to a timestamp');
@@ -35,13 +28,6 @@ function toDays(milliseconds: number): number {
 
 type Batches = arrow.Batch<unknown>[];
 type Decoded = [type: ValueType, convert?: Convert, members?: Decoder[]];
-
-interface Decoder {
-  field: Field;
-  convert?: Convert;
-  /** Of a struct. */
-  members?: Decoder[];
-}
 
 /** A stream may add to a dictionary or replace it, and each time it has another batch. */
 function decodeDictionary({ dictionary, ordered }: arrow.DictionaryType, batches: Batches): Decoded {
@@ -83,10 +69,10 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
     case Type.Int:
       return [{ kind: 'integer', bits: type.bitWidth, signed: type.signed }];
     case Type.Duration:
-      return [{ kind: 'integer', bits: 64, signed: true, variety: `duration in ${UNIT_NAMES[type.unit]}` }];
+      return [{ kind: 'integer', bits: 64, signed: true, subtype: `duration in ${UNIT_NAMES[type.unit]}` }];
     case Type.Float:
       if (type.precision === arrow.Precision.HALF)
-        return [{ kind: 'float', bits: 32, parquet: HALF_FLOAT, variety: 'half' }];
+        return [{ kind: 'float', bits: 32, parquet: HALF_FLOAT, subtype: 'half' }];
       return [{ kind: 'float', bits: type.precision === arrow.Precision.DOUBLE ? 64 : 32 }];
     case Type.Decimal:
       return [{ kind: 'decimal', precision: type.precision, scale: type.scale }, BigInt];
@@ -94,13 +80,13 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
       return [{ kind: 'date' }, toDays];
     case Type.Time:
       return [
-        { kind: 'time', unit: UNITS[type.unit], zone: null, variety: type.unit ? undefined : 'whole seconds' },
+        { kind: 'time', unit: UNITS[type.unit], zone: null, subtype: type.unit ? undefined : 'whole seconds' },
         type.unit ? undefined : (seconds) => seconds * 1000,
       ];
     case Type.Timestamp: {
       const convert = type.unit ? undefined : (seconds: bigint) => seconds * 1000n;
-      const variety = type.unit ? undefined : 'whole seconds';
-      return [{ kind: 'timestamp', unit: UNITS[type.unit], zone: type.timezone || null, variety }, convert];
+      const subtype = type.unit ? undefined : 'whole seconds';
+      return [{ kind: 'timestamp', unit: UNITS[type.unit], zone: type.timezone || null, subtype }, convert];
     }
     case Type.Binary:
     case Type.LargeBinary:
@@ -108,10 +94,10 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
       return [{ kind: 'binary' }];
     case Type.FixedSizeBinary: {
       const parquet = { name: '', type: 'FIXED_LEN_BYTE_ARRAY', type_length: type.stride } as const;
-      return [{ kind: 'binary', parquet, variety: `${type.stride} bytes` }];
+      return [{ kind: 'binary', parquet, subtype: `${type.stride} bytes` }];
     }
     case Type.Null:
-      return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } }, variety: 'null' }];
+      return [{ kind: 'text', parquet: { name: '', type: 'INT32', logical_type: { type: 'NULL' } }, subtype: 'null' }];
     case Type.Utf8:
       return decodeText(arrow.binary(), batches);
     case Type.LargeUtf8:
@@ -124,8 +110,8 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
     case Type.LargeListView:
     case Type.FixedSizeList: {
       const { field, convert } = decodeChild(0);
-      const variety = 'stride' in type ? `${type.stride} items` : undefined;
-      return [{ kind: 'list', item: field, variety }, (items: unknown[]) => Array.from(items, orNull(convert))];
+      const subtype = 'stride' in type ? `${type.stride} items` : undefined;
+      return [{ kind: 'list', item: field, subtype }, (items: unknown[]) => Array.from(items, orNull(convert))];
     }
     case Type.Map: {
       const { field: item, members = [] } = decodeChild(0);
@@ -146,18 +132,10 @@ function decodeType(type: arrow.DataType, batches: Batches): Decoded {
     }
     default:
       return [
-        { kind: 'text', variety: type.typeId === Type.Interval ? `interval of kind ${type.unit}` : 'union' },
+        { kind: 'text', subtype: type.typeId === Type.Interval ? `interval of kind ${type.unit}` : 'union' },
         (value) => (ArrayBuffer.isView(value) || typeof value !== 'object' ? String(value) : stringify(value)),
       ];
   }
-}
-
-export function convertMembers(members: { field: { name: string }; convert?: Convert }[]): Convert {
-  const isAmbiguous = new Set(members.map(({ field }) => field.name)).size < members.length;
-  return (value: Record<string, unknown>) => {
-    if (isAmbiguous) throw new Error('a struct with two members of one name is not supported');
-    return Object.fromEntries(members.map(({ field, convert }) => [field.name, orNull(convert)(value[field.name])]));
-  };
 }
 
 /** What an extension type, or one of Polars' enums, says that the values mean. Geometries have their own description. */
@@ -176,7 +154,7 @@ function extensionOf({ metadata }: arrow.Field): string | undefined {
 
 export function decodeField(stored: arrow.Field, batches: Batches = []): Decoder {
   const [decoded, convert, members] = decodeType(stored.type, batches);
-  const variety = [decoded.variety, extensionOf(stored)].filter(Boolean).join(', ') || undefined;
-  const field = { name: stored.name ?? '', type: { ...decoded, arrow: stored, variety }, required: !stored.nullable };
+  const subtype = [decoded.subtype, extensionOf(stored)].filter(Boolean).join(', ') || undefined;
+  const field = { name: stored.name ?? '', type: { ...decoded, arrow: stored, subtype }, required: !stored.nullable };
   return { field, convert: convert && orNull(convert), members };
 }

@@ -2,7 +2,8 @@
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { CurvecutError, describe } from '../../core/errors.js';
 import { type Column, DAY_MILLISECONDS, type Field, membersOf, ownTypeText, type ValueType } from '../table/table.js';
-import { type Convert, convertMembers, decodeField, orNull, UNITS } from './decode-types.js';
+import { type Convert, convertMembers, orNull } from '../values/converters.js';
+import { decodeField, UNITS } from './decode-types.js';
 
 const { Type } = arrow;
 const EXTENSION_NAME = 'ARROW:extension:name';

@@ -1,9 +1,8 @@
 import { createTable } from '@uwdata/flechette/src/decode/table-from-ipc.js';
 import * as arrow from '@uwdata/flechette/src/index.js';
 import { decompressZstd } from 'hyparquet-compressors';
-import { isGeometryEncoding, markGeometries } from '../metadata/geo.js';
+import { geometryType, markGeometries } from '../metadata/geo.js';
 import { withColumnDescribed } from '../metadata/schemas.js';
-import { type Crs, crsOfText } from '../table/crs.js';
 import { parseObject } from '../table/json.js';
 import { decoding, type Input } from '../table/source.js';
 import {
@@ -41,17 +40,8 @@ function registerCodecs(): void {
 }
 
 function geometryOf({ metadata }: arrow.Field): Column['geometry'] {
-  const encoding = /^(?:geoarrow|ogc)\.(\w+)$/.exec(metadata?.get('ARROW:extension:name') ?? '')?.[1];
-  if (!isGeometryEncoding(encoding)) return undefined;
-  const { crs = null, edges } = (parseObject(metadata.get('ARROW:extension:metadata')) ?? {}) as {
-    crs?: Crs;
-    edges?: string;
-  };
-  return {
-    encoding,
-    crs: typeof crs === 'string' ? crsOfText(crs) : crs,
-    edges: edges === 'planar' ? undefined : edges,
-  };
+  const encoding = /^(?:geoarrow|ogc)\.(\w+)$/.exec(metadata?.get('ARROW:extension:name') ?? '')?.[1] ?? '';
+  return geometryType(encoding, { crs: null, ...parseObject(metadata?.get('ARROW:extension:metadata')) });
 }
 
 /** For each dictionary in a field, its id. One that holds lists or structs gives undefined. */
@@ -106,6 +96,7 @@ export async function openArrow(input: Input, format: 'arrow' | 'arrows'): Promi
   }
 
   const table: Table = {
+    name: input.name,
     format,
     columns,
     named: true,

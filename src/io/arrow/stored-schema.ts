@@ -20,7 +20,7 @@ function addArrowType({ type }: Field, { type: known }: Field): void {
   if (members.length !== knownMembers.length || (members.length > 0 && type.kind !== known.kind)) return;
   Object.assign(type, { arrow: known.arrow, isOrdered: known.isOrdered });
   if ('zone' in type && 'zone' in known && type.zone) type.zone = known.zone ?? type.zone;
-  if (members.length > 0 || ownTypeText(type) === ownTypeText(known)) type.variety = known.variety ?? type.variety;
+  if (members.length > 0 || ownTypeText(type) === ownTypeText(known)) type.subtype = known.subtype ?? type.subtype;
   for (const [at, member] of members.entries()) addArrowType(member, knownMembers[at]);
 }
 

@@ -47,7 +47,7 @@ function union(spans: Span[]): Span {
   return [min, max];
 }
 
-/** The middle of the shortest stretch of longitudes that holds the spans, if that stretch crosses 180°. */
+/** The middle of the shortest range of longitudes that holds the spans, if that range crosses 180°. */
 function centreAcross(spans: Span[], [min, max]: Span): number | undefined {
   let [widestGap, centre, reached]: [number, number | undefined, number] = [360 - (max - min), undefined, min];
   for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {

@@ -7,7 +7,6 @@ import {
   type InputFormat,
   isMissing,
   mainGeometry,
-  type OutputFormat,
   type Rows,
   type ValueType,
 } from '../table/table.js';
@@ -36,30 +35,8 @@ export const isBroken = (column: Column, value: unknown): boolean =>
   !isMissing(value) && value !== '' && !isSound(decodeGeometry(column, value));
 
 /** To follow "the row". */
-export const brokenProblem = ({ name }: Column, format: InputFormat): string =>
+export const brokenProblem = ({ name }: Column, format: string): string =>
   `has a broken geometry in column ${describe(name)}, which cannot be converted to ${format}`;
-
-/** The rows, with a fault on each whose geometry cannot be converted to the format. */
-export function withGeometryFaults<R extends Rows>(rows: R, format: OutputFormat | undefined): R {
-  if (format === undefined || format === 'part') return rows;
-  const converted = columnsToConvert(rows, format);
-  if (converted.length === 0) return rows;
-  return {
-    ...rows,
-    async *batches(wanted, onProgress) {
-      const needed = [...wanted, ...converted.filter((index) => !wanted.includes(index))];
-      for await (const batch of rows.batches(needed, onProgress)) {
-        const faults = new Map(batch.faults);
-        for (const index of converted) {
-          const [column, values] = [rows.columns[index], batch.values[needed.indexOf(index)]];
-          for (let at = 0; at < batch.length; at++)
-            if (!faults.has(at) && isBroken(column, values[at])) faults.set(at, brokenProblem(column, format));
-        }
-        yield { ...batch, values: batch.values.slice(0, wanted.length), faults };
-      }
-    },
-  };
-}
 
 /**
  * A column that must be converted: as WKB, or for GeoJSON's writer as it is. A broken geometry is left out.

@@ -24,7 +24,7 @@ function valueInFeature({ name, role, geometry }: Column, feature: JsonObject): 
 const valueInRecord = ({ name, role }: Column, record: JsonObject): unknown => (role ? record : memberOf(record, name));
 
 /** It has a `geometry`, but keeps its values beside that, and not in a feature's `properties`. */
-const isRecord = (object: JsonObject): boolean =>
+const isPlainRecord = (object: JsonObject): boolean =>
   object.type !== 'Feature' &&
   !isObject(object.properties) &&
   Object.keys(object).some((name) => !FEATURE_MEMBERS.includes(name));
@@ -53,7 +53,7 @@ export async function openJson(
     for (const [at, object] of batch.objects.entries()) {
       if (lines.push(batch.lines[at]) === 1 && mayBeGeo && !batch.areCollected) {
         const first = asFeature(object);
-        isGeo = first !== undefined && !isRecord(first);
+        isGeo = first !== undefined && !isPlainRecord(first);
         hasGeometryMember = !isGeo && (object.geometry === null || asFeature(object.geometry) !== undefined);
       }
       const feature = isGeo ? asFeature(object) : undefined;
@@ -82,6 +82,7 @@ export async function openJson(
   ];
   const valueIn = isGeo ? valueInFeature : valueInRecord;
   return {
+    name: input.name,
     format: !isGeo ? (isArray ? 'json' : 'jsonl') : members ? 'geojson' : lines.length > 1 ? 'geojsonl' : given,
     columns,
     named: true,

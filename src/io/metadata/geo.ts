@@ -12,23 +12,26 @@ interface GeoMetadata {
   columns?: Record<string, { encoding?: unknown; crs?: Crs; edges?: string } | undefined>;
 }
 
-export function isGeometryEncoding(encoding: string | undefined): encoding is string {
-  return encoding !== undefined && (['wkb', 'wkt'].includes(encoding) || NATIVE_TYPES.has(encoding));
-}
-
-function listedCrs(crs: Crs): Crs {
+/** As GeoParquet and GeoArrow describe a column. Undefined if the encoding is not one of theirs. */
+export function geometryType(
+  encoding: string,
+  { crs, edges }: { crs?: Crs; edges?: string },
+): GeometryType | undefined {
+  if (!['wkb', 'wkt'].includes(encoding) && !NATIVE_TYPES.has(encoding)) return undefined;
   const text = isObject(crs) ? crs.init : crs;
-  return typeof text === 'string' ? crsOfText(text) : crs;
+  return {
+    encoding,
+    crs: typeof text === 'string' ? crsOfText(text) : crs,
+    edges: edges === 'planar' ? undefined : edges,
+  };
 }
 
 /** Marks the columns that the metadata lists, and gives the index of the primary one. */
 export function markGeometries(columns: Column[], metadata: Map<string, string>): number | undefined {
   const geo: GeoMetadata = parseObject(metadata.get('geo')) ?? {};
   for (const column of columns) {
-    const { encoding: given, crs, edges } = geo.columns?.[column.name] ?? {};
-    const encoding = String(given).toLowerCase();
-    if (!isGeometryEncoding(encoding)) continue;
-    column.geometry = { encoding, crs: listedCrs(crs), edges: edges === 'planar' ? undefined : edges };
+    const listed = geo.columns?.[column.name] ?? {};
+    column.geometry = geometryType(String(listed.encoding).toLowerCase(), listed) ?? column.geometry;
   }
   const primary = columns.findIndex(({ name, geometry }) => geometry && name === geo.primary_column);
   return primary < 0 ? undefined : primary;

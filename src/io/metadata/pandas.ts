@@ -70,7 +70,6 @@ export function withIndexColumn<R extends Rows>(rows: R, isKept: boolean): R {
   };
   const columns = [...listOf(stored?.columns), entryOf(name, range.name ?? null, type)];
   return {
-    ...rows,
     ...derive(rows, [...unchanged(rows), index]),
     metadata: described({ index_columns: [name], columns }),
   };

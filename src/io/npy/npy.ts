@@ -36,6 +36,7 @@ export async function openNpy(input: Input): Promise<Table> {
   const indices = Array.from({ length: width }, (_, index) => index);
 
   return {
+    name: input.name,
     format: 'npy',
     columns: indices.map((index) => ({ name: unnamedColumn(index), type })),
     named: false,

@@ -10,7 +10,6 @@ import { schemaElements } from './encode-schema.js';
 import { ParquetFile, parquetCompression } from './file.js';
 
 interface StoredFile {
-  name: string;
   source: Source;
   footer: FileMetaData;
   table: Table;
@@ -27,7 +26,7 @@ function hasLossyStatistics({ type, converted_type, logical_type }: SchemaElemen
 
 /** Copies a chunk's pages and describes them at their new place. Page indexes and Bloom filters are left behind. */
 async function* copyChunk(
-  { name, source }: StoredFile,
+  { table: { name }, source }: StoredFile,
   chunk: ColumnChunk,
   leaf: SchemaElement,
   writer: ByteWriter,

@@ -2,16 +2,8 @@
 // and timestamps and turn map keys into text, so it is given a schema without the annotations that set them off.
 import type { SchemaElement, SchemaTree } from 'hyparquet';
 import { decodeUtf8 } from '../metadata/bytes.js';
-import { type Field, isMissing, type TimeUnit, type ValueType } from '../table/table.js';
-
-// biome-ignore lint/suspicious/noExplicitAny: a value's shape is known only from the schema, at run time
-type Convert = (value: any) => unknown;
-
-export interface Decoder {
-  field: Field;
-  /** Absent if the physical value is already right. */
-  convert?: Convert;
-}
+import type { Field, TimeUnit, ValueType } from '../table/table.js';
+import { type Convert, convertMembers, type Decoder, orNull } from '../values/converters.js';
 
 export const meaningOf = ({ logical_type, converted_type }: SchemaElement): string =>
   logical_type?.type ?? converted_type ?? '';
@@ -34,8 +26,8 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
   const { type, logical_type: logical } = element;
   const meaning = meaningOf(element);
   if (meaning === 'STRING' || meaning === 'UTF8') return [{ kind: 'text' }];
-  if (meaning === 'JSON' || meaning === 'ENUM') return [{ kind: 'text', variety: meaning }, decodeUtf8];
-  if (meaning === 'NULL') return [{ kind: 'text', variety: 'null' }];
+  if (meaning === 'JSON' || meaning === 'ENUM') return [{ kind: 'text', subtype: meaning }, decodeUtf8];
+  if (meaning === 'NULL') return [{ kind: 'text', subtype: 'null' }];
   if (meaning === 'DATE') return [{ kind: 'date' }];
   if (meaning === 'DECIMAL') {
     const { precision = 38, scale = 0 } = logical?.type === 'DECIMAL' ? logical : element;
@@ -47,22 +39,18 @@ function decodeLeaf(element: SchemaElement): [ValueType, Convert?] {
       logical && 'unit' in logical ? logical : { unit: meaning.split('_')[1] as TimeUnit, isAdjustedToUTC: true };
     return [{ kind, unit, zone: isAdjustedToUTC ? 'UTC' : null }];
   }
-  if (type === 'INT96') return [{ kind: 'timestamp', unit: 'NANOS', zone: null, variety: 'INT96' }];
+  if (type === 'INT96') return [{ kind: 'timestamp', unit: 'NANOS', zone: null, subtype: 'INT96' }];
   if (type === 'INT32' || type === 'INT64') {
     const width = logical?.type === 'INTEGER' ? logical.bitWidth : Number(/\d+$/.exec(meaning)?.[0] ?? type.slice(3));
     const signed = logical?.type === 'INTEGER' ? logical.isSigned : !meaning.startsWith('UINT');
     return [{ kind: 'integer', bits: width as 8 | 16 | 32 | 64, signed }];
   }
   if (type === 'BOOLEAN') return [{ kind: 'boolean' }];
-  if (meaning === 'FLOAT16') return [{ kind: 'float', bits: 32, variety: 'half' }];
+  if (meaning === 'FLOAT16') return [{ kind: 'float', bits: 32, subtype: 'half' }];
   if (type === 'FLOAT' || type === 'DOUBLE') return [{ kind: 'float', bits: type === 'FLOAT' ? 32 : 64 }];
   const width = type === 'FIXED_LEN_BYTE_ARRAY' ? `${element.type_length} bytes` : undefined;
   // Geometries have their own description.
-  return [{ kind: 'binary', variety: meaning === '' || meaning.startsWith('GEO') ? width : meaning }];
-}
-
-export function convertOne({ convert }: Decoder, value: unknown): unknown {
-  return convert && !isMissing(value) ? convert(value) : value;
+  return [{ kind: 'binary', subtype: meaning === '' || meaning.startsWith('GEO') ? width : meaning }];
 }
 
 /** One value of a node, whatever its repetition. */
@@ -84,19 +72,18 @@ function decodeValue({ element, children }: SchemaTree): Decoder {
     const holdsOne = entry.children.length === 1 && entry.children[0].element.repetition_type !== 'REPEATED';
     const isWrapped = isList && holdsOne && !['array', `${element.name}_tuple`].includes(entry.element.name);
     const item = isWrapped ? decodeField(entry.children[0]) : decodeValue(entry);
+    const convertItem = orNull(item.convert);
     const convert = (value: Record<string, Record<string, unknown>[]>) =>
-      value[entry.element.name].map((one) => convertOne(item, isWrapped ? one[item.field.name] : one));
+      value[entry.element.name].map((one) => convertItem(isWrapped ? one[item.field.name] : one));
     return {
       field: field({ kind: isList || entry.children.length !== 2 ? 'list' : 'map', item: item.field }),
       convert,
     };
   }
   const members = children.map(decodeField);
-  const convert = (value: Record<string, unknown>) =>
-    Object.fromEntries(members.map((member) => [member.field.name, convertOne(member, value[member.field.name])]));
   return {
     field: field({ kind: 'struct', fields: members.map((member) => member.field) }),
-    convert: members.some((member) => member.convert) ? convert : undefined,
+    convert: members.some((member) => member.convert) ? convertMembers(members) : undefined,
   };
 }
 
@@ -105,6 +92,6 @@ export function decodeField(node: SchemaTree): Decoder {
   if (node.element.repetition_type !== 'REPEATED') return item;
   return {
     field: { name: item.field.name, type: { kind: 'list', item: item.field }, required: true },
-    convert: (values: unknown[]) => values.map((value) => convertOne(item, value)),
+    convert: (values: unknown[]) => values.map(orNull(item.convert)),
   };
 }

@@ -20,12 +20,13 @@ import {
   membersOf,
   type Table,
 } from '../table/table.js';
-import { convertOne, decodeField, withoutLossyAnnotations } from './decode-schema.js';
+import { orNull } from '../values/converters.js';
+import { decodeField, withoutLossyAnnotations } from './decode-schema.js';
 import { deserializeTCompactProtocol } from './internals.js';
 import { readCategories, readPages } from './pages.js';
 
-/** A row group can hold a whole file, so a large one is decoded in stretches. */
-const STRETCH_ROWS = 2 ** 20;
+/** A row group can hold a whole file, so a large one is decoded in slices. */
+const SLICE_ROWS = 2 ** 20;
 
 const asStored = <T>(value: T): T => value;
 /** Statistics are copied to the output, so they must stay as they are stored. */
@@ -106,6 +107,7 @@ export async function openParquet(input: Input): Promise<Table> {
   const physical = { ...footer, schema: footer.schema.map(withoutLossyAnnotations) };
 
   const table: Table = {
+    name: input.name,
     format: 'parquet',
     columns,
     named: true,
@@ -118,18 +120,18 @@ export async function openParquet(input: Input): Promise<Table> {
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
       let done = 0;
       for (const group of footer.row_groups) {
-        for (let rowStart = 0; rowStart < group.num_rows; rowStart += STRETCH_ROWS) {
-          const rowEnd = Math.min(Number(group.num_rows), rowStart + STRETCH_ROWS);
-          const stretch = [];
+        for (let rowStart = 0; rowStart < group.num_rows; rowStart += SLICE_ROWS) {
+          const rowEnd = Math.min(Number(group.num_rows), rowStart + SLICE_ROWS);
+          const readers = [];
           for (const index of wanted)
-            stretch.push(
+            readers.push(
               await decode(() => readPages(file, physical, group, columns[index].name, { rowStart, rowEnd })),
             );
           for (let start = rowStart; start < rowEnd; start += BATCH_ROWS) {
             const end = Math.min(rowEnd, start + BATCH_ROWS);
-            const values = stretch.map((read, at) => {
+            const values = readers.map((read, at) => {
               const [decoder, stored] = [decoders[wanted[at]], read(start, end)];
-              return decoder.convert ? Array.from(stored, (value) => convertOne(decoder, value)) : stored;
+              return decoder.convert ? Array.from(stored, orNull(decoder.convert)) : stored;
             });
             yield { length: end - start, values };
           }
@@ -139,7 +141,7 @@ export async function openParquet(input: Input): Promise<Table> {
       }
     },
     async *append(owner, options) {
-      yield* (await import('./append.js')).appendToParquet({ name: input.name, source, footer, table }, owner, options);
+      yield* (await import('./append.js')).appendToParquet({ source, footer, table }, owner, options);
     },
   };
   return table;

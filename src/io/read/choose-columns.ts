@@ -41,11 +41,14 @@ function listColumns(table: Table): string {
 
 const whole = (table: Table, index: number): Chosen => ({ index, path: [], column: table.columns[index] });
 
-function findOne(table: Table, file: string, flag: string, test: (column: Column) => boolean): Chosen | undefined {
+function findOne(table: Table, flag: string, test: (column: Column) => boolean): Chosen | undefined {
   const found = visibleColumns(table).filter((index) => test(table.columns[index]));
   if (found.length < 2) return found.map((index) => whole(table, index))[0];
   const both = found.map((index) => `${index + 1} (${describe(table.columns[index].name)})`).join(' and ');
-  throw fileError(file, `columns ${both} have the same name; choose one by its number, as in ${flag} ${found[0] + 1}`);
+  throw fileError(
+    table.name,
+    `columns ${both} have the same name; choose one by its number, as in ${flag} ${found[0] + 1}`,
+  );
 }
 
 /** JSON has no schema, so there any path is taken on trust. */
@@ -66,18 +69,15 @@ function findMember(table: Table, dotted: string): Chosen | undefined {
   return { index, path, column: { name: [table.columns[index].name, ...path].join('.'), type } };
 }
 
-function lookUp(table: Table, file: string, flag: string, wanted: string): Chosen | undefined {
+export function lookUp(table: Table, flag: string, wanted: string): Chosen | undefined {
   const numbered = /^\d+$/.test(wanted) ? visibleColumns(table)[Number(wanted) - 1] : undefined;
   return (
-    findOne(table, file, flag, ({ name }) => name === wanted) ??
-    findOne(table, file, flag, ({ name }) => foldName(name) === foldName(wanted)) ??
-    findOne(table, file, flag, ({ name }) => bareName(name) === foldName(wanted)) ??
+    findOne(table, flag, ({ name }) => name === wanted) ??
+    findOne(table, flag, ({ name }) => foldName(name) === foldName(wanted)) ??
+    findOne(table, flag, ({ name }) => bareName(name) === foldName(wanted)) ??
     (numbered === undefined ? findMember(table, wanted) : whole(table, numbered))
   );
 }
-
-export const hasColumn = (table: Table, file: string, flag: string, name: string): boolean =>
-  lookUp(table, file, flag, name) !== undefined;
 
 /** The name by which to find a chosen column again, or its number if another column has that name too. */
 export function referenceTo(table: Table, { index, column }: Chosen): string {
@@ -93,25 +93,25 @@ export function columnChoices(table: Table): string[] {
   });
 }
 
-function findGiven(table: Table, file: string, flag: string, given: string): Chosen {
-  const found = lookUp(table, file, flag, String(given));
-  if (!found) throw fileError(file, `${flag} ${describe(String(given))} is not a column; ${listColumns(table)}`);
+function findGiven(table: Table, flag: string, given: string): Chosen {
+  const found = lookUp(table, flag, String(given));
+  if (!found) throw fileError(table.name, `${flag} ${describe(String(given))} is not a column; ${listColumns(table)}`);
   return found;
 }
 
-function findUsual(table: Table, file: string, flag: string, names: string[]): Chosen | undefined {
+function findUsual(table: Table, flag: string, names: string[]): Chosen | undefined {
   for (const usual of names) {
-    const found = findOne(table, file, flag, ({ name }) => bareName(name) === usual);
+    const found = findOne(table, flag, ({ name }) => bareName(name) === usual);
     if (found) return found;
   }
   return undefined;
 }
 
-function axesByPosition(table: Table, file: string, taken: (number | undefined)[], flat: boolean): Chosen[] {
+function axesByPosition(table: Table, taken: (number | undefined)[], flat: boolean): Chosen[] {
   const numeric = (table.numericColumns ?? []).filter((index) => !taken.includes(index));
   if (numeric.length < 2 || (numeric.length > 3 && !table.startsWithAxes)) {
     const found = `has no column names, and numbers in ${numeric.length} of its ${table.columns.length} columns`;
-    throw fileError(file, `${found}; say which is which by number, as in --x 1 --y 2 --z 3 --load 4`);
+    throw fileError(table.name, `${found}; say which is which by number, as in --x 1 --y 2 --z 3 --load 4`);
   }
   const axes = numeric.slice(0, flat ? 2 : 3);
   if (axes.length === 3 && !table.startsWithAxes) {
@@ -135,7 +135,7 @@ function mayHoldGeometry(table: Table, { type }: Column): boolean {
   return !table.dialect && ['text', 'binary', 'json'].includes(type.kind);
 }
 
-function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[] {
+function axesByName(table: Table, options: ColumnOptions): Chosen[] {
   const isGiven = options.x !== undefined || options.y !== undefined;
   const geometry = table.columns.findIndex((column) => column.geometry);
   const primary = whole(table, table.primaryGeometry ?? geometry);
@@ -143,7 +143,7 @@ function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[
   if (!isGiven && geometry >= 0 && primary.column.geometry?.encoding !== 'wkt') return [primary, primary];
 
   const find = (flag: string, given: string | undefined, names: string[]): Chosen | undefined =>
-    given === undefined ? findUsual(table, file, flag, names) : findGiven(table, file, flag, given);
+    given === undefined ? findUsual(table, flag, names) : findGiven(table, flag, given);
   const families = [
     [X_NAMES.slice(0, 1), Y_NAMES.slice(0, 1)],
     [X_NAMES.slice(1), Y_NAMES.slice(1)],
@@ -166,7 +166,7 @@ function axesByName(table: Table, file: string, options: ColumnOptions): Chosen[
   if (!isGiven && unmarked >= 0) return asGeometry(whole(table, unmarked));
   if (ofFolders) return ofFolders;
   const usual = 'x and y, or lon, lng or longitude and lat or latitude';
-  throw fileError(file, `found no coordinates (${usual}); ${listColumns(table)}; choose them with --x and --y`);
+  throw fileError(table.name, `found no coordinates (${usual}); ${listColumns(table)}; choose them with --x and --y`);
 }
 
 /** The indices of the columns that the items come from. */
@@ -174,29 +174,32 @@ export function chosenIndices({ axes, load, secondLoad }: Choice): number[] {
   return [...axes, load, secondLoad].flatMap((chosen) => chosen?.index ?? []);
 }
 
-export function chooseColumns(table: Table, file: string, options: ColumnOptions): Choice {
+export function chooseColumns(table: Table, options: ColumnOptions): Choice {
+  // JSON with no rows has no columns either, as in an empty part of a split, and needs none for its loads.
   const optional = (flag: string, given: string | false | undefined): Chosen | undefined =>
-    given === undefined || given === false ? undefined : findGiven(table, file, flag, given);
+    given === undefined || given === false
+      ? undefined
+      : (table.count === 0 && flag !== '--z' ? lookUp : findGiven)(table, flag, String(given));
   const z = optional('--z', options.z);
   const secondLoad = options.secondLoad === COUNT ? undefined : optional('--second-load', options.secondLoad);
-  const usualLoad = options.load === undefined ? findUsual(table, file, '--load', LOAD_NAMES) : undefined;
+  const usualLoad = options.load === undefined ? findUsual(table, '--load', LOAD_NAMES) : undefined;
   const load = optional('--load', options.load) ?? (usualLoad?.index === secondLoad?.index ? undefined : usualLoad);
-  const counts = options.secondLoad === COUNT ? findUsual(table, file, '--second-load', [COUNT]) : undefined;
+  const counts = options.secondLoad === COUNT ? findUsual(table, '--second-load', [COUNT]) : undefined;
   if (counts && counts.index !== load?.index) {
     const fix = `pass --second-load ${counts.index + 1} for the column ${describe(counts.column.name)}`;
     table.notices.push(`--second-load count is 1 for each row; ${fix}`);
   }
   const axes =
     table.named || options.x !== undefined || options.y !== undefined
-      ? axesByName(table, file, options)
-      : axesByPosition(table, file, [z?.index, load?.index, secondLoad?.index], options.z !== undefined);
+      ? axesByName(table, options)
+      : axesByPosition(table, [z?.index, load?.index, secondLoad?.index], options.z !== undefined);
 
   if (z !== undefined) axes.push(z);
   const xName = bareName(axes[0].column.name);
   const suffix = (table.format === 'lammpstrj' && DUMP_SUFFIXES.find((one) => xName === `x${one}`)) || '';
   // A dump may mix the kinds, as in `xu yu z` for a slab that wraps only sideways.
   const zNames = table.format === 'lammpstrj' ? [suffix, '', ...DUMP_SUFFIXES].map((one) => `z${one}`) : ['z'];
-  const usualZ = options.z === undefined ? findUsual(table, file, '--z', zNames) : undefined;
+  const usualZ = options.z === undefined ? findUsual(table, '--z', zNames) : undefined;
   if (usualZ !== undefined && ![...axes, load, secondLoad].some((chosen) => chosen?.index === usualZ.index)) {
     // A height in metres beside degrees would be the only axis that the curve sees.
     const isCartesian = xName === `x${suffix}`;

@@ -2,9 +2,10 @@
 import { describe } from '../../core/errors.js';
 import { withColumnDescribed } from '../metadata/schemas.js';
 import { foldName } from '../table/column-names.js';
+import { constant, derive, unchanged } from '../table/derive.js';
 import { isObject, WrittenNumber } from '../table/json.js';
 import { fileError } from '../table/source.js';
-import { type Batch, type Column, familyOf, type Table } from '../table/table.js';
+import { type Column, DAY_MILLISECONDS, familyOf, placeIn, type Table } from '../table/table.js';
 import { declareColumn } from '../text/extended-xyz.js';
 import { toText } from '../values/values.js';
 import { isKeyFolder } from './folders.js';
@@ -20,7 +21,6 @@ interface Key {
 const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 /** DuckDB has written these for null. Among words they may be meant, and stay. */
 const OTHER_NULLS = ['NULL', ''];
-const DAY_MILLISECONDS = 86_400_000;
 
 /** A type fits a value only if the value would be written back the same, so 007 is text. */
 const KINDS = [
@@ -112,14 +112,13 @@ function meanTheSame(one: string, other: string): boolean {
  */
 export function withFolderColumns(table: Table, path: string, keys: Key[]): Table {
   if (keys.length === 0) return table;
-  const width = table.columns.length;
   const added: { column: Column; value: unknown }[] = [];
-  const promised = new Map<number, string>();
+  const required = new Map<number, string>();
   for (const key of keys) {
     const text = key.values.get(path) ?? null;
     const index = table.columns.findIndex(({ name }) => foldName(name) === foldName(key.name));
     if (index < 0) added.push(asColumn(table, key, text));
-    else if (key.varies && text !== null) promised.set(index, text);
+    else if (key.varies && text !== null) required.set(index, text);
   }
   const members = Object.fromEntries(added.map(({ column, value }) => [column.name, value]));
   const withMembers = (object: unknown) => ({ ...(isObject(object) && object), ...members });
@@ -127,13 +126,13 @@ export function withFolderColumns(table: Table, path: string, keys: Key[]): Tabl
 
   function completed(index: number, values: ArrayLike<unknown>, start: number): ArrayLike<unknown> {
     const column = table.columns[index];
-    const wanted = promised.get(index);
+    const wanted = required.get(index);
     for (let at = 0; wanted !== undefined && at < values.length; at++) {
       if (at > 0 && values[at] === values[at - 1]) continue;
       const text = toText(column, values[at]);
       if (meanTheSame(text, wanted)) continue;
-      const place = `${path}, ${table.place(start + at)}, column ${describe(column.name)}`;
-      throw fileError(place, `holds ${describe(text)}, but its folder says ${describe(wanted)}; rename one of them`);
+      const problem = `holds ${describe(text)}, but its folder says ${describe(wanted)}`;
+      throw fileError(placeIn(table, start + at, column), `${problem}; rename one of them`);
     }
     // JSON is written from its whole records.
     if (column.role !== 'feature') return values;
@@ -142,33 +141,15 @@ export function withFolderColumns(table: Table, path: string, keys: Key[]): Tabl
     );
   }
 
-  const columns = [...table.columns];
+  const derived = unchanged(table);
+  for (const [index, one] of derived.entries()) one.make = ([values], start) => completed(index, values, start);
   let { metadata, dialect } = table;
-  for (const { column } of added) {
-    columns.push({ ...column, isFolderKey: true });
+  for (const { column, value } of added) {
+    derived.push(constant({ ...column, isFolderKey: true }, value));
+    const columns = derived.map((one) => one.column);
     // pandas lists a key with the type that it once had, and Spark reads only what it lists. The writers drop the rest.
     metadata &&= new Map([...metadata, ...withColumnDescribed(metadata, columns, column, {})]);
     if (dialect?.comment) dialect = { ...dialect, comment: declareColumn(dialect.comment, column) };
   }
-
-  return {
-    ...table,
-    columns,
-    metadata,
-    dialect,
-    append: undefined,
-    async *batches(wanted, onProgress): AsyncGenerator<Batch> {
-      const stored = wanted.filter((index) => index < width);
-      let start = 0;
-      for await (const batch of table.batches(stored, onProgress)) {
-        const values = wanted.map((index) =>
-          index < width
-            ? completed(index, batch.values[stored.indexOf(index)], start)
-            : new Array(batch.length).fill(added[index - width].value),
-        );
-        yield { ...batch, values };
-        start += batch.length;
-      }
-    },
-  };
+  return { ...derive(table, derived), metadata, dialect, append: undefined };
 }

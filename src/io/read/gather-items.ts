@@ -4,12 +4,21 @@ import { checkLimit, MAX_ITEMS } from '../../core/limits.js';
 import { DEGREE_LIMITS } from '../../space/sphere.js';
 import { centreOf } from '../geo/extent.js';
 import { decodeGeometry } from '../geo/geometry.js';
+import { brokenProblem, columnsToConvert, isBroken } from '../geo/standardise.js';
 import type { Geometry } from '../geo/wkb.js';
 import { degreesNamed } from '../table/column-names.js';
 import { crsOfText, isInDegrees } from '../table/crs.js';
 import { WrittenNumber } from '../table/json.js';
 import { fileError } from '../table/source.js';
-import { type Batch, type Column, isMissing, type OnProgress, placeIn, type Table } from '../table/table.js';
+import {
+  type Batch,
+  type Column,
+  isMissing,
+  type OnProgress,
+  type OutputFormat,
+  placeIn,
+  type Table,
+} from '../table/table.js';
 import type { NumberReader } from '../values/numbers.js';
 import { decimalText, toText } from '../values/values.js';
 import type { Choice, Chosen } from './choose-columns.js';
@@ -29,6 +38,7 @@ interface GatherOptions {
   sphere?: boolean;
   /** False lets coordinates that are said to be degrees have any value. */
   checksDegrees?: boolean;
+  outFormat?: OutputFormat;
   /** Is shown every row as well. */
   types?: TypeFinder;
   onProgress?: OnProgress;
@@ -96,10 +106,9 @@ function degreesOf([x, y]: Chosen[]): (0 | 1 | undefined)[] {
 
 export async function gatherItems(
   table: Table,
-  name: string,
   { axes, load, secondLoad }: Choice,
   numbers: NumberReader,
-  { skipInvalid, sphere, checksDegrees = true, types, onProgress }: GatherOptions,
+  { skipInvalid, sphere, checksDegrees = true, outFormat = 'part', types, onProgress }: GatherOptions,
 ): Promise<Gathered> {
   const dimensions = axes.length;
   const sources = [...axes, load, secondLoad].filter((chosen) => chosen !== undefined);
@@ -110,8 +119,9 @@ export async function gatherItems(
   ];
   const limits = sources.map(() => Number.MAX_VALUE);
   const indices = sources.map(({ index }) => index);
+  const toConvert = outFormat === 'part' ? [] : columnsToConvert(table, outFormat);
   // A spreadsheet's row of totals has its label in the first column.
-  const wanted = [...new Set([...(types?.columns ?? []), ...indices, ...(table.dialect ? [0] : [])])];
+  const wanted = [...new Set([...(types?.columns ?? []), ...indices, ...toConvert, ...(table.dialect ? [0] : [])])];
   let positions: Float64Array = new Float64Array(0);
   /** The loads, the second loads or both. */
   let costs: Float64Array[] = sources.slice(dimensions).map(() => new Float64Array(0));
@@ -121,13 +131,18 @@ export async function gatherItems(
   let lastLabel = '';
   const srids = new Set<number>();
 
-  function reject(row: number, describeProblem: () => [column: string, problem: string]): void {
+  function reject(row: number, describeProblem: () => string, column?: Column): void {
     skippedRows.push(row);
     if (firstProblem) return;
-    const [column, problem] = describeProblem();
-    firstProblem = `${table.place(row)}${column}: ${problem}`;
-    if (skipInvalid) return;
-    throw fileError(placeIn(table, name, row) + column, `${problem}; --skip-invalid keeps such rows, with no owner`);
+    const problem = describeProblem();
+    firstProblem = `${table.place(row)}${column ? `, column ${describe(column.name)}` : ''}: ${problem}`;
+    if (!skipInvalid)
+      throw fileError(placeIn(table, row, column), `${problem}; --skip-invalid keeps such rows, with no owner`);
+  }
+
+  function geometryFault(values: Batch['values'], at: number): string | undefined {
+    const broken = toConvert.find((index) => isBroken(table.columns[index], values[wanted.indexOf(index)][at]));
+    return broken === undefined ? undefined : brokenProblem(table.columns[broken], outFormat);
   }
 
   function convert({ values, length }: Batch): Float64Array[] {
@@ -163,14 +178,14 @@ export async function gatherItems(
         if (role < dimensions) positions[count * dimensions + role] = value;
         else costs[role - dimensions][count] = value;
       }
-      const fault = faults?.get(at);
-      if (fault) reject(rows + at, () => ['', `the row ${fault}`]);
+      const fault = faults?.get(at) ?? (toConvert.length > 0 && geometryFault(values, at));
+      if (fault) reject(rows + at, () => `the row ${fault}`);
       else if (role === sources.length) count++;
       else {
         const { column, index } = sources[role];
         const [field] = Array.from(valuesAt([values[wanted.indexOf(index)][at]], sources[role]));
         const [number, what] = [converted[role][at], roles[role]];
-        reject(rows + at, () => [`, column ${describe(column.name)}`, explain(column, field, number, what, sphere)]);
+        reject(rows + at, () => explain(column, field, number, what, sphere), column);
       }
     }
   }
@@ -182,7 +197,7 @@ export async function gatherItems(
       (endsWithSum(positions, fileStart, count, dimensions) ||
         costs.some((values) => endsWithSum(values, fileStart, count, 1)))
     ) {
-      reject(rows - 1, () => ['', `the row ${describe(lastLabel)} holds the totals of the rows above it`]);
+      reject(rows - 1, () => `the row ${describe(lastLabel)} holds the totals of the rows above it`);
       count--;
     }
     [fileStart, lastLabel] = [count, ''];
@@ -195,7 +210,7 @@ export async function gatherItems(
     costs = costs.map((values) => withRoom(values, room));
     const skippedBefore = skippedRows.length;
     const converted = convert(batch);
-    noteSrid(name, axes[0].column, [...srids]);
+    noteSrid(table.name, axes[0].column, [...srids]);
     keepValid(batch, converted);
     types?.add(batch, skippedRows.length === skippedBefore);
     rows += batch.length;

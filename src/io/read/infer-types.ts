@@ -60,13 +60,13 @@ function toIntegers(texts: string[]): BigInt64Array {
 }
 
 /** The numbers that a column gave the items: one in every `stride`. */
-export interface Measured {
+export interface ItemNumbers {
   numbers: Float64Array;
   stride: number;
 }
 
 /** Undefined if the numbers may have lost digits of the column's. */
-function fromMeasured(column: Column, { numbers, stride }: Measured): Derived | undefined {
+function fromItems(column: Column, { numbers, stride }: ItemNumbers): Derived | undefined {
   const isInteger = column.type.kind === 'integer';
   for (let at = 0; isInteger && at < numbers.length; at += stride)
     if (!Number.isSafeInteger(numbers[at])) return undefined;
@@ -85,7 +85,7 @@ export class TypeFinder {
   private readonly fits: number[];
   private readonly isText: boolean;
   /** Coordinates and loads are known to be numbers, however they were spelled. */
-  private readonly measures: number[];
+  private readonly chosen: number[];
   private readonly numbers: NumberReader;
   private kept: KeptFields | undefined;
 
@@ -98,15 +98,15 @@ export class TypeFinder {
     const isLoose = ({ type, geometry, role }: Column) =>
       this.isText ? !geometry : type.kind === 'json' && role !== 'feature' && geometry?.encoding !== 'geojson';
     this.columns = table.columns.flatMap((column, index) => (isLoose(column) ? [index] : []));
-    this.measures = chosenIndices(choice);
+    this.chosen = chosenIndices(choice);
     this.fits = this.columns.map((index) =>
-      table.columns[index].staysText && !this.measures.includes(index) ? 0 : INTEGER | FLOAT | BOOLEAN,
+      table.columns[index].staysText && !this.chosen.includes(index) ? 0 : INTEGER | FLOAT | BOOLEAN,
     );
     this.numbers = new NumberReader(decimal);
-    if (this.isText) this.kept = new KeptFields(this.columns.filter((index) => !this.measures.includes(index)));
+    if (this.isText) this.kept = new KeptFields(this.columns.filter((index) => !this.chosen.includes(index)));
   }
 
-  private fitOfMeasure(text: string, isValid: boolean): number {
+  private fitOfChosen(text: string, isValid: boolean): number {
     if (!isValid && !Number.isFinite(this.numbers.read(text))) return 0;
     return FLOAT | (/^-?\d+$/.test(text) ? fitOfDigits(text) : 0);
   }
@@ -116,13 +116,13 @@ export class TypeFinder {
     const { isText, fits } = this;
     this.kept?.add({ length, values }, this.columns);
     for (const [at, index] of this.columns.entries()) {
-      const isMeasure = this.measures.includes(index);
-      const settled = isText && isMeasure && isValid ? FLOAT : 0;
+      const isChosen = this.chosen.includes(index);
+      const settled = isText && isChosen && isValid ? FLOAT : 0;
       for (let row = 0; row < length && fits[at] & ~settled; row++) {
         const value = values[at][row];
         if (isEmpty(value, isText)) continue;
         if (!isText) fits[at] &= fitOfJson(value);
-        else fits[at] &= isMeasure ? this.fitOfMeasure(value as string, isValid) : fitOfDigits(value as string);
+        else fits[at] &= isChosen ? this.fitOfChosen(value as string, isValid) : fitOfDigits(value as string);
       }
     }
   }
@@ -136,8 +136,8 @@ export class TypeFinder {
     return this;
   }
 
-  /** @param measured by column, the numbers that need not be read again */
-  typedRows(measured = new Map<number, Measured>()): Rows {
+  /** @param ofItems by column, the numbers that need not be read again */
+  typedRows(ofItems = new Map<number, ItemNumbers>()): Rows {
     const { table, isText, numbers } = this;
     const derived: Derived[] = unchanged(table);
     for (const [at, index] of this.columns.entries()) {
@@ -152,15 +152,15 @@ export class TypeFinder {
             ? convertAll(values as string[])
             : Array.from(values, (value) => (isEmpty(value, isText) ? null : convert(value)));
         const typed = { ...column, type };
-        const known = isText ? measured.get(index) : undefined;
-        derived[index] = (known && fromMeasured(typed, known)) ?? { column: typed, from: [index], make };
+        const known = isText ? ofItems.get(index) : undefined;
+        derived[index] = (known && fromItems(typed, known)) ?? { column: typed, from: [index], make };
       };
       const fit = this.fits[at] === (INTEGER | FLOAT | BOOLEAN) ? 0 : this.fits[at];
       if (fit & INTEGER)
         retype({ kind: 'integer', bits: 64, signed: true }, (value) => BigInt(String(value)), toIntegers);
       else if (fit & FLOAT) {
-        // Only a measure is spelled in the file's way: any other number has a point, or it would have stayed text.
-        const reader = this.measures.includes(index) ? numbers : new NumberReader('.');
+        // Only a coordinate or load is spelled in the file's way: any other number has a point, or it would have stayed text.
+        const reader = this.chosen.includes(index) ? numbers : new NumberReader('.');
         retype(
           { kind: 'float', bits: 64 },
           (value) => (isText ? reader.read(value as string) : Number(value)),

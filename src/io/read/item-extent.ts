@@ -1,4 +1,5 @@
 // What can be settled only when all items are known, which under MPI takes every rank's.
+import { extentWithin } from '../../backend/host-passes.js';
 import { describe } from '../../core/errors.js';
 import { formatNumber } from '../../core/format-number.js';
 import type { Box } from '../../core/types.js';
@@ -11,14 +12,8 @@ const LAYERED_FACTOR = 10;
 
 /** With no items, its least corner is at Infinity. */
 export function extentOf({ items: { positions, dimensions } }: Dataset): Box {
-  const [min, max] = [Infinity, -Infinity].map((far) => new Array<number>(dimensions).fill(far));
-  for (let axis = 0; axis < dimensions; axis++) {
-    for (let at = axis; at < positions.length; at += dimensions) {
-      if (positions[at] < min[axis]) min[axis] = positions[at];
-      if (positions[at] > max[axis]) max[axis] = positions[at];
-    }
-  }
-  return { min, max };
+  const [least, greatest] = [-Infinity, Infinity].map((far) => new Array<number>(dimensions).fill(far));
+  return extentWithin(positions, { min: least, max: greatest }) ?? { min: greatest, max: least };
 }
 
 /** Heights in metres beside degrees would be the only axis that the curve sees. */

@@ -3,14 +3,23 @@ import { describe } from '../../core/errors.js';
 import { hasOwnIndex, hasRangeIndex, UNNAMED_INDEX, withDefaultIndex, withIndexColumn } from '../metadata/pandas.js';
 import { withColumnDescribed } from '../metadata/schemas.js';
 import { crsKey } from '../table/crs.js';
+import { constant, type Derived, derive } from '../table/derive.js';
 import { fileError } from '../table/source.js';
-import { type Batch, type Column, familyOf, ownTypeText, type Table, typeText, UNCONVERTED } from '../table/table.js';
-import { commonField, widen, widerType } from './join-types.js';
-
-export interface NamedTable {
-  name: string;
-  table: Table;
-}
+import {
+  type Batch,
+  type Column,
+  type Field,
+  familyOf,
+  isMissing,
+  membersOf,
+  ownTypeText,
+  type Table,
+  typeText,
+  UNCONVERTED,
+  type ValueType,
+} from '../table/table.js';
+import { mergeCategories } from '../values/categories.js';
+import { toText } from '../values/values.js';
 
 /** A key for each column that is the same in every file, even where a name is used twice. */
 function keysOf(columns: Column[]): string[] {
@@ -29,19 +38,56 @@ const isOptional = ({ name }: Column): boolean => name === UNNAMED_INDEX || name
 const unlike = (file: string, problem: string): Error =>
   fileError(file, `${problem}; files read together must be alike`);
 
-function checkSameColumns(first: NamedTable, { name, table }: NamedTable): void {
+function checkSameColumns(first: Table, table: Table): void {
+  const { name } = table;
   const family = familyOf(table.format);
-  if (family !== familyOf(first.table.format))
-    throw unlike(name, `is ${table.format}, and ${first.name} is ${first.table.format}`);
+  if (family !== familyOf(first.format)) throw unlike(name, `is ${table.format}, and ${first.name} is ${first.format}`);
   // In JSON any row may lack a member, and so may a whole file.
   if (family === 'geojson' || family === 'json') return;
   const onlyIn = ({ columns }: Table, other: Table): Column | undefined => {
     const [keys, otherKeys] = [keysOf(columns), new Set(keysOf(other.columns))];
     return columns.find((column, at) => !otherKeys.has(keys[at]) && !isOptional(column));
   };
-  const [lacking, extra] = [onlyIn(first.table, table), onlyIn(table, first.table)];
+  const [lacking, extra] = [onlyIn(first, table), onlyIn(table, first)];
   if (lacking) throw unlike(name, `has no column ${describe(lacking.name)}, which ${first.name} has`);
   if (extra) throw unlike(name, `has a column ${describe(extra.name)}, which ${first.name} lacks`);
+}
+
+/** Arrow and Parquet give this type to a column that has no values in one file. */
+const isNull = ({ subtype }: ValueType): boolean => subtype === 'null';
+
+/** A list of a fixed size is also one of any size, which is what Parquet makes of it if some are missing. */
+const withRoomFor = (type: ValueType, other: ValueType): ValueType =>
+  other.kind === 'list' && !other.subtype && /^\d+ items$/.test(type.subtype ?? '')
+    ? { ...type, arrow: undefined, subtype: undefined }
+    : type;
+
+/** Undefined if the types differ in more than how they are stored, their categories and what may be missing. */
+function commonField<F extends Field>(first: F, second: Field): F | undefined {
+  const [a, b] = [withRoomFor(first.type, second.type), withRoomFor(second.type, first.type)];
+  const required = first.required && second.required;
+  if (isNull(a) || isNull(b)) return { ...first, type: isNull(a) ? b : a, required: false };
+  if (ownTypeText(a) !== ownTypeText(b) || a.subtype !== b.subtype || a.isOrdered !== b.isOrdered) return undefined;
+  const members = membersOf(a).map((member, at) => commonField(member, membersOf(b)[at]));
+  const areListed = a.categories && b.categories;
+  const categories = areListed && mergeCategories([a.categories ?? [], areListed], a.isOrdered);
+  if (members.includes(undefined) || (areListed && !categories)) return undefined;
+  const inner = a.kind === 'struct' ? { fields: members } : members.length > 0 && { item: members[0] };
+  return { ...first, required, type: { ...a, ...inner, categories, hasJoinedCategories: !categories } };
+}
+
+/**
+ * Text and JSON get their types from their values, and owners from their ids, so two splits may differ: in one a column
+ * has whole numbers, and in the other fractions or text. Undefined for any other difference.
+ */
+function widerType(...columns: Column[]): ValueType | undefined {
+  const types = columns.map(({ type }) => type);
+  const isPlain = (type: ValueType) =>
+    ['integer', 'float', 'boolean', 'text'].includes(type.kind) && !type.subtype && !type.isOrdered;
+  if (columns.some(({ geometry }) => geometry) || !types.every(isPlain)) return undefined;
+  if (types.some(({ kind }) => kind === 'text' || kind === 'boolean')) return { kind: 'text' };
+  if (types.some(({ kind }) => kind === 'float')) return { kind: 'float', bits: 64 };
+  return types.some((type) => ownTypeText(type) === 'uint64') ? undefined : { kind: 'integer', bits: 64, signed: true };
 }
 
 interface Joined {
@@ -74,11 +120,11 @@ function joinColumn(known: Joined, own: Column, file: string): Joined {
   };
 }
 
-function joinColumns(files: NamedTable[]): Map<string, Joined> {
+function joinColumns(files: Table[]): Map<string, Joined> {
   const joined = new Map<string, Joined>();
-  for (const { name, table } of files) {
-    for (const [at, key] of keysOf(table.columns).entries()) {
-      const [known, column] = [joined.get(key), table.columns[at]];
+  for (const { name, columns } of files) {
+    for (const [at, key] of keysOf(columns).entries()) {
+      const [known, column] = [joined.get(key), columns[at]];
       joined.set(key, known ? joinColumn(known, column, name) : { column, source: name, files: 1 });
     }
   }
@@ -86,20 +132,36 @@ function joinColumns(files: NamedTable[]): Map<string, Joined> {
 }
 
 /** Gives the files one pandas index: their own labels as a column, or else the default one for all their rows. */
-function withOneIndex(given: NamedTable[]): { files: NamedTable[]; metadata?: Map<string, string> } {
-  const hasColumn = ({ table }: NamedTable) => table.columns.some(({ name }) => name === UNNAMED_INDEX);
-  const isLabelled = given.some((file) => hasOwnIndex(file.table) || hasColumn(file));
-  const files = given.map((file) => ({ ...file, table: withIndexColumn(file.table, isLabelled) }));
-  if (isLabelled || !given.every(({ table }) => hasRangeIndex(table)))
-    return { files, metadata: (files.find(hasColumn) ?? files[0]).table.metadata };
-  const count = given.reduce((sum, { table }) => sum + (table.count ?? 0), 0);
-  return { files, metadata: withDefaultIndex(given[0].table, count) };
+function withOneIndex(given: Table[]): { files: Table[]; metadata?: Map<string, string> } {
+  const hasColumn = ({ columns }: Table) => columns.some(({ name }) => name === UNNAMED_INDEX);
+  const isLabelled = given.some((file) => hasOwnIndex(file) || hasColumn(file));
+  const files = given.map((file) => withIndexColumn(file, isLabelled));
+  if (isLabelled || !given.every(hasRangeIndex))
+    return { files, metadata: (files.find(hasColumn) ?? files[0]).metadata };
+  const count = given.reduce((sum, file) => sum + (file.count ?? 0), 0);
+  return { files, metadata: withDefaultIndex(given[0], count) };
+}
+
+/** A file's values of a joined column, which has the place `index` among the file's own, or -1. */
+function joinedFrom(file: Table, index: number, { column, source, isWidened }: Joined): Derived {
+  if (index < 0) return constant(column, file.dialect ? '' : null);
+  const [own, { name, type }] = [file.columns[index], column];
+  const widen = (value: unknown): unknown => {
+    if (isMissing(value)) return null;
+    if (type.kind === 'text') return toText(own, value);
+    if (type.kind === 'integer') return BigInt(value as number);
+    if (typeof value !== 'bigint' || BigInt(Number(value)) === value) return Number(value);
+    const other = `in ${source} it is ${typeText(type)}`;
+    throw unlike(file.name, `column ${describe(name)} has ${value}, and ${other}, which cannot hold that`);
+  };
+  const isSame = !isWidened || ownTypeText(own.type) === ownTypeText(type);
+  return { column, from: [index], make: ([values]) => (isSame ? values : Array.from(values, widen)) };
 }
 
 /** Columns are matched by name, and keep the first file's order. */
-export function joinTables(given: NamedTable[]): Table {
+export function joinTables(given: Table[], name: string): Table {
   // An empty part of a split may have no columns to compare.
-  const filled = given.filter(({ table }) => table.count !== 0);
+  const filled = given.filter(({ count }) => count !== 0);
   let { files, metadata } = withOneIndex(filled.length > 0 ? filled : given.slice(0, 1));
   for (const file of files.slice(1)) checkSameColumns(files[0], file);
   const joined = joinColumns(files);
@@ -115,21 +177,12 @@ export function joinTables(given: NamedTable[]): Table {
     );
     metadata &&= withColumnDescribed(metadata, columns, column, { onNotice: (notice) => notices.push(notice) });
   }
-  const keys = [...joined.keys()];
   const starts: number[] = [];
-  const { bbox: _, ...members } = files[0].table.members ?? {};
-
-  function asJoined(values: ArrayLike<unknown>, own: Column, index: number, file: string): ArrayLike<unknown> {
-    const { name, type } = columns[index];
-    if (!widened[index] || ownTypeText(own.type) === ownTypeText(type)) return values;
-    return widen(values, own, type, (value) => {
-      const other = `in ${joined.get(keys[index])?.source} it is ${typeText(type)}`;
-      throw unlike(file, `column ${describe(name)} has ${value}, and ${other}, which cannot hold that`);
-    });
-  }
+  const { bbox: _, ...members } = files[0].members ?? {};
 
   return {
-    ...files[0].table,
+    ...files[0],
+    name,
     columns,
     metadata,
     count: undefined,
@@ -139,23 +192,17 @@ export function joinTables(given: NamedTable[]): Table {
     notices,
     place(row) {
       const at = starts.findLastIndex((start) => start <= row);
-      return `${files[at].name}, ${files[at].table.place(row - starts[at])}`;
+      return `${files[at].name}, ${files[at].place(row - starts[at])}`;
     },
     async *batches(wanted, onProgress): AsyncGenerator<Batch> {
       let rows = 0;
-      for (const [at, { name, table }] of files.entries()) {
+      for (const [at, file] of files.entries()) {
         starts[at] = rows;
-        const ownKeys = keysOf(table.columns);
-        const indices = wanted.map((index) => ownKeys.indexOf(keys[index]));
-        const present = indices.filter((index) => index >= 0);
-        for await (const batch of table.batches(present, (fraction) => onProgress?.((at + fraction) / files.length))) {
-          let slot = 0;
-          const values = indices.map((own, place) =>
-            own < 0
-              ? new Array(batch.length).fill(table.dialect ? '' : null)
-              : asJoined(batch.values[slot++], table.columns[own], wanted[place], name),
-          );
-          yield { ...batch, values };
+        const ownKeys = keysOf(file.columns);
+        const derived = Array.from(joined, ([key, column]) => joinedFrom(file, ownKeys.indexOf(key), column));
+        const onFileProgress = (fraction: number) => onProgress?.((at + fraction) / files.length);
+        for await (const batch of derive(file, derived).batches(wanted, onFileProgress)) {
+          yield batch;
           rows += batch.length;
         }
         yield { length: 0, values: wanted.map(() => []), endsFile: true };

@@ -6,7 +6,6 @@ import { familyOf, type InputFormat, type OnProgress, type Table } from '../tabl
 import type { LayoutOptions } from '../text/layout.js';
 import { noSnapshotsError, openText } from '../text/read.js';
 import { pastEndError, snapshotKeys, trajectoryError } from '../text/snapshots.js';
-import type { NamedTable } from './join.js';
 
 export interface OpenOptions extends LayoutOptions {
   /** By default it is found from the file's first bytes and its name. */
@@ -60,16 +59,16 @@ async function filesOfSnapshot(files: File[], name: string, wanted: number): Pro
   return picked.filter(({ snapshot }) => snapshot > 0);
 }
 
-function checkOneSnapshot(files: NamedTable[], name: string): void {
-  const steps = [...new Set(files.flatMap(({ table }) => table.snapshot?.step ?? []))];
+function checkOneSnapshot(files: Table[], name: string): void {
+  const steps = [...new Set(files.flatMap((table) => table.snapshot?.step ?? []))];
   if (steps.length > 1) throw trajectoryError(name, steps.length, `, from ${steps[0]} to ${steps.at(-1)}`);
-  const boxes = files.map(({ table }) => JSON.stringify(table.snapshot?.box));
+  const boxes = files.map((table) => JSON.stringify(table.snapshot?.box));
   const other = files[boxes.findIndex((box) => box !== boxes[0])];
   if (other) throw fileError(other.name, `has another box than ${files[0].name}; files read together must be alike`);
 }
 
 /** @param name what to call them all, which is a lone file's name too */
-export async function openFiles(sources: readonly Source[], name: string, options: OpenOptions): Promise<NamedTable[]> {
+export async function openFiles(sources: readonly Source[], name: string, options: OpenOptions): Promise<Table[]> {
   if (sources.length === 0) throw expected('INVALID_OPTION', 'source', 'at least one file', sources);
   const isAlone = sources.length === 1;
   const hasBytes = sources.some((source) => source?.size);
@@ -82,7 +81,7 @@ export async function openFiles(sources: readonly Source[], name: string, option
   }
   if (!isAlone && options.snapshot !== undefined) files = await filesOfSnapshot(files, name, options.snapshot);
   const tables = [];
-  for (const file of files) tables.push({ name: file.input.name, table: await openTable(file, options, isAlone) });
+  for (const file of files) tables.push(await openTable(file, options, isAlone));
   checkOneSnapshot(tables, name);
   return tables;
 }

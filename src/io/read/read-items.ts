@@ -3,11 +3,10 @@ import { CurvecutError, describe, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import type { Dimensions } from '../../core/types.js';
 import { DEGREE_LIMITS, onSphere } from '../../space/sphere.js';
-import { withGeometryFaults } from '../geo/standardise.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../table/formats.js';
 import { fileError, type Source } from '../table/source.js';
 import { type OutputFormat, placeIn, type Table, visibleColumns } from '../table/table.js';
-import { type DecimalMark, type Doubt, NumberReader } from '../values/numbers.js';
+import { type Ambiguity, type DecimalMark, NumberReader } from '../values/numbers.js';
 import { type Choice, COUNT, chooseColumns, columnChoices } from './choose-columns.js';
 import { type Dataset, remember } from './dataset.js';
 import { folderKeys, withFolderColumns } from './folder-columns.js';
@@ -16,15 +15,7 @@ import { TypeFinder } from './infer-types.js';
 import { extentOf, fitToExtent } from './item-extent.js';
 import { joinTables } from './join.js';
 import { type OpenOptions, openFiles } from './open-files.js';
-import {
-  carriedOver,
-  checkReading,
-  holdsDegrees,
-  type Reading,
-  readingOf,
-  withEarlierColumns,
-  withoutAbsentLoads,
-} from './reading.js';
+import { carriedOver, checkReading, holdsDegrees, type Reading, readingOf, withEarlierColumns } from './reading.js';
 import { checkPeriodicOption, placeInBox } from './simulation-box.js';
 
 export interface ReadOptions extends OpenOptions, Omit<Reading, 'crs' | 'ownerColumn'> {
@@ -90,9 +81,9 @@ interface Context {
   isShard?: boolean;
 }
 
-function doubtError(table: Table, name: string, { text, mark, row, column }: Doubt, isClash: boolean): Error {
+function ambiguityError(table: Table, { text, mark, row, column }: Ambiguity, isClash: boolean): Error {
   const [decimal, thousands] = mark === ',' ? ['comma', 'point'] : ['point', 'comma'];
-  const place = `${placeIn(table, name, row)}, column ${describe(table.columns[column].name)}`;
+  const place = placeIn(table, row, table.columns[column]);
   if (isClash) {
     return fileError(
       place,
@@ -109,40 +100,39 @@ function doubtError(table: Table, name: string, { text, mark, row, column }: Dou
 
 async function gatherUnambiguously(
   table: Table,
-  name: string,
   choice: Choice,
   options: ReadOptions & { checksDegrees?: boolean },
 ): Promise<Gathered & { decimal: DecimalMark | undefined; types?: TypeFinder }> {
   const numbers = new NumberReader(options.decimal);
   const types = options.findTypes && table.dialect ? new TypeFinder(table, choice, options.decimal) : undefined;
   const verdict = () => numbers.verdict(table.dialect?.delimiter !== ';');
-  const gathered = await gatherItems(table, name, choice, numbers, { ...options, types }).catch((error) => {
+  const gathered = await gatherItems(table, choice, numbers, { ...options, types }).catch((error) => {
     // A misplaced mark is the likelier cause of a latitude of 48.856.613.
     const { clash } = verdict();
-    throw clash && error?.code === 'INVALID_FILE' ? doubtError(table, name, clash, true) : error;
+    throw clash && error?.code === 'INVALID_FILE' ? ambiguityError(table, clash, true) : error;
   });
-  const { reread, doubt, clash } = verdict();
-  const unsettled = clash ?? doubt;
-  if (unsettled) throw doubtError(table, name, unsettled, clash !== undefined);
+  const { reread, ambiguity, clash } = verdict();
+  const unsettled = clash ?? ambiguity;
+  if (unsettled) throw ambiguityError(table, unsettled, clash !== undefined);
   if (!reread) return { ...gathered, decimal: options.decimal, types };
-  return gatherUnambiguously(table, name, choice, { ...options, decimal: reread });
+  return gatherUnambiguously(table, choice, { ...options, decimal: reread });
 }
 
 /**
  * GeoJSON and GeoParquet that name no coordinate system are in degrees by their standards, yet DuckDB and tools for
  * images write any coordinates so. A few rows beyond degrees are bad rows, and many show that the system is unknown.
  */
-async function gatherInAnySystem(table: Table, name: string, choice: Choice, options: ReadOptions) {
+async function gatherInAnySystem(table: Table, choice: Choice, options: ReadOptions) {
   const { geometry } = choice.axes[0].column;
   if (!geometry || geometry.crs !== undefined || options.sphere || holdsDegrees(options.reading))
-    return gatherUnambiguously(table, name, choice, options);
-  const gathered = await gatherUnambiguously(table, name, choice, { ...options, checksDegrees: false });
+    return gatherUnambiguously(table, choice, options);
+  const gathered = await gatherUnambiguously(table, choice, { ...options, checksDegrees: false });
   const [{ positions, rows }, [longitude, latitude]] = [gathered, DEGREE_LIMITS];
   let beyond = 0;
   for (let at = 0; at < positions.length; at += choice.axes.length)
     if (Math.abs(positions[at]) > longitude || Math.abs(positions[at + 1]) > latitude) beyond++;
   if (beyond === 0) return gathered;
-  if (beyond <= Math.max(1, BAD_DEGREES_SHARE * rows)) return gatherUnambiguously(table, name, choice, options);
+  if (beyond <= Math.max(1, BAD_DEGREES_SHARE * rows)) return gatherUnambiguously(table, choice, options);
   geometry.crs = null;
   table.notices.push('the geometries lie beyond longitude and latitude, so their coordinate system counts as unknown');
   return gathered;
@@ -180,18 +170,17 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
     context.name ??
     (sources.length === 1 ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
   const keys = folderKeys(context.paths);
-  const files = (await openFiles(sources, name, options)).map((file) => ({
-    name: file.name,
-    table: withFolderColumns(file.table, (sources.length === 1 && sources[0].name) || file.name, keys),
-  }));
+  const files = (await openFiles(sources, name, options)).map((file) =>
+    withFolderColumns(file, (sources.length === 1 && sources[0].name) || file.name, keys),
+  );
   const isSingle = sources.length === 1;
-  const table = isSingle ? files[0].table : joinTables(files);
+  const table = isSingle ? files[0] : joinTables(files, name);
   options.onColumns?.(columnChoices(table));
 
-  const columnOptions = withEarlierColumns(table, name, options, options.reading);
-  const choice = chooseColumns(table, name, withoutAbsentLoads(table, name, columnOptions));
+  const columnOptions = withEarlierColumns(table, options, options.reading);
+  const choice = chooseColumns(table, columnOptions);
   const reading = readingOf(table, choice, columnOptions);
-  const gathered = await gatherInAnySystem(withGeometryFaults(table, options.outFormat), name, choice, options);
+  const gathered = await gatherInAnySystem(table, choice, options);
   const { positions, loads, rows, skippedRows, decimal, types } = gathered;
   const [x, y, z] = choice.axes.map(({ column }) => column.name.trim());
   const coordinates = { positions, dimensions: choice.axes.length as Dimensions };
@@ -200,14 +189,14 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
   const secondLoads = gathered.secondLoads ?? counted;
   const { reading: ofBox, ...placed } = sphere
     ? { reading: {}, positions: onSphere(positions), dimensions: 3 as const }
-    : { ...coordinates, ...placeInBox(table, name, choice, positions, options.periodic, options.reading) };
-  const ofFiles = isSingle ? [] : files.flatMap((file) => file.table.notices.map((text) => `${file.name}: ${text}`));
+    : { ...coordinates, ...placeInBox(table, choice, positions, options.periodic, options.reading) };
+  const ofFiles = isSingle ? [] : files.flatMap((file) => file.notices.map((text) => `${file.name}: ${text}`));
   const dataset: Dataset = {
     name,
     format: table.format,
     columns: visibleColumns(table).map((index) => table.columns[index].name),
     used: { x, y, z, load: choice.load?.column.name.trim(), secondLoad },
-    reading: { ...reading, ...ofBox, ...carriedOver(table, name, choice, options.reading) },
+    reading: { ...reading, ...ofBox, ...carriedOver(table, choice, options.reading) },
     coordinates,
     items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,

@@ -5,7 +5,7 @@ import { type ColumnOptions, degreesNamed } from '../table/column-names.js';
 import { isObject } from '../table/json.js';
 import { fileError } from '../table/source.js';
 import type { Table } from '../table/table.js';
-import { type Choice, COUNT, hasColumn, referenceTo } from './choose-columns.js';
+import { type Choice, COUNT, lookUp, referenceTo } from './choose-columns.js';
 import { type BoxReading, checkBoxReading } from './simulation-box.js';
 
 /** Plain JSON, which the command keeps in a plan. */
@@ -64,13 +64,6 @@ export function readingOf(table: Table, { axes, load, secondLoad }: Choice, opti
   };
 }
 
-/** JSON with no rows has no columns either, as in an empty part of a split, and needs none for its loads. */
-export function withoutAbsentLoads(table: Table, file: string, options: Reading): Reading {
-  const present = (role: 'load' | 'secondLoad', name = options[role]) =>
-    table.count === 0 && name && !hasColumn(table, file, flagOf(role), name) ? false : name;
-  return { ...options, load: present('load'), secondLoad: present('secondLoad') };
-}
-
 const otherCrsError = (file: string, own: string, other: string, wanted: string, advice = ''): Error =>
   fileError(file, `is in ${own}, and ${other} is in ${wanted}; convert it first, as with ogr2ogr -t_srs${advice}`);
 
@@ -86,14 +79,14 @@ export const holdsDegrees = ({ crs, y = '' }: Reading = {}): boolean =>
   crs ? crs.code === 'EPSG:4326' : degreesNamed(y.slice(y.lastIndexOf('.') + 1)) !== undefined;
 
 /** What a reading takes over from an earlier one. The rows must have been read, since each may name its own system. */
-export function carriedOver(table: Table, file: string, { axes }: Choice, earlier: Reading = {}): Reading {
+export function carriedOver(table: Table, { axes }: Choice, earlier: Reading = {}): Reading {
   const { geometry } = table.columns[axes[0].index];
   const crs = geometry && table.count !== 0 ? summariseCrs(geometry.crs) : undefined;
-  checkSameCrs(file, crs, 'the plan', earlier.crs);
+  checkSameCrs(table.name, crs, 'the plan', earlier.crs);
   if (crs && isProjected(crs) && holdsDegrees(earlier))
-    throw otherCrsError(file, describeCrs(crs), 'the plan', DEGREES);
+    throw otherCrsError(table.name, describeCrs(crs), 'the plan', DEGREES);
   if (earlier.crs && isProjected(earlier.crs) && holdsDegrees({ crs, y: axes[1].column.name }))
-    throw otherCrsError(file, DEGREES, 'the plan', describeCrs(earlier.crs));
+    throw otherCrsError(table.name, DEGREES, 'the plan', describeCrs(earlier.crs));
   return { crs: earlier.crs ?? crs, ownerColumn: earlier.ownerColumn };
 }
 
@@ -101,16 +94,14 @@ export function carriedOver(table: Table, file: string, { axes }: Choice, earlie
  * The options, with an earlier reading's columns where they name none. A coordinate that this file lacks is found in
  * the usual way, since the same places may come in another format. Nothing can stand in for a load.
  */
-export function withEarlierColumns(table: Table, file: string, options: Reading, earlier: Reading = {}): Reading {
+export function withEarlierColumns(table: Table, options: Reading, earlier: Reading = {}): Reading {
   const merged = { ...options };
   const groups = [['x', 'y'], ['z'], ['load'], ['secondLoad']] as const;
   for (const group of groups) {
     const roles = group.filter((role) => options[role] === undefined && earlier[role] !== undefined);
     const isColumn = (role: (typeof ROLES)[number]) =>
       earlier[role] && !(role === 'secondLoad' && earlier[role] === COUNT);
-    const lacking = roles.filter(
-      (role) => isColumn(role) && !hasColumn(table, file, flagOf(role), String(earlier[role])),
-    );
+    const lacking = roles.filter((role) => isColumn(role) && !lookUp(table, flagOf(role), String(earlier[role])));
     if (lacking.length === 0 || (table.count === 0 && /load/i.test(lacking[0]))) {
       Object.assign(merged, ...roles.map((role) => ({ [role]: earlier[role] })));
       continue;
@@ -120,7 +111,7 @@ export function withEarlierColumns(table: Table, file: string, options: Reading,
     const problem = `the plan took its ${flag.replace('-', ' ')} from column ${describe(earlier[role])}, which this file lacks`;
     if (role === 'load' || role === 'secondLoad') {
       const without = role === 'load' ? 'count each row as 1' : 'do without';
-      throw fileError(file, `${problem}; name another with --${flag}, or ${without} with --no-${flag}`);
+      throw fileError(table.name, `${problem}; name another with --${flag}, or ${without} with --no-${flag}`);
     }
     // Places that are typed in have no names to miss.
     if (table.named) table.notices.push(`${problem}; --${flag} names another`);

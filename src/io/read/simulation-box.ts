@@ -91,7 +91,6 @@ const needsBounds = (): CurvecutError =>
  */
 export function placeInBox(
   table: Table,
-  name: string,
   { axes }: Choice,
   coordinates: Float64Array,
   given: BoxReading['periodic'],
@@ -102,7 +101,7 @@ export function placeInBox(
   const edges = axes.map((chosen) => edgeOf(table, chosen));
   const tookFractionsAsLengths = !earlier?.box && /^[xyz]su?$/i.test(earlier?.x ?? '');
   const box = tookFractionsAsLengths || !edges.some((own) => own?.isFraction) ? undefined : (declared ?? earlier?.box);
-  const positions = box ? scaled(name, coordinates, edges, box) : coordinates;
+  const positions = box ? scaled(table.name, coordinates, edges, box) : coordinates;
 
   const wanted = given ?? (earlier ? earlier.periodic : true);
   if (wanted === undefined && declared?.periodic.includes(true))

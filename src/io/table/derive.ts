@@ -12,7 +12,13 @@ export function unchanged({ columns }: Rows): Derived[] {
   return columns.map((column, index) => ({ column, from: [index], make: ([values]) => values }));
 }
 
-export function derive(rows: Rows, derived: Derived[]): Rows {
+export const constant = (column: Column, value: unknown): Derived => ({
+  column,
+  from: [],
+  make: (_, __, length) => new Array(length).fill(value),
+});
+
+export function derive<R extends Rows>(rows: R, derived: Derived[]): R {
   return {
     ...rows,
     columns: derived.map(({ column }) => column),
@@ -20,16 +26,14 @@ export function derive(rows: Rows, derived: Derived[]): Rows {
       const needed = [...new Set(wanted.flatMap((index) => derived[index].from))];
       const slots = new Map(needed.map((index, slot) => [index, slot]));
       let start = 0;
-      for await (const { length, values } of rows.batches(needed, onProgress)) {
+      for await (const batch of rows.batches(needed, onProgress)) {
+        const { length, values } = batch;
         const made = wanted.map((index) => {
           const { from, make } = derived[index];
-          return make(
-            from.map((source) => values[slots.get(source) as number]),
-            start,
-            length,
-          );
+          const sources = from.map((source) => values[slots.get(source) as number]);
+          return make(sources, start, length);
         });
-        yield { length, values: made };
+        yield { ...batch, values: made };
         start += length;
       }
     },

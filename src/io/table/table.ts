@@ -1,22 +1,8 @@
 // What every reader gives and every writer takes, so that any format converts to any other.
 import type { Field as ArrowField } from '@uwdata/flechette';
 import type { CompressionCodec, SchemaElement } from 'hyparquet';
+import { describe } from '../../core/errors.js';
 import type { Crs } from './crs.js';
-
-export type InputFormat =
-  | 'csv'
-  | 'tsv'
-  | 'xyz'
-  | 'lammpstrj'
-  | 'geojson'
-  | 'geojsonl'
-  | 'json'
-  | 'jsonl'
-  | 'parquet'
-  | 'arrow'
-  | 'arrows'
-  | 'npy';
-export type OutputFormat = InputFormat | 'part';
 
 /** Formats of one family hold the same kinds of values, and differ only in how they frame them. */
 const FAMILIES = {
@@ -33,6 +19,9 @@ const FAMILIES = {
   arrows: 'arrow',
   npy: 'npy',
 } as const;
+
+export type InputFormat = keyof typeof FAMILIES;
+export type OutputFormat = InputFormat | 'part';
 
 export const familyOf = (format: InputFormat): (typeof FAMILIES)[InputFormat] => FAMILIES[format];
 
@@ -63,7 +52,7 @@ interface StoredType {
   /** @internal */
   arrow?: ArrowField;
   /** What sets it apart from other types with the same kind of values, such as 'duration in seconds' or 'UUID'. */
-  variety?: string;
+  subtype?: string;
   /** The values that a dictionary offers, in its order, if they are all known. */
   categories?: unknown[];
   /** They are not known, and come from several files, so there may be more than one file had room for. */
@@ -152,6 +141,8 @@ export interface SimulationBox {
 }
 
 export interface Table extends Rows {
+  /** What messages call its file, or all its files. */
+  name: string;
   /** Of a file of atoms: what it says of their time, in words, and of their box. */
   snapshot?: { step?: string; box?: SimulationBox };
   /** What the reader decided that its user may want to know. */
@@ -236,13 +227,13 @@ export function ownTypeText(type: ValueType): string {
 
 export function typeText(type: ValueType): string {
   const members = membersOf(type).map((member) => typeText(member.type));
-  const own = (type.isOrdered ? 'ordered ' : '') + ownTypeText(type) + (type.variety ? ` (${type.variety})` : '');
+  const own = (type.isOrdered ? 'ordered ' : '') + ownTypeText(type) + (type.subtype ? ` (${type.subtype})` : '');
   return members.length > 0 ? `${own} of ${members.join(' and ')}` : own;
 }
 
-/** How a message about a row starts: 'sites.csv, line 7'. */
-export function placeIn(table: Table, name: string, row: number): string {
-  return table.isJoined ? table.place(row) : `${name}, ${table.place(row)}`;
+/** How a message about a row starts: 'sites.csv, line 7, column "lat"'. */
+export function placeIn(table: Table, row: number, column?: Field): string {
+  return `${table.isJoined ? '' : `${table.name}, `}${table.place(row)}${column ? `, column ${describe(column.name)}` : ''}`;
 }
 
 export function unnamedColumn(index: number): string {

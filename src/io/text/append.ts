@@ -4,8 +4,7 @@ import type { Chunks, OwnerColumn, Table, WriterOptions } from '../table/table.j
 import { declareColumn } from './extended-xyz.js';
 import { FieldWriter } from './fields.js';
 import type { Layout } from './layout.js';
-import type { LineIndex } from './line-index.js';
-import { fitToWidth, lineBlocks, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
+import { fitToWidth, type LineIndex, lineBlocks, splitRecords, WHITE_SPACE, withoutReturns } from './records.js';
 
 interface TextFile {
   input: Input;

@@ -16,8 +16,7 @@ import { appendToText } from './append.js';
 import { declaredBox, declaredNames } from './extended-xyz.js';
 import { dumpBox } from './lammps.js';
 import { findLayout, type LayoutOptions, numericColumns } from './layout.js';
-import { LineIndex } from './line-index.js';
-import { fitToWidth, isBlank, readRecords, WHITE_SPACE } from './records.js';
+import { fitToWidth, isBlank, LineIndex, readRecords, WHITE_SPACE } from './records.js';
 import { pickSnapshot, stepIn } from './snapshots.js';
 
 /** CloudCompare starts its header with these. */
@@ -109,6 +108,7 @@ export async function openText(whole: Input, given: InputFormat, options: Layout
   const format = isDump ? given : isSpaced ? 'xyz' : isTabbed ? 'tsv' : 'csv';
   const skipped = `${titleLines} ${titleLines === 1 ? 'line' : 'lines'} above the ${header ? 'header' : 'data'}`;
   const table: Table = {
+    name: input.name,
     format,
     columns,
     named: names !== undefined,

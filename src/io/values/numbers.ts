@@ -3,7 +3,7 @@
 export type DecimalMark = '.' | ',';
 
 /** A value such as 1,234, whose mark may set off decimals or thousands. */
-export interface Doubt {
+export interface Ambiguity {
   mark: DecimalMark;
   text: string;
   row: number;
@@ -36,12 +36,15 @@ export function looksNumeric(text: string): boolean {
 export class NumberReader {
   /** Each of these lists is by column. For thousands it holds the first such value. */
   private readonly setsOffDecimals: Record<DecimalMark, boolean[]> = { '.': [], ',': [] };
-  private readonly setsOffThousands: Record<DecimalMark, Doubt[]> = { '.': [], ',': [] };
-  private readonly doubts: { '.': Doubt | undefined; ',': Doubt | undefined } = { '.': undefined, ',': undefined };
+  private readonly setsOffThousands: Record<DecimalMark, Ambiguity[]> = { '.': [], ',': [] };
+  private readonly ambiguities: { '.': Ambiguity | undefined; ',': Ambiguity | undefined } = {
+    '.': undefined,
+    ',': undefined,
+  };
 
   constructor(private readonly mark?: DecimalMark) {}
 
-  /** NaN if it is no number. Without a `mark`, a doubtful value is read as a decimal until `verdict` is asked. */
+  /** NaN if it is no number. Without a `mark`, an ambiguous value is read as a decimal until `verdict` is asked. */
   read(text: string, row = 0, column = 0): number {
     const { length } = text;
     const first = text.charCodeAt(0);
@@ -62,7 +65,7 @@ export class NumberReader {
       if (this.mark === (isPoint ? ',' : '.')) return this.readUnusual(text, row, column);
       if (decimals === 3 && markAt > start && markAt <= start + 3 && text.charCodeAt(start) !== ZERO) {
         const mark = isPoint ? '.' : ',';
-        this.doubts[mark] ??= { mark, text, row, column };
+        this.ambiguities[mark] ??= { mark, text, row, column };
       } else if (isPoint) this.setsOffDecimals['.'][column] = true;
       else this.setsOffDecimals[','][column] = true;
     }
@@ -91,7 +94,7 @@ export class NumberReader {
    * user can settle. A `clash` sets off thousands with the decimal mark of its own column, as 48.856.613 beside 2.35.
    * @param pointIsUsual whether 1.234 is a decimal unless the file shows otherwise, as it is outside semicolon files
    */
-  verdict(pointIsUsual: boolean): { reread?: DecimalMark; doubt?: Doubt; clash?: Doubt } {
+  verdict(pointIsUsual: boolean): { reread?: DecimalMark; ambiguity?: Ambiguity; clash?: Ambiguity } {
     if (this.mark) return {};
     const grouped = Object.values(this.setsOffThousands).flat();
     const clash = grouped.find(({ mark, column }) => this.setsOffDecimals[mark][column]);
@@ -101,13 +104,13 @@ export class NumberReader {
       ',': columns[','].length > 0,
     }));
     let reread: DecimalMark | undefined;
-    for (const doubt of [this.doubts[','], this.doubts['.']]) {
-      if (!doubt) continue;
-      const { mark } = doubt;
+    for (const ambiguity of [this.ambiguities[','], this.ambiguities['.']]) {
+      if (!ambiguity) continue;
+      const { mark } = ambiguity;
       const other = OTHER[mark];
       const isDecimal = decimals[mark] || thousands[other] || (mark === '.' && pointIsUsual);
       if (thousands[mark] && !decimals[mark] && !thousands[other]) reread = other;
-      else if (!isDecimal || thousands[mark] || decimals[other]) return { doubt };
+      else if (!isDecimal || thousands[mark] || decimals[other]) return { ambiguity };
     }
     return { reread };
   }

@@ -3,7 +3,7 @@ import { describe } from '../../core/errors.js';
 import { brokenProblem, columnsToConvert, converted, isBroken, withIsoWkb } from '../geo/standardise.js';
 import { hasOwnIndex, hasRangeIndex, withIndexColumn } from '../metadata/pandas.js';
 import { type Dataset, itemsOfRows, originOf } from '../read/dataset.js';
-import { type Measured, TypeFinder } from '../read/infer-types.js';
+import { type ItemNumbers, TypeFinder } from '../read/infer-types.js';
 import { type Derived, derive, unchanged, withOwner } from '../table/derive.js';
 import { fileError } from '../table/source.js';
 import {
@@ -47,21 +47,21 @@ function pointColumn(dataset: Dataset): Derived {
 }
 
 /** By column, the numbers that the items hold for every row. */
-function measuredColumns(dataset: Dataset): Map<number, Measured> {
-  const measured = new Map<number, Measured>();
-  if (dataset.skippedRows.length > 0) return measured;
+function itemNumbersOf(dataset: Dataset): Map<number, ItemNumbers> {
+  const ofItems = new Map<number, ItemNumbers>();
+  if (dataset.skippedRows.length > 0) return ofItems;
   const { axes, load, secondLoad } = originOf(dataset).choice;
   const { coordinates, items } = dataset;
   for (const [axis, { index }] of axes.entries())
-    measured.set(index, { numbers: coordinates.positions.subarray(axis), stride: axes.length });
-  if (load) measured.set(load.index, { numbers: items.loads as Float64Array, stride: 1 });
-  if (secondLoad) measured.set(secondLoad.index, { numbers: items.secondLoads as Float64Array, stride: 1 });
-  return measured;
+    ofItems.set(index, { numbers: coordinates.positions.subarray(axis), stride: axes.length });
+  if (load) ofItems.set(load.index, { numbers: items.loads as Float64Array, stride: 1 });
+  if (secondLoad) ofItems.set(secondLoad.index, { numbers: items.secondLoads as Float64Array, stride: 1 });
+  return ofItems;
 }
 
 async function typedRows(dataset: Dataset, { onProgress }: TextOptions): Promise<Rows> {
   const { table, choice, decimal, types } = originOf(dataset);
-  if (types) return types.typedRows(measuredColumns(dataset));
+  if (types) return types.typedRows(itemNumbersOf(dataset));
   // A program may have changed the items since they were read, so their numbers are read again.
   return (await new TypeFinder(table, choice, decimal).addAll(onProgress)).typedRows();
 }
@@ -88,7 +88,7 @@ async function withConvertedGeometries(
     derived[index] = converted(derived[index], familyOf(format) !== 'geojson', (row) => {
       if (items[row] < 0) return;
       const fix = `read the file with outFormat: '${format}' and skipInvalid to keep such rows, with no owner`;
-      throw fileError(placeIn(table, dataset.name, row), `the row ${brokenProblem(column, format)}; ${fix}`);
+      throw fileError(placeIn(table, row), `the row ${brokenProblem(column, format)}; ${fix}`);
     });
     if (dataset.skippedRows.length === 0 || !(await hasBroken(rows, index))) continue;
     const name = column.name + UNCONVERTED;

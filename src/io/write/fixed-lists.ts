@@ -29,7 +29,7 @@ function withRoomForMissing(type: ValueType, values: unknown[]): ValueType {
   return {
     ...type,
     item,
-    ...(isFixedList(type) && values.some(isMissing) && { arrow: undefined, variety: undefined }),
+    ...(isFixedList(type) && values.some(isMissing) && { arrow: undefined, subtype: undefined }),
   };
 }
 

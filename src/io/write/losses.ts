@@ -4,15 +4,15 @@ import { describesColumns } from '../metadata/schemas.js';
 import { codeOf, isWgs84 } from '../table/crs.js';
 import { type Column, familyOf, type InputFormat, membersOf, type Rows, type ValueType } from '../table/table.js';
 
-const varietiesIn = (type: ValueType): string[] => [
-  type.variety ?? '',
-  ...membersOf(type).flatMap((member) => varietiesIn(member.type)),
+const subtypesIn = (type: ValueType): string[] => [
+  type.subtype ?? '',
+  ...membersOf(type).flatMap((member) => subtypesIn(member.type)),
 ];
 
 function lossesOfType({ name, type }: Column, isTyped: boolean): string[] {
   const label = `column ${describe(name)}`;
-  return varietiesIn(type).flatMap((variety) => {
-    const [, kind, unit] = /^(duration|interval|union)(?: in (\w+))?/.exec(variety) ?? [];
+  return subtypesIn(type).flatMap((subtype) => {
+    const [, kind, unit] = /^(duration|interval|union)(?: in (\w+))?/.exec(subtype) ?? [];
     if (kind === 'duration') return isTyped ? [] : [`${label} holds durations, written as ${unit}`];
     return kind ? [`${label} holds ${kind}s, written as text`] : [];
   });

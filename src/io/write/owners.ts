@@ -109,9 +109,8 @@ export async function readOwners(
       const id = toText(table.columns[index], values[0][at]);
       const part = parts.get(id) ?? parts.get(id.trim());
       if (part === undefined) {
-        const place = `${placeIn(table, dataset.name, row)}, column ${describe(table.columns[index].name)}`;
         throw fileError(
-          place,
+          placeIn(table, row, table.columns[index]),
           `${describe(id)} is not a part of the previous plan; if this column is something else, name the owners' with --owner-column`,
         );
       }

@@ -31,7 +31,7 @@ export class SortedRows {
    * The rows of a batch that lie in the window, bucket by bucket, and the slots that they are given.
    * @param free each bucket's next free slot
    */
-  private allot(places: Int32Array, free: Int32Array): { rows: Int32Array; slots: Int32Array } {
+  private assignSlots(places: Int32Array, free: Int32Array): { rows: Int32Array; slots: Int32Array } {
     const { start, slotOfPlace } = this;
     const isInside = (place: number): boolean => place >= 0 && place < slotOfPlace.length;
     const next = new Int32Array(free.length + 1);
@@ -58,7 +58,7 @@ export class SortedRows {
     const free = Int32Array.from({ length: (length >> BUCKET_BITS) + 1 }, (_, bucket) => bucket << BUCKET_BITS);
     let first = 0;
     for await (const batch of this.rows.batches(wanted)) {
-      const { rows, slots } = this.allot(this.places.subarray(first, first + batch.length), free);
+      const { rows, slots } = this.assignSlots(this.places.subarray(first, first + batch.length), free);
       for (const [at, values] of batch.values.entries()) {
         this.stores[at] ??= createStore(types[at], length, values, this.rows.dialect !== undefined);
         this.stores[at].put(values, rows, slots);
