@@ -1,4 +1,5 @@
 // One task for each kind of space, which takes a chunk from the caller's values to its buckets while it is in cache.
+import { moveToFrame } from './chunk-cells';
 import { applyFormula, rekeyItems } from './formula';
 import { hilbertKeys } from './hilbert';
 import { arrays, CHUNK_ITEMS, keysOfChunk, lengthOfChunk } from './layout';
@@ -14,6 +15,14 @@ export function arrangeKeys(chunk: u32, _slot: usize, thread: u32): void {
 export function arrangeOnCurve(chunk: u32, slot: usize, thread: u32): void {
   const keys = keysOfChunk(chunk);
   quantise(slot, lengthOfChunk(chunk), keys);
+  hilbertKeys(keys, lengthOfChunk(chunk), points.dimensions, keys, thread);
+  countKeys(chunk, thread);
+}
+
+/** The same for a chunk that `boundAndQuantise` has read. */
+export function arrangeCells(chunk: u32, _slot: usize, thread: u32): void {
+  const keys = keysOfChunk(chunk);
+  moveToFrame(chunk);
   hilbertKeys(keys, lengthOfChunk(chunk), points.dimensions, keys, thread);
   countKeys(chunk, thread);
 }

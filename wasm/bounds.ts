@@ -1,5 +1,5 @@
 // The box around the points. Each thread widens a box of its own, and a NaN stays in it once met.
-import { arrays, DESK_BOUNDS, deskOf, lengthOfChunk } from './layout';
+import { arrays, DESK_BOUNDS, DESK_PLANES, deskOf, lengthOfChunk } from './layout';
 import { points } from './points';
 
 /** Three vectors hold a whole number of points, in 2D and 3D and in either precision. */
@@ -10,13 +10,15 @@ function boundsAt(thread: u32, axis: u32): usize {
   return deskOf(thread) + DESK_BOUNDS + (axis << 4);
 }
 
-export function clearBounds(): void {
-  for (let thread: u32 = 0; thread < arrays.threads; thread++) {
-    for (let axis: u32 = 0; axis < 3; axis++) v128.store(boundsAt(thread, axis), f64x2(Infinity, -Infinity));
-  }
+function clearBox(box: usize): void {
+  for (let axis: u32 = 0; axis < 3; axis++) v128.store(box + (axis << 4), f64x2(Infinity, -Infinity));
 }
 
-function widenBounds<T>(first: usize, length: u32, thread: u32): void {
+export function clearBounds(): void {
+  for (let thread: u32 = 0; thread < arrays.threads; thread++) clearBox(boundsAt(thread, 0));
+}
+
+function findBoxOf<T>(first: usize, length: u32, box: usize): void {
   const pointBytes = points.dimensions * sizeof<T>();
   const end = first + length * pointBytes;
   // Repeats of the last point fill up the last step.
@@ -51,18 +53,34 @@ function widenBounds<T>(first: usize, length: u32, thread: u32): void {
   v128.store(end, high0, 48);
   v128.store(end, high1, 64);
   v128.store(end, high2, 80);
+  clearBox(box);
   for (let lane: u32 = 0; lane < STEP_BYTES / sizeof<T>(); lane++) {
-    const bounds = boundsAt(thread, lane % points.dimensions);
+    const bounds = box + ((lane % points.dimensions) << 4);
     store<f64>(bounds, min(load<f64>(bounds), f64(load<T>(end + lane * sizeof<T>()))));
     store<f64>(bounds, max(load<f64>(bounds, 8), f64(load<T>(end + lane * sizeof<T>(), 48))), 8);
   }
-  if (v128.any_true(sawNaN)) store<f64>(boundsAt(thread, 0), NaN);
+  if (v128.any_true(sawNaN)) store<f64>(box, NaN);
+}
+
+/** Writes the least and the greatest f64 on each axis, of `length` points, at least one. */
+export function findBox(slot: usize, length: u32, box: usize): void {
+  if (points.isFloat32) findBoxOf<f32>(slot + points.skew, length, box);
+  else findBoxOf<f64>(slot, length, box);
+}
+
+export function widenBounds(box: usize, thread: u32): void {
+  for (let axis: u32 = 0; axis < 3; axis++, box += 16) {
+    const bounds = boundsAt(thread, axis);
+    store<f64>(bounds, min(load<f64>(bounds), load<f64>(box)));
+    store<f64>(bounds, max(load<f64>(bounds, 8), load<f64>(box, 8)), 8);
+  }
 }
 
 /** Takes in `length` points, at least one. */
 export function boundPoints(slot: usize, length: u32, thread: u32): void {
-  if (points.isFloat32) widenBounds<f32>(slot + points.skew, length, thread);
-  else widenBounds<f64>(slot, length, thread);
+  const box = deskOf(thread) + DESK_PLANES;
+  findBox(slot, length, box);
+  widenBounds(box, thread);
 }
 
 export function boundChunk(chunk: u32, slot: usize, thread: u32): void {

@@ -1,7 +1,7 @@
 // The CPU backend's kernels, in AssemblyScript for its 64-bit integers and SIMD. src/cpu drives them.
 //
 // A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
-export { arrangeByFormula, arrangeKeys, arrangeOnCurve, rearrangeByFormulas } from './arrange';
+export { arrangeByFormula, arrangeCells, arrangeKeys, arrangeOnCurve, rearrangeByFormulas } from './arrange';
 export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
 export { describeSample, measureSplit, PRICES, priceSplits, TRIALS } from './box-profile';
@@ -10,6 +10,7 @@ export { measureSpacings, unpackCells } from './box-spacing';
 export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
 export { chooseSample, planBuckets } from './buckets';
 export { packCells } from './cells';
+export { boundAndQuantise, fitChunkCells } from './chunk-cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
 export { applyFormula, chooseFormulas, FORMULA_BYTES, rekeySample, useFormulas } from './formula';
 export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';
@@ -48,7 +49,7 @@ export {
 export { indexStarts, locateKeys } from './locate';
 export { findKeys, keysAt, listBucketsAt, listStretch, markCurveIndices, markKeys } from './look-up';
 export { describePoints } from './points';
-export { findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
+export { estimatePrefixes, findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';
 export { countSortTasks, sortMarked } from './radix-sort';
 export { clearCounts, scanBuckets } from './scan';

@@ -71,7 +71,7 @@ export const DESK_BOUNDS: usize = 0;
 export const DESK_TOTALS: usize = 64;
 /** u32: 1 if its histogram is in use. */
 export const DESK_HAS_COUNTS: usize = 128;
-/** Bit planes of a block of cells, and then of their keys. */
+/** Bit planes of a block of cells, and then of their keys. Other kernels use it as scratch. */
 export const DESK_PLANES: usize = 192;
 /** A stack of digit counts, one for each depth of the radix sort. */
 export const DESK_DIGIT_COUNTS: usize = DESK_PLANES + 2048;

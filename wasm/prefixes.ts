@@ -127,3 +127,14 @@ export function findPrefix(curveIndex: u32): bool {
   store<u64>(FOUND_START, prefixAfter(bucket, depth >> 1) + (depth & 1 ? loadOf(itemAt(curveIndex - 1)) : 0));
   return true;
 }
+
+/** Replaces f64 curve indices with about their f64 prefixes, taking the items of a bucket to weigh the same. */
+export function estimatePrefixes(curveIndices: usize, length: u32): void {
+  for (let at = curveIndices, end = at + (length << 3); at < end; at += 8) {
+    const curveIndex = <u32>load<f64>(at);
+    const bucket = bucketOfCurveIndex(curveIndex);
+    const depth = curveIndex - startOf(bucket);
+    const share = depth > 0 ? f64(depth) / f64(startOf(bucket + 1) - startOf(bucket)) : 0;
+    store<f64>(at, f64(prefixOf(bucket)) + share * f64(prefixOf(bucket + 1) - prefixOf(bucket)));
+  }
+}

@@ -17,7 +17,7 @@ class Grid {
   isPlain: bool;
 }
 
-const grid = changetype<Grid>(GRID);
+export const grid = changetype<Grid>(GRID);
 /** f64 by axis. */
 const OFFSETS: usize = GRID + 48;
 const ORIGINS: usize = OFFSETS + 24;
@@ -37,8 +37,12 @@ export function setGridAxis(axis: u32, offset: f64, origin: f64): void {
   if (offset !== 0) grid.isPlain = false;
 }
 
+export function originOn(axis: u32): f64 {
+  return load<f64>(axis << 3, ORIGINS);
+}
+
 /** One coordinate of two consecutive points, as doubles. */
-function pairAt<T>(at: usize, axis: u32, dimensions: u32): v128 {
+export function pairAt<T>(at: usize, axis: u32, dimensions: u32): v128 {
   const first = at + axis * sizeof<T>();
   const second = first + dimensions * sizeof<T>();
   if (sizeof<T>() === 8) return v128.load64_lane(second, v128.load64_zero(first), 1);

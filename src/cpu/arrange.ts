@@ -38,14 +38,16 @@ export function arrangeKeys(workspace: Workspace, keys: BigUint64Array): void {
   workspace.scanBuckets();
 }
 
-export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame: Frame): void {
+/** @param hasCells whether the workspace still holds the cells that `findExtent` kept */
+export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame: Frame, hasCells: boolean): void {
   const { kernels } = workspace;
   const stager = useFrame(workspace, frame, positions);
   planBuckets(workspace, (items, keys) => {
     quantiseSample(workspace, stager, items, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  workspace.share('arrangeOnCurve', { inputs: [stager.input] });
+  if (hasCells && !frame.periodic && kernels.fitChunkCells()) workspace.share('arrangeCells');
+  else workspace.share('arrangeOnCurve', { inputs: [stager.input] });
   workspace.scanBuckets();
 }
 

@@ -1,4 +1,4 @@
-import type { ItemPasses, LocalBackend } from '../backend/backend.js';
+import type { ItemPasses, LoadHints, LocalBackend } from '../backend/backend.js';
 import type { GhostInput, GhostKernels } from '../backend/ghost-kernels.js';
 import { extentWithin, hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
 import { findBadValue } from '../core/check-items.js';
@@ -18,15 +18,23 @@ class CpuItems implements LoadedItems {
   readonly survey: Survey;
   /** The loads that the workspace holds: their totals, null if it holds none yet, and their scale. */
   private stored: { totals: LoadTotals | null; scale: number | null };
+  /** Whether the workspace holds the cells that the survey kept. */
+  private hasCells = false;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly items: TargetedItems,
     readonly release: () => void,
+    { expectsFreshCurve = false }: LoadHints,
   ) {
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
-    const extent = items.positions && count > 0 ? findExtent(workspace, items.positions, items.dimensions) : null;
+    let extent: Box | null | undefined = null;
+    if (items.positions && count > 0) {
+      // Items may lie outside their bounds, and their cells would then be of no use.
+      this.hasCells = expectsFreshCurve && !items.bounds;
+      extent = findExtent(workspace, items.positions, items.dimensions, this.hasCells);
+    }
     const { largestLoad, whole } = takeLoads(workspace, items.loads);
     if (extent === undefined || !Number.isFinite(largestLoad)) throw findBadValue(items);
     this.stored = { totals: whole, scale: null };
@@ -35,6 +43,9 @@ class CpuItems implements LoadedItems {
 
   arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): CpuView {
     const { workspace, items } = this;
+    // Making room for loads moves the cells.
+    const hasCells = this.hasCells && (items.loads !== undefined || loadScale === null);
+    this.hasCells = false;
     workspace.layOut(items.count, items.loads !== undefined || loadScale !== null, formula !== undefined);
     if (loadScale !== this.stored.scale) {
       this.stored = { totals: roundLoads(workspace, items.loads, loadScale ?? 0), scale: loadScale };
@@ -42,7 +53,7 @@ class CpuItems implements LoadedItems {
     if (this.stored.totals === null) throw findBadValue(items);
     if (!items.positions) arrangeKeys(workspace, items.keys);
     else if (formula) arrangeByFormula(workspace, items.positions, frame as Frame, formula);
-    else arrangeOnCurve(workspace, items.positions, frame as Frame);
+    else arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells);
     return new CpuView(workspace, items.count, this.stored.totals, items.ownersTarget);
   }
 
@@ -57,7 +68,7 @@ export class CpuBackend implements LocalBackend {
   readonly openGhosts = (input: GhostInput): GhostKernels =>
     openGhostsOnCpu(input, this.borrow(input.items), (workspace) => this.giveBack(workspace));
 
-  load(items: HostItems): CpuItems {
+  load(items: HostItems, hints: LoadHints = {}): CpuItems {
     const workspace = this.borrow(items);
     let isBorrowed = true;
     const release = (): void => {
@@ -65,7 +76,7 @@ export class CpuBackend implements LocalBackend {
       isBorrowed = false;
     };
     try {
-      return new CpuItems(workspace, items, release);
+      return new CpuItems(workspace, items, release, hints);
     } catch (error) {
       release();
       throw error;

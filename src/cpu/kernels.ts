@@ -5,10 +5,12 @@ type Constant = { readonly value: number };
 /** The kernels that any thread may run on one chunk; see `Workspace.share`. */
 export type TaskName =
   | 'boundChunk'
+  | 'boundAndQuantise'
   | 'surveyLoads'
   | 'sumLoads'
   | 'roundLoads'
   | 'arrangeKeys'
+  | 'arrangeCells'
   | 'arrangeOnCurve'
   | 'arrangeByFormula'
   | 'rearrangeByFormulas'
@@ -51,6 +53,7 @@ export interface Kernels
 
   setGrid(factor: number, secondFactor: number, lastCell: number): void;
   setGridAxis(axis: number, offset: number, origin: number): void;
+  fitChunkCells(): Flag;
   quantise(slot: Address, length: number, cells: Address): void;
   packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
@@ -74,6 +77,7 @@ export interface Kernels
   clearMarks(): void;
 
   findItem(offset: bigint): number;
+  estimatePrefixes(curveIndices: Address, length: number): void;
   findPrefix(curveIndex: number): Flag;
   findTieEdge(curveIndex: number, isEnd: boolean): number;
   markIntervals(byLoad: Address, byCurveIndex: Address): void;

@@ -46,12 +46,21 @@ export function readBounds({ kernels }: Workspace, dimensions: Dimensions): Box 
   return box.min.every(Number.isFinite) && box.max.every(Number.isFinite) ? box : undefined;
 }
 
-/** The box around the workspace's items, at least one, or undefined if a coordinate is not finite. */
-export function findExtent(workspace: Workspace, positions: Positions, dimensions: Dimensions): Box | undefined {
+/**
+ * The box around the workspace's items, at least one, or undefined if a coordinate is not finite.
+ * @param quantises also keeps their cells for the next `arrangeOnCurve`; see wasm/chunk-cells.ts
+ */
+export function findExtent(
+  workspace: Workspace,
+  positions: Positions,
+  dimensions: Dimensions,
+  quantises: boolean,
+): Box | undefined {
+  const inputs = [new PointStager(workspace, positions, dimensions).input];
   workspace.kernels.clearBounds();
+  if (quantises) workspace.share('boundAndQuantise', { inputs });
   // Bounding a chunk takes less time than handing it from this core's cache to another's.
-  const alone = !isShared(positions);
-  workspace.share('boundChunk', { inputs: [new PointStager(workspace, positions, dimensions).input], alone });
+  else workspace.share('boundChunk', { inputs, alone: !isShared(positions) });
   return readBounds(workspace, dimensions);
 }
 

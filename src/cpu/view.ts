@@ -154,6 +154,14 @@ export class CpuView implements CurveView {
     return { start, end, from: this.prefixAt(start) as bigint, to: this.prefixAt(end) as bigint };
   }
 
+  estimatePrefixes(curveIndices: ArrayLike<number>): Float64Array {
+    const { workspace } = this;
+    const first = workspace.reserveQueries(8 * curveIndices.length) / 8;
+    workspace.f64.set(curveIndices, first);
+    workspace.kernels.estimatePrefixes(8 * first, curveIndices.length);
+    return workspace.f64.slice(first, first + curveIndices.length);
+  }
+
   keysAt(curveIndices: Float64Array): KeyRuns {
     const { length } = curveIndices;
     const { workspace } = this;
