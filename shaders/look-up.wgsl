@@ -1,10 +1,8 @@
 // Answers the host's questions about the sorted list, so that its keys and items need not be read back.
 
+#import list-runs
 #import threads
-#import u64
 
-@group(0) @binding(10) var<storage, read> listLength: u32;
-@group(0) @binding(11) var<storage, read> listKeys: array<vec2u>;
 @group(0) @binding(12) var<storage, read> listItems: array<u32>;
 @group(0) @binding(13) var<storage, read> cutSlots: array<u32>;
 // The length of this binding is the number of questions.
@@ -23,24 +21,10 @@ fn cutsAtSlots(thread: Thread) {
   }
 }
 
-fn slotsBefore(key: vec2u, item: u32) -> u32 {
-  var low = 0u;
-  var high = listLength;
-  while (low < high) {
-    let middle = (low + high) / 2;
-    if (precedes(listKeys[middle], 0, key, item)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 // For each key, the slots at which the run of items that have it starts and ends.
 @compute @workgroup_size(THREADS)
 fn findRuns(thread: Thread) {
   for (var cut = firstIndex(thread); cut < arrayLength(&cutKeys); cut += indexStep(thread)) {
-    runSlots[cut] = vec2u(slotsBefore(cutKeys[cut], 0), slotsBefore(cutKeys[cut], ~0u));
+    runSlots[cut] = runOf(cutKeys[cut]);
   }
 }

@@ -11,6 +11,8 @@ import type { GhostInput, GhostKernels } from './ghost-kernels.js';
 export interface LoadHints {
   /** The items are likely to be put on a fresh Hilbert curve next. A GPU then does so in the wait for the survey. */
   expectsFreshCurve?: boolean;
+  /** The curve is to be cut about so many times, and likely by a search or likely by `fetchItems` alone. */
+  cuts?: { count: number; expectsSearch: boolean };
 }
 
 /** What `balance` and `rebalance` run on: the CPU, a GPU or a group of ranks. */

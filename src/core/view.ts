@@ -134,6 +134,12 @@ export interface CurveView {
   readonly fetchBudget: number;
   readonly ties: TieLookUps;
   fetchPrefixes(request: PrefixRequest): Awaitable<void>;
+  /**
+   * Fetches only the items that cover some offsets, where that is cheaper than `fetchPrefixes`. The prefixes at their
+   * ends are then known too, and `keysAt` does not wait for them, the items after them or the first.
+   * @param offsets non-decreasing, each under total
+   */
+  fetchItems?(offsets: BigUint64Array): Awaitable<void>;
   /** The item with start <= offset < end, for 0 <= offset < total. */
   itemCovering(offset: bigint): CoveringItem | undefined;
   /** @param curveIndex from 0 to count, which two are always known */

@@ -9,18 +9,46 @@ export function doubleAt(words: Uint32Array, index: number): number {
   return words[2 * index + 1] * 2 ** 32 + words[2 * index];
 }
 
-const target = new BigUint64Array(1);
-const targetWords = wordsOf(target);
+// A value under 2^64 passes through these to change its type. `Number` and `BigInt` each call into the engine, which
+// costs more than the rest of a look-up.
+const whole = new BigUint64Array(1);
+const halves = wordsOf(whole);
+
+export function lowWord(value: bigint): number {
+  whole[0] = value;
+  return halves[0];
+}
+
+export function highWord(value: bigint): number {
+  whole[0] = value;
+  return halves[1];
+}
+
+export function joinWords(low: number, high: number): bigint {
+  halves[0] = low;
+  halves[1] = high;
+  return whole[0];
+}
+
+/** The same as `Number(value)`. */
+export function toDouble(value: bigint): number {
+  whole[0] = value;
+  return doubleAt(halves, 0);
+}
+
+/** Rounds down. */
+export function fromDouble(value: number): bigint {
+  return joinWords(value, value / 2 ** 32);
+}
 
 /** The first index from `low` whose 64-bit value is over `value`, in a rising array; `end` if none before it is. */
 export function firstOver(words: Uint32Array, value: bigint, low: number, end: number): number {
-  target[0] = value;
-  const lowWord = targetWords[0];
-  const highWord = targetWords[1];
+  const valueLow = lowWord(value);
+  const valueHigh = highWord(value);
   while (low < end) {
     const middle = (low + end) >>> 1;
     const high = words[2 * middle + 1];
-    if (high > highWord || (high === highWord && words[2 * middle] > lowWord)) end = middle;
+    if (high > valueHigh || (high === valueHigh && words[2 * middle] > valueLow)) end = middle;
     else low = middle + 1;
   }
   return low;

@@ -13,7 +13,7 @@ import { GpuCurveView } from './curve-view.js';
 import { GpuGhosts } from './ghosts.js';
 import { guard } from './guard.js';
 import { compileAll } from './kernels.js';
-import { chooseBucketSize, frameOfBounds } from './params.js';
+import { bucketSizeForHost, frameOfBounds } from './params.js';
 import { devicePasses } from './passes.js';
 import { ResultTrips, TripsPool } from './round-trip.js';
 import { BALANCER_SHADERS, OWNER_SHADERS, SORT_SHADERS } from './shaders.js';
@@ -79,7 +79,7 @@ export class GpuBackend implements LocalBackend {
   /** @param bucketSizeOf lets tests put small inputs into buckets */
   constructor(
     private readonly device: GPUDevice,
-    private readonly bucketSizeOf = chooseBucketSize,
+    private readonly bucketSizeOf = bucketSizeForHost,
   ) {
     [this.pool, this.results] = [new TripsPool(device), new ResultTrips(device)];
   }
@@ -104,7 +104,12 @@ export class GpuBackend implements LocalBackend {
   async load(items: CheckedItems, hints: LoadHints = {}): Promise<LoadedItems> {
     this.checkRoom(items);
     const { trips, release } = this.pool.take();
-    const call = new Call(trips, items, this.bucketSizeOf(items.count), isOnDevice(items) ? this.results : undefined);
+    const call = new Call(
+      trips,
+      items,
+      this.bucketSizeOf(items.count, hints.cuts),
+      isOnDevice(items) ? this.results : undefined,
+    );
     try {
       return { ...(await load(call, items, hints)), release };
     } catch (error) {

@@ -43,6 +43,9 @@ export const BUFFER_NAMES = [
   // Items that the host fetches.
   'wantedItems',
   'gathered',
+  'sumWidth',
+  'wantedLoads',
+  'foundItems',
   // Rebalancing.
   'boxes',
   'successors',

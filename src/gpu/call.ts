@@ -5,9 +5,11 @@ import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
 import { type CheckedItems, isOnDevice } from '../core/view.js';
+import type { BufferName } from './buffer-names.js';
 import { layoutOf, sourceOf, uploadColumns } from './columns.js';
-import { SUMMARY, SURVEY, THREADS } from './layouts.js';
+import { FOUND_ITEM, SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
+import { PackedIntegers } from './packed-integers.js';
 import { encodeBox, encodeParams, encodeRequest, groupsFor, type ItemLayout, sampleLength } from './params.js';
 import { recordLocate, tablesOf } from './plan-tables.js';
 import type { BindingSource, Bindings, Recorder } from './recorder.js';
@@ -32,12 +34,6 @@ export interface Arrangement {
 export interface SlotCuts {
   listing: Listing;
   slots: Uint32Array;
-}
-
-/** The loads of a list as list-loads.wgsl packs them, and room for the prefix just after each. Both end with the view. */
-export interface ListedLoads {
-  pieces: Uint16Array<ArrayBuffer>;
-  ends: BigUint64Array;
 }
 
 /** The survey, and its sample if the positions are only on the device. */
@@ -114,30 +110,38 @@ export class Call {
     return this.decodeBuckets(read);
   }
 
-  async readLoads(listing: Listing, piecesALoad: number): Promise<ListedLoads> {
-    const loads = this.roomForLoads(listing, piecesALoad);
-    if (loads.pieces.length === 0) return loads;
-    const record = (recorder: Recorder): { spareKeys: number } => {
-      this.recordList(recorder, listing);
-      return { spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
-    };
-    await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
-    return loads;
+  /** The sums of list-sums.wgsl. They end with the view. */
+  async readSums(listing: Listing, width: number): Promise<PackedIntegers> {
+    return (await this.readList(listing, width, () => ({}))).sums;
   }
 
-  /** The loads, and a bit for each slot, which is set if the next has another key. */
-  async readTies(listing: Listing, piecesALoad: number): Promise<{ bits: Uint32Array; loads: ListedLoads }> {
-    const loads = this.roomForLoads(listing, piecesALoad);
+  /** The sums, and a bit for each slot, which is set if the next has another key. */
+  async readTies(listing: Listing, width: number): Promise<{ bits: Uint32Array; sums: PackedIntegers }> {
     const words = Math.ceil(listing.length / 32);
-    const record = (recorder: Recorder): { spareItems: number; spareKeys: number } => {
-      this.recordList(recorder, listing);
+    const { spareItems, sums } = await this.readList(listing, width, (recorder) => {
       recorder.stage('ties', (dispatch) =>
         dispatch(SHADERS.tieEnds, 'flagTieEnds', groupsFor(words, THREADS), { tieEnds: 'spareItems' }),
       );
-      return { spareItems: words * 4, spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
-    };
-    const { spareItems } = await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
-    return { bits: new Uint32Array(spareItems), loads };
+      return { spareItems: words * 4 };
+    });
+    return { bits: new Uint32Array(spareItems), sums };
+  }
+
+  /** A FOUND_ITEM for every four words of `wanted`; see find-items.wgsl. */
+  async findItems(listing: Listing, wanted: Uint32Array): Promise<ArrayBuffer> {
+    const count = wanted.length / 4;
+    const { foundItems } = await this.trips.run(this.bindings, (recorder) => {
+      this.recordList(recorder, listing);
+      stages.recordSums(recorder, listing.length, 8);
+      recorder.workspace.upload('wantedLoads', wanted);
+      recorder.workspace.reserve('foundItems', count * FOUND_ITEM.bytes);
+      const bindings = { sums: 'spareKeys', wantedLoads: recorder.head('wantedLoads', wanted.byteLength) } as const;
+      recorder.stage('look up', (dispatch) =>
+        dispatch(SHADERS.findItems, 'findItems', groupsFor(count, THREADS), bindings),
+      );
+      return { foundItems: count * FOUND_ITEM.bytes };
+    });
+    return foundItems;
   }
 
   /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
@@ -150,22 +154,19 @@ export class Call {
     return { keys: new BigUint64Array(cutKeys), runSlots: new Uint32Array(runSlots) };
   }
 
-  /** The slots of the keys' runs, and the listed items' loads. */
+  /** The slots of the keys' runs, and the list's sums. */
   async findKeys(
     listing: Listing,
     keys: BigUint64Array,
-    piecesALoad: number,
-  ): Promise<{ runSlots: Uint32Array; loads: ListedLoads }> {
-    const loads = this.roomForLoads(listing, piecesALoad);
-    const record = (recorder: Recorder): { runSlots: number; spareKeys: number } => {
-      this.recordList(recorder, listing);
+    width: number,
+  ): Promise<{ runSlots: Uint32Array; sums: PackedIntegers }> {
+    const { runSlots, sums } = await this.readList(listing, width, (recorder) => {
       stages.reserveCuts(recorder.workspace, keys.length);
       recorder.workspace.upload('cutKeys', keys);
       stages.recordLookUp(recorder, 'findRuns', keys.length);
-      return { runSlots: keys.length * 8, spareKeys: stages.recordPackedLoads(recorder, loads.pieces.length) };
-    };
-    const { runSlots } = await this.trips.run(this.bindings, record, { spareKeys: loads.pieces.buffer });
-    return { runSlots: new Uint32Array(runSlots), loads };
+      return { runSlots: keys.length * 8 };
+    });
+    return { runSlots: new Uint32Array(runSlots), sums };
   }
 
   order(everything: Listing, firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
@@ -274,12 +275,19 @@ export class Call {
     };
   }
 
-  private roomForLoads({ length }: Listing, piecesALoad: number): ListedLoads {
-    const { hostMemory } = this.trips;
-    return {
-      pieces: new Uint16Array(hostMemory.take(2 * length * piecesALoad), 0, length * piecesALoad),
-      ends: new BigUint64Array(hostMemory.take(8 * length), 0, length),
+  /** Sorts a list, and reads its sums with whatever else `record` asks for. */
+  private async readList<Name extends BufferName>(
+    listing: Listing,
+    width: number,
+    record: (recorder: Recorder) => Record<Name, number>,
+  ): Promise<Record<Name, ArrayBuffer> & { sums: PackedIntegers }> {
+    const memory = this.trips.hostMemory.take(listing.length * width + 8);
+    const recordAll = (recorder: Recorder): Record<Name, number> => {
+      this.recordList(recorder, listing);
+      return { ...record(recorder), spareKeys: stages.recordSums(recorder, listing.length, width) };
     };
+    const read = await this.trips.run(this.bindings, recordAll, { spareKeys: memory });
+    return { ...read, sums: new PackedIntegers(memory, width) };
   }
 
   private reserveList({ workspace }: Recorder, listing?: Listing): void {

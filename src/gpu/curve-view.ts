@@ -1,15 +1,18 @@
 // The host's side of the search for the cuts. It knows where each bucket starts, and has the device sort the buckets
-// that a question reaches into. Only their loads are read back; keys are looked up on the device.
+// that a question reaches into. Only their loads' sums are read back; keys are looked up on the device.
 
 import type { HostOrDevice } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
 import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
-import { doubleAt, firstOver, wordsOf } from '../core/words.js';
+import { wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
-import { KnownPrefixes } from './known-prefixes.js';
+import { emptyRuns, type FoundItems } from './known-items.js';
+import { itemsChanged, KnownPrefixes } from './known-prefixes.js';
 import { KnownTies } from './known-ties.js';
+import { FOUND_ITEM } from './layouts.js';
 import { flagSpans, Listing, type Spans } from './listing.js';
+import { PackedIntegers } from './packed-integers.js';
 
 const PAST_THE_LIST = 2 ** 32 - 1;
 
@@ -30,7 +33,9 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   readonly fetchBudget = Number.POSITIVE_INFINITY;
   readonly ties: KnownTies;
   private readonly lastBucket: number;
-  private readonly splitterWords: Uint32Array;
+  private readonly splitters: PackedIntegers;
+  /** Questions rise, so the search for a key starts where the last one ended. */
+  private bucketOfLastKey = 0;
 
   constructor(
     private readonly call: Call,
@@ -40,40 +45,59 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     this.count = call.layout.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest, lastLoad: this.lastLoad } = buckets);
     this.lastBucket = buckets.splitters.length;
-    this.splitterWords = wordsOf(buckets.splitters);
+    this.splitters = new PackedIntegers(buckets.splitters.buffer, 8);
     const readTies = async (listing: Listing): Promise<Uint32Array> => {
-      const { bits, loads } = await call.readTies(listing, this.piecesALoad);
-      this.keepLoads(listing, loads);
+      const { bits, sums } = await call.readTies(listing, this.widthOfSums(listing));
+      this.keepSums(listing, sums);
       return bits;
     };
     this.ties = new KnownTies(buckets, this, (request) => this.bucketsOf(request), readTies);
   }
 
   async fetchPrefixes(request: PrefixRequest): Promise<void> {
+    if (this.equalLoad !== undefined) return;
     // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
     // serves for them too.
     const spans = [0, this.bucketAt(0), ...this.bucketsOf(request)].map((bucket, at) => bucket + (at % 2 ? 1 : -1));
     const isWanted = flagSpans(spans, this.lastBucket + 1);
     for (let bucket = 0; bucket < isWanted.length; bucket++) if (this.isRead(bucket)) isWanted[bucket] = 0;
+    if (!isWanted.includes(1)) return;
     const listing = new Listing(this.buckets.starts, isWanted);
-    if (isWanted.includes(1)) this.keepLoads(listing, await this.call.readLoads(listing, this.piecesALoad));
+    this.keepSums(listing, await this.call.readSums(listing, this.widthOfSums(listing)));
+  }
+
+  async fetchItems(offsets: BigUint64Array): Promise<void> {
+    if (this.equalLoad !== undefined) return;
+    const { starts, prefixes } = this.buckets;
+    // The first question is about no slots at all, which finds the first item of the curve.
+    const bucketOf = new Uint32Array(offsets.length + 1).fill(this.bucketAt(0), 0, 1);
+    for (let at = 0; at < offsets.length; at++) bucketOf[at + 1] = this.bucketCovering(offsets[at]);
+    const spans = this.withRuns(bucketOf);
+    for (const bucket of bucketOf) spans.push(bucket, Math.min(bucket + 1, this.lastBucket));
+    const listing = this.listingOf(spans);
+
+    const wanted = new BigUint64Array(2 * bucketOf.length);
+    const words = wordsOf(wanted);
+    for (let at = 1; at < bucketOf.length; at++) {
+      const bucket = bucketOf[at];
+      wanted[2 * at] = offsets[at - 1] - prefixes[bucket];
+      words[4 * at + 2] = starts[bucket] + listing.shifts[bucket];
+      words[4 * at + 3] = starts[bucket + 1] + listing.shifts[bucket];
+    }
+    this.items.keep(this.decodeItems(await this.call.findItems(listing, words), bucketOf, listing));
   }
 
   async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
-    const { splitters } = this.buckets;
-    const spans: Spans = [];
-    // A run of equal keys can leave a bucket only if it has the key of a splitter on either side.
-    for (let index = 0, last = -1; index < curveIndices.length; index++) {
-      const bucket = this.bucketAt(curveIndices[index]);
-      if (bucket === last) continue;
-      const before = bucket > 0 ? this.bucketOfRunStart(splitters[bucket - 1]) : bucket;
-      const after = bucket < this.lastBucket ? this.bucketOfRunEnd(splitters[bucket]) : bucket;
-      spans.push(before, before, bucket, bucket, after, after);
-      last = bucket;
-    }
-    const cuts = this.cutsAt(curveIndices, spans);
+    const known = this.items.keysAt(curveIndices);
+    if (known) return known;
+    const bucketOf = this.bucketsAt(curveIndices);
+    const cuts = this.cutsAt(curveIndices, bucketOf, this.withRuns(bucketOf));
     const { keys, runSlots } = await this.call.keysAt(cuts);
-    return { keys, ...this.runsOf(keys, runSlots, cuts.listing) };
+    const runs = { ...emptyRuns(keys.length), keys };
+    for (let at = 0; at < keys.length; at++) {
+      this.placeRun(runs, at, bucketOf[at], runSlots[2 * at], runSlots[2 * at + 1], cuts.listing);
+    }
+    return runs;
   }
 
   async findKeys(keys: BigUint64Array): Promise<FoundKeys> {
@@ -84,10 +108,15 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
       spans.push(first, first, last, last);
     }
     const listing = this.listingOf(spans);
-    const { runSlots, loads } = await this.call.findKeys(listing, keys, this.piecesALoad);
-    this.keepLoads(listing, loads);
-    const runs = this.runsOf(keys, runSlots, listing);
-    return { ...runs, prefixes: keys.map((_, index) => this.prefixAt(runs.runStarts[index]) as bigint) };
+    const { runSlots, sums } = await this.call.findKeys(listing, keys, this.widthOfSums(listing));
+    this.keepSums(listing, sums);
+    const { runStarts, runEnds, keys: prefixes } = emptyRuns(keys.length);
+    for (let at = 0; at < keys.length; at++) {
+      runStarts[at] = runSlots[2 * at] - listing.shifts[spans[4 * at]];
+      runEnds[at] = runSlots[2 * at + 1] - listing.shifts[spans[4 * at + 2]];
+      prefixes[at] = this.prefixAt(runStarts[at]) as bigint;
+    }
+    return { runStarts, runEnds, prefixes };
   }
 
   assign(starts: Float64Array, owners: Int32Array): Promise<HostOrDevice<Int32Array>> {
@@ -111,11 +140,11 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   }
 
   private firstBucketTo(load: number): number {
-    return firstWhere(0, this.lastBucket, (bucket) => doubleAt(this.prefixWords, bucket + 1) >= load);
+    return firstWhere(0, this.lastBucket, (bucket) => this.bucketPrefixes.doubleAt(bucket + 1) >= load);
   }
 
   private lastBucketFrom(load: number): number {
-    return firstWhere(0, this.lastBucket, (bucket) => doubleAt(this.prefixWords, bucket + 1) > load);
+    return firstWhere(0, this.lastBucket, (bucket) => this.bucketPrefixes.doubleAt(bucket + 1) > load);
   }
 
   /** The buckets in which the run of items with this key starts and ends, even if it is empty. */
@@ -124,34 +153,76 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   }
 
   private bucketOfRunEnd(key: bigint): number {
-    return firstOver(this.splitterWords, key, 0, this.lastBucket);
+    this.bucketOfLastKey = this.splitters.firstOver(key, 0, this.lastBucket, this.bucketOfLastKey);
+    return this.bucketOfLastKey;
   }
 
   private listingOf(buckets: Spans): Listing {
     return new Listing(this.buckets.starts, flagSpans(buckets, this.lastBucket + 1));
   }
 
-  /** @param buckets others to list than those of the curve indices */
-  private cutsAt(curveIndices: Float64Array, buckets: Spans = []): SlotCuts {
-    const bucketOf = new Uint32Array(curveIndices.length);
-    for (let cut = 0; cut < curveIndices.length && curveIndices[cut] < this.count; cut++) {
-      bucketOf[cut] = this.bucketAt(curveIndices[cut]);
-      if (cut === 0 || bucketOf[cut] !== bucketOf[cut - 1]) buckets.push(bucketOf[cut], bucketOf[cut]);
+  /** Of rising curve indices, leaving out those at the end of the curve. */
+  private bucketsAt(curveIndices: Float64Array): Uint32Array {
+    const bucketOf = new Uint32Array(firstWhere(0, curveIndices.length, (at) => curveIndices[at] >= this.count));
+    for (let at = 0; at < bucketOf.length; at++) bucketOf[at] = this.bucketAt(curveIndices[at]);
+    return bucketOf;
+  }
+
+  /** Where the runs of some buckets' items end: a run can leave a bucket only if it has a splitter's key. */
+  private withRuns(bucketOf: Uint32Array): Spans {
+    const { splitters } = this.buckets;
+    const spans: Spans = [];
+    for (let at = 0; at < bucketOf.length; at++) {
+      const bucket = bucketOf[at];
+      if (at > 0 && bucket === bucketOf[at - 1]) continue;
+      this.bucketOfLastKey = bucket - 1;
+      const before = bucket > 0 ? this.bucketOfRunStart(splitters[bucket - 1]) : bucket;
+      const after = bucket < this.lastBucket ? this.bucketOfRunEnd(splitters[bucket]) : bucket;
+      spans.push(before, before, after, after);
     }
+    return spans;
+  }
+
+  /** @param others more buckets to list */
+  private cutsAt(curveIndices: Float64Array, bucketOf = this.bucketsAt(curveIndices), others: Spans = []): SlotCuts {
+    for (let cut = 0; cut < bucketOf.length; cut++) others.push(bucketOf[cut], bucketOf[cut]);
     const { listed } = this.call;
-    const listing = listed?.holds(buckets) ? listed : this.listingOf(buckets);
-    const slots = bucketOf.map((bucket, cut) =>
-      curveIndices[cut] < this.count ? curveIndices[cut] + listing.shifts[bucket] : PAST_THE_LIST,
-    );
+    const listing = listed?.holds(others) ? listed : this.listingOf(others);
+    const slots = new Uint32Array(curveIndices.length).fill(PAST_THE_LIST);
+    for (let cut = 0; cut < bucketOf.length; cut++) slots[cut] = curveIndices[cut] + listing.shifts[bucketOf[cut]];
     return { listing, slots };
   }
 
-  private runsOf(keys: BigUint64Array, runSlots: Uint32Array, { shifts }: Listing): Omit<KeyRuns, 'keys'> {
-    const [runStarts, runEnds] = [new Float64Array(keys.length), new Float64Array(keys.length)];
-    for (let index = 0; index < keys.length; index++) {
-      runStarts[index] = runSlots[2 * index] - shifts[this.bucketOfRunStart(keys[index])];
-      runEnds[index] = runSlots[2 * index + 1] - shifts[this.bucketOfRunEnd(keys[index])];
+  /** Turns the slots of the run of an item in or beside a bucket into curve indices. */
+  private placeRun(runs: KeyRuns, at: number, bucket: number, from: number, to: number, { shifts }: Listing): void {
+    this.bucketOfLastKey = bucket;
+    runs.runStarts[at] = from - shifts[this.bucketOfRunStart(runs.keys[at])];
+    runs.runEnds[at] = to - shifts[this.bucketOfRunEnd(runs.keys[at])];
+  }
+
+  private decodeItems(bytes: ArrayBuffer, bucketOf: Uint32Array, listing: Listing): FoundItems {
+    const { length } = bucketOf;
+    const [words, wide] = [new Uint32Array(bytes), new BigUint64Array(bytes)];
+    const { start, end, key, run, slot } = FOUND_ITEM.at;
+    const found = {
+      curveIndices: new Float64Array(length),
+      starts: new BigUint64Array(length),
+      ends: new BigUint64Array(length),
+      runs: emptyRuns(2 * length),
+    };
+    for (let item = 0, at = 0; item < length; item++, at += FOUND_ITEM.bytes / 4) {
+      const bucket = bucketOf[item];
+      const curveIndex = words[at + slot] - listing.shifts[bucket];
+      if (curveIndex >= this.buckets.starts[bucket + 1]) throw itemsChanged();
+      found.curveIndices[item] = curveIndex;
+      found.starts[item] = this.buckets.prefixes[bucket] + wide[(at + start) / 2];
+      found.ends[item] = this.buckets.prefixes[bucket] + wide[(at + end) / 2];
+      for (let next = 0; next < 2; next++) {
+        found.runs.keys[2 * item + next] = wide[(at + key) / 2 + next];
+        const runAt = at + run + 2 * next;
+        this.placeRun(found.runs, 2 * item + next, bucket, words[runAt], words[runAt + 1], listing);
+      }
     }
-    return { runStarts, runEnds };
+    return found;
   }
 }

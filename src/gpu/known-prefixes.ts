@@ -1,45 +1,69 @@
-// The prefixes that the host knows: at the start of every bucket, and within the buckets whose loads were read back.
-// A bucket's loads are summed only when a look-up first lands in it.
-
+// The prefixes that the host knows: at the start of every bucket, within the buckets whose sums were read back, and
+// around the items that the device has found.
 import { CurvecutError } from '../core/errors.js';
-import { bitLength } from '../core/exact.js';
 import type { CoveringItem } from '../core/view.js';
-import { firstOver, wordsOf } from '../core/words.js';
-import type { Arrangement, ListedLoads } from './call.js';
+import { toDouble } from '../core/words.js';
+import type { Arrangement } from './call.js';
+import { KnownItems } from './known-items.js';
 import type { Listing } from './listing.js';
+import { PackedIntegers } from './packed-integers.js';
 
-interface ReadList extends ListedLoads {
+export const itemsChanged = (): CurvecutError =>
+  new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
+
+/** By slot: the load of the item there and of those before it in its bucket. */
+interface ReadList {
+  sums: PackedIntegers;
   shifts: Int32Array;
-  endWords: Uint32Array;
 }
 
 export class KnownPrefixes {
-  /** 0 if all loads are equal, so that there is nothing to read back. */
-  protected readonly piecesALoad: number;
-  protected readonly prefixWords: Uint32Array;
-  private readonly lightestWords: Uint32Array;
+  protected readonly bucketPrefixes: PackedIntegers;
+  /** The load of every item, if they all have the same. There is then nothing to read back. */
+  protected readonly equalLoad: bigint | undefined;
+  protected readonly items = new KnownItems();
   private readonly lists: ReadList[] = [];
   /** By bucket: 0 until it is read, and then its list's index plus 1. */
   private readonly listOf: Uint32Array;
-  private readonly isSummed: Uint8Array;
+  /** Look-ups walk along the curve, so the last one and this density tell about where the next will land. */
+  private recentBucket = 0;
+  private readonly bucketsALoad: number;
 
   constructor(protected readonly buckets: Arrangement) {
-    this.piecesALoad = Math.ceil(bitLength(buckets.heaviest - buckets.lightest) / 16);
-    this.prefixWords = wordsOf(buckets.prefixes);
-    this.lightestWords = wordsOf(BigUint64Array.of(buckets.lightest));
+    this.bucketPrefixes = new PackedIntegers(buckets.prefixes.buffer, 8);
+    this.equalLoad = buckets.lightest === buckets.heaviest ? buckets.heaviest : undefined;
     this.listOf = new Uint32Array(buckets.starts.length - 1);
-    this.isSummed = new Uint8Array(this.listOf.length);
+    this.bucketsALoad = this.listOf.length / Number(buckets.total);
   }
 
   protected isRead(bucket: number): boolean {
     return this.listOf[bucket] !== 0;
   }
 
-  protected keepLoads({ isListed, shifts }: Listing, { pieces, ends }: ListedLoads): void {
-    const { listOf } = this;
-    const number = this.lists.push({ pieces, shifts, ends, endWords: wordsOf(ends) });
+  /** The bytes that each sum of a list takes: enough for its heaviest bucket. */
+  protected widthOfSums({ isListed }: Listing): number {
+    if (this.equalLoad !== undefined) return 0;
+    const { bucketPrefixes } = this;
+    let heaviest = 0;
+    for (let bucket = 0; bucket < isListed.length; bucket++) {
+      if (isListed[bucket] === 1) heaviest = Math.max(heaviest, bucketPrefixes.stepAt(bucket));
+    }
+    let width = 1;
+    while (width < 8 && heaviest >= 256 ** width) width++;
+    return width;
+  }
+
+  protected keepSums({ isListed, shifts }: Listing, sums: PackedIntegers): void {
+    if (this.equalLoad !== undefined) return;
+    const { listOf, bucketPrefixes } = this;
+    const { starts } = this.buckets;
+    const number = this.lists.push({ sums, shifts });
     for (let bucket = 0; bucket < listOf.length; bucket++) {
-      if (isListed[bucket] === 1 && listOf[bucket] === 0) listOf[bucket] = number;
+      if (isListed[bucket] === 0) continue;
+      listOf[bucket] = number;
+      // The device summed the same loads earlier. A search on sums that disagree might never end.
+      const end = starts[bucket + 1];
+      if (end > 0 && !sums.isStepOf(end - 1 + shifts[bucket], bucketPrefixes, bucket)) throw itemsChanged();
     }
   }
 
@@ -47,67 +71,51 @@ export class KnownPrefixes {
   protected bucketAt(curveIndex: number): number {
     const { starts } = this.buckets;
     let bucket = 0;
-    for (let size = starts.length - 1; size > 1; ) {
-      const half = size >>> 1;
-      if (starts[bucket + half] <= curveIndex) bucket += half;
-      size -= half;
+    for (let size = starts.length - 1; size > 1; size -= size >>> 1) {
+      bucket += (size >>> 1) & -Number(starts[bucket + (size >>> 1)] <= curveIndex);
     }
     return bucket;
   }
 
+  /** The last bucket whose prefix is at most the offset. */
+  protected bucketCovering(offset: bigint): number {
+    const { bucketPrefixes, recentBucket } = this;
+    const guess = recentBucket + (toDouble(offset) - bucketPrefixes.doubleAt(recentBucket)) * this.bucketsALoad;
+    this.recentBucket = bucketPrefixes.firstOver(offset, 1, this.listOf.length, guess + 1) - 1;
+    return this.recentBucket;
+  }
+
   itemCovering(offset: bigint): CoveringItem | undefined {
+    const { equalLoad } = this;
+    if (equalLoad !== undefined) {
+      const start = offset - (offset % equalLoad);
+      return { curveIndex: Number(offset / equalLoad), start, end: start + equalLoad };
+    }
+    const bucket = this.bucketCovering(offset);
+    if (!this.isRead(bucket)) return this.items.covering(offset);
+    const { sums, shifts } = this.lists[this.listOf[bucket] - 1];
     const { starts, prefixes } = this.buckets;
-    const bucket = firstOver(this.prefixWords, offset, 1, this.listOf.length) - 1;
-    if (!this.isRead(bucket)) return undefined;
-    const { ends, endWords, shifts } = this.summed(bucket);
-    const firstSlot = starts[bucket] + shifts[bucket];
-    const slot = firstOver(endWords, offset, firstSlot, starts[bucket + 1] + shifts[bucket]);
+    const prefix = prefixes[bucket];
+    const depth = offset - prefix;
+    const first = starts[bucket] + shifts[bucket];
+    const end = starts[bucket + 1] + shifts[bucket];
+    const guess = first + ((end - first) * toDouble(depth)) / this.bucketPrefixes.stepAt(bucket);
+    const slot = sums.firstOver(depth, first, end, guess);
     return {
       curveIndex: slot - shifts[bucket],
-      start: slot > firstSlot ? ends[slot - 1] : prefixes[bucket],
-      end: ends[slot],
+      start: slot > first ? prefix + sums.at(slot - 1) : prefix,
+      end: prefix + sums.at(slot),
     };
   }
 
   prefixAt(curveIndex: number): bigint | undefined {
+    if (this.equalLoad !== undefined) return BigInt(curveIndex) * this.equalLoad;
     const { starts, prefixes, total } = this.buckets;
     if (curveIndex === starts[starts.length - 1]) return total;
     const bucket = this.bucketAt(curveIndex);
     if (curveIndex === starts[bucket]) return prefixes[bucket];
-    if (!this.isRead(bucket)) return undefined;
-    const { ends, shifts } = this.summed(bucket);
-    return ends[curveIndex - 1 + shifts[bucket]];
-  }
-
-  private summed(bucket: number): ReadList {
-    const list = this.lists[this.listOf[bucket] - 1];
-    if (this.isSummed[bucket] === 0) this.sum(bucket, list);
-    return list;
-  }
-
-  private sum(bucket: number, { pieces, shifts, endWords }: ReadList): void {
-    const { piecesALoad, prefixWords, lightestWords } = this;
-    const { starts } = this.buckets;
-    const end = starts[bucket + 1] + shifts[bucket];
-    const [lightestLow, lightestHigh] = [lightestWords[0], lightestWords[1] | 0];
-    // The low word is summed in two halves, so that every step stays in 32-bit integers.
-    let lowest = prefixWords[2 * bucket] & 0xffff;
-    let second = prefixWords[2 * bucket] >>> 16;
-    let high = prefixWords[2 * bucket + 1] | 0;
-    for (let slot = starts[bucket] + shifts[bucket], at = slot * piecesALoad; slot < end; slot++, at += piecesALoad) {
-      lowest += (lightestLow & 0xffff) + (piecesALoad > 0 ? pieces[at] : 0);
-      second += (lightestLow >>> 16) + (piecesALoad > 1 ? pieces[at + 1] : 0) + (lowest >> 16);
-      const upperPieces = (piecesALoad > 2 ? pieces[at + 2] : 0) | (piecesALoad > 3 ? pieces[at + 3] << 16 : 0);
-      high = (high + lightestHigh + upperPieces + (second >> 16)) | 0;
-      lowest &= 0xffff;
-      second &= 0xffff;
-      endWords[2 * slot] = lowest | (second << 16);
-      endWords[2 * slot + 1] = high;
-    }
-    // The device summed the same loads earlier. A search on sums that disagree might never end.
-    if ((lowest | (second << 16)) >>> 0 !== prefixWords[2 * bucket + 2] || high >>> 0 !== prefixWords[2 * bucket + 3]) {
-      throw new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
-    }
-    this.isSummed[bucket] = 1;
+    if (!this.isRead(bucket)) return this.items.prefixAt(curveIndex);
+    const { sums, shifts } = this.lists[this.listOf[bucket] - 1];
+    return prefixes[bucket] + sums.at(curveIndex - 1 + shifts[bucket]);
   }
 }

@@ -136,6 +136,18 @@ export const CANDIDATE = defineStruct('Candidate', {
   curveIndex: 'u32',
 });
 
+export const FOUND_ITEM = defineStruct('FoundItem', {
+  // The loads of its bucket before and after it.
+  start: 'vec2u',
+  end: 'vec2u',
+  key: 'vec2u',
+  nextKey: 'vec2u',
+  // The slots at which the runs of those keys start and end.
+  run: 'vec2u',
+  nextRun: 'vec2u',
+  slot: 'u32',
+});
+
 /** A plane of a tree of boxes. Its cell is given in the order in which the axes are compared. */
 export const PLANE = defineStruct('Plane', {
   axis: 'u32',
@@ -179,6 +191,6 @@ export const SHARED_WGSL =
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
-  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, PLANE, GHOST_PARAMS, GROUP_COPIES]
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, FOUND_ITEM, PLANE, GHOST_PARAMS, GROUP_COPIES]
     .map(({ wgsl }) => wgsl)
     .join('');

@@ -1,5 +1,6 @@
 // Describes one call to the shaders.
 
+import type { LoadHints } from '../backend/backend.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
 import type { CheckedItems } from '../core/view.js';
 import { AXIS_BITS, cellOf, frameAround } from '../space/frame.js';
@@ -39,6 +40,20 @@ const SMALL_SORT = 2 ** 16;
 export function chooseBucketSize(count: number, cutCount = 512): number {
   const size = Math.ceil(Math.max(Math.sqrt(count / (2 * cutCount)), count / MAX_SAMPLE));
   return count > SMALL_SORT && count / size + 2 * cutCount * size < 0.6 * count ? size : 0;
+}
+
+/** Buckets for fewer cuts than this would be so few that the device's atomic operations pile up on them. */
+const LEAST_CUTS = 256;
+
+/**
+ * The host reads 20 bytes for each bucket, so it gains from larger ones than the device's sorts do. A search also reads
+ * a few whole buckets for each cut, and without one they can be larger still.
+ */
+export function bucketSizeForHost(count: number, cuts?: LoadHints['cuts']): number {
+  const least = chooseBucketSize(count);
+  if (least === 0 || !cuts) return least;
+  const size = Math.sqrt(((cuts.expectsSearch ? 1 : 5) * count) / Math.max(cuts.count, LEAST_CUTS));
+  return Math.max(least, Math.ceil(size));
 }
 
 export function sampleLength({ count, bucketSize }: ItemLayout): number {

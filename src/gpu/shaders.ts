@@ -30,7 +30,8 @@ export const SORT_SHADERS = {
 export const BALANCER_SHADERS = {
   formulaKeys: shader('formula-keys', 'boundaryKeys', 'boundaryItems'),
   leafKeys: shader('leaf-keys'),
-  listLoads: shader('list-loads', 'packedLoads'),
+  listSums: shader('list-sums', 'packedSums'),
+  findItems: shader('find-items', 'sums'),
   lookUp: shader('look-up'),
   tieEnds: shader('tie-ends', 'tieEnds'),
   rekeyList: shader('rekey-list', 'assigned'),

@@ -229,15 +229,14 @@ export function recordPrefixes(recorder: Recorder, layout: ItemLayout, capacity:
   });
 }
 
-/** Packs the sorted list's loads into `spareKeys`, and gives the bytes that they take. */
-export function recordPackedLoads(recorder: Recorder, pieceCount: number): number {
-  const words = Math.ceil(pieceCount / 2);
-  if (words > 0) {
-    recorder.stage('loads', (dispatch) =>
-      dispatch(SHADERS.listLoads, 'packLoads', groupsFor(words), { packedLoads: 'spareKeys' }),
-    );
-  }
-  return words * 4;
+/** Packs the sorted list's sums into `spareKeys`, `width` bytes each, and gives the bytes that they take. */
+export function recordSums(recorder: Recorder, length: number, width: number): number {
+  if (length * width === 0) return 0;
+  recorder.workspace.upload('sumWidth', Uint32Array.of(width));
+  recorder.stage('loads', (dispatch) =>
+    dispatch(SHADERS.listSums, 'packSums', groupsFor(length), { packedSums: 'spareKeys' }),
+  );
+  return 4 * Math.ceil((length * width) / 4);
 }
 
 /** `cutsAtSlots` fills `cutKeys` and `cutItems` from `cutSlots`; `findRuns` fills `runSlots` from `cutKeys`. */

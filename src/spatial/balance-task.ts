@@ -1,4 +1,4 @@
-import type { Backend } from '../backend/backend.js';
+import type { Backend, LoadHints } from '../backend/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
@@ -131,6 +131,18 @@ function* balanceLoaded(
   return result;
 }
 
+function hintsFor(
+  { secondLoads }: CheckedItems,
+  { parts, strategy, ties, tolerance }: CheckedBalanceOptions,
+): LoadHints {
+  if (strategy === 'boxes') return {};
+  const isOneCut = strategy === 'optimal' && ties === 'split' && secondLoads === undefined;
+  return {
+    expectsFreshCurve: true,
+    cuts: isOneCut ? { count: parts.length, expectsSearch: tolerance === 1 } : undefined,
+  };
+}
+
 /** The whole of `balance`, on any backend. The result's columns are where the items are. */
 export function balanceTask(backend: Backend, items: HostItems, options: BalanceOptions): Task<Result>;
 export function balanceTask(
@@ -145,7 +157,7 @@ export function balanceTask(backend: Backend, items: CheckedItems, options: Bala
   }
   checkSecondLoadsFit(items, options, checked.strategy === 'optimal' ? undefined : `strategy ${checked.strategy}`);
   checkOwnersTarget(items, options.owners);
-  const hints = { expectsFreshCurve: checked.strategy !== 'boxes' };
+  const hints = hintsFor(items, checked);
   function* work(loaded: LoadedItems): Task<WithColumns<Result>> {
     const result = yield* balanceLoaded(loaded, items, checked, backend.name);
     if (isOnSphere(items.positions)) result.plan.sphere = true;

@@ -17,6 +17,22 @@ async function arranged(backend, items) {
   return loaded.arrange(items.keys ? null : oracleFrame(items), oracleLoads(items).scale);
 }
 
+/** The items at some thousandths of the load, and the keys beside them. */
+async function expectItems(view, oracle, fractions) {
+  const offsets = BigUint64Array.from(fractions, (per1000) => ((oracle.total - 1n) * BigInt(per1000)) / 1000n);
+  await view.fetchItems(offsets);
+  const beside = [0];
+  for (const offset of offsets) {
+    const curveIndex = oracle.prefixes.findLastIndex((prefix) => prefix <= offset);
+    const [start, end] = oracle.prefixes.slice(curveIndex);
+    expect(view.itemCovering(offset)).toEqual({ curveIndex, start, end });
+    expect([view.prefixAt(curveIndex), view.prefixAt(curveIndex + 1)]).toEqual([start, end]);
+    beside.push(curveIndex, Math.min(curveIndex + 1, oracle.count - 1));
+  }
+  const curveIndices = Float64Array.from(beside).sort();
+  expect(await view.keysAt(curveIndices)).toEqual(oracle.keysAt(curveIndices));
+}
+
 /** Each question comes after few others, so that it has to sort buckets of its own. */
 async function expectOracleAnswers(backend, items) {
   const view = await arranged(backend, items);
@@ -26,6 +42,7 @@ async function expectOracleAnswers(backend, items) {
   const { count } = oracle;
   const at = (...fractions) => Float64Array.from(fractions, (fraction) => Math.floor(fraction * count));
 
+  if (oracle.total > 0n) await expectItems(view, oracle, [0, 90, 90, 130, 290, 330, 470, 610, 611, 800, 850, 1000]);
   const total = Number(oracle.total);
   const request = {
     loads: [0.4 * total, 0.41 * total, total, 2 * total, -2, -1],

@@ -38,6 +38,23 @@ describeGpu('large inputs', () => {
     expect(Math.max(...sorted)).toBeLessThan(count / 10);
   });
 
+  test('a cut within the tolerance takes a wait less than a search, and reads no loads', async () => {
+    const items = {
+      ...POSITION_SHAPES['f32 around zero'](2 * count, 3),
+      loads: LOAD_SHAPES['fractional f32'](2 * count),
+    };
+    const resident = residentOf(device, items);
+    const balancer = await createBalancer({ backend: 'gpu', device });
+    const meter = new Meter(device);
+    const read = (tolerance) => meter.read(() => balancer.balance(resident, { parts: 64, tolerance }));
+    const [nearest, exact, missed] = [await read(1.05), await read(1), await read(1.0000001)];
+    expect(nearest.result.plan).toEqual(balance(items, { parts: 64, tolerance: 1.05 }).plan);
+    expect([nearest, exact, missed].map(({ readBacks }) => readBacks)).toEqual([2, 3, 3]);
+    expect(nearest.bytesDown).toBeLessThan(exact.bytesDown / 2);
+    balancer.destroy();
+    destroyBuffers(resident);
+  });
+
   test('a balance makes at most 30 dispatches, on arrays or buffers', async () => {
     const items = { ...POSITION_SHAPES['f32 around zero'](2 * count, 3), loads: LOAD_SHAPES['whole f32'](2 * count) };
     const resident = residentOf(device, items);

@@ -10,6 +10,7 @@
 // search ends without any tolerance. Those bounds hold whatever caps the probe used. So with many sizes of part, where
 // exact caps would cost more than the walk, caps come from doubles until the bounds are too close for doubles to part.
 import type { Task } from '../../core/task.js';
+import { fromDouble, toDouble } from '../../core/words.js';
 import type { Chain, Walk } from './chain.js';
 import { capacityAt, capsAt, type ExactShares, isLess, type Ratio, ROUNDING, shareBetween } from './shares.js';
 
@@ -33,9 +34,9 @@ class Extreme {
     private readonly sign: 1 | -1,
   ) {}
 
-  offer(load: bigint, roundedLoad: number, size: number): void {
+  offer(load: bigint, size: number): void {
     const { shares, sign, ratio } = this;
-    const rounded = roundedLoad / shares.fractions[size];
+    const rounded = toDouble(load) / shares.fractions[size];
     if (sign * rounded < this.bar) return;
     const offered = { load, share: shares.sizes[size] };
     if (ratio && !(sign > 0 ? isLess(ratio, offered) : isLess(offered, ratio))) return;
@@ -53,12 +54,9 @@ class Probe implements Walk {
   private readonly exactCaps: bigint[] | undefined;
   private readonly mostTaken: Extreme;
   private readonly leastRefused: Extreme;
-  /** The load placed so far, and the rest as a double. */
   private placed = 0n;
-  private rest: number;
   /** The load of the next item that has any; 0 at first. */
   private nextLoad = 0n;
-  private roundedNextLoad = 0;
 
   constructor(
     private readonly chain: Chain,
@@ -70,7 +68,6 @@ class Probe implements Walk {
     this.exactCaps = isExact ? capsAt(shares, bottleneck) : undefined;
     this.mostTaken = new Extreme(shares, 1);
     this.leastRefused = new Extreme(shares, -1);
-    this.rest = Number(chain.total);
   }
 
   fill(): number {
@@ -81,30 +78,28 @@ class Probe implements Walk {
     const { chain, placed, capacity } = this;
     const { sizeOfPart, fractions, fractionFrom, arePrecise } = chain.shares;
     if (this.part === chain.partCount) return false;
-    if (arePrecise && this.rest > capacity * fractionFrom[this.part] * (1 + SUM_ROUNDING)) return false;
+    const rest = chain.total - placed;
+    if (arePrecise && toDouble(rest) > capacity * fractionFrom[this.part] * (1 + SUM_ROUNDING)) return false;
     const size = sizeOfPart[this.part];
     // Never under the exact cap, so that a probe that fails has failed at its bottleneck too.
     const roughCap = capacity * fractions[size] * (1 + ROUNDING);
-    if (arePrecise && roughCap < this.roundedNextLoad) {
-      this.leastRefused.offer(this.nextLoad, this.roundedNextLoad, size);
+    if (arePrecise && roughCap < toDouble(this.nextLoad)) {
+      this.leastRefused.offer(this.nextLoad, size);
       this.part++;
       return true;
     }
 
-    const reach = placed + (this.exactCaps?.[size] ?? BigInt(Math.floor(roughCap)));
-    const item = reach < chain.total ? chain.itemCovering(reach) : undefined;
-    const taken = (item?.start ?? chain.total) - placed;
-    this.mostTaken.offer(taken, Number(taken), size);
-    if (!item) {
+    const cap = this.exactCaps?.[size] ?? (roughCap < 2 ** 64 ? fromDouble(roughCap) : rest);
+    if (cap >= rest) {
+      this.mostTaken.offer(rest, size);
       this.fits = true;
       return false;
     }
-    const refused = item.end - placed;
-    this.leastRefused.offer(refused, Number(refused), size);
-    this.placed = item.start;
-    this.rest = Number(chain.total - item.start);
-    this.nextLoad = item.end - item.start;
-    this.roundedNextLoad = Number(this.nextLoad);
+    const { start, end } = chain.itemCovering(placed + cap);
+    this.mostTaken.offer(start - placed, size);
+    this.leastRefused.offer(end - placed, size);
+    this.placed = start;
+    this.nextLoad = end - start;
     this.part++;
     return true;
   }

@@ -5,7 +5,9 @@ import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import type { CurveView } from '../../core/view.js';
+import { toDouble } from '../../core/words.js';
 import { levelsAmong } from '../../partition/levels.js';
+import { fetchItems } from '../view/look-ups.js';
 import { Chain, type Walk } from './chain.js';
 import { type ExactShares, sharesOf } from './shares.js';
 
@@ -45,7 +47,7 @@ class NearestWalk implements Walk {
       prefixes[part + 1] = isPastMiddle ? end : start;
       this.shareBefore = share;
     }
-    return this.accepts(part, Number(prefixes[part + 1] - prefixes[part])) && ++this.part < chain.partCount;
+    return this.accepts(part, toDouble(prefixes[part + 1] - prefixes[part])) && ++this.part < chain.partCount;
   }
 }
 
@@ -81,11 +83,7 @@ export function* nearestCuts(
   // Here the best cut takes no search either, and it is the one that a recorded call gives.
   if (shares.sizes.length === 1 && view.lightest === view.heaviest) return undefined;
   // Otherwise the walk fetches what a search needs, so that a failure costs no wait.
-  if (isLikelyToDo(view, shares, tolerance)) {
-    const offsets = idealPrefixes(view.total, shares);
-    const loads = Float64Array.from({ length: 2 * offsets.length }, (_, at) => Number(offsets[at >> 1]));
-    yield view.fetchPrefixes({ loads, curveIndices: [] });
-  }
+  if (isLikelyToDo(view, shares, tolerance)) yield fetchItems(view, idealPrefixes(view.total, shares));
   const levelOf = levelsAmong(parts, Number(view.total));
   const chain = new Chain(view, shares);
   const walk = new NearestWalk(chain, (part, load) => load > 0 && levelOf(inOrder[part], load) <= tolerance);

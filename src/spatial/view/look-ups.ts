@@ -1,8 +1,9 @@
 // The two exact questions that strategies ask about loads, in batches.
 
 import { assert } from '../../core/errors.js';
-import { isPauseDue, type Task } from '../../core/task.js';
+import { type Awaitable, isPauseDue, type Task } from '../../core/task.js';
 import type { CoveringItem, CurveView, Tie } from '../../core/view.js';
+import { toDouble } from '../../core/words.js';
 
 /** Looks up single points, in as few fetches as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
@@ -87,3 +88,11 @@ export const tiesAt = (view: CurveView, curveIndices: ArrayLike<number>): Task<T
 /** The same for the items of `itemsCovering`. */
 export const tiesCovering = (view: CurveView, offsets: ArrayLike<number>): Task<Tie[]> =>
   lookUpTies(view, 'loads', offsets, (offset) => view.ties.covering(offsetIn(view, offset)));
+
+/** `fetchItems` on any view. */
+export function fetchItems(view: CurveView, offsets: BigUint64Array): Awaitable<void> {
+  if (view.fetchItems) return view.fetchItems(offsets);
+  const loads = new Float64Array(2 * offsets.length);
+  for (let at = 0; at < offsets.length; at++) loads[2 * at] = loads[2 * at + 1] = toDouble(offsets[at]);
+  return view.fetchPrefixes({ loads, curveIndices: [] });
+}
