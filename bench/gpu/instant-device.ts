@@ -36,9 +36,20 @@ export class InstantDevice {
 
   /** Make it before the balancer's first call. */
   constructor(private readonly device: GPUDevice) {
+    // Passes are many, and wrapping each one would add to the time that is being measured.
+    const pass = device.createCommandEncoder().beginComputePass();
+    const methods: GPUComputePassEncoder = Object.getPrototypeOf(pass);
+    const { setPipeline, dispatchWorkgroups } = methods;
+    const self = this;
+    methods.setPipeline = function (pipeline) {
+      return setPipeline.call(this, self.mode === 'replay' ? self.emptied(pipeline) : pipeline);
+    };
+    methods.dispatchWorkgroups = function (groups) {
+      return dispatchWorkgroups.call(this, self.mode === 'replay' ? 1 : groups);
+    };
     const undo = [
       around(device, 'createBuffer', (create) => (descriptor) => this.watchBuffer(create(descriptor))),
-      around(device, 'createCommandEncoder', (create) => (descriptor) => this.watchEncoder(create(descriptor))),
+      () => Object.assign(methods, { setPipeline, dispatchWorkgroups }),
     ];
     this.restore = () => undo.map((each) => each());
   }
@@ -95,18 +106,5 @@ export class InstantDevice {
       });
     empties.set(pipeline, empty);
     return empty;
-  }
-
-  private watchEncoder(encoder: GPUCommandEncoder): GPUCommandEncoder {
-    if (this.mode !== 'replay') return encoder;
-    const begin = encoder.beginComputePass.bind(encoder);
-    encoder.beginComputePass = (descriptor) => {
-      const pass = begin(descriptor);
-      const [setPipeline, dispatch] = [pass.setPipeline.bind(pass), pass.dispatchWorkgroups.bind(pass)];
-      pass.setPipeline = (pipeline) => setPipeline(this.emptied(pipeline));
-      pass.dispatchWorkgroups = () => dispatch(1);
-      return pass;
-    };
-    return encoder;
   }
 }

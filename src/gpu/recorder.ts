@@ -29,11 +29,12 @@ export class Recorder {
     const { workspace } = this;
     const pass = this.encoder.beginComputePass({ label });
     record((shader, entryPoint, groups, ...[own]) => {
-      const bindings: Record<string, BindingSource | undefined> = { ...this.common, ...own };
       const compiled = compile(workspace.device, shader);
-      const find = (name: string): GPUBufferBinding => this.resolve(bindings[name] ?? (name as BufferName));
+      const resources = compiled.bindings.map(({ name }) =>
+        this.resolve(own?.[name as BufferName] ?? this.common[name as BufferName] ?? (name as BufferName)),
+      );
       pass.setPipeline(compiled.pipeline(entryPoint));
-      pass.setBindGroup(0, workspace.bindGroup(compiled, find));
+      pass.setBindGroup(0, workspace.bindGroup(compiled, resources));
       pass.dispatchWorkgroups(groups);
     });
     pass.end();

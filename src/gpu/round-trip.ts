@@ -4,13 +4,32 @@ import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
 import { HostMemory } from './host-memory.js';
 import { type Bindings, Recorder } from './recorder.js';
-import { USAGE, Workspace } from './workspace.js';
+import { largestBuffer, USAGE, Workspace } from './workspace.js';
 
 /** GPUMapMode.READ, which is no global in Node. */
 const MAP_MODE_READ = 1;
 
 /** How many bytes to read from the start of each named buffer. With none at all, the device is not waited for. */
 type Reads<Name extends BufferName> = Record<Name, number>;
+
+/** The reads that share one buffer. */
+interface ReadBack {
+  pieces: { name: BufferName; offset: number; bytes: number }[];
+  size: number;
+}
+
+/** In as few buffers as hold them, since each has to be mapped. */
+export function packReads(reads: Partial<Reads<BufferName>>, mostBytes: number): ReadBack[] {
+  const packed: ReadBack[] = [];
+  for (const [name, bytes] of Object.entries(reads) as [BufferName, number][]) {
+    if (bytes === 0) continue;
+    if ((packed.at(-1)?.size ?? Infinity) + bytes > mostBytes) packed.push({ pieces: [], size: 0 });
+    const last = packed[packed.length - 1];
+    last.pieces.push({ name, offset: last.size, bytes });
+    last.size += bytes;
+  }
+  return packed;
+}
 
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {
@@ -56,18 +75,20 @@ export class RoundTrips {
     into: Partial<Record<string, ArrayBuffer>>,
   ): Promise<Record<Name, ArrayBuffer>> {
     const contents = Object.fromEntries(Object.keys(reads).map((name) => [name, new ArrayBuffer(0)]));
-    const wanted = Object.entries<number>(reads).filter(([, bytes]) => bytes > 0);
-    // A buffer for each read, since together they may be larger than any buffer can be.
-    const copies = wanted.map(([name, bytes], index) => {
-      const copy = this.workspace.reserve(`read-back ${index}`, bytes, USAGE.MAP_READ | USAGE.COPY_DST);
-      encoder.copyBufferToBuffer(this.workspace.buffer(name as Name), 0, copy, 0, bytes);
-      return { name, bytes, copy };
+    const copies = packReads(reads, largestBuffer(this.device)).map(({ pieces, size }, index) => {
+      const copy = this.workspace.reserve(`read-back ${index}`, size, USAGE.MAP_READ | USAGE.COPY_DST);
+      for (const { name, offset, bytes } of pieces)
+        encoder.copyBufferToBuffer(this.workspace.buffer(name), 0, copy, offset, bytes);
+      return { pieces, size, copy };
     });
     this.device.queue.submit([encoder.finish()]);
-    const read = copies.map(async ({ name, bytes, copy }) => {
-      await copy.mapAsync(MAP_MODE_READ, 0, bytes);
-      contents[name] = into[name] ?? new ArrayBuffer(bytes);
-      new Uint8Array(contents[name]).set(new Uint8Array(copy.getMappedRange(0, bytes)));
+    const read = copies.map(async ({ pieces, size, copy }) => {
+      await copy.mapAsync(MAP_MODE_READ, 0, size);
+      const mapped = copy.getMappedRange(0, size);
+      for (const { name, offset, bytes } of pieces) {
+        contents[name] = into[name] ?? new ArrayBuffer(bytes);
+        new Uint8Array(contents[name]).set(new Uint8Array(mapped, offset, bytes));
+      }
       copy.unmap();
     });
     await Promise.all(read);

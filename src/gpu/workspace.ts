@@ -6,8 +6,11 @@ import type { CompiledShader } from './kernels.js';
 export const USAGE = { MAP_READ: 1, COPY_SRC: 4, COPY_DST: 8, UNIFORM: 64, STORAGE: 128 } as const;
 const GENERAL = USAGE.COPY_SRC | USAGE.COPY_DST | USAGE.UNIFORM | USAGE.STORAGE;
 
-/** Far more than one call uses, so that the cache only empties when a caller keeps changing buffers or sizes. */
-const MAX_BIND_GROUPS = 512;
+/** For one shader. It is more than a call uses, so one is dropped only when a caller keeps changing buffers or sizes. */
+const MAX_BIND_GROUPS = 64;
+
+const areSame = (a: GPUBufferBinding, b: GPUBufferBinding): boolean =>
+  a.buffer === b.buffer && a.offset === b.offset && a.size === b.size;
 
 export function largestBuffer({ limits }: GPUDevice): number {
   return Math.floor(Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize) / 256) * 256;
@@ -15,9 +18,7 @@ export function largestBuffer({ limits }: GPUDevice): number {
 
 export class Workspace {
   private readonly buffers = new Map<BufferName, GPUBuffer>();
-  private readonly bindGroups = new Map<string, GPUBindGroup>();
-  private readonly ids = new WeakMap<object, number>();
-  private lastId = 0;
+  private readonly bindGroups = new Map<CompiledShader, { resources: GPUBufferBinding[]; group: GPUBindGroup }[]>();
 
   constructor(readonly device: GPUDevice) {}
 
@@ -64,13 +65,14 @@ export class Workspace {
     return buffer;
   }
 
-  bindGroup({ layout, bindings }: CompiledShader, find: (binding: string) => GPUBufferBinding): GPUBindGroup {
-    const entries = bindings.map(({ binding, name }) => ({ binding, resource: find(name) }));
-    let key = `${this.idOf(layout)}`;
-    for (const { resource } of entries) key += `/${this.idOf(resource.buffer)} ${resource.offset} ${resource.size}`;
-    if (this.bindGroups.size > MAX_BIND_GROUPS) this.bindGroups.clear();
-    const group = this.bindGroups.get(key) ?? this.device.createBindGroup({ layout, entries });
-    this.bindGroups.set(key, group);
+  /** @param resources one for each of the shader's bindings */
+  bindGroup(shader: CompiledShader, resources: GPUBufferBinding[]): GPUBindGroup {
+    const known = this.bindGroups.get(shader) ?? [];
+    const found = known.find((each) => each.resources.every((resource, at) => areSame(resource, resources[at])));
+    if (found) return found.group;
+    const entries = shader.bindings.map(({ binding }, at) => ({ binding, resource: resources[at] }));
+    const group = this.device.createBindGroup({ layout: shader.layout, entries });
+    this.bindGroups.set(shader, [{ resources, group }, ...known.slice(0, MAX_BIND_GROUPS - 1)]);
     return group;
   }
 
@@ -79,10 +81,5 @@ export class Workspace {
     for (const buffer of this.buffers.values()) buffer.destroy();
     this.buffers.clear();
     this.bindGroups.clear();
-  }
-
-  private idOf(object: object): number {
-    if (!this.ids.has(object)) this.ids.set(object, ++this.lastId);
-    return this.ids.get(object) as number;
   }
 }
