@@ -29,3 +29,8 @@ test('a balancer also takes a signal, and nothing else', async () => {
   await expect(balancer.rebalance(items, { previous, moves: {} })).rejects.toThrow('options.moves is not an option');
   balancer.destroy();
 });
+
+test('previous.owner is not passed over, which would count the moves against the plan', () => {
+  const { plan, owners } = balance(items, { parts: 2 });
+  expect(() => rebalance(items, { previous: { plan, owner: owners } })).toThrow('did you mean previous.owners?');
+});

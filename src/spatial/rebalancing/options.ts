@@ -1,5 +1,6 @@
 import type { Owners } from '../../core/columns.js';
 import { CurvecutError, describe, expected } from '../../core/errors.js';
+import { refuseSlips } from '../../core/fields.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkParts } from '../../core/parts.js';
 import type { BalanceOptions, Plan, PlanPart, Strategy, Ties } from '../../core/types.js';
@@ -65,6 +66,7 @@ export function checkRebalanceOptions(items: CheckedItems, options: GivenOptions
   const { previous, target = tolerance, maxMoved = 1 } = options;
   if (previous?.plan === undefined)
     throw expected('INVALID_OPTION', 'previous', 'a result or { plan, owners }', previous);
+  if (previous.owners === undefined) refuseSlips('INVALID_OPTION', 'previous', previous, ['owner'], 'previous.owners');
   const plan = compilePlan(previous.plan, 'previous.plan');
   checkOwnersTarget(items, options.owners);
   checkSamePlaces(plan, items, 'previous.plan');
