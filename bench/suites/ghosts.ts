@@ -1,5 +1,5 @@
 // Ghosts beside a balance and beside Zoltan's query for each item, and the locator's look-ups.
-import { balance, createLocator, findGhosts, locate } from 'curvecut';
+import { balance, createBalancer, createLocator, findGhosts, locate } from 'curvecut';
 import { runBoxAssign } from '../peers/native.js';
 import { ghostScenes, itemsOf, ownerships } from '../support/ghost-scenes.js';
 import { type GhostScene, ghostChecker } from '../support/needed-ghosts.js';
@@ -24,6 +24,7 @@ const CASES: [keyof typeof ghostScenes, PlanKind[]][] = [
 
 async function timeGhosts(count: number): Promise<void> {
   const [rows, peerRows] = [[], []] as Parameters<typeof printTable>[1][];
+  const balancer = await createBalancer({ backend: 'cpu' });
   for (const [input, kinds] of CASES) {
     const scene: GhostScene = ghostScenes[input](count);
     const { points, radius } = scene;
@@ -36,11 +37,9 @@ async function timeGhosts(count: number): Promise<void> {
     for (const kind of kinds) {
       const ownership = ownerships[kind](items, PARTS);
       const ghosts = findGhosts(items, ownership, { radius });
-      const milliseconds = await timeWarm(
-        () => findGhosts(items, ownership, { radius }),
-        (again) => checkSame('ghosts', again.items, ghosts.items),
-        RUNS,
-      );
+      const checkAgain = (again: typeof ghosts): void => checkSame('ghosts', again.items, ghosts.items);
+      const milliseconds = await timeWarm(() => findGhosts(items, ownership, { radius }), checkAgain, RUNS);
+      const threaded = await timeWarm(() => balancer.findGhosts(items, ownership, { radius }), checkAgain, RUNS);
       const { neighbours, listedOverNeeded } = check(ownership.owners, ghosts);
       rows.push({
         input,
@@ -50,6 +49,7 @@ async function timeGhosts(count: number): Promise<void> {
         'listed / needed': against(listedOverNeeded, 'at most', 1.5),
         ms: milliseconds,
         'balances on the curve': against(milliseconds / balanceTime, 'at most', 8),
+        [`times faster on ${balancer.info.threads} threads`]: milliseconds / threaded,
       });
       // Zoltan knows neither periods nor the radii of other items.
       if (scene.isPeriodic || typeof radius !== 'number') continue;
@@ -65,6 +65,7 @@ async function timeGhosts(count: number): Promise<void> {
       });
     }
   }
+  balancer.destroy();
   printTable(`findGhosts, ${count.toLocaleString('en-US')} items on ${PARTS} parts, one thread`, rows);
   printTable('Beside Zoltan_LB_Box_Assign for each item', peerRows);
 }

@@ -9,6 +9,7 @@ import { inPrecision, PRECISIONS, type Precision, pointSets, roundedTo, uniform 
 import { against, type Cell, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { runsFor, timeWarm } from '../support/timing.js';
+import { inSharedMemory } from '../support/workloads.js';
 
 interface Case {
   input: keyof typeof pointSets;
@@ -19,9 +20,9 @@ interface Case {
 }
 
 const CASES: Case[] = [
-  { input: 'uniform', parts: 256, target: 35 },
-  { input: 'Plummer', parts: 256, target: 35 },
-  { input: 'Plummer with lognormal loads', parts: 256, target: 25 },
+  { input: 'uniform', parts: 256, target: 45 },
+  { input: 'Plummer', parts: 256, target: 45 },
+  { input: 'Plummer with lognormal loads', parts: 256, target: 35 },
   { input: 'duplicates', parts: 256 },
   { input: 'sorted', parts: 256 },
   { input: 'cities', parts: 16 },
@@ -53,17 +54,24 @@ async function compare(
     parts: uneven ? `${partCount} uneven` : partCount,
   };
   const milliseconds = await timeWarm(run, checkerFor(points, parts), runsFor(name.items));
+  const shared = inSharedMemory({ items, options: { parts }, count: name.items });
+  const runShared = () => balancer.balance(shared.items, shared.options);
+  const sharedMs = await timeWarm(runShared, checkerFor(points, parts), runsFor(name.items));
   const firstMs = measureAlone({ input, precision, count, parts: partCount }).milliseconds;
   const [hsfc, rcb] = [runZoltan('HSFC', points, shares), runZoltan('RCB', points, shares)];
-  const [lead, firstLead] = [milliseconds, firstMs].map((ours) => hsfc && hsfc.milliseconds / ours);
+  const [lead, sharedLead, firstLead] = [milliseconds, sharedMs, firstMs].map(
+    (ours) => hsfc && hsfc.milliseconds / ours,
+  );
   const speed = {
     ...name,
     arrays: precision,
     'warm ms': milliseconds,
+    'shared arrays ms': sharedMs,
     'first call ms': firstMs,
     'HSFC ms': hsfc?.milliseconds,
     'RCB ms': rcb?.milliseconds,
     'times faster than HSFC': target ? against(lead, 'at least', target) : lead,
+    'with shared arrays': sharedLead,
     'on a first call': target && name.items >= 1e6 ? against(firstLead, 'at least', FIRST_CALL_TARGET) : firstLead,
     'than RCB': rcb && rcb.milliseconds / milliseconds,
   };

@@ -1,36 +1,55 @@
 // Where the CPU backend's time goes on one thread, and how much of it more threads cannot share.
-import { balance } from 'curvecut';
+import { balance, createBalancer } from 'curvecut';
 import { instrumentKernels, STAGES, stageTimes } from '../support/kernel-times.js';
-import { type Cell, percent, printTable } from '../support/report.js';
+import { atMost, type Cell, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame, median, runsFor, timeWarm } from '../support/timing.js';
-import { workloads } from '../support/workloads.js';
+import { inSharedMemory, workloads } from '../support/workloads.js';
+
+/** In percent, for a million items or more in shared memory. */
+const SERIAL_TARGET = 15;
 
 const suite: Suite = async ({ maxItems = 1e6 }) => {
   instrumentKernels();
+  const balancer = await createBalancer({ backend: 'cpu' });
   const rows: Record<string, Cell>[] = [];
-  for (const { name, count, items, options } of workloads(maxItems)) {
-    const wanted = balance(items, { ...options, order: true }).owners;
-    const { runs, warmUps } = runsFor(count);
-    const samples: number[][] = [];
-    const timeStages = () => {
-      stageTimes.clear();
-      const result = balance(items, options);
-      samples.push(STAGES.map((stage) => stageTimes.get(stage.name) ?? 0));
-      return result;
-    };
-    const whole = await timeWarm(timeStages, ({ owners }) => checkSame('owners', owners, wanted), { runs, warmUps });
-    const times = STAGES.map((_, stage) => median(samples.slice(warmUps).map((sample) => sample[stage])));
-    const shared = times.reduce((sum, time, stage) => (STAGES[stage].isShared ? sum + time : sum), 0);
-    rows.push({
-      input: name,
-      items: count,
-      ...Object.fromEntries(STAGES.map((stage, index) => [stage.name, times[index]])),
-      'copies and cuts': times.reduce((rest, time) => rest - time, whole),
-      'whole call': whole,
-      'serial share': percent(1 - shared / whole),
-    });
+  for (const workload of workloads(maxItems)) {
+    const { name, count } = workload;
+    const wanted = balance(workload.items, { ...workload.options, order: true }).owners;
+    for (const isShared of [false, true]) {
+      const { items, options } = isShared ? inSharedMemory(workload) : workload;
+      const { runs, warmUps } = runsFor(count);
+      const samples: number[][] = [];
+      const timeStages = async () => {
+        stageTimes.clear();
+        const start = performance.now();
+        const result = await balancer.balance(items, options);
+        const whole = performance.now() - start;
+        const times = STAGES.map((stage) => stageTimes.get(stage.name) ?? 0);
+        samples.push([...times, times.reduce((rest, time) => rest - time, whole)]);
+        return result;
+      };
+      await timeWarm(timeStages, ({ owners }) => checkSame('owners', owners, wanted), { runs, warmUps });
+      const stages = [...STAGES, { name: 'cuts and the rest', isShared: false }].map((stage, index) => ({
+        ...stage,
+        time: median(samples.slice(warmUps).map((sample) => sample[index])),
+      }));
+      const timeOf = (some: typeof stages): number => some.reduce((sum, { time }) => sum + time, 0);
+      const serial = stages.filter((stage) => !stage.isShared && !(isShared && stage.name === 'copies'));
+      rows.push({
+        input: name,
+        items: count,
+        arrays: isShared ? 'shared' : 'ordinary',
+        ...Object.fromEntries(stages.map((stage) => [stage.name, stage.time])),
+        'whole call': timeOf(stages),
+        'serial share, %': atMost(
+          (100 * timeOf(serial)) / timeOf(stages),
+          isShared && count >= 1e6 ? SERIAL_TARGET : undefined,
+        ),
+      });
+    }
   }
+  balancer.destroy();
   printTable('Milliseconds a stage', rows);
 };
 

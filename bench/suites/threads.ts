@@ -6,11 +6,11 @@ import { type Balancer, balance, createBalancer } from 'curvecut';
 import { against, type Cell, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame, median, runsFor } from '../support/timing.js';
-import { type Workload, workloads } from '../support/workloads.js';
+import { inSharedMemory, type Workload, workloads } from '../support/workloads.js';
 
 /** The median milliseconds of each balancer. They take turns, so that both meet the same noise. */
 async function timeInTurns(balancers: Balancer[], { items, options, count }: Workload): Promise<number[]> {
-  const { owners } = balance(items, options);
+  const { owners } = balance(items, { ...options, owners: undefined });
   const { runs, warmUps } = runsFor(count);
   const times = balancers.map((): number[] => []);
   for (let run = 0; run < warmUps + runs; run++) {
@@ -41,6 +41,7 @@ const suite: Suite = async ({ maxItems = 1e6 }) => {
   for (const workload of workloads(maxItems)) {
     const balancers = await Promise.all([1, 2].map((threads) => createBalancer({ backend: 'cpu', threads })));
     const [one, two] = await timeInTurns(balancers, workload);
+    const [sharedOne, sharedTwo] = await timeInTurns(balancers, { ...workload, ...inSharedMemory(workload) });
     const [busyOne, busyTwo] = await withOtherCoresBusy(() => timeInTurns(balancers, workload));
     for (const balancer of balancers) balancer.destroy();
     rows.push({
@@ -49,6 +50,8 @@ const suite: Suite = async ({ maxItems = 1e6 }) => {
       'one thread ms': one,
       'two threads ms': two,
       'times faster': against(one / two, 'at least', workload.count >= 1e6 ? 1.5 : 1),
+      'shared arrays: two threads ms': sharedTwo,
+      'shared arrays: times faster': sharedOne / sharedTwo,
       'busy: one thread ms': busyOne,
       'busy: two threads ms': busyTwo,
       'busy: times faster': against(busyOne / busyTwo, 'at least', 1),

@@ -5,6 +5,7 @@ import { tiles } from '../support/inputs.js';
 import { against, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
 import { checkSame, timeWarm } from '../support/timing.js';
+import { inSharedMemory } from '../support/workloads.js';
 
 // A branch predictor learns one small input by heart, so small runs take many different ones in turn.
 const CASES = [
@@ -32,12 +33,19 @@ const suite: Suite = async ({ maxItems = Infinity }) => {
       ({ owners }, run) => peer && checkSame('owners', owners, slice(peer.owners, run)),
       { runs, warmUps: Math.ceil(runs / 2) },
     );
+    const shared = inSharedMemory({ items: inputs[0], options: { parts, strategy: 'shamrock' }, count });
+    const sharedMs = await timeWarm(
+      () => balancer.balance(shared.items, shared.options),
+      ({ owners }) => peer && checkSame('owners', owners, slice(peer.owners, 0)),
+      { runs: sets > 1 ? 0 : runs },
+    );
     rows.push({
       tiles: count,
       parts,
       'curvecut ms': milliseconds,
       'C++ ms': peer?.milliseconds,
       'times faster': against(peer && peer.milliseconds / milliseconds, 'at least', target),
+      'with shared arrays': sets > 1 ? '' : peer && peer.milliseconds / sharedMs,
     });
   }
   balancer.destroy();

@@ -23,3 +23,20 @@ export function* workloads(count: number): Generator<Workload> {
   }
   yield { name: 'tiles', count, items: tiles(count), options: { parts: 1024, strategy: 'shamrock' } };
 }
+
+function sharedCopy<Values extends Float64Array>(values: Values): Values {
+  const Type = values.constructor as new (buffer: SharedArrayBuffer) => Values;
+  const copy = new Type(new SharedArrayBuffer(values.byteLength));
+  copy.set(values);
+  return copy;
+}
+
+/** The same call with its items, and an array for its owners, in SharedArrayBuffers. */
+export function inSharedMemory({ items, options, count }: Omit<Workload, 'name'>): Pick<Workload, 'items' | 'options'> {
+  const fields = Object.entries(items).map(([name, value]) => [
+    name,
+    ArrayBuffer.isView(value) ? sharedCopy(value as Float64Array) : value,
+  ]);
+  const owners = new Int32Array(new SharedArrayBuffer(4 * count));
+  return { items: Object.fromEntries(fields), options: { ...options, owners } };
+}
