@@ -13,7 +13,7 @@ import { printReport, resultSection, type Section, Stopwatch } from './report.js
 export type Flags = InputFlags & OutputFlags & PartFlags & NodeFlags & BackendFlags;
 
 /** What a job computes with. Under --mpi, the items are this rank's. */
-interface Context {
+interface JobContext {
   items: PositionedItems;
   balancer: Balancer;
   /** Why it is not the balancer that was asked for. */
@@ -29,14 +29,18 @@ export interface CommandJob<R extends Assignment> {
   read(paths: InputPaths, signal?: AbortSignal): Promise<Dataset>;
   /** By default, the dataset's own. */
   itemsOf?(data: Dataset): PositionedItems;
-  compute(context: Context): Promise<R>;
+  compute(context: JobContext): Promise<R>;
   /** What the report has beyond a partition's own section. Every rank calls it. */
-  describe(result: R, context: Context): Promise<Section[]>;
+  describe(result: R, context: JobContext): Promise<Section[]>;
 }
 
 const isPartition = (assignment: Assignment): assignment is Partition => 'metrics' in assignment;
 
-export async function openContext(job: CommandJob<Assignment>, data: Dataset, flags: BackendFlags): Promise<Context> {
+export async function openContext(
+  job: CommandJob<Assignment>,
+  data: Dataset,
+  flags: BackendFlags,
+): Promise<JobContext> {
   const items = job.itemsOf?.(data) ?? data.items;
   // Looking for a GPU takes time and makes drivers print warnings, which is wasted if `auto` would not use one.
   const isSmall = flags.backend === 'auto' && data.rows < LEAST_FIRST_CALL_ITEMS;
@@ -45,7 +49,7 @@ export async function openContext(job: CommandJob<Assignment>, data: Dataset, fl
 }
 
 /** Destroys the context's balancer. */
-export async function computeJob<R extends Assignment>(job: CommandJob<R>, context: Context, stopwatch: Stopwatch) {
+export async function computeJob<R extends Assignment>(job: CommandJob<R>, context: JobContext, stopwatch: Stopwatch) {
   try {
     const result = await stopwatch.time(job.name, () => job.compute(context));
     if (context.reason) Object.assign(result, { backendReason: context.reason });

@@ -7,11 +7,11 @@ import { isMissing } from '../table/table.js';
 import { categoryKey } from '../values/categories.js';
 import { capacityOf, type Dictionary } from './encode-types.js';
 
-type Batch = arrow.Batch<unknown>;
+type ArrowBatch = arrow.Batch<unknown>;
 interface Builder {
   init(): Builder;
   set(value: unknown, index: number): unknown;
-  batch(): Batch;
+  batch(): ArrowBatch;
 }
 
 function nullBuilder(type: arrow.DataType): Builder {
@@ -22,12 +22,12 @@ function nullBuilder(type: arrow.DataType): Builder {
       return this;
     },
     set: () => length++,
-    batch: () => ({ type, length, nullCount: length }) as Batch,
+    batch: () => ({ type, length, nullCount: length }) as ArrowBatch,
   };
 }
 
 export class ColumnBuilder {
-  private readonly batches: Batch[] = [];
+  private readonly batches: ArrowBatch[] = [];
   /** Each builds one dictionary and gives it to the batches that refer to it. Building one may add another. */
   private readonly finishers: (() => void)[] = [];
   private readonly context = {
@@ -55,7 +55,7 @@ export class ColumnBuilder {
 
   /** One dictionary serves all the batches. It starts with the input's categories, so that their order is kept. */
   private dictionaryOf(type: Dictionary) {
-    const [indices, entries, users] = [new Map<string, number>(), [] as unknown[], [] as Batch[]];
+    const [indices, entries, users] = [new Map<string, number>(), [] as unknown[], [] as ArrowBatch[]];
     const key = (value: unknown): number | bigint => {
       const known = categoryKey(value);
       const index = indices.get(known) ?? entries.length;
@@ -71,7 +71,7 @@ export class ColumnBuilder {
       const dictionary = new arrow.Column([this.build(this.builderOf(type.dictionary), entries)], type.dictionary);
       for (const batch of users) Object.assign(batch, { dictionary });
     });
-    const add = (batch: Batch): Batch => {
+    const add = (batch: ArrowBatch): ArrowBatch => {
       // Polars takes the padding of compressed one-byte indices for more rows.
       users.push(Object.assign(batch, { values: (batch.values as Int8Array).subarray(0, batch.length) }));
       return batch;
@@ -79,7 +79,7 @@ export class ColumnBuilder {
     return { key, add };
   }
 
-  private build(using: Builder, values: ArrayLike<unknown>): Batch {
+  private build(using: Builder, values: ArrayLike<unknown>): ArrowBatch {
     using.init();
     for (let at = 0; at < values.length; at++) using.set(values[at], at);
     return using.batch();
@@ -89,7 +89,7 @@ export class ColumnBuilder {
     this.batches.push(this.build(this.root, values));
   }
 
-  finish(): Batch[] {
+  finish(): ArrowBatch[] {
     for (const finisher of this.finishers) finisher();
     return this.batches;
   }

@@ -90,13 +90,13 @@ interface Encoder {
   convert?: Convert;
 }
 
-interface Context {
+interface EncodedColumn {
   column: Column;
   onChange(from: string, to: string): void;
 }
 
 /** The nearest type that the library can build, which is the same one but for views. */
-function buildable(type: arrow.DataType, context: Context): [arrow.DataType, Convert?] {
+function buildable(type: arrow.DataType, context: EncodedColumn): [arrow.DataType, Convert?] {
   const encodeChild = (child: arrow.Field): Encoder => {
     const [built, convert] = buildable(child.type, context);
     return { field: { ...child, type: built }, convert: convert && orNull(convert) };
@@ -152,7 +152,7 @@ function buildable(type: arrow.DataType, context: Context): [arrow.DataType, Con
 }
 
 /** Parquet's INT96 holds dates such as 9999-12-31, which 64 bits of nanoseconds do not. */
-function inRange(ticks: bigint, { column }: Context): bigint {
+function inRange(ticks: bigint, { column }: EncodedColumn): bigint {
   if (BigInt.asIntN(64, ticks) === ticks) return ticks;
   const problem = `column ${describe(column.name)} has a time outside the years 1677 to 2262 that Arrow's nanoseconds hold`;
   throw new CurvecutError('INVALID_OPTION', `${problem}; write Parquet or CSV`);

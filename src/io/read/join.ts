@@ -90,7 +90,7 @@ function widerType(...columns: Column[]): ValueType | undefined {
   return types.some((type) => ownTypeText(type) === 'uint64') ? undefined : { kind: 'integer', bits: 64, signed: true };
 }
 
-interface Joined {
+interface JoinedColumn {
   column: Column;
   /** The file that gave it its type. */
   source: string;
@@ -98,7 +98,7 @@ interface Joined {
   isWidened?: boolean;
 }
 
-function joinColumn(known: Joined, own: Column, file: string): Joined {
+function joinColumn(known: JoinedColumn, own: Column, file: string): JoinedColumn {
   const { column, source } = known;
   const label = `column ${describe(column.name)}`;
   const [shape, knownShape] = [own.geometry, column.geometry];
@@ -120,8 +120,8 @@ function joinColumn(known: Joined, own: Column, file: string): Joined {
   };
 }
 
-function joinColumns(files: Table[]): Map<string, Joined> {
-  const joined = new Map<string, Joined>();
+function joinColumns(files: Table[]): Map<string, JoinedColumn> {
+  const joined = new Map<string, JoinedColumn>();
   for (const { name, columns } of files) {
     for (const [at, key] of keysOf(columns).entries()) {
       const [known, column] = [joined.get(key), columns[at]];
@@ -143,7 +143,7 @@ function withOneIndex(given: Table[]): { files: Table[]; metadata?: Map<string, 
 }
 
 /** A file's values of a joined column, which has the place `index` among the file's own, or -1. */
-function joinedFrom(file: Table, index: number, { column, source, isWidened }: Joined): Derived {
+function joinedFrom(file: Table, index: number, { column, source, isWidened }: JoinedColumn): Derived {
   if (index < 0) return constant(column, file.dialect ? '' : null);
   const [own, { name, type }] = [file.columns[index], column];
   const widen = (value: unknown): unknown => {

@@ -71,7 +71,7 @@ export const readOptionsIn = (flags: ReadOptions): ReadOptions =>
   Object.fromEntries(Object.entries(flags).filter(([key]) => Object.hasOwn(READ_KEYS, key)));
 
 /** What is known of sources beyond what they hold. */
-interface Context {
+interface SourceFacts {
   /** What to call them all. */
   name?: string;
   /** The names of the files whose key=value folders are columns. */
@@ -161,15 +161,17 @@ function skippedNotice({ firstProblem, skippedRows: { length } }: Gathered): str
   return firstProblem ? [`${count} no owner; the first is ${firstProblem}`] : [];
 }
 
-export async function readSources(sources: readonly Source[], given: ReadOptions, context: Context): Promise<Dataset> {
+export async function readSources(
+  sources: readonly Source[],
+  given: ReadOptions,
+  facts: SourceFacts,
+): Promise<Dataset> {
   checkOptions(given);
   const sphere = given.sphere ?? given.reading?.sphere;
   const options = { ...given, sphere, z: sphere ? false : given.z } as const;
   const name =
-    options.name ??
-    context.name ??
-    (sources.length === 1 ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
-  const keys = folderKeys(context.paths);
+    options.name ?? facts.name ?? (sources.length === 1 ? (sources[0]?.name ?? 'the file') : `${sources.length} files`);
+  const keys = folderKeys(facts.paths);
   const files = (await openFiles(sources, name, options)).map((file) =>
     withFolderColumns(file, (sources.length === 1 && sources[0].name) || file.name, keys),
   );
@@ -201,7 +203,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
     items: { ...placed, loads, ...(secondLoads && { secondLoads }) },
     rows,
     skippedRows,
-    notices: [...(context.notices ?? []), ...ofFiles, ...table.notices, ...skippedNotice(gathered)],
+    notices: [...(facts.notices ?? []), ...ofFiles, ...table.notices, ...skippedNotice(gathered)],
     placeOf(item) {
       let row = item;
       for (const skipped of skippedRows) if (skipped <= row) row++;
@@ -210,7 +212,7 @@ export async function readSources(sources: readonly Source[], given: ReadOptions
   };
   const mayBeHeight = z !== undefined && columnOptions.z === undefined && !table.snapshot;
   remember(dataset, { table, choice, decimal, types, mayBeHeight });
-  if (!context.isShard) fitToExtent(dataset, () => extentOf(dataset));
+  if (!facts.isShard) fitToExtent(dataset, () => extentOf(dataset));
   return dataset;
 }
 

@@ -5,12 +5,12 @@ import type { Batch, Table } from '../table/table.js';
 const MOST_BYTES = 2 ** 29;
 
 /** A batch of one column. A string for each field would take several times the memory. */
-interface Joined {
+interface PackedFields {
   text: string;
   ends: Int32Array;
 }
 
-function join(fields: string[]): Joined {
+function join(fields: string[]): PackedFields {
   const ends = new Int32Array(fields.length);
   for (let at = 0, end = 0; at < fields.length; at++) {
     end += fields[at].length;
@@ -19,14 +19,14 @@ function join(fields: string[]): Joined {
   return { text: fields.join(''), ends };
 }
 
-function separate({ text, ends }: Joined): string[] {
+function separate({ text, ends }: PackedFields): string[] {
   const fields = new Array<string>(ends.length);
   for (let at = 0; at < ends.length; at++) fields[at] = text.slice(at > 0 ? ends[at - 1] : 0, ends[at]);
   return fields;
 }
 
 export class KeptFields {
-  private batches: { length: number; columns: Joined[] }[] | undefined = [];
+  private batches: { length: number; columns: PackedFields[] }[] | undefined = [];
   private bytes = 0;
 
   constructor(private readonly columns: number[]) {}

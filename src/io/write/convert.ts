@@ -26,7 +26,7 @@ import { lossesOf } from './losses.js';
 /** The formats that can hold whole rows. */
 export type RowFormat = Exclude<InputFormat, 'npy'>;
 
-export interface Prepared {
+export interface OutputRows {
   rows: Rows;
   /** The index of the owner column. */
   owner: number;
@@ -109,7 +109,7 @@ export async function prepareRows(
   format: RowFormat,
   options: TextOptions,
   isReordered = false,
-): Promise<Prepared> {
+): Promise<OutputRows> {
   const origin = originOf(dataset);
   const [from, to] = [familyOf(origin.table.format), familyOf(format)];
   const isTyped = to === 'parquet' || to === 'arrow';
@@ -145,7 +145,7 @@ export async function prepareRows(
   };
 }
 
-export async function* encodeRows({ rows, owner }: Prepared, format: RowFormat, options: WriterOptions): Chunks {
+export async function* encodeRows({ rows, owner }: OutputRows, format: RowFormat, options: WriterOptions): Chunks {
   switch (format) {
     case 'geojson':
     case 'geojsonl':
