@@ -9,15 +9,15 @@
 
 // For each box and axis, the min (xy) and the max (zw) as ordered integers. The binding's length is the boxes' number.
 @group(0) @binding(10) var<storage, read> boxes: array<array<vec4u, 3>>;
-@group(0) @binding(11) var<storage, read_write> answers: array<atomic<u32>>;
+@group(0) @binding(11) var<storage, read_write> outside: array<atomic<u32>>;
 
 fn isOutside(item: u32, box: u32) -> bool {
-  var outside = false;
+  var isPast = false;
   for (var axis = 0u; axis < params.dimensions; axis++) {
     let coordinate = toOrdered(withoutNegativeZero(placeAt(item, axis)));
-    outside |= less64(coordinate, boxes[box][axis].xy) || !less64(coordinate, boxes[box][axis].zw);
+    isPast |= less64(coordinate, boxes[box][axis].xy) || !less64(coordinate, boxes[box][axis].zw);
   }
-  return outside;
+  return isPast;
 }
 
 @compute @workgroup_size(THREADS)
@@ -29,7 +29,7 @@ fn countOutside(thread: Thread) {
     }
     let total = scanGroup(thread.local, vec4u(count, 0, 0, 0)).total.x;
     if (thread.local == 0) {
-      atomicAdd(&answers[box], total);
+      atomicAdd(&outside[box], total);
     }
   }
 }

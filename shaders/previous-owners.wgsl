@@ -36,11 +36,12 @@ fn fetchBadOwner() {
   }
 }
 
+// The answers after those two.
 @compute @workgroup_size(THREADS)
 fn ownersOfMarked(thread: Thread) {
   for (var item = firstIndex(thread); item < params.count; item += indexStep(thread)) {
     if (assigned[item] > 0) {
-      atomicStore(&answers[assigned[item] - 1], u32(previousOwner(item) + 1));
+      atomicStore(&answers[assigned[item] + 1], u32(previousOwner(item) + 1));
     }
   }
 }

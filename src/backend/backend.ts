@@ -9,8 +9,10 @@ import type { BoxTree } from '../space/box-tree.js';
 import type { GhostInput, GhostKernels } from './ghost-kernels.js';
 
 export interface LoadHints {
-  /** The items are likely to be put on a fresh Hilbert curve next. A GPU then does so in the wait for the survey. */
-  expectsFreshCurve?: boolean;
+  /** The frame in which the items are likely to be put on the curve next. A GPU does so in the wait for the survey. */
+  curveFrame?: Frame | 'fresh';
+  /** Those that `countOutside` is likely to be asked about. A GPU counts in the same wait, for `LoadedItems.outside`. */
+  boxes?: Box[];
   /** The curve is to be cut about so many times, and likely by a search or likely by `fetchItems` alone. */
   cuts?: { count: number; expectsSearch: boolean };
 }

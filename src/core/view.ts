@@ -56,6 +56,8 @@ export type KeyFormulas = BigUint64Array;
 
 export interface LoadedItems {
   readonly survey: Survey;
+  /** How many items lie outside each of the hinted boxes, if the backend has counted them. */
+  readonly outside?: Float64Array;
   /** With a column of second loads: the same places, loaded again with those. */
   second?: LoadedItems;
   /**

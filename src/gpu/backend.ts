@@ -5,7 +5,7 @@ import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { chooseLoadScale } from '../core/loads.js';
 import type { Frame } from '../core/types.js';
-import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems, type Survey } from '../core/view.js';
+import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems } from '../core/view.js';
 import { frameAround } from '../space/frame.js';
 import { type Arrangement, Call } from './call.js';
 import { layoutOf } from './columns.js';
@@ -33,33 +33,31 @@ async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer):
     : badPosition(item * layout.dimensions + axis, layout.dimensions, positions[axis]);
 }
 
-/** Whether `surveyAndArrange` used this frame and scale. */
-function isFresh(items: CheckedItems, survey: Survey, frame: Frame | null, loadScale: number | null): boolean {
-  const fresh = items.positions ? (frameOfBounds(items) ?? frameAround(survey.extent, items.dimensions)) : null;
-  return JSON.stringify(frame) === JSON.stringify(fresh) && loadScale === chooseLoadScale(survey, false);
-}
-
-async function load(
-  call: Call,
-  items: CheckedItems,
-  { expectsFreshCurve }: LoadHints,
-): Promise<Omit<LoadedItems, 'release'>> {
-  const first = expectsFreshCurve
-    ? await call.surveyAndArrange(frameOfBounds(items))
-    : { ...(await call.survey()), arrangement: undefined };
+async function load(call: Call, items: CheckedItems, hints: LoadHints): Promise<Omit<LoadedItems, 'release'>> {
+  const { curveFrame, boxes } = hints;
+  const given = curveFrame === 'fresh' ? frameOfBounds(items) : (curveFrame ?? null);
+  const first = curveFrame
+    ? await call.surveyAndArrange(given, boxes)
+    : { ...(await call.survey(boxes)), arrangement: undefined };
   await checkSurvey(call, items, first.survey);
   const sample = isOnDevice(items) ? decodeGathered(first.gathered, call.layout).positions : surveyedPositions(items);
   const survey = decodeSurvey(first.survey, call.layout, sample);
   let ready: Arrangement | undefined = first.arrangement;
+  /** Whether `surveyAndArrange` used this frame and scale. */
+  const wasUsed = (frame: Frame | null, loadScale: number | null): boolean => {
+    const used = items.positions ? (given ?? frameAround(survey.extent, items.dimensions)) : null;
+    return JSON.stringify(frame) === JSON.stringify(used) && loadScale === chooseLoadScale(survey, false);
+  };
   return {
     survey,
+    outside: boxes && Float64Array.from(new Uint32Array(first.outside)),
     sample: async (chosen) =>
       isOnDevice(items)
         ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.layout)
         : sampleArrays(items, chosen),
     extentWithin: async (box) => decodeExtent(await call.surveyWithin(box), call.layout.dimensions),
     async arrange(frame, loadScale, formula) {
-      const arrangement = !formula && ready && isFresh(items, survey, frame, loadScale) ? ready : undefined;
+      const arrangement = !formula && ready && wasUsed(frame, loadScale) ? ready : undefined;
       ready = undefined;
       return new GpuCurveView(call, arrangement ?? (await call.arrange(frame, loadScale, formula)));
     },
@@ -120,7 +118,7 @@ export class GpuBackend implements LocalBackend {
 
   passes(items: CheckedItems): ItemPasses {
     this.checkRoom(items);
-    return isOnDevice(items) ? devicePasses(this.results, this.pool, items) : hostPasses(items);
+    return isOnDevice(items) ? devicePasses(this.results, items) : hostPasses(items);
   }
 
   async locate(items: HostItems, table: OwnerTable): Promise<Int32Array> {

@@ -48,7 +48,11 @@ export const BUFFER_NAMES = [
   'foundItems',
   // Rebalancing.
   'boxes',
+  'outside',
   'successors',
+  'movedItems',
+  'movedFrom',
+  'movedTo',
   'answers',
   // Ghosts.
   'ghostParams',

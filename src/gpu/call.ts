@@ -36,8 +36,8 @@ export interface SlotCuts {
   slots: Uint32Array;
 }
 
-/** The survey, and its sample if the positions are only on the device. */
-export type Surveyed = Record<'survey' | 'gathered', ArrayBuffer>;
+/** The survey, its sample if the positions are only on the device, and how many items lie outside each of some boxes. */
+export type Surveyed = Record<'survey' | 'gathered' | 'outside', ArrayBuffer>;
 
 type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
 
@@ -60,8 +60,8 @@ export class Call {
     this.bindings = { ...bindings, status: 'unread' };
   }
 
-  survey(): Promise<Surveyed> {
-    return this.trips.run(this.bindings, (recorder) => this.recordSurvey(recorder, null));
+  survey(boxes?: Box[]): Promise<Surveyed> {
+    return this.trips.run(this.bindings, (recorder) => this.recordSurvey(recorder, null, boxes));
   }
 
   /** The survey of the items in a box. */
@@ -78,9 +78,9 @@ export class Call {
    * Surveys the items and arranges them in one wait. The device finds the loads' scale as the host would.
    * @param frame null for the one around all items, strays too
    */
-  async surveyAndArrange(frame: Frame | null): Promise<Surveyed & { arrangement: Arrangement }> {
+  async surveyAndArrange(frame: Frame | null, boxes?: Box[]): Promise<Surveyed & { arrangement: Arrangement }> {
     const read = await this.trips.run(this.bindings, (recorder) => {
-      const surveyed = this.recordSurvey(recorder, frame);
+      const surveyed = this.recordSurvey(recorder, frame, boxes);
       recorder.clear('reach');
       recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(frame === null) }));
       stages.recordConclusion(recorder, { status: 'unwritten' });
@@ -217,7 +217,7 @@ export class Call {
     return kept ?? new Values(read[name]);
   }
 
-  private recordSurvey(recorder: Recorder, frame: Frame | null): Record<keyof Surveyed, number> {
+  private recordSurvey(recorder: Recorder, frame: Frame | null, boxes: Box[] = []): Record<keyof Surveyed, number> {
     const { workspace } = recorder;
     const { items, layout } = this;
     stages.reserveFixed(workspace);
@@ -226,7 +226,8 @@ export class Call {
     workspace.upload('params', encodeParams(layout, frame, null));
     stages.recordSurvey(recorder, layout);
     const sampled = isOnDevice(items) && items.positions ? surveyedIndices(layout.count) : [];
-    return { survey: SURVEY.bytes, ...this.recordGather(recorder, Uint32Array.from(sampled)) };
+    const outside = stages.recordOutside(recorder, layout, boxes);
+    return { survey: SURVEY.bytes, outside, ...this.recordGather(recorder, Uint32Array.from(sampled)) };
   }
 
   private recordGather(recorder: Recorder, items: Uint32Array): { gathered: number } {

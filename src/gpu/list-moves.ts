@@ -1,98 +1,92 @@
-// Lists the moved items on the device, and counts them by their pair of parts: compact, sort by pair, compact again.
-
+// Weighs the moved items on the device, lists them, and counts them by their pair of parts, all in one submission.
 import { DeviceColumn, onDevice } from '../core/columns.js';
-import type { DeviceItems } from '../core/view.js';
-import type { DeviceMoves, OwnerChange } from '../partition/moves.js';
+import { wordsOf } from '../core/words.js';
+import { type DeviceMoves, type OwnerChange, WORD } from '../partition/moves.js';
 import type { MovePairs } from '../partition/rebalance-types.js';
-import { layoutOf, sourceOf } from './columns.js';
-import { SUMMARY } from './layouts.js';
-import { encodeParams, groupsFor, type ItemLayout } from './params.js';
+import { sourceOf } from './columns.js';
+import { SUMMARY, THREADS } from './layouts.js';
+import { groupsFor } from './params.js';
 import type { Recorder } from './recorder.js';
-import type { ResultTrips, RoundTrips } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
+import type { Workspace } from './workspace.js';
 
-/** So many pairs a part are read back with their number. Any more take another wait. */
-const LIKELY_PAIRS = 8;
+/** An entry of `answers`: two tallies, each a load of two words, a count and a word of padding. */
+const WORDS_AN_ENTRY = 8;
+/** Its place in the first entry, which holds no tallies. */
+export const PAIR_COUNT = 2;
+
+const groupsForMoves = (count: number): number => groupsFor(count, 32 * THREADS);
+
+/** The words of `answers` that `recordMoves` fills. */
+export const answersForMoves = (count: number): number => WORDS_AN_ENTRY * (1 + groupsForMoves(count));
 
 /** In place of a summary: the sort looks only at the bits in which keys differ, and these are all that can. */
-function pairBits(previousCount: number, partCount: number): Uint32Array {
-  const masks = [partCount, previousCount].map((count) => 2 ** (32 - Math.clz32(count - 1)) - 1);
+function pairBits(successors: Int32Array, partCount: number): Uint32Array {
+  const masks = [partCount, successors.length].map((count) => 2 ** (32 - Math.clz32(count - 1)) - 1);
   const words = new Uint32Array(SUMMARY.bytes / 4);
   words.set(masks, SUMMARY.at.ones);
   words.set(masks, SUMMARY.at.zeros);
   return words;
 }
 
-/** Copies the list, in input order, into columns of its own. */
-function recordColumns(recorder: Recorder, results: ResultTrips, count: number): Omit<DeviceMoves, 'pairs'> {
-  const [item, from, to] = [results.newColumn(count), results.newColumn(count), results.newColumn(count)];
-  const bytes = count * 4;
-  recorder.stage('split pairs', (dispatch) =>
-    dispatch(SHADERS.movePairs, 'splitPairs', groupsFor(count), { pairColumns: 'spareKeys' }),
-  );
-  recorder.copy('listItems', sourceOf(item), bytes);
-  recorder.copy('spareKeys', sourceOf(from), bytes);
-  recorder.copy({ buffer: recorder.workspace.buffer('spareKeys'), offset: bytes }, sourceOf(to), bytes);
-  return { count, item, from, to };
+/**
+ * Leaves the tallies in `answers`. If the moves fit the room, it also leaves their columns, and the distinct pairs and
+ * their first slots in `spareKeys` and `spareItems`.
+ */
+export function recordMoves(recorder: Recorder, count: number, change: OwnerChange, room: number): void {
+  const { workspace } = recorder;
+  const { before, after, successors, partCount } = change;
+  stages.reserveFixed(workspace);
+  stages.reserveList(workspace, room);
+  workspace.reserveAll({ movedItems: room * 4, movedFrom: room * 4, movedTo: room * 4 });
+  workspace.reserve('chosen', Math.ceil(count / 32) * 4);
+  workspace.uploadAll({ successors, summary: pairBits(successors, partCount) });
+  const owners = { previousOwners: sourceOf(onDevice(before)), assigned: sourceOf(onDevice(after)) };
+  const movedItems = recorder.head('movedItems', room * 4);
+  recorder.stage('moves', (dispatch) => {
+    dispatch(SHADERS.weighMoves, 'weighMoves', groupsForMoves(count), owners);
+    dispatch(SHADERS.listMoves, 'listMoves', groupsForMoves(count), { ...owners, movedItems });
+    dispatch(SHADERS.movePairs, 'splitPairs', groupsFor(room));
+  });
+  stages.recordSort(recorder, room);
+  recorder.stage('pairs', (dispatch) => dispatch(SHADERS.movePairs, 'findPairs', groupsFor(room)));
 }
 
-export async function listMoves(
-  trips: RoundTrips,
-  results: ResultTrips,
-  items: DeviceItems,
-  { before, after, successors }: OwnerChange,
-  partCount: number,
-  movedCount: number,
-): Promise<DeviceMoves> {
-  const none = new DeviceColumn(undefined);
-  let columns = { count: 0, item: none, from: none, to: none };
-  if (movedCount === 0)
-    return { ...columns, pairs: { from: new Int32Array(), to: new Int32Array(), count: new Uint32Array() } };
-  const { workspace } = trips;
-  const { layout } = layoutOf(items, 0, onDevice(before));
-  await trips.run({}, (recorder) => {
-    stages.reserveFixed(workspace);
-    stages.reserveBucketed(workspace, layout.count);
-    stages.reserveList(workspace, movedCount);
-    workspace.reserve('keys', layout.count * 8);
-    const onlyBucketOne = Uint32Array.of(0b10);
-    workspace.uploadAll({
-      params: encodeParams(layout, null, null),
-      successors,
-      marks: onlyBucketOne,
-      summary: pairBits(successors.length, partCount),
-    });
-    const owners = { previousOwners: sourceOf(onDevice(before)), assigned: sourceOf(onDevice(after)) };
-    recorder.stage('flag moves', (dispatch) =>
-      dispatch(SHADERS.flagMoves, 'flagMoves', groupsFor(layout.count), owners),
-    );
-    stages.recordListMarked(recorder, layout);
-    columns = recordColumns(recorder, results, movedCount);
-    stages.recordSort(recorder, movedCount);
-    return {};
+/** As `MovePasses.weighMoves` gives them. */
+export function decodeTallies(answers: Uint32Array): Float64Array {
+  const sums = [0, WORDS_AN_ENTRY / 2].flatMap((first) => {
+    let [low, high, count] = [0, 0, 0];
+    for (let at = WORDS_AN_ENTRY + first; at < answers.length; at += WORDS_AN_ENTRY) {
+      low += answers[at];
+      high += answers[at + 1];
+      count += answers[at + 2];
+    }
+    return [high + Math.floor(low / WORD), low % WORD, count];
   });
-  const likely = Math.min(movedCount, LIKELY_PAIRS * (partCount + successors.length));
-  return { ...columns, pairs: await readPairs(trips, { ...layout, count: movedCount }, likely) };
+  return Float64Array.from(sums);
 }
 
-/** Counts the runs of equal pairs in the sorted list. */
-async function readPairs(trips: RoundTrips, ofMoved: ItemLayout, likely: number): Promise<MovePairs> {
-  const movedCount = ofMoved.count;
-  const first = await trips.run({}, (recorder) => {
-    trips.workspace.upload('params', encodeParams(ofMoved, null, null));
-    recorder.stage('flag pairs', (dispatch) =>
-      dispatch(SHADERS.movePairs, 'flagNewPairs', groupsFor(movedCount), { pairColumns: 'spareKeys' }),
-    );
-    stages.recordListMarked(recorder, ofMoved);
-    return { listLength: 4, listKeys: likely * 8, listItems: likely * 4 };
+export function decodePairs(keys: Int32Array, firstSlots: Uint32Array, movedCount: number): MovePairs {
+  // Each pair's first slot above its place in the lists, so that a plain sort orders them.
+  const order = new BigUint64Array(firstSlots.length);
+  const words = wordsOf(order);
+  firstSlots.forEach((slot, pair) => {
+    words[2 * pair] = pair;
+    words[2 * pair + 1] = slot;
   });
-  const [length] = new Uint32Array(first.listLength);
-  const read = length <= likely ? first : await trips.run({}, () => ({ listKeys: length * 8, listItems: length * 4 }));
-  const [pairs, starts] = [new Int32Array(read.listKeys), new Uint32Array(read.listItems, 0, length)];
+  order.sort();
   return {
-    from: new Int32Array(length).map((_, pair) => pairs[2 * pair + 1]),
-    to: new Int32Array(length).map((_, pair) => pairs[2 * pair]),
-    count: starts.map((start, pair) => (starts[pair + 1] ?? movedCount) - start),
+    from: new Int32Array(order.length).map((_, at) => keys[2 * words[2 * at] + 1]),
+    to: new Int32Array(order.length).map((_, at) => keys[2 * words[2 * at]]),
+    count: firstSlots.map((_, at) => (words[2 * at + 3] ?? movedCount) - words[2 * at + 1]),
   };
+}
+
+/** They hold the last moves that were recorded. */
+export function columnsOfMoves(workspace: Workspace): Pick<DeviceMoves, 'item' | 'from' | 'to'> {
+  const [item, from, to] = (['movedItems', 'movedFrom', 'movedTo'] as const).map(
+    (name) => new DeviceColumn({ buffer: workspace.buffer(name) }),
+  );
+  return { item, from, to };
 }

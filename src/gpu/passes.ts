@@ -1,101 +1,109 @@
 // The passes over single items that `rebalance` needs, for items on the device. The host gets only their sums.
+//
+// A wait costs more than a pass. So the check of the previous owners shares the wait of the first pass that reads them,
+// and the moves are listed in the wait that weighs them, in room that is usually enough.
 import type { ItemPasses } from '../backend/backend.js';
 import { badOwner } from '../core/check-owners.js';
 import { type Owners, onDevice } from '../core/columns.js';
 import type { DeviceItems } from '../core/view.js';
-import { type OwnerChange, WORD } from '../partition/moves.js';
+import type { OwnerChange } from '../partition/moves.js';
 import { layoutOf, sourceOf } from './columns.js';
-import { listMoves } from './list-moves.js';
-import { encodeBox, encodeParams, encodeRequest, groupsFor } from './params.js';
-import type { BindingSource, Dispatch } from './recorder.js';
-import type { ResultTrips, TripsPool } from './round-trip.js';
+import { answersForMoves, columnsOfMoves, decodePairs, decodeTallies, PAIR_COUNT, recordMoves } from './list-moves.js';
+import { encodeParams, encodeRequest, groupsFor } from './params.js';
+import type { Recorder } from './recorder.js';
+import type { ResultTrips } from './round-trip.js';
 import { SHADERS } from './shaders.js';
+import { recordOutside } from './stages.js';
 
-/** Two tallies of weigh-moves.wgsl: each a load of two words, a count and a word of padding. */
-const WORDS_A_GROUP = 8;
+/** There is room to list this share of the items as moved, and at least so many. Any more take another wait. */
+const LIKELY_MOVED = 1 / 8;
+const LEAST_ROOM = 4096;
+/** So many pairs a part are read back with their number. Any more take another wait. */
+const LIKELY_PAIRS = 8;
 
-/** Adds up one of the two tallies over the workgroups. */
-function sumTallies(words: Uint32Array, first: number): number[] {
-  let [low, high, count] = [0, 0, 0];
-  for (let at = first; at < words.length; at += WORDS_A_GROUP) {
-    low += words[at];
-    high += words[at + 1];
-    count += words[at + 2];
-  }
-  return [high + Math.floor(low / WORD), low % WORD, count];
-}
+const readsOfPairs = (count: number) => ({ spareKeys: count * 8, spareItems: count * 4 });
 
-const bindOwners = (before: Owners, after?: Owners): Record<'previousOwners' | 'assigned', BindingSource> => ({
-  previousOwners: sourceOf(onDevice(before)),
-  assigned: after ? sourceOf(onDevice(after)) : 'unread',
-});
-
-export function devicePasses(results: ResultTrips, pool: TripsPool, items: DeviceItems): ItemPasses {
+export function devicePasses(results: ResultTrips, items: DeviceItems): ItemPasses {
   const { workspace } = results;
   const groups = groupsFor(items.count);
-  // Weighing the moves also counts them, which sizes their list.
-  const movedCounts = new Map<OwnerChange, number>();
+  let unchecked: { before: Owners; partCount: number } | undefined;
+  let weighed: Awaited<ReturnType<typeof weigh>> | undefined;
 
-  /** Runs one stage, which fills `length` words of `answers` that start as zeros. */
+  /** Runs passes that read the previous owners, and fill `length` words of `answers` but the first two. */
   async function ask(
-    label: string,
     length: number,
-    { before, loadScale = null }: { before?: Owners; loadScale?: number | null },
-    record: (dispatch: Dispatch) => void,
-  ): Promise<Uint32Array> {
-    const { layout, bindings } = layoutOf(items, 0, before && onDevice(before));
-    const { answers } = await results.run(bindings, (recorder) => {
+    { before, loadScale = null, pairs = 0 }: { before: Owners; loadScale?: number | null; pairs?: number },
+    record: (recorder: Recorder) => void,
+  ) {
+    const { layout, bindings } = layoutOf(items, 0, onDevice(before));
+    const partCount = unchecked?.before === before ? unchecked.partCount : 0;
+    const read = await results.run(bindings, (recorder) => {
       workspace.reserveAll({ answers: length * 4, unread: 16 });
       workspace.upload('params', encodeParams(layout, null, loadScale));
-      recorder.clear('answers');
-      recorder.stage(label, record);
-      return { answers: length * 4 };
+      recorder.clear('answers', length * 4);
+      record(recorder);
+      if (partCount > 0) recordCheck(recorder, before, partCount);
+      return { answers: length * 4, ...readsOfPairs(pairs) };
     });
-    return new Uint32Array(answers);
+    const answers = new Uint32Array(read.answers);
+    if (answers[0] !== 0) throw badOwner('previous.owners', ~answers[0], answers[1] | 0, partCount, true);
+    if (partCount > 0) unchecked = undefined;
+    return { ...read, answers };
   }
 
-  async function weighMoves(change: OwnerChange, loadScale: number | null): Promise<Float64Array> {
-    const { before, after, successors } = change;
-    const words = await ask('weigh moves', groups * WORDS_A_GROUP, { before, loadScale }, (dispatch) => {
-      workspace.upload('successors', successors);
-      dispatch(SHADERS.weighMoves, 'weighMoves', groups, bindOwners(before, after));
+  function recordCheck(recorder: Recorder, before: Owners, partCount: number): void {
+    workspace.upload('request', encodeRequest({ parts: partCount }));
+    const owners = { previousOwners: sourceOf(onDevice(before)), assigned: 'unread' } as const;
+    recorder.stage('check owners', (dispatch) => {
+      dispatch(SHADERS.previousOwners, 'findBadOwner', groups, owners);
+      dispatch(SHADERS.previousOwners, 'fetchBadOwner', 1, owners);
     });
-    const sums = Float64Array.of(...sumTallies(words, 0), ...sumTallies(words, WORDS_A_GROUP / 2));
-    movedCounts.set(change, sums[2]);
-    return sums;
   }
 
+  /** @param room for so many moved items */
+  async function weigh(change: OwnerChange, loadScale: number | null, room: number) {
+    const pairs = Math.min(room, LIKELY_PAIRS * (change.partCount + change.successors.length));
+    const read = await ask(answersForMoves(items.count), { before: change.before, loadScale, pairs }, (recorder) =>
+      recordMoves(recorder, items.count, change, room),
+    );
+    return { ...read, change, room, sums: decodeTallies(read.answers) };
+  }
+
+  const likelyRoom = Math.max(LEAST_ROOM, Math.ceil(LIKELY_MOVED * items.count));
   return {
-    weighMoves,
-    async listMoves(change, partCount) {
-      const movedCount = movedCounts.get(change) ?? (await weighMoves(change, null))[2];
-      const { trips, release } = pool.take();
-      return listMoves(trips, results, items, change, partCount, movedCount).finally(release);
+    checkPrevious(before, partCount) {
+      unchecked = { before, partCount };
     },
-    async checkPrevious(before, partCount) {
-      const [notItem, owner] = await ask('check owners', 2, { before }, (dispatch) => {
-        workspace.upload('request', encodeRequest({ parts: partCount }));
-        dispatch(SHADERS.previousOwners, 'findBadOwner', groups, bindOwners(before));
-        dispatch(SHADERS.previousOwners, 'fetchBadOwner', 1, bindOwners(before));
-      });
-      if (notItem !== 0) throw badOwner('previous.owners', ~notItem, owner | 0, partCount, true);
+    async weighMoves(change, loadScale) {
+      weighed = await weigh(change, loadScale, likelyRoom);
+      return weighed.sums;
+    },
+    async listMoves(change) {
+      if (weighed?.change !== change) weighed = await weigh(change, null, likelyRoom);
+      const count = weighed.sums[2];
+      if (count > weighed.room) weighed = await weigh(change, null, count);
+      const pairCount = weighed.answers[PAIR_COUNT];
+      const { spareKeys, spareItems } =
+        4 * pairCount <= weighed.spareItems.byteLength ? weighed : await results.run({}, () => readsOfPairs(pairCount));
+      const pairs = decodePairs(new Int32Array(spareKeys), new Uint32Array(spareItems, 0, pairCount), count);
+      return { count, ...columnsOfMoves(workspace), pairs };
     },
     async countOutside(boxes) {
-      const faces = boxes.flatMap(encodeBox);
-      const counts = await ask('count outside', boxes.length, {}, (dispatch) => {
-        const { buffer } = workspace.upload('boxes', BigUint64Array.from(faces));
-        dispatch(SHADERS.countOutside, 'countOutside', groups, { boxes: { buffer, size: faces.length * 8 } });
+      const { layout, bindings } = layoutOf(items, 0);
+      const { outside } = await results.run(bindings, (recorder) => {
+        workspace.upload('params', encodeParams(layout, null, null));
+        return { outside: recordOutside(recorder, layout, boxes) };
       });
-      return Float64Array.from(counts);
+      return Float64Array.from(new Uint32Array(outside));
     },
     async ownersOfMarked(marked, before, markCount) {
-      const owners = await ask('sample owners', markCount, { before }, (dispatch) =>
-        dispatch(SHADERS.previousOwners, 'ownersOfMarked', groups, {
-          ...bindOwners(before, marked),
-          request: 'unread',
-        }),
+      const owners = { previousOwners: sourceOf(onDevice(before)), assigned: sourceOf(onDevice(marked)) };
+      const { answers } = await ask(2 + markCount, { before }, (recorder) =>
+        recorder.stage('sample owners', (dispatch) =>
+          dispatch(SHADERS.previousOwners, 'ownersOfMarked', groups, { ...owners, request: 'unread' }),
+        ),
       );
-      return Float64Array.from(owners);
+      return Float64Array.from(answers.subarray(2));
     },
   };
 }

@@ -35,6 +35,7 @@ export const BALANCER_SHADERS = {
   lookUp: shader('look-up'),
   tieEnds: shader('tie-ends', 'tieEnds'),
   rekeyList: shader('rekey-list', 'assigned'),
+  countOutside: shader('count-outside'),
   ghostClumps: shader('ghost-clumps'),
   ghostCopies: shader('ghost-copies'),
 };
@@ -54,11 +55,10 @@ const RESIDENT_SHADERS = {
   gatherItems: shader('gather-items'),
   copyKeys: shader('copy-keys'),
   writeOwners: shader('write-owners', 'assigned'),
-  countOutside: shader('count-outside'),
   previousOwners: shader('previous-owners', 'previousOwners', 'assigned'),
   weighMoves: shader('weigh-moves', 'previousOwners', 'assigned'),
-  flagMoves: shader('flag-moves', 'previousOwners', 'assigned'),
-  movePairs: shader('move-pairs', 'pairColumns'),
+  listMoves: shader('list-moves', 'previousOwners', 'assigned'),
+  movePairs: shader('move-pairs'),
 };
 
 export const SHADERS = { ...OWNER_SHADERS, ...SORT_SHADERS, ...BALANCER_SHADERS, ...CUT_SHADERS, ...RESIDENT_SHADERS };

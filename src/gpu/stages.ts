@@ -2,6 +2,7 @@
 //
 //   survey -> keys -> buckets (a sorted sample, and the count and load between each two of it)
 //          -> list (the items of marked buckets, or all) -> sort -> prefixes -> assign
+import type { Box } from '../core/types.js';
 import { curveTable } from '../space/curve.js';
 import {
   BAND,
@@ -14,7 +15,7 @@ import {
   SURVEY,
   THREADS,
 } from './layouts.js';
-import { groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
+import { encodeBox, groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
 import type { BindingSource, Bindings, Dispatch, Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import type { Workspace } from './workspace.js';
@@ -92,6 +93,21 @@ export function recordSurvey(
 export function recordStrays(recorder: Recorder, layout: ItemLayout): void {
   recorder.stage('find strays', (dispatch) => dispatch(SHADERS.findStrays, 'findReach', 1));
   recordSurvey(recorder, layout, 'bulkSurvey');
+}
+
+/** Leaves in `outside` how many items lie outside each box, and gives the bytes that those counts take. */
+export function recordOutside(recorder: Recorder, { count }: ItemLayout, boxes: Box[]): number {
+  if (boxes.length === 0) return 0;
+  const faces = BigUint64Array.from(boxes.flatMap(encodeBox));
+  recorder.workspace.upload('boxes', faces);
+  recorder.workspace.reserve('outside', boxes.length * 4);
+  recorder.clear('outside');
+  recorder.stage('count outside', (dispatch) =>
+    dispatch(SHADERS.countOutside, 'countOutside', groupsFor(count), {
+      boxes: recorder.head('boxes', faces.byteLength),
+    }),
+  );
+  return boxes.length * 4;
 }
 
 /** Completes `params` from the survey, and sets `status`. */

@@ -14,6 +14,8 @@ export interface OwnerChange {
   before: Owners;
   after: Owners;
   successors: Int32Array;
+  /** How many new parts there are. */
+  partCount: number;
 }
 
 /** The moves of items on a GPU, where the lists stay. */
@@ -23,12 +25,12 @@ export interface DeviceMoves extends Record<'item' | 'from' | 'to', DeviceColumn
 }
 
 export interface MovePasses {
-  /** Throws unless every item has a previous part, or -1. */
-  checkPrevious(before: Owners, partCount: number): Awaitable<void>;
+  /** Throws unless every item has a previous part, or -1. It may leave that to the first pass that reads them. */
+  checkPrevious(before: Owners, partCount: number): void;
   /** [load / WORD, load % WORD, count] of the moved items, and then of those among them whose part has not departed. */
   weighMoves(change: OwnerChange, loadScale: number | null): Awaitable<Float64Array>;
   /** Of this process's items. */
-  listMoves(change: OwnerChange, partCount: number): Awaitable<Omit<Moves, 'share' | 'itemShare'> | DeviceMoves>;
+  listMoves(change: OwnerChange): Awaitable<Omit<Moves, 'share' | 'itemShare'> | DeviceMoves>;
 }
 
 /** The items whose owner is not their previous part's successor. */
@@ -109,14 +111,17 @@ export function hostMovePasses(count: number, loads: Loads | undefined): MovePas
       for (const item of moved) if (successors[before[item]] !== DEPARTED) ofStayers[kept++] = item;
       return Float64Array.of(...all, ...weigh(ofStayers.subarray(0, kept)));
     },
-    listMoves(change, partCount) {
+    listMoves(change) {
       const [item, before, after] = [movedIn(change), onHost(change.before), onHost(change.after)];
       const [from, to] = [new Int32Array(item.length), new Int32Array(item.length)];
       for (let move = 0; move < item.length; move++) {
         from[move] = before[item[move]];
         to[move] = after[item[move]];
       }
-      const [imports, exports] = [listByPart(item, to, partCount), listByPart(item, from, change.successors.length)];
+      const [imports, exports] = [
+        listByPart(item, to, change.partCount),
+        listByPart(item, from, change.successors.length),
+      ];
       return { item, from, to, imports, exports };
     },
   };

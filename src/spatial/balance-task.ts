@@ -138,7 +138,7 @@ function hintsFor(
   if (strategy === 'boxes') return {};
   const isOneCut = strategy === 'optimal' && ties === 'split' && secondLoads === undefined;
   return {
-    expectsFreshCurve: true,
+    curveFrame: 'fresh',
     cuts: isOneCut ? { count: parts.length, expectsSearch: tolerance === 1 } : undefined,
   };
 }

@@ -1,9 +1,9 @@
 // What every kind of plan shares: the options, the items outside the frame, and the result with its moves.
-import type { Backend } from '../backend/backend.js';
+import type { Backend, LoadHints } from '../backend/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { type Task, wait } from '../core/task.js';
 import type { Plan } from '../core/types.js';
-import type { CheckedItems, DeviceItems, HostItems } from '../core/view.js';
+import type { CheckedItems, DeviceItems, HostItems, LoadedItems } from '../core/view.js';
 import { Growth } from '../partition/match-parts.js';
 import { isTolerated } from '../partition/metrics.js';
 import type { DeviceMoves } from '../partition/moves.js';
@@ -13,12 +13,13 @@ import { rebalanceInBoxes } from './boxes/rebalance/rebalance.js';
 import { rebalanceOnCurve } from './rebalance-curve.js';
 import type { RebalanceCall } from './rebalancing/call.js';
 import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
-import { countOutside } from './rebalancing/outside.js';
+import { countOutside, marginsOf } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
 import { withLoaded } from './view/arrange.js';
 
 function* rebalanceLoaded(call: RebalanceCall) {
-  const { plan, growth, tolerance, secondTolerance } = call.options;
+  const { plan, previousOwners, growth, tolerance, secondTolerance } = call.options;
+  if (previousOwners !== undefined) call.passes.checkPrevious(previousOwners, plan.parts.length);
   const outside = yield* countOutside(call);
   const { result, moves, isCapped, reframed, isReframePutOff } = yield* plan.tree
     ? rebalanceInBoxes(call, plan, outside)
@@ -50,14 +51,17 @@ export function* rebalanceTask(
   const options = checkRebalanceOptions(items, given);
   checkSecondLoadsFit(items, given, options.plan.tree ? 'a plan of boxes' : undefined);
   const passes = backend.passes(items);
-  if (options.previousOwners !== undefined)
-    yield passes.checkPrevious(options.previousOwners, options.plan.parts.length);
-  const result = yield* withLoaded(backend, items, (loaded) => rebalanceLoaded({ items, loaded, options, passes }));
+  const { frame, tree } = options.plan;
+  const hints: LoadHints = {
+    curveFrame: tree ? undefined : (frame ?? 'fresh'),
+    boxes: frame ? marginsOf(frame, options) : undefined,
+  };
+  const work = (loaded: LoadedItems) => rebalanceLoaded({ items, loaded, options, passes });
+  const result = yield* withLoaded(backend, items, work, hints);
   // The command's note of how it read its file. Before format 3, some of its fields could be the user's own.
   const { version, reading } = given.previous.plan as Plan & { reading?: unknown };
   if (version >= 3 && reading !== undefined) Object.assign(result.plan, { reading: structuredClone(reading) });
-  // Once the items are released, a GPU lists the moves in the buffers that held them.
   const { change, share, itemShare } = result.moves;
-  const lists = yield* wait(passes.listMoves(change, options.parts.length));
+  const lists = yield* wait(passes.listMoves(change));
   return { ...result, strategy: 'rebalance', backend: backend.name, moves: { ...lists, share, itemShare } };
 }

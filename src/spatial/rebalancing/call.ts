@@ -39,7 +39,7 @@ export function* weighMoves(
   before: Owners,
   after: Owners,
 ): Task<WeighedMoves> {
-  const change = { before, after, successors: options.successors };
+  const change = { before, after, successors: options.successors, partCount: options.parts.length };
   const sums = yield* wait(passes.weighMoves(change, loadScale));
   const shareOf = ([high, low, count]: Float64Array): number =>
     view.total > 0n ? (high * WORD + low) / Number(view.total) : count / view.count || 0;

@@ -5,12 +5,13 @@
 // - it was made with no idea of where items lie.
 // None of these holds for a frame that was just chosen for the same items, so a second call keeps it.
 import { type Task, wait } from '../../core/task.js';
-import type { Frame } from '../../core/types.js';
+import type { Box, Frame } from '../../core/types.js';
 import { haveSameCells, holdsBox, insideOf, isPlaceholder, MOST_BITS_LOST } from '../../space/outgrow.js';
 import { boxOfImages } from '../../space/periodic.js';
 import { countMerged } from '../../space/strays.js';
 import { type Bulk, findBulk } from '../view/arrange.js';
 import type { RebalanceCall } from './call.js';
+import type { CheckedRebalanceOptions } from './options.js';
 
 /**
  * An item is *far* outside the frame beyond this share of a part's width, and the frame is renewed when over this share
@@ -27,14 +28,19 @@ export interface Outside {
   fresh?: Bulk;
 }
 
+/** The places that are inside the frame, and those that are not far outside it. */
+export function marginsOf(frame: Frame, { plan, parts }: CheckedRebalanceOptions): Box[] {
+  // The next call will judge by the new parts, and must not find a frame due that this one kept.
+  const partCount = Math.max(plan.parts.length, parts.length);
+  // The least power of two whose square or cube is at least the number of parts.
+  const partsAcross = 1 << Math.ceil((32 - Math.clz32(partCount - 1)) / frame.dimensions);
+  return [insideOf(frame, 0), insideOf(frame, FAR / partsAcross)];
+}
+
 function* countPastFaces({ loaded, options, passes }: RebalanceCall, frame: Frame): Task<ArrayLike<number>> {
   const { extent } = loaded.survey;
   if (!extent || holdsBox(frame, boxOfImages(frame, extent))) return [0, 0];
-  // The next call will judge by the new parts, and must not find a frame due that this one kept.
-  const partCount = Math.max(options.plan.parts.length, options.parts.length);
-  // The least power of two whose square or cube is at least the number of parts.
-  const partsAcross = 1 << Math.ceil((32 - Math.clz32(partCount - 1)) / frame.dimensions);
-  return yield* wait(passes.countOutside([insideOf(frame, 0), insideOf(frame, FAR / partsAcross)]));
+  return loaded.outside ?? (yield* wait(passes.countOutside(marginsOf(frame, options))));
 }
 
 export function* countOutside(call: RebalanceCall): Task<Outside> {
