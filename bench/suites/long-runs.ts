@@ -1,12 +1,11 @@
-// How whole `rebalance` keeps the parts over many calls; what `target`, groups and ties cost; and coarse items.
+// How whole `rebalance` keeps the parts over many calls; what `target` and groups cost; and coarse items.
 import { balance, createBalancer, rebalance } from 'curvecut';
 import { changeParts, drift, onNodes, PART_CHANGES } from '../rebalance/long-runs.js';
-import { changedShare, STRATEGIES, type Strategy } from '../rebalance/scenarios.js';
+import { STRATEGIES, type Strategy } from '../rebalance/scenarios.js';
 import { lognormalLoads, uniform } from '../support/inputs.js';
 import { lattice } from '../support/lattice.js';
 import { against, atMost, percent, printTable } from '../support/report.js';
 import type { Suite } from '../support/suite.js';
-import { checkSame, timeWarm } from '../support/timing.js';
 
 const LATTICES = { '128^2': lattice([128, 128]), '32^3': lattice([32, 32, 32]) };
 /** The most that each figure may be as parts change. A plane moves every box along it, so boxes move more. */
@@ -54,24 +53,6 @@ function nodeRows(strategy: Strategy) {
   );
 }
 
-/** Columns of about 16 items on one spot each. */
-async function tieRow(count: number, ties: 'split' | 'together') {
-  const side = Math.ceil(Math.sqrt(count / 16));
-  const positions = uniform(count, 2).positions.map((value) => Math.floor(value * side));
-  const call = (given: Float64Array) => balance({ positions: given, dimensions: 2 }, { parts: 256, ties });
-  const { owners, metrics } = call(positions);
-  const reversed = positions.map((_, at) => positions[positions.length - 2 - at + 2 * (at % 2)]);
-  return {
-    ties,
-    imbalance: metrics.imbalance,
-    'moved by reversing the input': percent(changedShare(owners, call(reversed).owners.reverse())),
-    ms: await timeWarm(
-      () => call(positions),
-      (result) => checkSame('owners', result.owners, owners),
-    ),
-  };
-}
-
 function coarseRow() {
   const boxes = { ...uniform(512), loads: lognormalLoads(512).map(Math.sqrt) };
   const previous = balance(boxes, { parts: 128 });
@@ -105,7 +86,6 @@ async function pauseRow(count: number) {
 
 const suite: Suite = async ({ maxItems = Infinity }) => {
   const steps = maxItems < 1e6 ? 100 : 1000;
-  const count = Math.min(1e6, maxItems);
   for (const strategy of STRATEGIES) {
     printTable(`${strategy}: ${steps} changes of parts, worst of every hundredth step`, partRows(strategy, steps));
     printTable(
@@ -114,9 +94,8 @@ const suite: Suite = async ({ maxItems = Infinity }) => {
     );
     printTable(`${strategy}: 20 calls on 8 nodes of 4 parts`, nodeRows(strategy));
   }
-  printTable(`${count} items in columns, 256 parts`, [await tieRow(count, 'split'), await tieRow(count, 'together')]);
   printTable('Imbalance of 512 lognormal boxes on 128 parts, and after tolerance 1', [coarseRow()]);
-  printTable('The event loop during an asynchronous call', [await pauseRow(Math.min(150_000, count))]);
+  printTable('The event loop during an asynchronous call', [await pauseRow(Math.min(150_000, maxItems))]);
 };
 
 export default suite;

@@ -25,14 +25,14 @@ class CpuItems implements LoadedItems {
     private readonly workspace: Workspace,
     private readonly items: TargetedItems,
     readonly release: () => void,
-    { expectsFreshCurve = false }: LoadHints,
+    { curveFrame }: LoadHints,
   ) {
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
     let extent: Box | null | undefined = null;
     if (items.positions && count > 0) {
       // Items may lie outside their bounds, and their cells would then be of no use.
-      this.hasCells = expectsFreshCurve && !items.bounds;
+      this.hasCells = curveFrame === 'fresh' && !items.bounds;
       extent = findExtent(workspace, items.positions, items.dimensions, this.hasCells);
     }
     const { largestLoad, whole } = takeLoads(workspace, items.loads);

@@ -3,11 +3,12 @@ import type { Owners } from '../core/columns.js';
 import type { Ranges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { PlanRange } from '../core/types.js';
+import type { CurveView, KeyRuns } from '../core/view.js';
 import { budgetOf } from '../partition/levels.js';
 import { DEPARTED, Growth } from '../partition/match-parts.js';
 import { type CurvePlan, withWholeTies } from '../space/plan.js';
 import { improve } from './curve/rebalance/improve.js';
-import { layoutAt, placeRanges } from './curve/rebalance/layout.js';
+import { layoutAt, layoutOfPlaced, type PlacedRanges, placeRanges } from './curve/rebalance/layout.js';
 import { bestFrame, type NewFrame, proposeFrames } from './curve/rebalance/reframe.js';
 import { type Outcome, type RebalanceCall, weighMoves } from './rebalancing/call.js';
 import type { Outside } from './rebalancing/outside.js';
@@ -37,14 +38,21 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
   const asBefore = yield* arrangeAsBefore(call, previous);
   const arranged = yield* withTies(asBefore.arranged, options.ties, options.parts.length);
   const plan = arranged.tied ? withWholeTies(previous) : previous;
-  const starts = plan === previous ? asBefore.starts : yield* placeRanges(arranged.view, plan);
+  const placed = plan === previous ? asBefore.placed : yield* placeRanges(arranged.weighed, plan);
   const owners = plan.owners.map((owner) => options.successors[owner]);
-  const start = yield* layoutAt(arranged.weighed, starts, owners);
+  const start = yield* layoutOfPlaced(arranged.weighed, placed, owners);
   yield;
-  const budget = budgetOf(arranged.weighed, options.maxMoved);
-  const { layout, ...outcome } = yield* improveAndApply(call, arranged, start, asBefore.before, budget);
+  const { layout, isCapped } = yield* improveLayout(
+    call,
+    arranged,
+    start,
+    budgetOf(arranged.weighed, options.maxMoved),
+  );
 
   // A cut that stays among the items also stays in space, where items may come later.
+  const previousAt = new Map(Array.from(placed.starts, (curveIndex, range) => [curveIndex, range]));
+  const runs = yield* runsAtCuts(arranged.view, layout.bounds.subarray(0, -1), placed, previousAt);
+  const outcome = yield* apply(call, arranged, layout, asBefore.before, runs);
   const previousRange = (range: number, owner: number): PlanRange => ({
     key: String(plan.keys[range]),
     ordinal: plan.ordinals[range],
@@ -55,7 +63,6 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
     ranges = Array.from(owners, (owner, range) => previousRange(range, owner));
     ranges = ranges.filter(({ owner }) => owner !== DEPARTED);
   } else {
-    const previousAt = new Map(Array.from(starts, (curveIndex, range) => [curveIndex, range]));
     ranges = outcome.result.plan.ranges.map((range, index) => {
       const same = previousAt.get(layout.bounds[index]);
       return same === undefined ? range : previousRange(same, range.owner);
@@ -63,7 +70,32 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
   }
   ranges[0] = { key: '0', ordinal: 0, owner: ranges[0].owner };
   outcome.result.plan.ranges = ranges;
-  return { ...outcome, reframed: false };
+  return { ...outcome, isCapped, reframed: false };
+}
+
+/**
+ * `keysAt`, which asks the view only about new cuts. Of one that stays it gives no key, and a run only if that is parted.
+ * @param previousAt by curve index, the placed range that starts there
+ */
+function* runsAtCuts(
+  view: CurveView,
+  cuts: Float64Array,
+  placed: PlacedRanges,
+  previousAt: Map<number, number>,
+): Task<KeyRuns> {
+  const runs = { keys: new BigUint64Array(cuts.length), runStarts: cuts.slice(), runEnds: cuts.slice() };
+  const newCuts = cuts.filter((cut) => !previousAt.has(cut));
+  const found = newCuts.length > 0 ? yield* wait(view.keysAt(newCuts)) : runs;
+  let next = 0;
+  cuts.forEach((cut, at) => {
+    const range = previousAt.get(cut);
+    if (range === undefined) runs.keys[at] = found.keys[next];
+    const [source, index] = range === undefined ? [found, next++] : [placed, range];
+    if (cut === source.runEnds[index]) return;
+    runs.runStarts[at] = source.runStarts[index];
+    runs.runEnds[at] = source.runEnds[index];
+  });
+  return runs;
 }
 
 /** In the best of the frames, however much that moves. */
@@ -78,28 +110,35 @@ function* inNewFrame(call: RebalanceCall, plan: CurvePlan, frames: NewFrame[]): 
   // A part that the trace gave no range is filled like one that joins.
   const placed = new Set(owners);
   const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Requested));
-  const withGrowth = { ...call, options: { ...options, growth } };
-  return { ...(yield* improveAndApply(withGrowth, arranged, start, before, Infinity)), reframed: true };
+  const { layout, isCapped } = yield* improveLayout(
+    { ...call, options: { ...options, growth } },
+    arranged,
+    start,
+    Infinity,
+  );
+  return { ...(yield* apply(call, arranged, layout, before)), isCapped, reframed: true };
 }
 
 /** The items on the previous curve, where the previous ranges start among them, and each item's previous part. */
 function* arrangeAsBefore({ loaded, items, options }: RebalanceCall, plan: CurvePlan) {
   const arranged = yield* arrange(loaded, items, plan.frame);
-  const starts = yield* placeRanges(arranged.view, plan);
-  const before = options.previousOwners ?? (yield* wait(arranged.view.assign(starts, plan.owners)));
-  return { arranged, starts, before };
+  const placed = yield* placeRanges(arranged.weighed, plan);
+  const before = options.previousOwners ?? (yield* wait(arranged.view.assign(placed.starts, plan.owners)));
+  return { arranged, placed, before };
 }
 
-/** Steps 3 and 4. The moves are weighed from the owners `before`. */
-function* improveAndApply(call: RebalanceCall, arranged: Arranged, start: Ranges, before: Owners, budget: number) {
-  const { options } = call;
+/** Step 3. */
+function improveLayout({ options }: RebalanceCall, arranged: Arranged, start: Ranges, budget: number) {
   const costs = twoCostsOf(arranged, options.parts);
-  const { layout, isCapped } = yield* costs
-    ? rebalanceTwoCosts(costs, start, options, budget)
-    : improve(arranged, start, options, budget);
+  return costs ? rebalanceTwoCosts(costs, start, options, budget) : improve(arranged, start, options, budget);
+}
+
+/** Step 4. The moves are weighed from the owners `before`. */
+function* apply(call: RebalanceCall, arranged: Arranged, layout: Ranges, before: Owners, runs?: KeyRuns) {
+  const { options } = call;
   const nothing = { bounds: new Float64Array(2), prefixes: new BigUint64Array(2), owners: new Int32Array(1) };
   const order = options.order ? { order: yield* wait(arranged.view.order()) } : {};
-  const applied = yield* applyRanges(arranged, options.parts, arranged.view.count > 0 ? layout : nothing);
+  const applied = yield* applyRanges(arranged, options.parts, arranged.view.count > 0 ? layout : nothing, runs);
   const moves = yield* weighMoves(call, arranged, before, applied.owners);
-  return { layout, isCapped, result: { ...applied, ...order }, moves };
+  return { result: { ...applied, ...order }, moves };
 }

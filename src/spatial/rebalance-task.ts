@@ -12,7 +12,7 @@ import type { Moves, RebalanceResult } from '../partition/rebalance-types.js';
 import { rebalanceInBoxes } from './boxes/rebalance/rebalance.js';
 import { rebalanceOnCurve } from './rebalance-curve.js';
 import type { RebalanceCall } from './rebalancing/call.js';
-import { checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
+import { type CheckedRebalanceOptions, checkRebalanceOptions, type GivenOptions } from './rebalancing/options.js';
 import { countOutside, marginsOf } from './rebalancing/outside.js';
 import { divideEmptyWorld } from './result.js';
 import { withLoaded } from './view/arrange.js';
@@ -36,6 +36,15 @@ function* rebalanceLoaded(call: RebalanceCall) {
   } as const;
 }
 
+/** What the first steps will ask, which a GPU can then answer in the wait for the survey. */
+function hintsFor(options: CheckedRebalanceOptions): LoadHints {
+  const { frame, tree, owners } = options.plan;
+  const boxes = frame ? marginsOf(frame, options) : undefined;
+  return tree
+    ? { boxes }
+    : { boxes, curveFrame: frame ?? 'fresh', cuts: { count: owners.length, expectsSearch: true } };
+}
+
 export type DeviceRebalanceResult = WithColumns<Omit<RebalanceResult, 'moves'>, DeviceColumn, DeviceColumn> & {
   moves: DeviceMoves & Pick<Moves, 'share' | 'itemShare'>;
 };
@@ -51,13 +60,8 @@ export function* rebalanceTask(
   const options = checkRebalanceOptions(items, given);
   checkSecondLoadsFit(items, given, options.plan.tree ? 'a plan of boxes' : undefined);
   const passes = backend.passes(items);
-  const { frame, tree } = options.plan;
-  const hints: LoadHints = {
-    curveFrame: tree ? undefined : (frame ?? 'fresh'),
-    boxes: frame ? marginsOf(frame, options) : undefined,
-  };
   const work = (loaded: LoadedItems) => rebalanceLoaded({ items, loaded, options, passes });
-  const result = yield* withLoaded(backend, items, work, hints);
+  const result = yield* withLoaded(backend, items, work, hintsFor(options));
   // The command's note of how it read its file. Before format 3, some of its fields could be the user's own.
   const { version, reading } = given.previous.plan as Plan & { reading?: unknown };
   if (version >= 3 && reading !== undefined) Object.assign(result.plan, { reading: structuredClone(reading) });

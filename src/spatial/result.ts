@@ -2,21 +2,25 @@ import type { WithColumns } from '../core/columns.js';
 import { countTied, occupiedRanges, type Ranges, tallyRanges, toPlanRanges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { Partition, Plan, PlanPart, Result } from '../core/types.js';
-import type { CheckedItems, Survey } from '../core/view.js';
+import type { CheckedItems, KeyRuns, Survey } from '../core/view.js';
 import { measureParts, withSecond } from '../partition/metrics.js';
 import { divideBox } from '../space/divide-box.js';
 import { PLAN_VERSION } from '../space/plan.js';
 import type { Arranged } from './view/arrange.js';
 import { prefixesAt } from './view/look-ups.js';
 
-/** Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items. */
+/**
+ * Assigns the owners that the ranges give, and measures them. The plan's ranges start at their first items.
+ * @param known the view's `keysAt` for the ranges that hold an item, if the caller has it
+ */
 export function* applyRanges(
   { view, tied, frame, loadScale, second }: Arranged,
   parts: PlanPart[],
   ranges: Ranges,
+  known?: KeyRuns,
 ): Task<WithColumns<Partition> & Pick<Result, 'secondPartLoads' | 'plan'>> {
   const occupied = occupiedRanges(ranges);
-  const runs = yield* wait(view.keysAt(occupied.starts));
+  const runs = known ?? (yield* wait(view.keysAt(occupied.starts)));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
   const totals = tallyRanges(ranges, parts.length);
   // The ranges' prefixes are those of the weighed view.

@@ -45,7 +45,7 @@ test('the keys are the same whether the points are read once or twice', () => {
       return `${keys} ${order}`;
     };
     share.mockClear();
-    expect(keysWith({ expectsFreshCurve: true }) === keysWith({})).toBe(true);
+    expect(keysWith({ curveFrame: 'fresh' }) === keysWith({})).toBe(true);
     all++;
     readOnce += share.mock.calls.some(([name]) => name === 'arrangeCells');
   });

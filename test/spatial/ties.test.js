@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Meter } from '../../bench/gpu/meter.ts';
 import { checkItems } from '../../src/core/check-items.js';
 import { runSync } from '../../src/core/task.js';
 import { shardedBalance, shardedRebalance } from '../../src/entries/group.js';
@@ -7,9 +8,10 @@ import { balance, createBalancer, locate, rebalance } from '../../src/entries/in
 import { balanceTask } from '../../src/spatial/balance-task.js';
 import { rebalanceTask } from '../../src/spatial/rebalance-task.js';
 import { tiedView } from '../../src/spatial/view/ties.js';
+import { residentOf } from '../gpu/resident.js';
 import { makeItems, runs, seededRandom } from '../support/arbitraries.js';
 import { device, testGpu } from '../support/gpu.js';
-import { errorsOnRanks, onRanks } from '../support/group.js';
+import { errorsOnRanks, onRanks, trafficOf } from '../support/group.js';
 import { expectLookUps } from '../support/look-ups.js';
 import { oracleKeys, oracleLoads } from '../support/oracle.js';
 import { oracleBackend, oracleView } from '../support/oracle-backend.js';
@@ -170,6 +172,27 @@ test('so does a group, whose ranks must agree on the option', async () => {
     const use = (group) => call(group, columns, { ...options, ties: group.rank ? 'split' : ties });
     for (const { message } of await errorsOnRanks(2, use)) expect(message).toContain('disagree on ties');
   }
+});
+
+// The search's windows cover all of these items.
+const crowded = { keys: BigUint64Array.from(cloud(80_000, 2, 1).positions, (at) => BigInt(Math.floor(at * 5000))) };
+const onManyParts = { parts: 128, ties };
+
+testGpu('a GPU reads less than a byte an item to find the ties', async () => {
+  const balancer = await createBalancer({ device });
+  const resident = residentOf(device, crowded);
+  const read = (options) => new Meter(device).read(() => balancer.balance(resident, options));
+  const [split, together] = [await read({ parts: 128, strategy: 'sweep' }), await read(onManyParts)];
+  expect(together.result.plan).toEqual(balance(crowded, onManyParts).plan);
+  expect(together.bytesDown - split.bytesDown).toBeLessThan(resident.count);
+  balancer.destroy();
+});
+
+test('a rank sends less than the key of each item', async () => {
+  const shards = shardsOf(crowded, [20_000, 60_000]);
+  const { result, bytes } = await trafficOf((group) => shardedBalance(group, shards[group.rank], onManyParts));
+  expect(result.plan).toEqual(balance(crowded, onManyParts).plan);
+  expect(bytes).toBeLessThan(4 * 60_000);
 });
 
 test('other values, and strategies that cannot keep ties together, are refused', () => {

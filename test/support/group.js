@@ -25,3 +25,23 @@ export const onRanks = async (size, use, options) => valuesOf(await settleOnRank
 /** What `use(group)` throws on each rank. */
 export const errorsOnRanks = async (size, use, options) =>
   (await settleOnRanks(size, use, options)).map(({ reason }) => reason);
+
+const bytesIn = (value) =>
+  value?.byteLength ??
+  Object.values(typeof value === 'object' ? (value ?? {}) : {}).reduce((sum, each) => sum + bytesIn(each), 0);
+
+/** What `use(group)` gives on the second of two ranks, with its rounds and the bytes of the arrays that it sends. */
+export async function trafficOf(use) {
+  const counted = async (transport) => {
+    let sent;
+    const send = (to, message) => {
+      if (sent && message[2].last) sent.rounds++;
+      if (sent) sent.bytes += bytesIn(message);
+      transport.send(to, message);
+    };
+    const group = await joinGroup({ ...transport, send });
+    sent = { rounds: 0, bytes: 0 };
+    return { result: await use(group), ...sent };
+  };
+  return valuesOf(await settleOnTransports(2, counted))[1];
+}

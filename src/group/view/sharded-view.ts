@@ -123,6 +123,8 @@ export class ShardedView implements CurveView {
   };
   private readonly root: Segment;
   private readonly opener: SegmentOpener;
+  /** For the curve indices that `findKeys` gave: how many of this rank's items come before each. */
+  private readonly localAt = new Map<number, number>();
 
   static async over(session: Session, local: CurveView): Promise<CurveView> {
     const { count, total, lightest, heaviest, lastLoad } = local;
@@ -187,8 +189,10 @@ export class ShardedView implements CurveView {
     }
     sums.set(own.prefixes, 2 * length);
     const totals = await this.session.sum(`the curve indices of ${length} keys`, sums);
+    const runStarts = Float64Array.from(totals.subarray(0, length), Number);
+    for (let index = 0; index < length; index++) this.localAt.set(runStarts[index], own.runStarts[index]);
     return {
-      runStarts: Float64Array.from(totals.subarray(0, length), Number),
+      runStarts,
       runEnds: Float64Array.from(totals.subarray(length, 2 * length), Number),
       prefixes: totals.slice(2 * length),
     };
@@ -204,11 +208,14 @@ export class ShardedView implements CurveView {
 
   /** How many of this rank's items come before each of some curve indices. */
   private async localStarts(starts: Float64Array): Promise<Float64Array> {
-    const { root, session, count, local } = this;
+    const { root, session, count, local, localAt } = this;
+    const unknown = starts.filter((start) => !localAt.has(start));
     await this.opener.open(root, (segment) =>
-      segment.run ? undefined : demandFor(starts, segment.start + 1, segment.end),
+      segment.run ? undefined : demandFor(unknown, segment.start + 1, segment.end),
     );
-    const segments = Array.from(starts, (start) => (start < count ? leafAt(root, start) : undefined));
+    const segments = Array.from(starts, (start) =>
+      start < count && !localAt.has(start) ? leafAt(root, start) : undefined,
+    );
     const inRun = (segment: Segment, start: number) =>
       start > segment.start && !segment.listing ? segment.run : undefined;
     await this.opener.placeInRuns(
@@ -216,7 +223,7 @@ export class ShardedView implements CurveView {
     );
     return starts.map((start, range) => {
       const segment = segments[range];
-      if (!segment) return local.count;
+      if (!segment) return localAt.get(start) ?? local.count;
       const run = inRun(segment, start);
       if (run) return localCurveIndexInRun(run, start);
       return (

@@ -96,3 +96,16 @@ export function fetchItems(view: CurveView, offsets: BigUint64Array): Awaitable<
   for (let at = 0; at < offsets.length; at++) loads[2 * at] = loads[2 * at + 1] = toDouble(offsets[at]);
   return view.fetchPrefixes({ loads, curveIndices: [] });
 }
+
+/**
+ * `itemsCovering` for a caller that will ask for the keys of those items or the next ones, which then costs no wait.
+ * @param others offsets of more items whose keys it will ask for
+ */
+export function* itemsForKeys(view: CurveView, offsets: number[], others: Iterable<bigint> = []): Task<CoveringItem[]> {
+  const wanted = offsets.map((offset) => offsetIn(view, offset));
+  if (wanted.some((offset) => !view.itemCovering(offset))) {
+    const all = BigUint64Array.from([...wanted, ...others].filter((offset) => offset < view.total));
+    yield fetchItems(view, all.sort());
+  }
+  return yield* itemsCovering(view, offsets);
+}

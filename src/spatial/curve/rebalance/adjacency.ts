@@ -6,7 +6,7 @@ import { lastAtMost } from '../../../core/search.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { CurveView } from '../../../core/view.js';
 import { Surroundings } from '../../../space/beside.js';
-import { itemsCovering } from '../../view/look-ups.js';
+import { itemsForKeys } from '../../view/look-ups.js';
 import type { LoadInterval, Piece } from './fluid-layout.js';
 import type { Problem } from './problem.js';
 
@@ -22,9 +22,11 @@ function surroundingsFor({ view, dimensions }: Problem, layout: Ranges): Surroun
   return dimensions && view.count >= SLICES * layout.owners.length ? new Surroundings(dimensions) : undefined;
 }
 
+/** @param curveIndices in any order */
 function* roughKeysAt(view: CurveView, surroundings: Surroundings, curveIndices: Float64Array): Task<Float64Array> {
-  const { keys } = yield* wait(view.keysAt(curveIndices));
-  return curveIndices.map((_, at) => surroundings.roughKey(keys[at]));
+  const rising = curveIndices.toSorted();
+  const { keys } = yield* wait(view.keysAt(rising));
+  return curveIndices.map((curveIndex) => surroundings.roughKey(keys[lastAtMost(rising, curveIndex)]));
 }
 
 /** A slice of a piece, and the owner across each face of a cube of about its size. */
@@ -40,9 +42,11 @@ export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Ta
   if (!surroundings) return slices;
   const edgeOf = ({ from, to }: Piece, slice: number): number => from + Math.floor(((to - from) * slice) / SLICES);
   const middles = pieces.flatMap((piece) => Array.from({ length: SLICES }, (_, slice) => edgeOf(piece, slice + 0.5)));
-  const items = yield* itemsCovering(view, middles);
-  const keys = yield* roughKeysAt(view, surroundings, new Float64Array(items.map(({ curveIndex }) => curveIndex)));
-  const startKeys = yield* roughKeysAt(view, surroundings, layout.bounds.subarray(0, -1));
+  // One fetch serves for the middles and for the first items of the ranges.
+  const items = yield* itemsForKeys(view, middles, layout.prefixes.subarray(0, -1));
+  const asked = new Float64Array([...items.map(({ curveIndex }) => curveIndex), ...layout.bounds.subarray(0, -1)]);
+  const keys = yield* roughKeysAt(view, surroundings, asked);
+  const startKeys = keys.subarray(items.length);
   let range = 0;
   // Most look-ups land in the range of the one before.
   const ownerOf = (key: number): number => {

@@ -3,7 +3,7 @@
 
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
-import type { CurveView } from '../../../core/view.js';
+import type { CurveView, FoundKeys } from '../../../core/view.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import type { KeyRanges } from '../../../space/plan.js';
 import { prefixesAt } from '../../view/look-ups.js';
@@ -34,10 +34,28 @@ export function toLayout(
 
 export type RangeStarts = Omit<KeyRanges, 'owners'>;
 
-/** The curve index at which each of a plan's ranges starts among the view's items. */
-export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): Task<Float64Array> {
-  const { runStarts, runEnds } = yield* wait(view.findKeys(keys));
-  return runStarts.map((start, range) => Math.min(start + ordinals[range], runEnds[range]));
+/** The curve index at which each of a plan's ranges starts among the items, and what was found of its key. */
+export interface PlacedRanges extends FoundKeys {
+  starts: Float64Array;
+}
+
+export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): Task<PlacedRanges> {
+  const found = yield* wait(view.findKeys(keys));
+  const starts = found.runStarts.map((start, range) => Math.min(start + ordinals[range], found.runEnds[range]));
+  return { ...found, starts };
+}
+
+/** As `layoutAt`. Only a range that starts after some of its key's items needs a look-up. */
+export function* layoutOfPlaced(view: CurveView, placed: PlacedRanges, owners: ArrayLike<number>): Task<Ranges> {
+  const { starts, runStarts } = placed;
+  const isInRun = (range: number): boolean => starts[range] > runStarts[range];
+  const inRuns = yield* prefixesAt(
+    view,
+    starts.filter((_, range) => isInRun(range)),
+  );
+  let next = 0;
+  const prefixes = placed.prefixes.map((prefix, range) => (isInRun(range) ? inRuns[next++] : prefix));
+  return toLayout({ bounds: starts, prefixes, owners }, view);
 }
 
 /** The layout whose ranges start at these curve indices. */

@@ -101,7 +101,7 @@ export function* traceOwners(
   carried: RangeStarts | undefined,
 ): Task<Trace> {
   const partCount = options.plan.parts.length;
-  const known = carried ? yield* placeRanges(view, carried) : new Float64Array(0);
+  const known = carried ? (yield* placeRanges(view, carried)).starts : new Float64Array(0);
   const edges = spanEdges(view.count, partCount, known);
   const marked = yield* wait(view.assign(...markMiddles(edges)));
   const samples = yield* wait(passes.ownersOfMarked(marked, before, edges.length - 1));
