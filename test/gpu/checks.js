@@ -10,7 +10,7 @@ import vectors from '../vectors/shamrock-balance.json';
 import { combinationChecks } from './combinations.js';
 import { filled, KEY_SHAPES, LOAD_SHAPES, POSITION_SHAPES } from './inputs.js';
 import { balanceRecorded, checkRecorded } from './recording.js';
-import { columnOf, locateRecorded } from './resident.js';
+import { locateRecorded, wordsOf } from './resident.js';
 import { checkSort } from './sort.js';
 
 const PLACES = [
@@ -29,7 +29,7 @@ async function checkCall({ cpu, balancer, device }, items, options) {
   deepStrictEqual({ plan, metrics }, { plan: wanted.plan, metrics: wanted.metrics });
 
   const prepared = await prepareLocate(device, { maxCount: owners.length, plan });
-  const counter = columnOf(device, Uint32Array.of(owners.length));
+  const counter = wordsOf(device, Uint32Array.of(owners.length));
   const located = await locateRecorded(device, prepared, items, counter);
   for (const each of [prepared, counter.buffer]) each.destroy();
   checkSame('located owners', located, await cpu.locate(plan, items.positions ?? items.keys));
