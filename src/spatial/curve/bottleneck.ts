@@ -4,11 +4,13 @@
 // 1. Start from a lower bound: the greater of the mean and the heaviest item.
 // 2. Probe a bottleneck: fill each part in turn up to its cap. If all items fit, that lowers the upper bound, and if not
 //    it raises the lower one.
-// 3. Probe further above the lower bound until one fits, and then midway, until the bounds meet.
+// 3. Probe further above the lower bound until one fits, and then midway, until the bounds meet. Where the room that a
+//    probe left unused points to a nearer optimum, probe just past that instead.
 //
 // The optimum always lies between the bounds, and each probe moves one onto a value that some cut really has, so the
 // search ends without any tolerance. Those bounds hold whatever caps the probe used. So with many sizes of part, where
 // exact caps would cost more than the walk, caps come from doubles until the bounds are too close for doubles to part.
+import { temporary } from '../../core/slab.js';
 import type { Task } from '../../core/task.js';
 import { fromDouble, toDouble } from '../../core/words.js';
 import type { Chain, Walk } from './chain.js';
@@ -18,6 +20,9 @@ import { capacityAt, capsAt, type ExactShares, isLess, type Ratio, ROUNDING, sha
 const FEW_SIZES = 16;
 /** More than the relative error of a sum of all parts' fractions. */
 const SUM_ROUNDING = 2 ** -30;
+
+/** A probe that ends before this fraction of the shares says too little about the rest. */
+const TELLING_FRACTION = 1 / 4;
 
 const lesser = (a: Ratio, b: Ratio): Ratio => (isLess(b, a) ? b : a);
 const greater = (a: Ratio, b: Ratio): Ratio => (isLess(a, b) ? b : a);
@@ -51,6 +56,8 @@ class Probe implements Walk {
   readonly direction = 1;
   part = 0;
   fits = false;
+  /** For each part, the prefixes before and after the first item that it refused. */
+  readonly stops: BigUint64Array;
   private readonly exactCaps: bigint[] | undefined;
   private readonly mostTaken: Extreme;
   private readonly leastRefused: Extreme;
@@ -58,14 +65,17 @@ class Probe implements Walk {
   /** The load of the next item that has any; 0 at first. */
   private nextLoad = 0n;
 
+  /** @param earlierStops those of the probes at the two bounds. As these close in, most parts stop where one of them did. */
   constructor(
     private readonly chain: Chain,
     bottleneck: Ratio,
     isExact: boolean,
+    private readonly earlierStops: BigUint64Array[],
   ) {
     const { shares } = chain;
     this.capacity = capacityAt(shares, bottleneck);
     this.exactCaps = isExact ? capsAt(shares, bottleneck) : undefined;
+    this.stops = temporary(BigUint64Array, 2 * chain.partCount);
     this.mostTaken = new Extreme(shares, 1);
     this.leastRefused = new Extreme(shares, -1);
   }
@@ -95,13 +105,33 @@ class Probe implements Walk {
       this.fits = true;
       return false;
     }
-    const { start, end } = chain.itemCovering(placed + cap);
+    const { start, end } = this.itemCovering(placed + cap);
+    this.stops[2 * this.part] = start;
+    this.stops[2 * this.part + 1] = end;
     this.mostTaken.offer(start - placed, size);
     this.leastRefused.offer(end - placed, size);
     this.placed = start;
     this.nextLoad = end - start;
     this.part++;
     return true;
+  }
+
+  private itemCovering(offset: bigint): { start: bigint; end: bigint } {
+    for (const stops of this.earlierStops) {
+      const start = stops[2 * this.part];
+      const end = stops[2 * this.part + 1];
+      if (start <= offset && offset < end) return { start, end };
+    }
+    return this.chain.itemCovering(offset);
+  }
+
+  /** The bottleneck at which all items would just fit if every part left as much unused, moved on by some capacity. */
+  estimate(margin: number): Ratio | undefined {
+    const { shares, total } = this.chain;
+    const passed = 1 - shares.fractionFrom[this.part];
+    const capacity = Number(total) + this.capacity - Number(this.placed) / passed + (this.fits ? -margin : margin);
+    const isTelling = passed >= TELLING_FRACTION && Number.isFinite(capacity);
+    return isTelling ? { load: BigInt(Math.round(capacity)), share: shares.total } : undefined;
   }
 
   /** If all fitted, the bottleneck reached. If not, a greater one than was tried, below which nothing can fit. */
@@ -134,17 +164,28 @@ export function* leastBottleneck(chain: Chain): Task<Ratio> {
   // the stride grows only after that.
   const stride = { load: view.total * parts, share: count * shares.total };
   let misses = 0;
+  // About the error of an estimate. It grows with each use, so that poor estimates cost few probes.
+  let margin = (Number(view.total) / view.count) * Math.sqrt(chain.partCount);
   let isExact = sizes.length <= FEW_SIZES || !shares.arePrecise;
+  const stopsAtBounds = [0, 1].map(() => temporary(BigUint64Array, 2 * chain.partCount));
   for (let candidate = low; high === undefined || isLess(low, high); ) {
-    const probe = new Probe(chain, candidate, isExact);
+    const probe = new Probe(chain, candidate, isExact, stopsAtBounds);
     yield* chain.follow(probe);
+    stopsAtBounds[Number(probe.fits)] = probe.stops;
     const bound = probe.bound();
     if (!probe.fits) low = bound;
     else if (high === undefined || isLess(bound, high)) high = bound;
     else isExact = true;
+
     candidate = plus(low, high ?? stride);
     if (high) candidate.share *= 2n;
     else if (++misses > 1) stride.load *= 2n;
+    const estimate = probe.estimate(margin);
+    const [from, to] = high && probe.fits ? [candidate, high] : [low, candidate];
+    if (estimate && isLess(from, estimate) && isLess(estimate, to)) {
+      candidate = estimate;
+      margin *= 2;
+    }
   }
   return high;
 }
