@@ -12,8 +12,8 @@ export function checkParts(parts: Parts): PlanPart[] {
       throw expected('INVALID_PARTS', 'parts', 'a whole number from 1 up, or an array of { id, share }', parts);
     }
     checkLimit('parts', parts, MAX_PARTS);
-    const numbered: PlanPart[] = [];
-    for (let index = 0; index < parts; index++) numbered.push({ id: String(index), share: 1 });
+    const numbered: PlanPart[] = new Array(parts);
+    for (let index = 0; index < parts; index++) numbered[index] = { id: `${index}`, share: 1 };
     return numbered;
   }
   if (parts.length === 0) throw expected('INVALID_PARTS', 'parts', 'an array of at least one part', parts);
@@ -56,8 +56,9 @@ export function groupsOf(parts: readonly PlanPart[]): number[][] {
 /** The parts' indices in the order of a fresh cut of the curve: as listed, but with each group's parts together. */
 export function curveOrderOf(parts: readonly PlanPart[]): Int32Array {
   const order = temporary(Int32Array, parts.length);
-  if (parts.some(({ group }) => group !== undefined)) order.set(groupsOf(parts).flat());
-  else for (let part = 1; part < parts.length; part++) order[part] = part;
+  let part = 0;
+  for (; part < parts.length && parts[part].group === undefined; part++) order[part] = part;
+  if (part < parts.length) order.set(groupsOf(parts).flat());
   return order;
 }
 
@@ -67,12 +68,15 @@ export function sumOf(values: Float64Array): number {
   return sum;
 }
 
-export const largestShare = (parts: readonly PlanPart[]): number =>
-  parts.reduce((most, { share }) => Math.max(most, share), 0);
+export function largestShare(parts: readonly PlanPart[]): number {
+  let largest = 0;
+  for (let part = 0; part < parts.length; part++) if (parts[part].share > largest) largest = parts[part].share;
+  return largest;
+}
 
 /** The shares in multiples of a unit near the largest, so that their sum cannot overflow however large they are. */
 export function relativeShares(parts: readonly PlanPart[], unit = largestShare(parts)): Float64Array {
-  const shares = new Float64Array(parts.length);
+  const shares = temporary(Float64Array, parts.length);
   for (let part = 0; part < parts.length; part++) shares[part] = parts[part].share / unit;
   return shares;
 }

@@ -58,10 +58,9 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     if (this.equalLoad !== undefined) return;
     // The keys at the start and at the cuts are asked for next. With a bucket more on each side, this list usually
     // serves for them too.
-    const spans = [0, this.bucketAt(0), ...this.bucketsOf(request)].map((bucket, at) => bucket + (at % 2 ? 1 : -1));
-    const isWanted = flagSpans(spans, this.lastBucket + 1);
-    for (let bucket = 0; bucket < isWanted.length; bucket++) if (this.isRead(bucket)) isWanted[bucket] = 0;
-    if (!isWanted.includes(1)) return;
+    const spans = [0, this.bucketAt(0)].concat(this.bucketsOf(request));
+    const isWanted = flagSpans(spans, this.lastBucket + 1, 1);
+    if (!this.dropRead(isWanted)) return;
     const listing = new Listing(this.buckets.starts, isWanted);
     this.keepSums(listing, await this.call.readSums(listing, this.widthOfSums(listing)));
   }
@@ -133,10 +132,9 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
 
   /** The buckets that a request touches. */
   private bucketsOf({ loads, curveIndices }: PrefixRequest): Spans {
-    return [
-      mapSpans(loads, (from, to, buckets) => buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to))),
+    return mapSpans(loads, (from, to, buckets) => buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to))).concat(
       mapSpans(curveIndices, (first, last, buckets) => buckets.push(this.bucketAt(first), this.bucketAt(last))),
-    ].flat();
+    );
   }
 
   private firstBucketTo(load: number): number {

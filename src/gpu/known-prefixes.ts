@@ -36,7 +36,13 @@ export class KnownPrefixes {
     this.bucketsALoad = this.listOf.length / Number(buckets.total);
   }
 
-  protected isRead(bucket: number): boolean {
+  /** Clears the flags of the buckets that are read, and says whether any is left. */
+  protected dropRead(flags: Uint8Array): boolean {
+    if (this.lists.length > 0) for (let bucket = 0; bucket < flags.length; bucket++) if (this.isRead(bucket)) flags[bucket] = 0;
+    return flags.includes(1);
+  }
+
+  private isRead(bucket: number): boolean {
     return this.listOf[bucket] !== 0;
   }
 

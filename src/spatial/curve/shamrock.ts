@@ -8,7 +8,8 @@ import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
 import type { CoveringItem, CurveView, PrefixRequest } from '../../core/view.js';
-import { wordsOf } from '../../core/words.js';
+import { temporary } from '../../core/slab.js';
+import { doubleAt, fromDouble, toDouble, wordsOf } from '../../core/words.js';
 
 export type ShamrockStrategy = Extract<Strategy, 'shamrock' | 'sweep' | 'round-robin'>;
 
@@ -16,15 +17,17 @@ const ROUND_ROBIN_FAVOUR = 0.95;
 /** Far more than the roundings between part * step and the least prefix of that part. */
 const THRESHOLD_MARGIN = 2 ** -48;
 
+/** With no more items a part than this, to go through all items is quicker than a look-up for each part. */
+const FEW_ITEMS_A_PART = 4;
+
 /** Round robin is the sweep with every load taken as 1. */
-function roundRobinBounds(count: number, parts: number): number[] {
+function roundRobinBounds(count: number, parts: number): Float64Array {
   const step = (count - 1) / parts;
-  const bounds = [0];
-  for (let part = 1; part < parts; part++) {
+  const bounds = temporary(Float64Array, parts + 1).fill(count, 1);
+  for (let part = 1; count > 1 && part < parts; part++) {
     const curveIndex = Math.ceil(part * step * (1 - THRESHOLD_MARGIN));
-    bounds.push(count < 2 ? count : curveIndex / step < part ? curveIndex + 1 : curveIndex);
+    bounds[part] = curveIndex / step < part ? curveIndex + 1 : curveIndex;
   }
-  bounds.push(count);
   return bounds;
 }
 
@@ -32,7 +35,7 @@ function roundRobinBounds(count: number, parts: number): number[] {
 const windowStart = (part: number, step: number): number => Math.floor(part * step * (1 - THRESHOLD_MARGIN));
 const windowEnd = (part: number, step: number): number => part * step * (1 + THRESHOLD_MARGIN);
 
-function requestAround(parts: number, step: number | undefined, bounds: number[] | undefined): PrefixRequest {
+function requestAround(parts: number, step: number | undefined, bounds: Float64Array | undefined): PrefixRequest {
   const loads: number[] = [];
   const curveIndices: number[] = [];
   for (let part = 1; part < parts; part++) {
@@ -51,10 +54,10 @@ function sweepCuts(view: CurveView, parts: number, step: number): Cuts {
   for (let part = 1; step > 0 && part < parts; part++) {
     while (roundedPrefix / step < part) {
       const from = windowStart(part, step);
-      const item = view.itemCovering(from > roundedPrefix ? BigInt(from) : prefix) as CoveringItem;
+      const item = view.itemCovering(from > roundedPrefix ? fromDouble(from) : prefix) as CoveringItem;
       bound = item.curveIndex + 1;
       prefix = item.end;
-      roundedPrefix = Number(prefix);
+      roundedPrefix = toDouble(prefix);
     }
     cuts.bounds[part] = bound;
     cuts.prefixes[part] = prefix;
@@ -62,12 +65,50 @@ function sweepCuts(view: CurveView, parts: number, step: number): Cuts {
   return cuts;
 }
 
+/** Where the sweep's parts begin, given the prefix at every curve index. */
+function sweepBounds(prefixes: BigUint64Array, parts: number, step: number): Float64Array {
+  const [words, count] = [wordsOf(prefixes), prefixes.length - 1];
+  const bounds = temporary(Float64Array, parts + 1);
+  // Each item moves the start of the part after its own, and a part with no items then starts where the last ended.
+  for (let item = 0; item < count; item++) {
+    bounds[step > 0 ? Math.min(Math.trunc(doubleAt(words, item) / step), parts - 1) + 1 : 1] = item + 1;
+  }
+  for (let part = 1; part <= parts; part++) bounds[part] = Math.max(bounds[part], bounds[part - 1]);
+  return bounds;
+}
+
+interface Candidates {
+  sweep: Cuts | undefined;
+  roundRobin: Cuts | undefined;
+}
+
+function candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): Candidates {
+  const count = loads.length;
+  const all = temporary(BigUint64Array, count + 1);
+  for (let item = 0; item < count; item++) all[item + 1] = all[item] + loads[item];
+  const toCuts = (bounds: Float64Array): Cuts => {
+    const prefixes = temporary(BigUint64Array, parts + 1);
+    for (let cut = 1; cut <= parts; cut++) prefixes[cut] = all[bounds[cut]];
+    return { bounds, prefixes };
+  };
+  return {
+    sweep: strategy === 'round-robin' ? undefined : toCuts(sweepBounds(all, parts, Number(all[count - 1]) / parts)),
+    roundRobin: strategy === 'sweep' ? undefined : toCuts(roundRobinBounds(count, parts)),
+  };
+}
+
+function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<Candidates> {
+  const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
+  const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
+  yield view.fetchPrefixes(requestAround(parts, step, bounds));
+  return { sweep: step === undefined ? undefined : sweepCuts(view, parts, step), roundRobin: bounds && cutsAt(view, bounds) };
+}
+
 /** Once the bounds are fetched. */
-function cutsAt(view: CurveView, bounds: number[]): Cuts {
-  const cuts = emptyCuts(bounds.length - 1);
-  cuts.bounds.set(bounds);
-  for (let cut = 1; cut < bounds.length; cut++) cuts.prefixes[cut] = view.prefixAt(bounds[cut]) as bigint;
-  return cuts;
+function cutsAt(view: CurveView, bounds: Float64Array): Cuts {
+  const prefixes = temporary(BigUint64Array, bounds.length);
+  for (let cut = 1; cut < bounds.length; cut++) prefixes[cut] = view.prefixAt(bounds[cut]) as bigint;
+  return { bounds, prefixes };
 }
 
 function busiestLoad({ prefixes }: Cuts): number {
@@ -84,11 +125,11 @@ export function* shamrockCuts(
   parts: number,
   strategy: ShamrockStrategy,
 ): Task<{ cuts: Cuts; applied: 'sweep' | 'round-robin' }> {
-  const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
-  const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
-  yield view.fetchPrefixes(requestAround(parts, step, bounds));
-  const sweep = step === undefined ? undefined : sweepCuts(view, parts, step);
-  const roundRobin = bounds && cutsAt(view, bounds);
+  const { count } = view;
+  const { sweep, roundRobin } =
+    view.listItems && count > 0 && count <= FEW_ITEMS_A_PART * parts
+      ? candidatesByListing(view.listItems([0, count]).loads, parts, strategy)
+      : yield* candidatesByLookUps(view, parts, strategy);
   if (roundRobin && (!sweep || busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < busiestLoad(sweep))) {
     return { cuts: roundRobin, applied: 'round-robin' };
   }
