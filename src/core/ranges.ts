@@ -65,13 +65,11 @@ export function countTied({ starts, owners }: OccupiedRanges, runs: Omit<KeyRuns
 
 /** Each range starts at its first item, so that a gap belongs to the range before it. */
 export function toPlanRanges({ starts, owners }: OccupiedRanges, runs: KeyRuns): PlanRange[] {
-  const ranges: PlanRange[] = [{ key: '0', ordinal: 0, owner: owners[0] ?? 0 }];
+  const ranges: PlanRange[] = new Array(starts.length || 1);
+  ranges[0] = { key: '0', ordinal: 0, owner: owners[0] ?? 0 };
   for (let range = 1; range < starts.length; range++) {
-    ranges.push({
-      key: String(runs.keys[range]),
-      ordinal: starts[range] - runs.runStarts[range],
-      owner: owners[range],
-    });
+    const ordinal = starts[range] - runs.runStarts[range];
+    ranges[range] = { key: runs.keys[range].toString(), ordinal, owner: owners[range] };
   }
   return ranges;
 }

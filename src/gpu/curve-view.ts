@@ -132,9 +132,9 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
 
   /** The buckets that a request touches. */
   private bucketsOf({ loads, curveIndices }: PrefixRequest): Spans {
-    return mapSpans(loads, (from, to, buckets) => buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to))).concat(
-      mapSpans(curveIndices, (first, last, buckets) => buckets.push(this.bucketAt(first), this.bucketAt(last))),
-    );
+    return mapSpans(loads, (from, to, buckets) =>
+      buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to)),
+    ).concat(mapSpans(curveIndices, (first, last, buckets) => buckets.push(this.bucketAt(first), this.bucketAt(last))));
   }
 
   private firstBucketTo(load: number): number {

@@ -38,7 +38,8 @@ export class KnownPrefixes {
 
   /** Clears the flags of the buckets that are read, and says whether any is left. */
   protected dropRead(flags: Uint8Array): boolean {
-    if (this.lists.length > 0) for (let bucket = 0; bucket < flags.length; bucket++) if (this.isRead(bucket)) flags[bucket] = 0;
+    if (this.lists.length > 0)
+      for (let bucket = 0; bucket < flags.length; bucket++) if (this.isRead(bucket)) flags[bucket] = 0;
     return flags.includes(1);
   }
 

@@ -29,8 +29,8 @@ export function measureParts(
   for (let part = 0; part < count; part++) {
     const load = doubleAt(words, part);
     loads[part] = load;
-    min = Math.min(min, load);
-    max = Math.max(max, load);
+    if (load < min) min = load;
+    if (load > max) max = load;
     sum += load;
     if (totals.counts[part] === 0) emptyParts++;
     if (parts[part].share > parts[largest].share) largest = part;
@@ -40,7 +40,8 @@ export function measureParts(
   let [squares, imbalance] = [0, 1];
   for (let part = 0; part < count; part++) {
     squares += (loads[part] - mean) * (loads[part] - mean);
-    imbalance = Math.max(imbalance, levelOf(part, loads[part]));
+    const level = levelOf(part, loads[part]);
+    if (level > imbalance) imbalance = level;
   }
   const spread = toCallerUnits(Float64Array.of(min, max, mean, Math.sqrt(squares / count)), loadScale);
   return {

@@ -167,7 +167,7 @@ export function* leastBottleneck(chain: Chain): Task<Ratio> {
   // About the error of an estimate. It grows with each use, so that poor estimates cost few probes.
   let margin = (Number(view.total) / view.count) * Math.sqrt(chain.partCount);
   let isExact = sizes.length <= FEW_SIZES || !shares.arePrecise;
-  const stopsAtBounds = [0, 1].map(() => temporary(BigUint64Array, 2 * chain.partCount));
+  const stopsAtBounds: BigUint64Array[] = [0, 1].map(() => temporary(BigUint64Array, 2 * chain.partCount));
   for (let candidate = low; high === undefined || isLess(low, high); ) {
     const probe = new Probe(chain, candidate, isExact, stopsAtBounds);
     yield* chain.follow(probe);

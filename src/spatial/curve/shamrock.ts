@@ -5,10 +5,10 @@
 // each part begins.
 
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
+import { temporary } from '../../core/slab.js';
 import type { Task } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
 import type { CoveringItem, CurveView, PrefixRequest } from '../../core/view.js';
-import { temporary } from '../../core/slab.js';
 import { doubleAt, fromDouble, toDouble, wordsOf } from '../../core/words.js';
 
 export type ShamrockStrategy = Extract<Strategy, 'shamrock' | 'sweep' | 'round-robin'>;
@@ -67,13 +67,16 @@ function sweepCuts(view: CurveView, parts: number, step: number): Cuts {
 
 /** Where the sweep's parts begin, given the prefix at every curve index. */
 function sweepBounds(prefixes: BigUint64Array, parts: number, step: number): Float64Array {
-  const [words, count] = [wordsOf(prefixes), prefixes.length - 1];
+  const words = wordsOf(prefixes);
   const bounds = temporary(Float64Array, parts + 1);
-  // Each item moves the start of the part after its own, and a part with no items then starts where the last ended.
-  for (let item = 0; item < count; item++) {
-    bounds[step > 0 ? Math.min(Math.trunc(doubleAt(words, item) / step), parts - 1) + 1 : 1] = item + 1;
+  for (let item = 0; item + 1 < prefixes.length; item++) {
+    const part = step > 0 ? doubleAt(words, item) / step : 0;
+    bounds[(part < parts ? part | 0 : parts - 1) + 1]++;
   }
-  for (let part = 1; part <= parts; part++) bounds[part] = Math.max(bounds[part], bounds[part - 1]);
+  for (let part = 1, sum = 0; part <= parts; part++) {
+    sum += bounds[part];
+    bounds[part] = sum;
+  }
   return bounds;
 }
 
@@ -101,7 +104,10 @@ function* candidatesByLookUps(view: CurveView, parts: number, strategy: Shamrock
   const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
   yield view.fetchPrefixes(requestAround(parts, step, bounds));
-  return { sweep: step === undefined ? undefined : sweepCuts(view, parts, step), roundRobin: bounds && cutsAt(view, bounds) };
+  return {
+    sweep: step === undefined ? undefined : sweepCuts(view, parts, step),
+    roundRobin: bounds && cutsAt(view, bounds),
+  };
 }
 
 /** Once the bounds are fetched. */
@@ -115,7 +121,8 @@ function busiestLoad({ prefixes }: Cuts): number {
   const words = wordsOf(prefixes);
   let busiest = 0;
   for (let to = 2; to < words.length; to += 2) {
-    busiest = Math.max(busiest, (words[to + 1] - words[to - 1]) * 2 ** 32 + (words[to] - words[to - 2]));
+    const load = (words[to + 1] - words[to - 1]) * 2 ** 32 + (words[to] - words[to - 2]);
+    if (load > busiest) busiest = load;
   }
   return busiest;
 }
