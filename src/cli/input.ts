@@ -8,7 +8,7 @@ import { inNameOrder } from '../io/read/folders.js';
 import { readOptionsIn } from '../io/read/read-items.js';
 import { isTooDeep, tooDeep } from '../io/table/json.js';
 import { fileSource, pipeSource } from '../node/file-source.js';
-import { type Listing, listFiles } from '../node/list-files.js';
+import { type FileListing, listFiles } from '../node/list-files.js';
 import { readListing } from '../node/read-paths.js';
 import { unreadable } from '../node/system-errors.js';
 import type { InputFlags, OutputFlags } from './options.js';
@@ -19,7 +19,7 @@ import { nameOf, STANDARD_STREAM } from './streams.js';
 export type InputPaths = string[] | { own: string[]; all: string[] };
 
 /** The files come in the order of their names, since each shell and locale has its own for a glob. */
-export function listInputs(paths: string[]): Listing {
+export function listInputs(paths: string[]): FileListing {
   const listing = listFiles(paths, STANDARD_STREAM);
   return { ...listing, name: nameOf(listing.name), files: inNameOrder(listing.files) };
 }

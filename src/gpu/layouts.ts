@@ -15,7 +15,7 @@ export const MERGE_PASSES = 3;
 
 /** Levels of the curve a look-up, such that the table fits in workgroup memory. */
 export const CURVE_LEVELS = { 2: 4, 3: 2 } as const;
-export const CURVE_WORDS = 1536;
+const CURVE_WORDS = 1536;
 
 export const FORMATS = { none: 0, u32: 1, u64: 2, f32: 3, f64: 4 } as const;
 export type Format = keyof typeof FORMATS;

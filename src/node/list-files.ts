@@ -7,7 +7,7 @@ import { formatOfName } from '../io/table/formats.js';
 import { fileError } from '../io/table/source.js';
 import { unreadable } from './system-errors.js';
 
-export interface Listing {
+export interface FileListing {
   /** What to call them all. */
   name: string;
   files: string[];
@@ -69,7 +69,7 @@ function pathsIn(folder: string, seen: Map<string, string>): string[] {
  * A folder's files come in the order of their names, in the folder's place among the paths.
  * @param stream a name that stands for standard input
  */
-export function listFiles(paths: readonly string[], stream?: string): Listing {
+export function listFiles(paths: readonly string[], stream?: string): FileListing {
   const notices: string[] = [];
   const [folders, checked, seen] = [new Map<string, string>(), new Set<string>(), new Map<string, string>()];
   function filesIn(folder: string): string[] {

@@ -5,7 +5,7 @@ import type { Dataset } from '../io/read/dataset.js';
 import { type ReadOptions, readItems as readBlobs, readSources } from '../io/read/read-items.js';
 import type { Source } from '../io/table/source.js';
 import { fileSource, refuseWrappedBlob } from './file-source.js';
-import { type Listing, listFiles } from './list-files.js';
+import { type FileListing, listFiles } from './list-files.js';
 
 /** Of a file or a folder. A URL starts with file:, and may be given as text. */
 export type Path = string | { readonly href: string };
@@ -23,7 +23,7 @@ function pathOf(path: unknown): string {
 
 /** @param allFiles if these are one rank's share of a table, those of all ranks */
 export async function readListing(
-  { name, files, isLoneFile, notices }: Listing,
+  { name, files, isLoneFile, notices }: FileListing,
   options: ReadOptions,
   open: (file: string) => Promise<Source>,
   allFiles?: string[],

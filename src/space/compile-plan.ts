@@ -12,7 +12,7 @@ import { isSpherePlan } from './sphere.js';
 
 const DECIMAL = /^(?:0|[1-9]\d{0,19})$/;
 
-type JsonObject = Record<string, unknown>;
+type UncheckedFields = Record<string, unknown>;
 
 const damaged = (name: string, expectation: string, actual: unknown): CurvecutError =>
   expected('INVALID_PLAN', name, expectation, actual);
@@ -115,7 +115,7 @@ function checkRanges(name: string, ranges: unknown, keyBits: number, partCount: 
   return { keys, ordinals, owners };
 }
 
-function checkPlane(name: string, { axis, cell, ordinal }: JsonObject, dimensions: Dimensions) {
+function checkPlane(name: string, { axis, cell, ordinal }: UncheckedFields, dimensions: Dimensions) {
   if (!isWhole(axis, 0, dimensions - 1)) throw damaged(`${name}.axis`, `an axis from 0 to ${dimensions - 1}`, axis);
   if (!Array.isArray(cell) || cell.length !== dimensions) {
     throw damaged(`${name}.cell`, `an array of ${dimensions} whole numbers`, cell);
@@ -177,7 +177,7 @@ function checkTree(
  * A plan of format 1 or 2 as its release read it. Users could add fields of their own, so one that has since been given
  * a meaning is dropped unless it had that meaning then.
  */
-function upgrade({ version, frame, parts, ranges, ties, tree }: JsonObject): JsonObject {
+function upgrade({ version, frame, parts, ranges, ties, tree }: UncheckedFields): UncheckedFields {
   const withSoundGroup = (part: unknown) =>
     isRecord(part) && typeof part.group !== 'string' ? { id: part.id, share: part.share } : part;
   return {
