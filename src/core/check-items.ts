@@ -139,7 +139,9 @@ export function checkItemFields(
   }
   const dimensions = checkDimensions(items.dimensions);
   const box = bounds === undefined ? undefined : checkBox('bounds', bounds, dimensions);
-  return { dimensions, bounds: box, periodic: checkPeriodic(periodic, box, dimensions) };
+  const sphere = items.sphere === true || undefined;
+  if (sphere && dimensions !== 3) throw expected('INVALID_ITEMS', 'dimensions', '3 with items.sphere', dimensions);
+  return { dimensions, bounds: box, periodic: checkPeriodic(periodic, box, dimensions), sphere };
 }
 
 function checkPlaces(items: Partial<PositionedItems & KeyedItems>): HostItems {

@@ -26,6 +26,8 @@ export interface PositionedItems {
   bounds?: Box;
   /** For all axes or for each: `bounds` is a periodic box, and a position outside it stands for its image inside. */
   periodic?: boolean | readonly boolean[];
+  /** From `readItems`: the positions are 3D, on a globe of radius 1. Their plan takes longitude and latitude. */
+  sphere?: true;
   loads?: Loads;
   /** A second cost, which is kept within `secondTolerance`. 'count' is 1 an item. */
   secondLoads?: Loads | 'count';

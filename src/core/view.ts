@@ -11,6 +11,7 @@ export interface Space {
   dimensions: Dimensions;
   bounds: Box | undefined;
   periodic?: PeriodicBox;
+  sphere?: true;
 }
 
 type ItemsOf<PositionColumn, KeyColumn, LoadColumn> = {

@@ -16,7 +16,7 @@ import { OwnersTarget } from '../cpu/owners-target.js';
 import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, runOn } from '../runtime/balancer.js';
-import { checkItemsFor, isOnSphere } from '../space/sphere.js';
+import { checkItemsFor } from '../space/sphere.js';
 import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 import { checkRebalanceOptions, REBALANCE_KEYS } from '../spatial/rebalancing/options.js';
@@ -151,7 +151,7 @@ export async function shardedBalance(
     const checked = target.attachTo(checkShard(items));
     const own = withoutShardOptions(options);
     const { parts, strategy, ties, tolerance, secondTolerance } = checkBalanceOptions(own);
-    const sphere = isOnSphere(checked.positions) ? 'sphere' : undefined;
+    const sphere = checked.positions && checked.sphere ? 'sphere' : undefined;
     const settings = { sphere, strategy, ties, tolerance: String(tolerance), secondTolerance: String(secondTolerance) };
     return runSharded(session, options, checked, parts, settings, (backend, shard) => balanceTask(backend, shard, own));
   });

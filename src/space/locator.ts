@@ -9,7 +9,7 @@ import { cellOwnerFinder, keyOwnerFinder } from './owner-finder.js';
 import type { CompiledPlan, KeyRanges } from './plan.js';
 import { RegionSearch } from './region-search.js';
 import type { SpatialPlan } from './regions.js';
-import { boxAroundPatch, checkDegrees, checkOnSphere, writeOnSphere } from './sphere.js';
+import { boxAroundPatch, checkDegrees, checkOnSphere, onSphere } from './sphere.js';
 
 /**
  * Look-ups in one plan. Parts are indices into `plan.parts`, in rising order. Periodic axes wrap in all of them.
@@ -47,7 +47,7 @@ function readPoint({ sphere }: CompiledPlan, name: string, given: unknown, point
   const coordinates = given as ArrayLike<number> | undefined;
   if (sphere && coordinates?.length === 2) {
     checkDegrees(name, coordinates);
-    return writeOnSphere(coordinates, point);
+    return onSphere(coordinates, point);
   }
   if (coordinates?.length !== point.length) {
     throw expected('INVALID_POSITION', name, `an array of ${sphere ? 2 : point.length} numbers`, given);

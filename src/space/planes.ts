@@ -1,7 +1,7 @@
 // One plane of a tree of boxes: where it lies, and how it parts a box.
 import { floorScaled } from '../core/exact.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
-import { AXIS_ORDER, type BoxTree, type CellBox, compareCells, goesAbove, wholeGrid } from './box-tree.js';
+import { AXIS_ORDER, type BoxTree, type CellBox, wholeGrid } from './box-tree.js';
 import { cellOf, originCell } from './frame.js';
 import { boxOfImages } from './periodic.js';
 
@@ -20,11 +20,6 @@ export const planeAt = ({ axes, cells, ordinals }: BoxTree, index: number): Plan
 
 export const isSameCell = (a: readonly number[], b: readonly number[]): boolean =>
   a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
-
-/** Whether the first item in the cell at `cells[at]` goes to the plane's upper side. */
-export function isAbovePlane({ axis, cell, ordinal }: Plane, cells: ArrayLike<number>, at: number): boolean {
-  return goesAbove(compareCells(axis, cells, at, cell, 0), ordinal);
-}
 
 /** The plane that puts a layer of cells, and all after it, on the upper side. */
 export const planeBefore = (axis: number, layer: number): Plane => ({

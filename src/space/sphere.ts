@@ -1,5 +1,5 @@
 // Longitudes and latitudes as positions on a sphere of radius 1. Every call that takes a plan gets its places from here.
-import { checkItems } from '../core/check-items.js';
+import { checkItems, isArrayOf } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
 import type { Box, Items, PositionedItems, Positions } from '../core/types.js';
@@ -19,12 +19,6 @@ export const DEGREE_LIMITS = [360, 90];
 /** Roomy enough for points in single precision. */
 const RADIUS_TOLERANCE = 1e-5;
 
-/** The buffers that `onSphere` filled. Nothing in a bare array of numbers tells its triples from pairs. */
-const placed = new WeakSet<object>();
-
-export const isOnSphere = (positions: unknown): boolean =>
-  ArrayBuffer.isView(positions) && placed.has(positions.buffer);
-
 /** The plan need not have been checked. Before format 3, only the command's `reading` said so. */
 export function isSpherePlan(plan: unknown): boolean {
   if (!isRecord(plan) || !isRecord(plan.frame) || plan.frame.dimensions !== 3) return false;
@@ -41,7 +35,10 @@ export function checkDegrees(name: string, degrees: ArrayLike<number>): void {
   }
 }
 
-export function writeOnSphere(degrees: ArrayLike<number>, positions: Float64Array): Float64Array {
+export function onSphere(
+  degrees: ArrayLike<number>,
+  positions: Float64Array = new Float64Array(1.5 * degrees.length),
+): Float64Array {
   for (let from = 0, to = 0; from < degrees.length; from += 2, to += 3) {
     const longitude = degrees[from] > 180 ? degrees[from] - 360 : degrees[from];
     const radius = cosine(degrees[from + 1]);
@@ -50,12 +47,6 @@ export function writeOnSphere(degrees: ArrayLike<number>, positions: Float64Arra
     positions[to + 2] = sine(degrees[from + 1]);
   }
   return positions;
-}
-
-export function onSphere(degrees: ArrayLike<number>): Float64Array {
-  const positions = new Float64Array((degrees.length / 2) * 3);
-  placed.add(positions.buffer);
-  return writeOnSphere(degrees, positions);
 }
 
 function isUnitTriples(positions: ArrayLike<number>): boolean {
@@ -68,7 +59,7 @@ function isUnitTriples(positions: ArrayLike<number>): boolean {
 
 /** Three coordinates may well be longitude, latitude and height, which would all be clamped to the frame's edge. */
 export function checkOnSphere(name: string, positions: ArrayLike<number>): void {
-  if (isOnSphere(positions) || isUnitTriples(positions)) return;
+  if (isUnitTriples(positions)) return;
   const advice = 'give longitude and latitude alone, as two dimensions';
   throw new CurvecutError('INVALID_POSITION', `${name} must lie on the plan's sphere of radius 1; ${advice}`);
 }
@@ -79,7 +70,7 @@ export function checkItemsFor(plan: unknown, given: Items): ReturnType<typeof ch
   if (!items.positions || !isSpherePlan(plan)) return items;
   const { positions, dimensions, bounds, periodic } = given as PositionedItems;
   if (dimensions === 3) {
-    checkOnSphere('positions', positions);
+    if (!items.sphere) checkOnSphere('positions', positions);
     return items;
   }
   if (bounds) {
@@ -95,11 +86,12 @@ export function checkItemsFor(plan: unknown, given: Items): ReturnType<typeof ch
 
 /** How many numbers make a place in the bare array that `locate` is given with a plan on a sphere. */
 export function dimensionsOnSphere(places: Positions): 2 | 3 {
-  if (isOnSphere(places)) return 3;
+  if (!places?.some || !isUnitTriples(places)) return 2;
   // Degrees that are not whole do not come out as points of the sphere by chance.
-  if (!places?.some?.((value) => !Number.isInteger(value)) || !isUnitTriples(places)) return 2;
-  const advice = "pass longitude and latitude, such as a dataset's coordinates.positions";
-  throw new CurvecutError('INVALID_POSITION', `the places seem to be x, y and z on the plan's sphere; ${advice}`);
+  if (places.length % 2 === 1 || places.some((value) => !Number.isInteger(value))) return 3;
+  if (places.length === 0 || !isArrayOf(places, 'Float64Array')) return 2;
+  const problem = "the places may be longitude and latitude, or a dataset's x, y and z on the plan's sphere";
+  throw new CurvecutError('INVALID_POSITION', `${problem}; pass longitude and latitude in a plain array`);
 }
 
 /** The least box around a patch of longitudes and latitudes. Each coordinate peaks at a corner or at a right angle. */
@@ -110,7 +102,7 @@ export function boxAroundPatch({ min, max }: Box): Box {
     return angles;
   });
   const degrees = longitudes.flatMap((longitude) => latitudes.flatMap((latitude) => [longitude, latitude]));
-  const points = writeOnSphere(degrees, new Float64Array(1.5 * degrees.length));
+  const points = onSphere(degrees);
   const axes = [0, 1, 2].map((axis) => points.filter((_, at) => at % 3 === axis));
   // A computed sine need not rise with its angle in the last bit.
   return {

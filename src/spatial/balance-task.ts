@@ -18,7 +18,6 @@ import {
   MISPLACED_KEYS,
   USUAL_TOLERANCE,
 } from '../partition/options.js';
-import { isOnSphere } from '../space/sphere.js';
 import { balanceBoxes } from './boxes/balance.js';
 import { nearestCuts } from './curve/nearest.js';
 import { optimalCuts } from './curve/optimal.js';
@@ -79,10 +78,13 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedBalanceOpti
   return { parts, strategy, ties, order, tolerance, secondTolerance };
 }
 
-type Cut = { ranges: Ranges } & Pick<Result, 'strategy' | 'stoppedEarly'>;
+type StrategyOutcome = { ranges: Ranges } & Pick<Result, 'strategy' | 'stoppedEarly'>;
 
 /** The nearest cut if it meets both tolerances, and otherwise the best that a search finds. */
-function* cutOptimally(arranged: Arranged, { parts, tolerance, secondTolerance }: CheckedBalanceOptions): Task<Cut> {
+function* cutOptimally(
+  arranged: Arranged,
+  { parts, tolerance, secondTolerance }: CheckedBalanceOptions,
+): Task<StrategyOutcome> {
   const { weighed, tied } = arranged;
   const owners = curveOrderOf(parts);
   const costs = twoCostsOf(arranged, parts);
@@ -100,7 +102,7 @@ function* cutOptimally(arranged: Arranged, { parts, tolerance, secondTolerance }
   return { ranges: costs ? yield* balanceTwoCosts(costs, ranges, secondTolerance) : ranges, strategy: 'optimal' };
 }
 
-function* cutAsShamrock({ view }: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<Cut> {
+function* cutAsShamrock({ view }: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<StrategyOutcome> {
   const { cuts, applied } = yield* shamrockCuts(view, parts.length, strategy);
   return { ranges: { ...cuts, owners: curveOrderOf(parts) }, strategy: applied };
 }
@@ -160,7 +162,7 @@ export function balanceTask(backend: Backend, items: CheckedItems, options: Bala
   const hints = hintsFor(items, checked);
   function* work(loaded: LoadedItems): Task<WithColumns<Result>> {
     const result = yield* balanceLoaded(loaded, items, checked, backend.name);
-    if (isOnSphere(items.positions)) result.plan.sphere = true;
+    if (items.positions && items.sphere) result.plan.sphere = true;
     return result;
   }
   return withLoaded(backend, items, work, hints);

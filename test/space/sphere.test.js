@@ -48,7 +48,7 @@ describe.each([
   test("locates pairs, and a dataset's items too", async () => {
     expect(new Set(owners).size).toBe(plan.parts.length);
     const balancer = await createBalancer({ backend: 'cpu', threads: 1 });
-    for (const places of [degrees, [...degrees], data.items.positions]) {
+    for (const places of [degrees, [...degrees], data.items.positions, [...data.items.positions]]) {
       expect(locate(plan, places)).toEqual(owners);
       expect(await balancer.locate(plan, places)).toEqual(owners);
     }
@@ -108,12 +108,19 @@ describe.each([
     expect(() => locate(plan, [10, 20, 30])).toThrow(refusal('INVALID_ITEMS', 'a multiple of dimensions (2)'));
     expect(() => locate(plan, [48, 120])).toThrow(refusal('INVALID_POSITION', 'a latitude from -90 to 90'));
     expect(() => locate(plan, Float64Array.of(NaN, 0))).toThrow(refusal('INVALID_POSITION', 'a longitude'));
-    expect(() => locate(plan, [...data.items.positions])).toThrow(refusal('INVALID_POSITION', 'x, y and z'));
+    expect(() => locate(plan, Float64Array.of(1, 0, 0, 0, 1, 0))).toThrow(refusal('INVALID_POSITION', 'x, y and z'));
     expect(() => locator.owner([2.35, 48.86, 35])).toThrow(refusal('INVALID_POSITION', 'longitude and latitude alone'));
     expect(() => rebalance({ positions: [2, 48, 35], dimensions: 3 }, { previous })).toThrow('latitude alone');
     const bounds = { min: [-180, -90], max: [180, 90] };
     expect(() => rebalance({ ...pairs, bounds }, { previous })).toThrow(refusal('INVALID_ITEMS', 'items.bounds'));
   });
+});
+
+test("a dataset's items stay on the sphere when they are posted to a worker", () => {
+  expect(balance(structuredClone(data.items), { parts: 3 }).plan).toMatchObject({ sphere: true });
+  expect(() => balance({ ...pairs, sphere: true }, { parts: 3 })).toThrow(
+    refusal('INVALID_ITEMS', '3 with items.sphere'),
+  );
 });
 
 test('a group puts its plan on the sphere on every rank, and forwards pairs to ghosts', async () => {

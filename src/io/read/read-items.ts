@@ -190,7 +190,7 @@ export async function readSources(
   const secondLoad = choice.secondLoad?.column.name.trim() ?? counted;
   const secondLoads = gathered.secondLoads ?? counted;
   const { reading: ofBox, ...placed } = sphere
-    ? { reading: {}, positions: onSphere(positions), dimensions: 3 as const }
+    ? { reading: {}, positions: onSphere(positions), dimensions: 3 as const, sphere: true as const }
     : { ...coordinates, ...placeInBox(table, choice, positions, options.periodic, options.reading) };
   const ofFiles = isSingle ? [] : files.flatMap((file) => file.notices.map((text) => `${file.name}: ${text}`));
   const dataset: Dataset = {
