@@ -66,15 +66,18 @@ export class Levels {
   }
 
   capsAt(level: number): Float64Array {
-    const { targets, shares } = this;
+    const { shares } = this;
     const caps = new Float64Array(this.partCount);
     for (let part = 0; part < caps.length; part++) {
-      // No part can use more than the total, which also keeps an infinite tolerance finite.
-      const estimate = Math.min(level * targets[part] || 0, 2 * this.total);
-      const isAsBefore = part > 0 && shares[part] === shares[part - 1];
-      caps[part] = isAsBefore ? caps[part - 1] : greatestLoad(estimate, (load) => this.levelOf(part, load) <= level);
+      caps[part] = part > 0 && shares[part] === shares[part - 1] ? caps[part - 1] : this.capAt(level, part);
     }
     return caps;
+  }
+
+  private capAt(level: number, part: number): number {
+    // No part can use more than the total, which also keeps an infinite tolerance finite.
+    const estimate = Math.min(level * this.targets[part] || 0, 2 * this.total);
+    return greatestLoad(estimate, (load) => this.levelOf(part, load) <= level);
   }
 
   /** The least level from `low` up whose caps pass a test that only gets easier as they rise. */
@@ -135,6 +138,7 @@ export class LoadLimits extends Levels {
 
   /** The parts that joined or had their shares raised, and are still under their floors. */
   underfilled(loads: Float64Array, growth: Uint8Array): number[] {
+    if (!growth.includes(Growth.Requested)) return [];
     return [...loads.keys()].filter((part) => growth[part] === Growth.Requested && loads[part] < this.floors[part]);
   }
 

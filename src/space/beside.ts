@@ -1,5 +1,6 @@
 // What lies beside a key in space. A key names a cube at every depth of the grid, and the cubes beside that have keys too.
 import type { Dimensions } from '../core/types.js';
+import { highWord, lowWord } from '../core/words.js';
 import { CurveCursor } from './cursor.js';
 
 /** Rough keys drop the levels below this depth, so that a double holds them exactly, with a bit to spare. */
@@ -8,16 +9,17 @@ const ROUGH_DEPTH = { 2: 26, 3: 17 };
 export class Surroundings {
   private readonly cursor: CurveCursor;
   private readonly keyCount: number;
-  private readonly droppedBits: bigint;
+  /** The bits of a key's low word that a rough key keeps. */
+  private readonly keptBits: number;
 
   constructor(private readonly dimensions: Dimensions) {
     this.cursor = new CurveCursor(dimensions);
     this.keyCount = Number(1n << BigInt(dimensions * this.cursor.bottom));
-    this.droppedBits = BigInt(dimensions * (this.cursor.bottom - ROUGH_DEPTH[dimensions]));
+    this.keptBits = -1 << (dimensions * (this.cursor.bottom - ROUGH_DEPTH[dimensions]));
   }
 
   roughKey(key: bigint): number {
-    return Number((key >> this.droppedBits) << this.droppedBits);
+    return highWord(key) * 2 ** 32 + ((lowWord(key) & this.keptBits) >>> 0);
   }
 
   /** Takes the largest cube around a rough key with at most `mostKeys` keys, and gives a rough key across each face. */

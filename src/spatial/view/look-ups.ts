@@ -1,9 +1,10 @@
 // The two exact questions that strategies ask about loads, in batches.
 
 import { assert } from '../../core/errors.js';
+import { firstWhere } from '../../core/search.js';
 import { type Awaitable, isPauseDue, type Task } from '../../core/task.js';
 import type { CoveringItem, CurveView, Tie } from '../../core/view.js';
-import { toDouble } from '../../core/words.js';
+import { fromDouble, toDouble } from '../../core/words.js';
 
 /** Looks up single points, in as few fetches as the view's budget allows. `read` says whether it found its point. */
 function* lookUp(
@@ -52,7 +53,10 @@ export function* prefixesAt(view: CurveView, curveIndices: ArrayLike<number>): T
 }
 
 /** An offset that rounding took up to the total load stands for the last item that has any. */
-const offsetIn = ({ total }: CurveView, offset: number): bigint => (offset < total ? BigInt(offset) : total - 1n);
+function offsetIn({ total }: CurveView, offset: number): bigint {
+  const whole = offset < 2 ** 64 ? fromDouble(offset) : total;
+  return whole < total ? whole : total - 1n;
+}
 
 /** @param offsets whole numbers */
 export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
@@ -101,11 +105,26 @@ export function fetchItems(view: CurveView, offsets: BigUint64Array): Awaitable<
  * `itemsCovering` for a caller that will ask for the keys of those items or the next ones, which then costs no wait.
  * @param others offsets of more items whose keys it will ask for
  */
-export function* itemsForKeys(view: CurveView, offsets: number[], others: Iterable<bigint> = []): Task<CoveringItem[]> {
-  const wanted = offsets.map((offset) => offsetIn(view, offset));
-  if (wanted.some((offset) => !view.itemCovering(offset))) {
-    const all = BigUint64Array.from([...wanted, ...others].filter((offset) => offset < view.total));
-    yield fetchItems(view, all.sort());
+export function* itemsForKeys(
+  view: CurveView,
+  offsets: ArrayLike<number>,
+  others: BigUint64Array = new BigUint64Array(),
+): Task<CoveringItem[]> {
+  const wanted = new BigUint64Array(offsets.length + others.length);
+  let isKnown = true;
+  for (let at = 0; at < offsets.length; at++) {
+    wanted[at] = offsetIn(view, offsets[at]);
+    isKnown &&= view.itemCovering(wanted[at]) !== undefined;
   }
+  wanted.set(others, offsets.length);
+  wanted.sort();
+  if (!isKnown)
+    yield fetchItems(
+      view,
+      wanted.subarray(
+        0,
+        firstWhere(0, wanted.length, (at) => wanted[at] >= view.total),
+      ),
+    );
   return yield* itemsCovering(view, offsets);
 }

@@ -41,10 +41,14 @@ export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Ta
   const surroundings = surroundingsFor(problem, layout);
   if (!surroundings) return slices;
   const edgeOf = ({ from, to }: Piece, slice: number): number => from + Math.floor(((to - from) * slice) / SLICES);
-  const middles = pieces.flatMap((piece) => Array.from({ length: SLICES }, (_, slice) => edgeOf(piece, slice + 0.5)));
+  const middles = new Float64Array(SLICES * pieces.length).map((_, at) =>
+    edgeOf(pieces[Math.floor(at / SLICES)], (at % SLICES) + 0.5),
+  );
   // One fetch serves for the middles and for the first items of the ranges.
   const items = yield* itemsForKeys(view, middles, layout.prefixes.subarray(0, -1));
-  const asked = new Float64Array([...items.map(({ curveIndex }) => curveIndex), ...layout.bounds.subarray(0, -1)]);
+  const asked = new Float64Array(items.length + layout.owners.length).map((_, at) =>
+    at < items.length ? items[at].curveIndex : layout.bounds[at - items.length],
+  );
   const keys = yield* roughKeysAt(view, surroundings, asked);
   const startKeys = keys.subarray(items.length);
   let range = 0;

@@ -4,6 +4,7 @@
 import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
+import { doubleAt, wordsOf } from '../../../core/words.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { loadsOf } from './layout.js';
 
@@ -43,6 +44,12 @@ export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
   return lists;
 }
 
+interface Undo {
+  target: object;
+  key: PropertyKey;
+  old: unknown;
+}
+
 export class FluidLayout {
   readonly loads: Float64Array;
   readonly piecesOf: Piece[][];
@@ -52,7 +59,7 @@ export class FluidLayout {
   private readonly head: Pick<Piece, 'after'> = { after: undefined };
   private readonly prefixes: Float64Array;
   /** During an attempt, what takes back each change so far. */
-  private undos: (() => void)[] | undefined;
+  private undos: Undo[] | undefined;
 
   constructor(
     readonly original: Ranges,
@@ -64,7 +71,8 @@ export class FluidLayout {
   ) {
     this.loads = loadsOf(original, partCount);
     this.piecesOf = Array.from(this.loads, () => []);
-    this.prefixes = new Float64Array(original.prefixes.length).map((_, at) => Number(original.prefixes[at]));
+    const words = wordsOf(original.prefixes);
+    this.prefixes = new Float64Array(original.prefixes.length).map((_, at) => doubleAt(words, at));
     let last: Piece | undefined;
     original.owners.forEach((owner, range) => {
       last = this.insert(last, owner, this.prefixes[range], this.prefixes[range + 1], range);
@@ -95,18 +103,22 @@ export class FluidLayout {
   hand(piece: Piece, side: Side, amount: number): void {
     const neighbour = piece[side];
     assert(neighbour !== undefined && neighbour.owner !== DEPARTED, 'load is handed to a part that stays');
-    const [left, right] = side === 'before' ? [neighbour, piece] : [piece, neighbour];
+    const left = side === 'before' ? neighbour : piece;
+    const right = side === 'before' ? piece : neighbour;
     const oldCut = right.from;
-    let [cut, range] = [side === 'before' ? oldCut + amount : oldCut - amount, NEW_CUT];
+    let cut = side === 'before' ? oldCut + amount : oldCut - amount;
+    let range = NEW_CUT;
     if (amount >= sizeOf(piece)) {
-      [cut, range] = side === 'before' ? [piece.to, this.rangeAfter(piece)] : [piece.from, piece.range];
+      cut = side === 'before' ? piece.to : piece.from;
+      range = side === 'before' ? this.rangeAfter(piece) : piece.range;
     }
     this.set(left, 'to', cut);
     this.set(right, 'from', cut);
     this.set(right, 'range', range);
     if (piece.owner !== DEPARTED) this.set(this.loads, piece.owner, this.loads[piece.owner] - amount);
     this.set(this.loads, neighbour.owner, this.loads[neighbour.owner] + amount);
-    const [from, to] = [Math.min(cut, oldCut), Math.max(cut, oldCut)];
+    const from = Math.min(cut, oldCut);
+    const to = Math.max(cut, oldCut);
     this.moved += this.heldAtFirst(piece.owner, from, to) - this.heldAtFirst(neighbour.owner, from, to);
   }
 
@@ -126,22 +138,19 @@ export class FluidLayout {
   /** Runs `change`, and takes back all that it did unless it returns true. */
   attempt(change: () => boolean): boolean {
     const { moved } = this;
-    const undos: (() => void)[] = [];
+    const undos: Undo[] = [];
     this.undos = undos;
     const isKept = change();
     this.undos = undefined;
     if (isKept) return true;
-    for (const undo of undos.reverse()) undo();
+    for (const { target, key, old } of undos.reverse()) Reflect.set(target, key, old);
     this.moved = moved;
     return false;
   }
 
   /** An assignment that `attempt` can take back. */
-  private set<T, K extends keyof T>(target: T, key: K, value: T[K]): void {
-    const old = target[key];
-    this.undos?.push(() => {
-      target[key] = old;
-    });
+  private set<T extends object, K extends keyof T>(target: T, key: K, value: T[K]): void {
+    this.undos?.push({ target, key, old: target[key] });
     target[key] = value;
   }
 
@@ -166,7 +175,7 @@ export class FluidLayout {
     const piece: Piece = { owner, group: this.groupOf[owner] ?? -1, from, to, range, before, after };
     this.set(before ?? this.head, 'after', piece);
     if (after) this.set(after, 'before', piece);
-    if (owner !== DEPARTED) this.set(this.piecesOf, owner, [...this.piecesOf[owner], piece]);
+    if (owner !== DEPARTED) this.set(this.piecesOf, owner, this.piecesOf[owner].concat(piece));
     return piece;
   }
 

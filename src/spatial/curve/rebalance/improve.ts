@@ -63,11 +63,12 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   const { view, parts, limits } = problem;
   const loadsIn = (ranges: Ranges): Float64Array => loadsOf(ranges, parts.length);
   const imbalanceOf = (ranges: Ranges): number => limits.imbalanceOf(loadsIn(ranges));
+  const leftOf = (most: number, ranges: Ranges): number => (most < Infinity ? most - movedLoad(start, ranges) : most);
   let fresh: Ranges | undefined;
 
   /** The result of the first method that lowers the imbalance within a budget; undefined if none can or need. */
   function* round(layout: Ranges, mostMoved: number, given = problem): Task<Ranges | undefined> {
-    const leftAfter = (ranges: Ranges): number => mostMoved - movedLoad(start, ranges);
+    const leftAfter = (ranges: Ranges): number => leftOf(mostMoved, ranges);
     const loads = loadsIn(layout);
     const imbalance = limits.imbalanceOf(loads);
     if (imbalance <= limits.level) return undefined;
@@ -117,8 +118,7 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   // 2. Take rounds while they gain. When one does not, top up the growing parts, which may let another gain.
   for (let topUps = 0; ; ) {
     let next = yield* round(layout, budget);
-    if (!next && topUps++ < MOST_TOP_UPS)
-      next = yield* topUp(problem, layout, growth, budget - movedLoad(start, layout));
+    if (!next && topUps++ < MOST_TOP_UPS) next = yield* topUp(problem, layout, growth, leftOf(budget, layout));
     // Groups flow differently in a new frame, so the last round must be the one that the next call will take.
     if (!next && problem.isReframed && problem.groups)
       next = yield* round(layout, budget, { ...problem, isReframed: false });

@@ -4,6 +4,7 @@
 import type { Ranges } from '../../../core/ranges.js';
 import { type Task, wait } from '../../../core/task.js';
 import type { CurveView, FoundKeys } from '../../../core/view.js';
+import { wordsOf } from '../../../core/words.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import type { KeyRanges } from '../../../space/plan.js';
 import { prefixesAt } from '../../view/look-ups.js';
@@ -25,11 +26,17 @@ export function toLayout(
     while (kept.length > 0 && bounds[kept[kept.length - 1]] >= bounds[range]) kept.pop();
     if (kept.length === 0 || owners[kept[kept.length - 1]] !== owners[range]) kept.push(range);
   }
-  return {
-    bounds: new Float64Array(kept.length + 1).map((_, at) => (at < kept.length ? bounds[kept[at]] : view.count)),
-    prefixes: new BigUint64Array(kept.length + 1).map((_, at) => (at < kept.length ? prefixes[kept[at]] : view.total)),
-    owners: new Int32Array(kept.length).map((_, at) => owners[kept[at]]),
+  const layout = {
+    bounds: new Float64Array(kept.length + 1).fill(view.count),
+    prefixes: new BigUint64Array(kept.length + 1).fill(view.total),
+    owners: new Int32Array(kept.length),
   };
+  for (let at = 0; at < kept.length; at++) {
+    layout.bounds[at] = bounds[kept[at]];
+    layout.prefixes[at] = prefixes[kept[at]];
+    layout.owners[at] = owners[kept[at]];
+  }
+  return layout;
 }
 
 export type RangeStarts = Omit<KeyRanges, 'owners'>;
@@ -90,9 +97,14 @@ export function movedLoad(from: Ranges, to: Ranges): number {
 }
 
 export function loadsOf({ prefixes, owners }: Ranges, partCount: number): Float64Array {
-  const loads = new BigUint64Array(partCount);
-  owners.forEach((owner, range) => {
-    if (owner !== DEPARTED) loads[owner] += prefixes[range + 1] - prefixes[range];
-  });
-  return new Float64Array(partCount).map((_, part) => Number(loads[part]));
+  // The sums of each word are exact, so a load is rounded once.
+  const words = wordsOf(prefixes);
+  const [loads, highs] = [new Float64Array(partCount), new Float64Array(partCount)];
+  for (let range = 0; range < owners.length; range++) {
+    if (owners[range] === DEPARTED) continue;
+    loads[owners[range]] += words[2 * range + 2] - words[2 * range];
+    highs[owners[range]] += words[2 * range + 3] - words[2 * range + 1];
+  }
+  for (let part = 0; part < partCount; part++) loads[part] += highs[part] * 2 ** 32;
+  return loads;
 }
