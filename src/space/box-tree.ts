@@ -55,30 +55,14 @@ export function wholeGrid(dimensions: Dimensions): CellBox {
 
 export const isEmptyBox = ({ low, high }: CellBox): boolean => high[0] < low[0] || high[1] < low[1] || high[2] < low[2];
 
-/** Negative, 0 or positive as the cell at `a[atA]` is before, at or after that at `b[atB]`, for a plane across the axis. */
-export function compareCells(
-  axis: number,
-  a: ArrayLike<number>,
-  atA: number,
-  b: ArrayLike<number>,
-  atB: number,
-): number {
-  const order = AXIS_ORDER[axis];
-  let difference = 0;
-  for (let turn = 0; turn < 3 && difference === 0; turn++) difference = a[atA + order[turn]] - b[atB + order[turn]];
-  return difference;
-}
-
-/** Whether the first item of a cell goes to a plane's upper side, given how the cell compares with the plane's. */
-export const goesAbove = (comparison: number, ordinal: number): boolean =>
-  comparison > 0 || (comparison === 0 && ordinal === 0);
-
 /** The leaf of the first item in a cell, which has three numbers. */
 export function leafOf(tree: BoxTree, cell: ArrayLike<number>): number {
   let node = tree.root;
   while (node >= 0) {
-    const comparison = compareCells(tree.axes[node], cell, 0, tree.cells, 3 * node);
-    node = goesAbove(comparison, tree.ordinals[node]) ? tree.upper[node] : tree.lower[node];
+    const order = AXIS_ORDER[tree.axes[node]];
+    let ahead = 0;
+    for (let turn = 0; turn < 3 && ahead === 0; turn++) ahead = cell[order[turn]] - tree.cells[3 * node + order[turn]];
+    node = ahead > 0 || (ahead === 0 && tree.ordinals[node] === 0) ? tree.upper[node] : tree.lower[node];
   }
   return ~node;
 }
