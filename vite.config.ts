@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { assemblyScript } from './scripts/vite-assemblyscript.js';
@@ -9,6 +10,11 @@ const entries = readdirSync(fromRoot('src/entries')).map((file) => [
   file.replace(/\.ts$/, ''),
   fromRoot(`src/entries/${file}`),
 ]);
+
+const chunkOf = (folder: string) => ({
+  name: folder,
+  test: (id: string) => resolve(id).startsWith(fromRoot(`src/${folder}/`)),
+});
 
 export default defineConfig({
   plugins: [assemblyScript()],
@@ -21,6 +27,8 @@ export default defineConfig({
     // that the core uses is built in, so that a page can load the core as it is.
     rolldownOptions: {
       checks: { pluginTimings: false },
+      // A user's bundler takes the shaders if it needs anything in their chunk, so what the CPU shares has its own.
+      output: { codeSplitting: { groups: [chunkOf('core'), chunkOf('space')] } },
       external: (id) => id !== 'leven' && /^[@a-z]/.test(id) && !/^[a-z]:[\\/]/.test(id),
     },
   },

@@ -18,7 +18,8 @@ import { largestBuffer } from './workspace.js';
 const PAIR_BYTES = 8;
 /** WebGPU's limit. Items differ widely in their work, so each gets a thread of its own as far as this allows. */
 const MOST_COPYING_GROUPS = 65_535;
-const GROUP_WORDS = GROUP_COPIES.bytes / 4;
+/** A function, since a bundler that saw a layout read here would keep the shaders in every bundle. */
+const groupWords = (): number => GROUP_COPIES.bytes / 4;
 
 function encodeLattice({ exponent, origins }: Lattice): Uint32Array {
   const words = new Uint32Array(GHOST_PARAMS.bytes / 4);
@@ -33,7 +34,7 @@ function encodeLattice({ exponent, origins }: Lattice): Uint32Array {
 
 function checkFinished(groupCopies: ArrayBuffer): Uint32Array {
   const words = new Uint32Array(groupCopies);
-  if (words.some((word, at) => word !== 0 && at % GROUP_WORDS === GROUP_COPIES.at.isCutShort)) {
+  if (words.some((word, at) => word !== 0 && at % groupWords() === GROUP_COPIES.at.isCutShort)) {
     throw new CurvecutError('GPU_FAILED', "the GPU failed: its driver cut a shader's loop short; use the CPU backend");
   }
   return words;
@@ -115,7 +116,7 @@ export class GpuGhosts implements GhostKernels {
 
   private async count({ scopes, blocks, destinations }: Candidates): Promise<{ total: number; groups: Uint32Array }> {
     const { groupCopies } = await this.trips.run(this.bindings, (recorder) => {
-      const zeros = new Uint32Array(this.copyingGroups * GROUP_WORDS);
+      const zeros = new Uint32Array(this.copyingGroups * groupWords());
       recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneDestinations: destinations, groupCopies: zeros });
       this.recordCopies(recorder, 'countCopies', { copies: 'unwritten' });
       return { groupCopies: zeros.byteLength };
@@ -123,7 +124,7 @@ export class GpuGhosts implements GhostKernels {
     const groups = checkFinished(groupCopies);
     const { high, low, firstSlot } = GROUP_COPIES.at;
     let total = 0;
-    for (let at = 0; at < groups.length; at += GROUP_WORDS) {
+    for (let at = 0; at < groups.length; at += groupWords()) {
       groups[at + firstSlot] = total;
       total += groups[at + high] * 2 ** 16 + groups[at + low];
     }
