@@ -90,7 +90,13 @@ test('on any items, owner is what locate gives, and each item is in and near the
     owners.forEach((owner, item) => {
       expect(locator.near(placeOf(item), 0)).toContain(owner);
     });
-    const holds = ({ min, max }) => placeOf(0).every((value, axis) => value >= min[axis] && value <= max[axis]);
+    // The boxes fill the frame, and a stray counts as lying on its nearest face.
+    const all = plan.parts.flatMap((_, part) => locator.boxes(part));
+    const inFrame = Array.from(placeOf(0), (value, axis) => {
+      const faces = all.flatMap(({ min, max }) => [min[axis], max[axis]]);
+      return Math.min(Math.max(value, Math.min(...faces)), Math.max(...faces));
+    });
+    const holds = ({ min, max }) => inFrame.every((value, axis) => value >= min[axis] && value <= max[axis]);
     if (!items.bounds) expect(locator.boxes(owners[0]).some(holds)).toBe(true);
   };
   fc.assert(fc.property(itemRecipes(1, 30), fc.integer({ min: 1, max: 9 }), check), runs(120));

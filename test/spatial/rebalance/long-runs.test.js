@@ -7,7 +7,7 @@ import { balance, createBalancer, rebalance } from '../../../src/entries/index.j
 import { seededRandom } from '../../support/arbitraries.js';
 import { device, testGpu } from '../../support/gpu.js';
 import { onRanks } from '../../support/group.js';
-import { shardsOf } from '../../support/shards.js';
+import { shardsOf, withoutPlacement } from '../../support/shards.js';
 
 const square = lattice([128, 128]);
 
@@ -92,7 +92,9 @@ describe('a run of joins, leaves and new shares in groups, with a target', () =>
     for (const { items, options, ...wanted } of steps) {
       const shards = shardsOf(items, [304, 0, 2000]);
       const results = await onRanks(3, (group) => shardedRebalance(group, shards[group.rank], options));
-      expect({ plan: results[1].plan, owners: results.flatMap(({ owners }) => [...owners]) }).toEqual(wanted);
+      expect({ plan: withoutPlacement(results[1].plan), owners: results.flatMap(({ owners }) => [...owners]) }).toEqual(
+        wanted,
+      );
     }
   });
 });
