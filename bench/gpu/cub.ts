@@ -2,6 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { build, runOnFiles } from '../peers/native.js';
 import { checkSame, median } from '../support/timing.js';
 
+/** Enough for a card's clocks to rise in the first half of them. The warm-ups are those of the CUB driver. */
+export const CUB_RUNS = { runs: 61, warmUps: 3 };
+
 /** CUB is tuned for each architecture, so it is built for all the major ones. */
 export function buildCub(): string | undefined {
   return build('cub-sort-scan.cu', 'nvcc', ['-std=c++17', '-arch=all-major'], "CUDA's nvcc");
@@ -20,7 +23,7 @@ export function timeCub(
   if (!binary) return undefined;
   let run: ReturnType<typeof runOnFiles>;
   try {
-    run = runOnFiles([binary, '9'], [keys, loads]);
+    run = runOnFiles([binary, String(CUB_RUNS.runs)], [keys, loads]);
   } catch (error) {
     console.log(`\nMissing peer: CUB did not run. ${String(error).trim().split('\n').at(-1)}`);
     return undefined;

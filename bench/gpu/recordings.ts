@@ -4,7 +4,7 @@ import { tiles } from '../support/inputs.js';
 import { against, printTable } from '../support/report.js';
 import { checkSame } from '../support/timing.js';
 import { bufferOf, contentsOf, submitted } from './buffers.js';
-import { timeCub } from './cub.js';
+import { CUB_RUNS, timeCub } from './cub.js';
 import { timeIn, timeOnDevice } from './meter.js';
 import { timePlayCanvas } from './playcanvas.js';
 import { bytesHeld, type Rig, runsFor, stageCells } from './rig.js';
@@ -40,7 +40,8 @@ async function measure(rig: Rig, items: Tiles, order: boolean) {
     return result;
   };
 
-  const milliseconds = await checked(() => timeOnDevice(device, record, runsFor(rig, count)));
+  const runs = rig.software ? runsFor(rig, count) : CUB_RUNS;
+  const milliseconds = await checked(() => timeOnDevice(device, record, runs));
   const reading = await checked(() => rig.meter.read(() => submitted(device, record)));
   const held = bytesHeld(rig);
   prepared.destroy();

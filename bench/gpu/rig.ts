@@ -41,7 +41,7 @@ export async function withRig(maxItems: number | undefined, work: (rig: Rig) => 
 }
 
 export const runsFor = ({ software }: Rig, count: number): { runs: number; warmUps: number } =>
-  software ? { runs: count > 1e5 ? 1 : 3, warmUps: 1 } : { runs: count > 2e6 ? 5 : 15, warmUps: 3 };
+  software ? { runs: count > 1e5 ? 1 : 3, warmUps: 1 } : { runs: count >= 1e6 ? 5 : 15, warmUps: 3 };
 
 /** The device's milliseconds in all, and in the passes of each label. */
 export function stageCells(reading: Reading): Row {
