@@ -1,8 +1,7 @@
 // One task for each kind of space, which takes a chunk from the caller's values to its buckets while it is in cache.
 import { moveToFrame } from './chunk-cells';
-import { applyFormula, rekeyItems } from './formula';
 import { hilbertKeys } from './hilbert';
-import { arrays, CHUNK_ITEMS, keysOfChunk, lengthOfChunk } from './layout';
+import { keysOfChunk, lengthOfChunk } from './layout';
 import { points } from './points';
 import { quantise } from './quantise';
 import { countKeys } from './scan';
@@ -24,18 +23,5 @@ export function arrangeCells(chunk: u32, _slot: usize, thread: u32): void {
   const keys = keysOfChunk(chunk);
   moveToFrame(chunk);
   hilbertKeys(keys, lengthOfChunk(chunk), points.dimensions, keys, thread);
-  countKeys(chunk, thread);
-}
-
-export function arrangeByFormula(chunk: u32, slot: usize, thread: u32): void {
-  const cells = arrays.cells + chunk * CHUNK_ITEMS * 8;
-  quantise(slot, lengthOfChunk(chunk), cells);
-  applyFormula(cells, lengthOfChunk(chunk), keysOfChunk(chunk));
-  countKeys(chunk, thread);
-}
-
-/** After `chooseFormulas`. */
-export function rearrangeByFormulas(chunk: u32, _slot: usize, thread: u32): void {
-  rekeyItems(chunk * CHUNK_ITEMS, lengthOfChunk(chunk));
   countKeys(chunk, thread);
 }

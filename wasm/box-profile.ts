@@ -19,7 +19,7 @@ export const TRIALS: usize = STAGE;
 export const PRICES: usize = TRIALS + MOST_PLANES * 16;
 // By axis and plane.
 /** i32 */
-const LAYERS: usize = PRICES + 32;
+const LAYERS: usize = PRICES + 48;
 /** f32: the edges that it cuts. */
 const CROSSINGS: usize = LAYERS + 3 * MOST_PLANES * 4;
 /** f32: by what share the busier side would exceed its due, because an item heavier than the rest lies on the plane. */
@@ -163,7 +163,10 @@ function forecastSide(axis: u32, from: f64, to: f64, parts: f64, x: f64, y: f64,
   );
 }
 
-/** For a stretch that is not empty. It leaves the axis, trial, layer and edges of the cheapest split at PRICES. */
+/**
+ * For a stretch that is not empty. It leaves at PRICES the axis, trial, layer and edges of the cheapest split, and the
+ * layers of the first and last probes on that axis.
+ */
 export function priceSplits(from: u32, to: u32, trials: u32, parts: f64): void {
   placeAllPlanes(from, to, trials, parts);
   for (let axis: u32 = 0; axis < axes; axis++) countCrossings(axis, from, to, probes + trials);
@@ -186,6 +189,8 @@ export function priceSplits(from: u32, to: u32, trials: u32, parts: f64): void {
         store<f64>(PRICES, trial, 8);
         store<f64>(PRICES, load<u32>(word, LAYERS), 16);
         store<f64>(PRICES, own, 24);
+        store<f64>(PRICES, load<u32>(wordOf(axis, 0), LAYERS), 32);
+        store<f64>(PRICES, load<u32>(wordOf(axis, probes - 1), LAYERS), 40);
       }
     }
   }

@@ -1,5 +1,5 @@
 // Finds the leaf of each cell in the tree of a `boxes` plan. The twin of `leafOf` in src/space/box-tree.ts.
-import { fieldBits, indexOn } from './cells';
+import { fieldBits, orderAcross } from './cells';
 
 @unmanaged
 class Plane {
@@ -12,15 +12,6 @@ class Plane {
 }
 
 export const PLANE_BYTES: usize = (offsetof<Plane>() + 7) & ~7;
-
-/** The cell with one axis moved to the front, so that comparing these compares as a plane across that axis does. */
-function orderAcross(cell: u64, axis: u32, dimensions: u32): u64 {
-  const bits = u64(fieldBits(dimensions));
-  const after = (dimensions - 1 - axis) * bits;
-  const earlierAxes = ((cell >> after) >> bits) << after;
-  const laterAxes = cell & ((u64(1) << after) - 1);
-  return (indexOn(cell, axis, dimensions) << ((dimensions - 1) * bits)) | earlierAxes | laterAxes;
-}
 
 /** Takes the columns of a `BoxTree`. */
 export function packPlanes(

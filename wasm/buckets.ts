@@ -31,8 +31,6 @@ const ROOT_BITS: u32 = 10;
 const INNER_BUDGET: u32 = 4096;
 /** A typical item's bucket may be this many times the ideal size before another table pays for its look-up. */
 const ACCEPTED_CROWDING: u64 = 4;
-/** With this many, gathering the buckets at the cuts costs less than another table would. */
-const BUCKETS_A_CUT: u32 = 64;
 const LEVEL_BYTES: u32 = MAX_INNER_BUCKETS * 4;
 /** While planning, u32 by bucket: its first key without the bits that vary, modulo 2^32. */
 const TAGS: usize = STARTS;
@@ -133,12 +131,12 @@ function describeBuckets(levels: u32): void {
   plan.bucketCount = bucket + 1;
 }
 
-function splitCrowded(size: u32, wanted: u32, needed: u32): void {
+function splitCrowded(size: u32, wanted: u32): void {
   for (let levels: u32 = 0; ; levels++) {
     describeBuckets(levels);
     const before = plan.bucketCount;
     split(size, wanted);
-    if (plan.splitLevels === MAX_SPLIT_LEVELS || !isCrowded(size, needed)) break;
+    if (plan.splitLevels === MAX_SPLIT_LEVELS || !isCrowded(size, wanted)) break;
     // This table cannot be the last, so it is made again, small enough for another to follow.
     plan.splitLevels = levels;
     plan.bucketCount = before;
@@ -159,8 +157,8 @@ export function chooseSample(): u32 {
   return size;
 }
 
-/** Once the sample's keys are at SAMPLE_KEYS. `cuts` is about how many places will be asked about, or 0 if unknown. */
-export function planBuckets(size: u32, cuts: u32): void {
+/** Once the sample's keys are at SAMPLE_KEYS. */
+export function planBuckets(size: u32): void {
   let leastKey = size > 0 ? u64.MAX_VALUE : 0;
   let greatestKey: u64 = 0;
   for (let index: u32 = 0; index < size; index++) {
@@ -170,10 +168,9 @@ export function planBuckets(size: u32, cuts: u32): void {
   plan.lastKey = greatestKey;
   const wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), arrays.count / ITEMS_A_BUCKET));
   setRoot(leastKey, bitLength(wanted - 1));
-  const needed = cuts > 0 && cuts < wanted / BUCKETS_A_CUT ? cuts * BUCKETS_A_CUT : wanted;
-  if (arrays.count > UNSPLIT_ITEMS && isCrowded(size, needed)) {
+  if (arrays.count > UNSPLIT_ITEMS && isCrowded(size, wanted)) {
     setRoot(leastKey, ROOT_BITS);
-    splitCrowded(size, wanted, needed);
+    splitCrowded(size, wanted);
   }
   store<u8>(SPANS, 64);
   store<u8>(plan.bucketCount - 1, 64, SPANS);

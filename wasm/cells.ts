@@ -10,6 +10,15 @@ export function indexOn(cell: u64, axis: u32, dimensions: u32): u64 {
   return (cell >> ((dimensions - 1 - axis) * bits)) & ((u64(1) << bits) - 1);
 }
 
+/** The cell with one axis moved to the front, so that comparing these compares as a plane across that axis does. */
+export function orderAcross(cell: u64, axis: u32, dimensions: u32): u64 {
+  const bits = u64(fieldBits(dimensions));
+  const after = (dimensions - 1 - axis) * bits;
+  const earlierAxes = ((cell >> after) >> bits) << after;
+  const laterAxes = cell & ((u64(1) << after) - 1);
+  return (indexOn(cell, axis, dimensions) << ((dimensions - 1) * bits)) | earlierAxes | laterAxes;
+}
+
 /** Turns interleaved u32 indices into cells. */
 export function packCells(indices: usize, length: u32, dimensions: u32, cells: usize): void {
   for (const end = cells + (length << 3); cells < end; cells += 8) {

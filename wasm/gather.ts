@@ -49,8 +49,8 @@ export function listedBuckets(): u32 {
   return marks.listed;
 }
 
-/** Has the next pass over the items gather a bucket, whichever question that pass is for. */
-export function list(bucket: u32): void {
+/** Has the next pass over the items gather a bucket. */
+function list(bucket: u32): void {
   const state = load<u8>(bucket, STATES);
   if (state & (GATHERED | LISTED)) return;
   store<u8>(bucket, state | LISTED, STATES);

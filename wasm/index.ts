@@ -1,9 +1,29 @@
 // The CPU backend's kernels, in AssemblyScript for its 64-bit integers and SIMD. src/cpu drives them.
 //
 // A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
-export { arrangeByFormula, arrangeCells, arrangeKeys, arrangeOnCurve, rearrangeByFormulas } from './arrange';
+export { arrangeCells, arrangeKeys, arrangeOnCurve } from './arrange';
 export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
+export {
+  BOX_BYTES,
+  bequeath,
+  describeBox,
+  fillBins,
+  keepCells,
+  scanBins,
+  useBoxTables,
+  writeBoxValues,
+} from './box-bins';
+export {
+  clearWanted,
+  countUngathered,
+  listWanted,
+  outlineGathered,
+  placeWanted,
+  tallyBins,
+  tallyGathered,
+  wantKeys,
+} from './box-gather';
 export { describeSample, measureSplit, PRICES, priceSplits, TRIALS } from './box-profile';
 export { ENTRY_BYTES, listSample, partSample, sortSample } from './box-sample';
 export { measureSpacings, unpackCells } from './box-spacing';
@@ -12,7 +32,6 @@ export { chooseSample, planBuckets } from './buckets';
 export { packCells } from './cells';
 export { boundAndQuantise, fitChunkCells } from './chunk-cells';
 export { countTiedOwners, tallyOwners } from './evaluate';
-export { applyFormula, chooseFormulas, FORMULA_BYTES, rekeySample, useFormulas } from './formula';
 export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';
 export * from './ghost-candidates';
 export * from './ghosts';
@@ -47,7 +66,7 @@ export {
   UINT32_LOADS,
 } from './loads';
 export { indexStarts, locateKeys } from './locate';
-export { findKeys, keysAt, listBucketsAt, listStretch, markCurveIndices, markKeys } from './look-up';
+export { findKeys, keysAt, listStretch, markCurveIndices, markKeys } from './look-up';
 export { describePoints } from './points';
 export { estimatePrefixes, findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';

@@ -10,7 +10,7 @@ export const SLOT_BYTES: usize = CHUNK_ITEMS * 24 + 128;
 /** The cache line before a slot describes the task in it; see threads.ts. */
 export const SLOT_HEADER_BYTES: usize = 64;
 
-/** Bucket numbers are 16 bits, and the last is kept for `rekey`. */
+/** Bucket numbers are 16 bits, and the one after the last is for padding. */
 export const MAX_BUCKETS: u32 = 65535;
 /** The sample passes through one slot. */
 export const MAX_SAMPLE: u32 = CHUNK_ITEMS;
@@ -92,13 +92,9 @@ class Arrays {
   bucketIds: usize;
   /** u64 by curve index, in gathered buckets only: 32 key bits above the item's index. */
   records: usize;
-  /** u64 by item, kept only for keys from formulas. */
-  cells: usize;
   /** The radix sort's second buffers, one for each thread that sorts. */
   scratch: usize;
   scratchBytesEach: usize;
-  /** The formulas that `rekey` is applying. */
-  formulas: usize;
 }
 
 export const arrays = changetype<Arrays>(ARRAYS);
@@ -121,8 +117,8 @@ export function layOutThreads(threads: u32, slots: u32): void {
   arrays.desks = slotAt(slots);
 }
 
-/** Returns the first free address. Loads come first, so that they stay in place when cells are added. */
-export function layOutItems(count: u32, hasLoads: bool, keepsCells: bool): usize {
+/** Returns the first free address. */
+export function layOutItems(count: u32, hasLoads: bool): usize {
   // Kernels write whole blocks of keys. The odd cache line keeps the arrays off the same cache sets.
   const room = <usize>((count + 127) & ~127) + 40;
   const first = deskOf(arrays.threads);
@@ -131,8 +127,7 @@ export function layOutItems(count: u32, hasLoads: bool, keepsCells: bool): usize
   arrays.keys = first + (hasLoads ? room * 8 : 0);
   arrays.bucketIds = arrays.keys + room * 8;
   arrays.records = arrays.bucketIds + room * 2;
-  arrays.cells = arrays.records + room * 8;
-  arrays.scratch = arrays.cells + (keepsCells ? room * 8 : 0);
+  arrays.scratch = arrays.records + room * 8;
   return arrays.scratch;
 }
 

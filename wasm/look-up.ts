@@ -1,8 +1,8 @@
 // From curve indices to keys and back. Each look-up takes `length` rising questions, and is two kernels: the first
 // marks the buckets that must be sorted, and the second writes f64 run starts, f64 run ends, and u64 keys or prefixes.
 import { bucketOfKey } from './buckets';
-import { list, mark } from './gather';
-import { arrays, itemAt, keyOf, loadOf, prefixOf, SPANS, startOf } from './layout';
+import { mark } from './gather';
+import { itemAt, keyOf, loadOf, prefixOf, SPANS, startOf } from './layout';
 import { bucketOfCurveIndex } from './scan';
 
 /** The first curve index in the sorted [from, to) whose key is above `key`, or equal too if `orEqual`. */
@@ -90,13 +90,5 @@ export function listStretch(from: u32, to: u32, keys: usize, loads: usize): void
   for (let curveIndex = from; curveIndex < to; curveIndex++, keys += 8, loads += 8) {
     store<u64>(keys, keyOf(itemAt(curveIndex)));
     store<u64>(loads, loadOf(itemAt(curveIndex)));
-  }
-}
-
-/** Lists the buckets at some f64 curve indices, which a later question is sure to need. That spares it a pass. */
-export function listBucketsAt(curveIndices: usize, length: u32): void {
-  for (let at = curveIndices, end = at + (length << 3); at < end; at += 8) {
-    const curveIndex = <u32>load<f64>(at);
-    if (curveIndex < arrays.count) list(bucketOfCurveIndex(curveIndex));
   }
 }

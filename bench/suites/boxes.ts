@@ -106,7 +106,11 @@ async function speed(count: number): Promise<void> {
       'warm ms': milliseconds,
       'first call ms': first.milliseconds,
       'RCB ms': rcb,
-      'times faster': isLarge ? against(lead, 'at least', 8) : lead,
+      'times faster': isLarge
+        ? against(lead, 'at least', 12)
+        : points.dimensions === 2
+          ? against(lead, 'at least', 1)
+          : lead,
       'bytes an item': isLarge ? against(bytes, 'at most', 40) : '',
     });
   }

@@ -13,6 +13,8 @@ export interface LoadHints {
   curveFrame?: Frame | 'fresh';
   /** Those that `countOutside` is likely to be asked about. A GPU counts in the same wait, for `LoadedItems.outside`. */
   boxes?: Box[];
+  /** A sample of so many, at `spreadIndices`, and `openBoxes` are likely next. A GPU spares both their waits. */
+  sampleSize?: number;
   /** The curve is to be cut about so many times, and likely by a search or likely by `fetchItems` alone. */
   cuts?: { count: number; expectsSearch: boolean };
 }

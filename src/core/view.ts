@@ -2,6 +2,7 @@
 //
 // A *curve index* is a place in curve order (by key, equal keys in input order), from 0 to count. The *prefix* at a
 // curve index is the sum of the integer loads before it. Curve indices are doubles, since a group's may pass 2^32.
+import type { BoxedItems } from './boxed-items.js';
 import { DeviceColumn, type HostOrDevice } from './columns.js';
 import type { Awaitable } from './task.js';
 import type { Box, Dimensions, Frame, Loads, PeriodicBox, Positions } from './types.js';
@@ -49,12 +50,6 @@ export interface Sample {
   loads: Float64Array;
 }
 
-/**
- * Keys for the `boxes` strategy, in place of the curve's. A formula is four numbers, [base, strideX, strideY, strideZ],
- * and gives an item the key base + cellX * strideX + cellY * strideY + cellZ * strideZ, modulo 2^64.
- */
-export type KeyFormulas = BigUint64Array;
-
 export interface LoadedItems {
   readonly survey: Survey;
   /** How many items lie outside each of the hinted boxes, if the backend has counted them. */
@@ -66,7 +61,9 @@ export interface LoadedItems {
    * @param frame null for keyed items
    * @param loadScale null keeps whole loads as they are; s gives round-half-even(load * 2^s), at least 1 if positive
    */
-  arrange(frame: Frame | null, loadScale: number | null, formula?: KeyFormulas): Awaitable<CurveView>;
+  arrange(frame: Frame | null, loadScale: number | null): Awaitable<CurveView>;
+  /** Puts positioned items into one box with that axis. This and `arrange` each end what either gave before. */
+  openBoxes(frame: Frame, loadScale: number | null, axis: number): Awaitable<BoxedItems>;
   /** @param items rising indices, among the items of all processes */
   sample(items: Float64Array): Awaitable<Sample>;
   /** The box around the positions in another, which lacks its upper faces; null if there are none. It is a pass. */
@@ -164,11 +161,6 @@ export interface CurveView {
    * @param starts non-decreasing curve indices up to count, the first 0
    */
   assign(starts: Float64Array, owners: Int32Array): Awaitable<HostOrDevice<Int32Array>>;
-  /**
-   * For a view made with a formula: sorts the items anew, those of each range by that range's formula. It ends this view.
-   * @param starts as for `assign`
-   */
-  rekey(starts: Float64Array, formulas: KeyFormulas): Awaitable<CurveView>;
   /**
    * This process's item indices in curve order.
    * @param firstBy from `assign`, each under 2^24: the items are listed by these first, which ends this view

@@ -4,7 +4,8 @@ import { extentWithin, hostPasses, sampleArrays, surveyedPositions } from '../ba
 import { findBadValue } from '../core/check-items.js';
 import type { Box, Frame } from '../core/types.js';
 import type { HostItems, LoadedItems, Survey } from '../core/view.js';
-import { arrangeByFormula, arrangeKeys, arrangeOnCurve } from './arrange.js';
+import { arrangeKeys, arrangeOnCurve } from './arrange.js';
+import { CpuBoxes } from './boxes.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
 import { locateOnCpu } from './locate.js';
@@ -41,20 +42,30 @@ class CpuItems implements LoadedItems {
     this.survey = { count, extent, sample: surveyedPositions(items), largestLoad, wholeTotal: whole?.total ?? null };
   }
 
-  arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): CpuView {
+  arrange(frame: Frame | null, loadScale: number | null): CpuView {
     const { workspace, items } = this;
     // Making room for loads moves the cells.
     const hasCells = this.hasCells && (items.loads !== undefined || loadScale === null);
+    const totals = this.scaleLoads(loadScale);
+    if (items.positions) arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells);
+    else arrangeKeys(workspace, items.keys);
+    return new CpuView(workspace, items.count, totals, items.ownersTarget);
+  }
+
+  openBoxes(frame: Frame, loadScale: number | null, axis: number): CpuBoxes {
+    const { positions = [], ownersTarget } = this.items;
+    return new CpuBoxes(this.workspace, positions, frame, axis, this.scaleLoads(loadScale), ownersTarget);
+  }
+
+  private scaleLoads(loadScale: number | null): LoadTotals {
+    const { workspace, items } = this;
     this.hasCells = false;
-    workspace.layOut(items.count, items.loads !== undefined || loadScale !== null, formula !== undefined);
+    workspace.layOut(items.count, items.loads !== undefined || loadScale !== null);
     if (loadScale !== this.stored.scale) {
       this.stored = { totals: roundLoads(workspace, items.loads, loadScale ?? 0), scale: loadScale };
     }
     if (this.stored.totals === null) throw findBadValue(items);
-    if (!items.positions) arrangeKeys(workspace, items.keys);
-    else if (formula) arrangeByFormula(workspace, items.positions, frame as Frame, formula);
-    else arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells);
-    return new CpuView(workspace, items.count, this.stored.totals, items.ownersTarget);
+    return this.stored.totals;
   }
 
   sample = (chosen: Float64Array) => sampleArrays(this.items, chosen);

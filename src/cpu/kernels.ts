@@ -12,8 +12,10 @@ export type TaskName =
   | 'arrangeKeys'
   | 'arrangeCells'
   | 'arrangeOnCurve'
-  | 'arrangeByFormula'
-  | 'rearrangeByFormulas'
+  | 'keepCells'
+  | 'fillBins'
+  | 'listWanted'
+  | 'writeBoxValues'
   | 'listMarked'
   | 'sortMarked'
   | 'weighMarked'
@@ -26,13 +28,10 @@ export type TaskName =
 /** The exports of wasm/index.ts, which documents each. Addresses and u64 come back as signed numbers. */
 export interface Kernels
   extends Record<TaskName, (chunk: number, slot: Address, thread: number) => void>,
-    Record<
-      'CHUNK_ITEMS' | 'FORMULA_BYTES' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS',
-      Constant
-    >,
+    Record<'CHUNK_ITEMS' | 'BOX_BYTES' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS', Constant>,
     Record<'FOUND_START' | 'FOUND_END' | 'PERIODS' | 'PLANE_BYTES' | 'SAMPLE_ITEMS' | 'SAMPLE_KEYS', Constant> {
   layOutThreads(threads: number, slots: number): void;
-  layOutItems(count: number, hasLoads: boolean, keepsCells: boolean): Address;
+  layOutItems(count: number, hasLoads: boolean): Address;
   layOutScratch(sortingThreads: number, largestBucket: number): Address;
   slotAt(index: number): Address;
   keysOfChunk(chunk: number): Address;
@@ -57,18 +56,13 @@ export interface Kernels
   quantise(slot: Address, length: number, cells: Address): void;
   packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
-  useFormulas(formulas: Address, count: number): void;
-  applyFormula(cells: Address, length: number, keys: Address): void;
-  chooseFormulas(): void;
-  rekeySample(size: number): void;
 
   chooseSample(): number;
-  planBuckets(sampleSize: number, cuts: number): void;
+  planBuckets(sampleSize: number): void;
   clearCounts(): void;
   scanBuckets(): number;
 
   markAll(): void;
-  listBucketsAt(curveIndices: Address, length: number): void;
   markedBuckets(): number;
   markedItems(): number;
   listedBuckets(): number;
@@ -97,6 +91,18 @@ export interface Kernels
   listExceptions(items: Address, owners: Address): number;
   tallyOwners(owners: Address, partLoads: Address, partCounts: Address): void;
   countTiedOwners(owners: Address): number;
+
+  useBoxTables(binCount: number, ...tables: Address[]): void;
+  describeBox(box: Address, ...values: number[]): void;
+  bequeath(box: number, heir: number, isDivided: boolean, pivotKey: bigint, pivotItem: number): void;
+  scanBins(): void;
+  countUngathered(box: number, low: bigint, high: bigint): number;
+  wantKeys(box: number, low: bigint, high: bigint, withEnds: boolean, free: Address): Address;
+  placeWanted(slot: Address): void;
+  clearWanted(): void;
+  tallyBins(box: number, tallies: Address): void;
+  tallyGathered(box: number, low: bigint, high: bigint, isTie: boolean, first: bigint, ...values: number[]): void;
+  outlineGathered(box: number, low: bigint, high: bigint, outline: Address): void;
 
   readonly ENTRY_BYTES: Constant;
   readonly TRIALS: Constant;

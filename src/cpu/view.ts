@@ -3,7 +3,7 @@ import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
-import { planOwners, rearrangeByFormulas } from './arrange.js';
+import { planOwners } from './arrange.js';
 import type { LoadTotals } from './loads.js';
 import type { OwnersTarget } from './owners-target.js';
 import type { Workspace } from './workspace.js';
@@ -191,11 +191,6 @@ export class CpuView implements CurveView {
 
   assign(starts: Float64Array, owners: Int32Array): Int32Array {
     return assignOwners(this.workspace, starts, owners, this.ownersTarget?.stage(this.workspace));
-  }
-
-  rekey(starts: Float64Array, formulas: BigUint64Array): CpuView {
-    rearrangeByFormulas(this.workspace, starts, formulas);
-    return new CpuView(this.workspace, this.count, this, this.ownersTarget);
   }
 
   order(firstBy?: HostOrDevice<Int32Array>): Uint32Array {

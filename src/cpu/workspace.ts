@@ -78,12 +78,9 @@ export class Workspace {
     this.layOut(0, false);
   }
 
-  layOut(count: number, hasLoads: boolean, keepsCells = false): void {
+  layOut(count: number, hasLoads: boolean): void {
     this.count = count;
-    // Addresses wrap around at 4 GiB, which only the cells of the most weighted items can pass.
-    const withoutCells = this.kernels.layOutItems(count, hasLoads, false) >>> 0;
-    const end = this.kernels.layOutItems(count, hasLoads, keepsCells);
-    this.setFirstFree(withoutCells + ((end - withoutCells) >>> 0));
+    this.setFirstFree(this.kernels.layOutItems(count, hasLoads) >>> 0);
   }
 
   /** Ends the counting of items into buckets, and makes room to sort them. */

@@ -1,13 +1,16 @@
 import type { ItemPasses, LoadHints, LocalBackend, OwnerTable } from '../backend/backend.js';
 import type { GhostInput } from '../backend/ghost-kernels.js';
 import { hostPasses, sampleArrays, surveyedPositions } from '../backend/host-passes.js';
+import type { LoadSummary } from '../core/boxed-items.js';
 import { badLoad, badPosition, findBadValue } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
 import { chooseLoadScale } from '../core/loads.js';
+import { spreadIndices } from '../core/sample.js';
 import type { Frame } from '../core/types.js';
 import { type CheckedItems, type HostItems, isOnDevice, type LoadedItems } from '../core/view.js';
 import { frameAround } from '../space/frame.js';
-import { type Arrangement, Call } from './call.js';
+import { GpuBoxes } from './boxes.js';
+import { type Arrangement, Call, type Surveyed } from './call.js';
 import { layoutOf } from './columns.js';
 import { GpuCurveView } from './curve-view.js';
 import { GpuGhosts } from './ghosts.js';
@@ -17,7 +20,7 @@ import { bucketSizeForHost, frameOfBounds } from './params.js';
 import { devicePasses } from './passes.js';
 import { ResultTrips, TripsPool } from './round-trip.js';
 import { BALANCER_SHADERS, OWNER_SHADERS, SORT_SHADERS } from './shaders.js';
-import { decodeExtent, decodeGathered, decodeSurvey, firstBadItem } from './survey.js';
+import { decodeExtent, decodeGathered, decodeSurvey, firstBadItem, GATHERED_BYTES } from './survey.js';
 import { largestBuffer } from './workspace.js';
 
 /** Throws the error for the first bad value, which is fetched if only the device has it. */
@@ -34,15 +37,20 @@ async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer):
 }
 
 async function load(call: Call, items: CheckedItems, hints: LoadHints): Promise<Omit<LoadedItems, 'release'>> {
-  const { curveFrame, boxes } = hints;
+  const { curveFrame, boxes, sampleSize = 0 } = hints;
   const given = curveFrame === 'fresh' ? frameOfBounds(items) : (curveFrame ?? null);
-  const first = curveFrame
+  const foreseen = spreadIndices(items.count, sampleSize);
+  const first: Surveyed & { arrangement?: Arrangement; loads?: LoadSummary } = curveFrame
     ? await call.surveyAndArrange(given, boxes)
-    : { ...(await call.survey(boxes)), arrangement: undefined };
+    : await (sampleSize > 0 ? call.surveyAndWeigh(foreseen) : call.survey(boxes));
   await checkSurvey(call, items, first.survey);
-  const sample = isOnDevice(items) ? decodeGathered(first.gathered, call.layout).positions : surveyedPositions(items);
+  const surveyedBytes = first.gathered.byteLength - foreseen.length * GATHERED_BYTES;
+  const sample = isOnDevice(items)
+    ? decodeGathered(first.gathered.slice(0, surveyedBytes), call.layout).positions
+    : surveyedPositions(items);
   const survey = decodeSurvey(first.survey, call.layout, sample);
   let ready: Arrangement | undefined = first.arrangement;
+  let weighed = first.loads && { loads: first.loads, loadScale: chooseLoadScale(survey, false) };
   /** Whether `surveyAndArrange` used this frame and scale. */
   const wasUsed = (frame: Frame | null, loadScale: number | null): boolean => {
     const used = items.positions ? (given ?? frameAround(survey.extent, items.dimensions)) : null;
@@ -51,15 +59,22 @@ async function load(call: Call, items: CheckedItems, hints: LoadHints): Promise<
   return {
     survey,
     outside: boxes && Float64Array.from(new Uint32Array(first.outside)),
-    sample: async (chosen) =>
-      isOnDevice(items)
-        ? decodeGathered(await call.gather(Uint32Array.from(chosen)), call.layout)
-        : sampleArrays(items, chosen),
+    async sample(chosen) {
+      if (!isOnDevice(items)) return sampleArrays(items, chosen);
+      const isForeseen = chosen.length === foreseen.length && chosen.every((item, at) => item === foreseen[at]);
+      const gathered = isForeseen ? first.gathered.slice(surveyedBytes) : await call.gather(new Uint32Array(chosen));
+      return decodeGathered(gathered, call.layout);
+    },
     extentWithin: async (box) => decodeExtent(await call.surveyWithin(box), call.layout.dimensions),
-    async arrange(frame, loadScale, formula) {
-      const arrangement = !formula && ready && wasUsed(frame, loadScale) ? ready : undefined;
+    async arrange(frame, loadScale) {
+      const arrangement = ready && wasUsed(frame, loadScale) ? ready : undefined;
       ready = undefined;
-      return new GpuCurveView(call, arrangement ?? (await call.arrange(frame, loadScale, formula)));
+      return new GpuCurveView(call, arrangement ?? (await call.arrange(frame, loadScale)));
+    },
+    async openBoxes(frame, loadScale, axis) {
+      ready = undefined;
+      if (weighed?.loadScale !== loadScale) weighed = { loads: await call.weigh(loadScale), loadScale };
+      return new GpuBoxes(call, frame, loadScale, axis, weighed.loads);
     },
   };
 }

@@ -13,7 +13,6 @@ export const BUFFER_NAMES = [
   'summary',
   'status',
   // Keys and buckets.
-  'formulas',
   'planes',
   'keys',
   'guide',
@@ -40,6 +39,12 @@ export const BUFFER_NAMES = [
   'rangeOwners',
   'partLoads',
   'partStarts',
+  // Boxes.
+  'divisions',
+  'searchOfBox',
+  'searches',
+  'markTallies',
+  'outlines',
   // Items that the host fetches.
   'wantedItems',
   'gathered',

@@ -1,6 +1,7 @@
 // The submissions for one set of loaded items. Each that reads something back is one wait for the device.
 
 import type { OwnerTable } from '../backend/backend.js';
+import type { LoadSummary } from '../core/boxed-items.js';
 import { DeviceColumn, type HostOrDevice } from '../core/columns.js';
 import { surveyedIndices } from '../core/sample.js';
 import type { Box, Frame } from '../core/types.js';
@@ -61,12 +62,12 @@ export class Call {
   }
 
   survey(boxes?: Box[]): Promise<Surveyed> {
-    return this.trips.run(this.bindings, (recorder) => this.recordSurvey(recorder, null, boxes));
+    return this.run((recorder) => this.recordSurvey(recorder, null, boxes));
   }
 
   /** The survey of the items in a box. */
   async surveyWithin(box: Box): Promise<ArrayBuffer> {
-    const { bulkSurvey } = await this.trips.run(this.bindings, (recorder) => {
+    const { bulkSurvey } = await this.run((recorder) => {
       recorder.workspace.upload('reach', BigUint64Array.from(encodeBox(box)));
       stages.recordSurvey(recorder, this.layout, 'bulkSurvey');
       return { bulkSurvey: SURVEY.bytes };
@@ -79,35 +80,49 @@ export class Call {
    * @param frame null for the one around all items, strays too
    */
   async surveyAndArrange(frame: Frame | null, boxes?: Box[]): Promise<Surveyed & { arrangement: Arrangement }> {
-    const read = await this.trips.run(this.bindings, (recorder) => {
+    const read = await this.run((recorder) => {
       const surveyed = this.recordSurvey(recorder, frame, boxes);
-      recorder.clear('reach');
-      recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(frame === null) }));
-      stages.recordConclusion(recorder, { status: 'unwritten' });
+      this.recordConclusion(recorder, frame === null);
       stages.recordKeys(recorder, this.layout);
       return { ...surveyed, ...this.recordBuckets(recorder) };
     });
     return { ...read, arrangement: this.decodeBuckets(read) };
   }
 
-  /** @param formula in place of the Hilbert key */
-  async arrange(frame: Frame | null, loadScale: number | null, formula?: BigUint64Array): Promise<Arrangement> {
-    const read = await this.trips.run(this.bindings, (recorder) => {
+  /** Surveys the items, sums their loads at the scale that the host would choose, and gathers some after the survey's. */
+  async surveyAndWeigh(sampled: Float64Array): Promise<Surveyed & { loads: LoadSummary }> {
+    const read = await this.run((recorder) => {
+      const surveyed = this.recordSurvey(recorder, null, [], sampled);
+      this.recordConclusion(recorder, false);
+      stages.recordSummary(recorder, this.layout);
+      return { ...surveyed, summary: SUMMARY.bytes };
+    });
+    return { ...read, loads: this.decodeSummary(read.summary) };
+  }
+
+  async weigh(loadScale: number | null): Promise<LoadSummary> {
+    const { summary } = await this.run((recorder) => {
+      recorder.workspace.upload('params', encodeParams(this.layout, null, loadScale));
+      stages.recordSummary(recorder, this.layout);
+      return { summary: SUMMARY.bytes };
+    });
+    return this.decodeSummary(summary);
+  }
+
+  async arrange(frame: Frame | null, loadScale: number | null): Promise<Arrangement> {
+    const read = await this.run((recorder) => {
       recorder.workspace.upload('params', encodeParams(this.layout, frame, loadScale));
-      if (formula) this.recordFormulas(recorder, undefined, formula);
-      else stages.recordKeys(recorder, this.layout);
+      stages.recordKeys(recorder, this.layout);
       return this.recordBuckets(recorder);
     });
     return this.decodeBuckets(read);
   }
 
-  /** @param formulas four numbers a range */
-  async rekey(cuts: SlotCuts, formulas: BigUint64Array): Promise<Arrangement> {
-    const read = await this.trips.run(this.bindings, (recorder) => {
-      this.recordFormulas(recorder, cuts, formulas);
-      return this.recordBuckets(recorder);
-    });
-    return this.decodeBuckets(read);
+  /** One submission, with the items' columns bound. */
+  run<Name extends BufferName>(
+    record: (recorder: Recorder) => Record<Name, number>,
+  ): Promise<Record<Name, ArrayBuffer>> {
+    return this.trips.run(this.bindings, record);
   }
 
   /** The sums of list-sums.wgsl. They end with the view. */
@@ -130,7 +145,7 @@ export class Call {
   /** A FOUND_ITEM for every four words of `wanted`; see find-items.wgsl. */
   async findItems(listing: Listing, wanted: Uint32Array): Promise<ArrayBuffer> {
     const count = wanted.length / 4;
-    const { foundItems } = await this.trips.run(this.bindings, (recorder) => {
+    const { foundItems } = await this.run((recorder) => {
       this.recordList(recorder, listing);
       stages.recordSums(recorder, listing.length, 8);
       recorder.workspace.upload('wantedLoads', wanted);
@@ -147,7 +162,7 @@ export class Call {
   /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
   async keysAt(cuts: SlotCuts): Promise<{ keys: BigUint64Array; runSlots: Uint32Array }> {
     const bytes = cuts.slots.length * 8;
-    const { cutKeys, runSlots } = await this.trips.run(this.bindings, (recorder) => {
+    const { cutKeys, runSlots } = await this.run((recorder) => {
       stages.recordLookUp(recorder, 'findRuns', this.recordCuts(recorder, cuts));
       return { cutKeys: bytes, runSlots: bytes };
     });
@@ -178,16 +193,21 @@ export class Call {
   }
 
   assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<HostOrDevice<Int32Array>> {
-    return this.produce('owners', Int32Array, (recorder, kept) => {
-      const owners = kept ?? { buffer: recorder.workspace.reserve('owners', this.layout.count * 4) };
+    return this.produceOwners((recorder, owners) => {
       recorder.workspace.upload('rangeOwners', rangeOwners);
       stages.recordAssign(recorder, this.layout, this.recordCuts(recorder, cuts), { owners });
     });
   }
 
+  produceOwners(record: (recorder: Recorder, owners: BindingSource) => void): Promise<HostOrDevice<Int32Array>> {
+    return this.produce('owners', Int32Array, (recorder, kept) =>
+      record(recorder, kept ?? { buffer: recorder.workspace.reserve('owners', this.layout.count * 4) }),
+    );
+  }
+
   /** With the survey, which says whether the owners are good. */
   async locate(table: OwnerTable): Promise<{ survey: ArrayBuffer; owners: Int32Array }> {
-    const { survey, owners } = await this.trips.run(this.bindings, (recorder) => {
+    const { survey, owners } = await this.run((recorder) => {
       const tables = tablesOf(table);
       recorder.workspace.uploadAll(tables);
       recorder.workspace.reserve('owners', this.layout.count * 4);
@@ -199,7 +219,7 @@ export class Call {
   }
 
   async gather(items: Uint32Array): Promise<ArrayBuffer> {
-    return (await this.trips.run(this.bindings, (recorder) => this.recordGather(recorder, items))).gathered;
+    return (await this.run((recorder) => this.recordGather(recorder, items))).gathered;
   }
 
   /** A new column: `record` fills `kept` if the column is to stay on the device, and otherwise the named buffer. */
@@ -217,7 +237,12 @@ export class Call {
     return kept ?? new Values(read[name]);
   }
 
-  private recordSurvey(recorder: Recorder, frame: Frame | null, boxes: Box[] = []): Record<keyof Surveyed, number> {
+  private recordSurvey(
+    recorder: Recorder,
+    frame: Frame | null,
+    boxes: Box[] = [],
+    others: ArrayLike<number> = [],
+  ): Record<keyof Surveyed, number> {
     const { workspace } = recorder;
     const { items, layout } = this;
     stages.reserveFixed(workspace);
@@ -225,9 +250,18 @@ export class Call {
     uploadColumns(workspace, items);
     workspace.upload('params', encodeParams(layout, frame, null));
     stages.recordSurvey(recorder, layout);
-    const sampled = isOnDevice(items) && items.positions ? surveyedIndices(layout.count) : [];
+    const sampled = isOnDevice(items) && items.positions ? [surveyedIndices(layout.count), others] : [[], []];
+    const wanted = new Uint32Array(sampled[0].length + sampled[1].length);
+    wanted.set(sampled[0]);
+    wanted.set(sampled[1], sampled[0].length);
     const outside = stages.recordOutside(recorder, layout, boxes);
-    return { survey: SURVEY.bytes, outside, ...this.recordGather(recorder, Uint32Array.from(sampled)) };
+    return { survey: SURVEY.bytes, outside, ...this.recordGather(recorder, wanted) };
+  }
+
+  private recordConclusion(recorder: Recorder, infersFrame: boolean): void {
+    recorder.clear('reach');
+    recorder.workspace.upload('request', encodeRequest({ inferFrame: Number(infersFrame) }));
+    stages.recordConclusion(recorder, { status: 'unwritten' });
   }
 
   private recordGather(recorder: Recorder, items: Uint32Array): { gathered: number } {
@@ -239,13 +273,6 @@ export class Call {
       recorder.stage('gather', (dispatch) => dispatch(SHADERS.gatherItems, 'gatherItems', groups, { wantedItems }));
     }
     return { gathered: items.length * GATHERED_BYTES };
-  }
-
-  private recordFormulas(recorder: Recorder, cuts: SlotCuts | undefined, formulas: BigUint64Array): void {
-    // The sample's list follows in the same submission, and a buffer that grew then would void what is recorded.
-    this.reserveList(recorder, cuts?.listing);
-    recorder.workspace.upload('formulas', formulas);
-    stages.recordFormulaKeys(recorder, this.layout, this.recordCuts(recorder, cuts));
   }
 
   private recordBuckets(recorder: Recorder): BucketReads {
@@ -261,18 +288,25 @@ export class Call {
     return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
   }
 
-  private decodeBuckets(read: Record<keyof BucketReads, ArrayBuffer>): Arrangement {
-    const { count } = this.layout;
-    const field = (name: keyof typeof SUMMARY.at): bigint => new BigUint64Array(read.summary)[SUMMARY.at[name] / 2];
-    const isOneBucket = read.listKeys.byteLength === 0;
+  private decodeSummary(summary: ArrayBuffer): LoadSummary & { lastLoad: bigint } {
+    const field = (name: keyof typeof SUMMARY.at): bigint => new BigUint64Array(summary)[SUMMARY.at[name] / 2];
     return {
       total: field('total'),
-      lightest: count === 0 ? 0n : BigInt.asUintN(64, ~field('notLightest')),
+      lightest: this.layout.count === 0 ? 0n : BigInt.asUintN(64, ~field('notLightest')),
       heaviest: field('heaviest'),
       lastLoad: field('lastLoad'),
+    };
+  }
+
+  private decodeBuckets(read: Record<keyof BucketReads, ArrayBuffer>): Arrangement {
+    const { count } = this.layout;
+    const summary = this.decodeSummary(read.summary);
+    const isOneBucket = read.listKeys.byteLength === 0;
+    return {
+      ...summary,
       splitters: new BigUint64Array(read.listKeys),
       starts: isOneBucket ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts),
-      prefixes: isOneBucket ? BigUint64Array.of(0n, field('total')) : new BigUint64Array(read.bucketLoads),
+      prefixes: isOneBucket ? BigUint64Array.of(0n, summary.total) : new BigUint64Array(read.bucketLoads),
     };
   }
 

@@ -122,10 +122,6 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     return this.call.assign(this.cutsAt(starts.subarray(1)), owners);
   }
 
-  async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
-    return new GpuCurveView(this.call, await this.call.rekey(this.cutsAt(starts.subarray(1)), formulas));
-  }
-
   order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
     return this.call.order(this.listingOf([0, this.lastBucket]), firstBy);
   }

@@ -159,6 +159,31 @@ export const PLANE = defineStruct('Plane', {
   upper: 'i32',
 });
 
+/** What becomes of a box: its items go to box `lower`, or from the pivot on to the next. */
+export const DIVISION = defineStruct('Division', {
+  pivotKey: 'vec2u',
+  pivotItem: 'u32',
+  lower: 'u32',
+  lowerAxis: 'u32',
+  upperAxis: 'u32',
+});
+
+/** A `Search` of src/core/boxed-items.ts, with its `Ruler`. Only the items from `low` to `high` are tallied. */
+export const SEARCH = defineStruct('Search', {
+  low: 'vec2u',
+  high: 'vec2u',
+  first: 'vec2u',
+  shift: 'u32',
+  // The marks are indices among the items whose key is `high`.
+  isTie: 'u32',
+  goal: 'vec2u',
+  loadBefore: 'vec2u',
+  loadThrough: 'vec2u',
+  countBefore: 'u32',
+  countThrough: 'u32',
+  isByCount: 'u32',
+});
+
 /** The lattice of a search for ghosts, and how far the search has come. */
 export const GHOST_PARAMS = defineStruct('GhostParams', {
   // For each axis, as ordered integers: the coordinates at the lattice's two limits.
@@ -191,6 +216,6 @@ export const SHARED_WGSL =
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
-  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, FOUND_ITEM, PLANE, GHOST_PARAMS, GROUP_COPIES]
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, FOUND_ITEM, PLANE, DIVISION, SEARCH, GHOST_PARAMS, GROUP_COPIES]
     .map(({ wgsl }) => wgsl)
     .join('');

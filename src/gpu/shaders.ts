@@ -28,7 +28,9 @@ export const SORT_SHADERS = {
 
 /** What else a balancer's calls on arrays need. */
 export const BALANCER_SHADERS = {
-  formulaKeys: shader('formula-keys', 'boundaryKeys', 'boundaryItems'),
+  divideBoxes: shader('divide-boxes', 'boxOf'),
+  searchBoxes: shader('search-boxes', 'boxOf'),
+  boxValues: shader('box-values', 'boxOf'),
   leafKeys: shader('leaf-keys'),
   listSums: shader('list-sums', 'packedSums'),
   findItems: shader('find-items', 'sums'),

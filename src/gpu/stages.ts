@@ -127,18 +127,6 @@ export function recordKeys(recorder: Recorder, { count, dimensions, storeKeys }:
   });
 }
 
-/** Changes `keys` by `formulas`, whose ranges start at `cutKeys` and `cutItems`. There is at least one cut, if only NEVER. */
-export function recordFormulaKeys(recorder: Recorder, layout: ItemLayout, cutCount: number): void {
-  recorder.stage('keys', (dispatch) => {
-    dispatch(
-      SHADERS.formulaKeys,
-      'formulaKeys',
-      groupsFor(layout.count),
-      dispatchGuide(recorder, dispatch, 'cut', cutCount),
-    );
-  });
-}
-
 /** Leaves a Summary of the keys and loads at the start of `summary`. */
 export function recordSummary(recorder: Recorder, layout: ItemLayout): void {
   recorder.stage('summary', (dispatch) => {

@@ -19,6 +19,7 @@ import {
   USUAL_TOLERANCE,
 } from '../partition/options.js';
 import { balanceBoxes } from './boxes/balance.js';
+import { sampleSize } from './boxes/draw.js';
 import { nearestCuts } from './curve/nearest.js';
 import { optimalCuts } from './curve/optimal.js';
 import { type ShamrockStrategy, shamrockCuts } from './curve/shamrock.js';
@@ -133,12 +134,10 @@ function* balanceLoaded(
   return result;
 }
 
-function hintsFor(
-  { secondLoads }: CheckedItems,
-  { parts, strategy, ties, tolerance }: CheckedBalanceOptions,
-): LoadHints {
-  if (strategy === 'boxes') return {};
-  const isOneCut = strategy === 'optimal' && ties === 'split' && secondLoads === undefined;
+function hintsFor(items: CheckedItems, { parts, strategy, ties, tolerance }: CheckedBalanceOptions): LoadHints {
+  if (strategy === 'boxes' && items.positions)
+    return { sampleSize: sampleSize(items.count, items.dimensions, parts.length) };
+  const isOneCut = strategy === 'optimal' && ties === 'split' && items.secondLoads === undefined;
   return {
     curveFrame: 'fresh',
     cuts: isOneCut ? { count: parts.length, expectsSearch: tolerance === 1 } : undefined,

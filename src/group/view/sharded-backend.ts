@@ -9,6 +9,7 @@ import type { LoadedItems, Sample, Survey } from '../../core/view.js';
 import { hasExactLoads } from '../../spatial/view/arrange.js';
 import { joinArrays } from '../messaging/converters.js';
 import type { Session } from '../messaging/session.js';
+import { shardedBoxes } from './sharded-boxes.js';
 import { ShardedView } from './sharded-view.js';
 
 function mergeBoxes(left: Box | null, right: Box | null): Box | null {
@@ -80,6 +81,7 @@ export function shardedBackend(session: Session, local: Backend, counts: Float64
         return {
           survey,
           arrange: async (...how) => ShardedView.over(session, await shard.arrange(...how)),
+          openBoxes: async (...how) => shardedBoxes(session, await shard.openBoxes(...how), first),
           sample: async (chosen) => session.step('a sample', await sampleShard(shard, first, chosen), joinSamples),
           extentWithin: async (box) => session.step('the bulk', await shard.extentWithin(box), mergeBoxes),
           release: () => shard.release(),

@@ -202,10 +202,6 @@ export class ShardedView implements CurveView {
     return this.local.assign(await this.localStarts(starts), owners);
   }
 
-  async rekey(starts: Float64Array, formulas: BigUint64Array): Promise<CurveView> {
-    return ShardedView.over(this.session, await this.local.rekey(await this.localStarts(starts), formulas));
-  }
-
   /** How many of this rank's items come before each of some curve indices. */
   private async localStarts(starts: Float64Array): Promise<Float64Array> {
     const { root, session, count, local, localAt } = this;

@@ -31,20 +31,20 @@ export const cutAfresh = (placer: PlanePlacer): Task<PlacedTree> =>
   placer.place({ parts: [...curveOrderOf(placer.parts)] });
 
 /** Gives each item the value of its leaf, which by default is its owner. It needs the tree that was placed last. */
-export const assignLeaves = ({ view, leaves }: PlacedTree, values = leaves.owners): Task<HostOrDevice<Int32Array>> =>
-  wait(view.assign(leaves.bounds.subarray(0, -1), values));
+export const assignLeaves = ({ boxed, leaves }: PlacedTree, values = leaves.owners): Task<HostOrDevice<Int32Array>> =>
+  wait(boxed.assign(values));
 
-/** The owners, metrics and plan of the tree that was placed last. Asking for the order ends its view. */
+/** The owners, metrics and plan of the tree that was placed last. Asking for the order ends its boxes. */
 export function* partitionBy(placer: PlanePlacer, placed: PlacedTree, wantsOrder: boolean): Task<BoxPartition> {
   const { frame, parts, loadScale, ties, heaviestTie } = placer;
-  const { root, view, leaves, partedCells } = placed;
+  const { root, boxed, leaves, partedCells } = placed;
   assert(depthOf(root) <= MAX_TREE_DEPTH, 'a plan can hold the tree');
   const tree = toPlanNodes(toBoxTree(root), leaves.owners, frame.dimensions);
   const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: [], tree, ...(ties === 'together' && { ties }) };
 
   const totals = tallyRanges(leaves, parts.length);
-  if (view.total === 0n) totals.loads.fill(0n);
-  const sizes = { total: view.total, heaviest: view.total > 0n ? (heaviestTie ?? view.heaviest) : 0n };
+  if (boxed.total === 0n) totals.loads.fill(0n);
+  const sizes = { total: boxed.total, heaviest: boxed.total > 0n ? (heaviestTie ?? boxed.heaviest) : 0n };
   const tied = [...partedCells.values()].reduce((sum, { first, end }) => sum + end - first, 0);
   const measured = measureParts(totals, parts, sizes, loadScale, tied);
   const partition = { owners: yield* assignLeaves(placed), parts, ...measured, plan };

@@ -10,6 +10,8 @@ import { type BoxSplit, type Branch, leastDepth } from './tree.js';
 const SPLITS = [1 / 4, 1 / 3, 3 / 8, 2 / 5, 3 / 7, 1 / 2, 4 / 7, 3 / 5, 5 / 8, 2 / 3, 3 / 4];
 /** With fewer sampled items, the box's shape says more than they do. */
 export const LEAST_SAMPLED = 8;
+/** A plane within this share of the load from its middle lies well inside the sample's bulk. */
+const BRACKETED = 0.3;
 
 interface Candidate extends Trial {
   /** How many parts go to the lower side. */
@@ -20,13 +22,15 @@ interface Candidate extends Trial {
 function listCandidates(parts: number[], ends: number[], levels: number, shares: BranchShares): Candidate[] {
   const units = ends.length;
   const most = Math.min(2 ** (Math.max(levels, leastDepth(units)) - 1), units - 1);
-  const counts = new Set(SPLITS.map((split) => Math.max(units - most, Math.min(Math.round(split * units), most))));
   const total = shares.of(parts);
-  let [part, below] = [0, 0];
-  return Array.from(counts, (count) => {
+  const candidates: Candidate[] = [];
+  for (let at = 0, part = 0, below = 0; at < SPLITS.length; at++) {
+    const count = Math.max(units - most, Math.min(Math.round(SPLITS[at] * units), most));
+    if (part === ends[count - 1]) continue;
     while (part < ends[count - 1]) below += shares.each[parts[part++]];
-    return { units: count, parts: part, fraction: below / total };
-  });
+    candidates.push({ units: count, parts: part, fraction: below / total });
+  }
+  return candidates;
 }
 
 /** A way to divide a box, with where its plane would lie among the sampled items and how many edges it would cut. */
@@ -34,11 +38,14 @@ interface SplitChoice {
   candidate: Candidate;
   plane: Plane;
   edges: number;
+  /** The layers between which it is all but sure to lie among all the items. */
+  bracket?: [number, number];
 }
 
 function bestOnSample(sample: BoxSample, candidates: Candidate[], units: number): SplitChoice {
-  const { trial, plane, edges } = sample.cheapest(candidates, units);
-  return { candidate: candidates[trial], plane, edges };
+  const { trial, plane, edges, bulk } = sample.cheapest(candidates, units);
+  const candidate = candidates[trial];
+  return { candidate, plane, edges, bracket: Math.abs(candidate.fraction - 0.5) < BRACKETED ? bulk : undefined };
 }
 
 function evenAcrossWidest({ low, high }: CellBox, candidates: Candidate[]): SplitChoice {
@@ -67,5 +74,6 @@ export function chooseSplit(
   const below = choice.candidate.parts;
   const lower = below === kept?.parts.length ? kept : { parts: parts.slice(0, below), kept, levels: levels - 1 };
   const upper = { parts: parts.slice(below), levels: levels - 1 };
-  return { ...choice, split: { axis: choice.plane.axis, lower, upper } };
+  const { candidate, plane, edges, bracket } = choice;
+  return { candidate, plane, edges, bracket, split: { axis: plane.axis, lower, upper } };
 }

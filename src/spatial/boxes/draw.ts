@@ -2,7 +2,7 @@
 
 import { spreadIndices } from '../../core/sample.js';
 import { type Task, wait } from '../../core/task.js';
-import type { Frame } from '../../core/types.js';
+import type { Dimensions, Frame } from '../../core/types.js';
 import type { LoadedItems, Sample } from '../../core/view.js';
 import { useFrame } from '../../cpu/points.js';
 import { withWorkspace } from '../../cpu/pool.js';
@@ -11,10 +11,11 @@ import { TUNING } from './tuning.js';
 
 /** Divides the loads by the largest, so that their sums and squares stay finite. False if they are all equal. */
 function scaleLoads(loads: Float64Array): boolean {
-  let [least, largest] = [Infinity, 0];
+  let least = Infinity;
+  let largest = 0;
   for (let at = 0; at < loads.length; at++) {
-    least = Math.min(least, loads[at]);
-    largest = Math.max(largest, loads[at]);
+    if (loads[at] < least) least = loads[at];
+    if (loads[at] > largest) largest = loads[at];
   }
   for (let at = 0; least < largest && at < loads.length; at++) loads[at] /= largest;
   return least < largest;
@@ -22,7 +23,8 @@ function scaleLoads(loads: Float64Array): boolean {
 
 /** Whether a few items have most of the load: Kish's effective sample size is a small part of the real one. */
 function isHeavyTailed(loads: Float64Array): boolean {
-  let [sum, squares] = [0, 0];
+  let sum = 0;
+  let squares = 0;
   for (let at = 0; at < loads.length; at++) {
     sum += loads[at];
     squares += loads[at] * loads[at];
@@ -75,14 +77,16 @@ function measure(frame: Frame, positions: Float64Array, spread: number): Pick<Sa
   });
 }
 
+export function sampleSize(count: number, dimensions: Dimensions, partCount: number): number {
+  const wanted = TUNING.leastSampled[dimensions] * Math.max(1, partCount / TUNING.partsSampled);
+  return Math.min(count, TUNING.mostSampled, Math.floor(wanted));
+}
+
 export function* drawSample(loaded: LoadedItems, frame: Frame, partCount: number): Task<SampledItems> {
   const { count } = loaded.survey;
   const { dimensions } = frame;
   const most = Math.min(count, TUNING.mostSampled);
-  const size = Math.min(
-    most,
-    Math.floor(TUNING.leastSampled[dimensions] * Math.max(1, partCount / TUNING.partsSampled)),
-  );
+  const size = sampleSize(count, dimensions, partCount);
   let sample = yield* wait(loaded.sample(spreadIndices(count, size)));
   let searched = size;
   const isWeighted = scaleLoads(sample.loads);

@@ -52,12 +52,16 @@ export class BoxSample {
     return this;
   }
 
-  /** The cheapest of some rising trials across any axis, with its plane and the edges that it cuts. It needs an item. */
-  cheapest(trials: Trial[], units: number): { trial: number; plane: Plane; edges: number } {
+  /**
+   * The cheapest of some rising trials across any axis, with its plane and the edges that it cuts. It needs an item.
+   * The `bulk` is the layers on that axis between which at least the middle three quarters of the load lie.
+   */
+  cheapest(trials: Trial[], units: number): { trial: number; plane: Plane; edges: number; bulk: [number, number] } {
     const { kernels, f64 } = this.workspace;
     const prices = this.stage(trials);
     kernels.priceSplits(this.from, this.to, trials.length, units);
-    return { trial: f64[prices + 1] | 0, plane: planeBefore(f64[prices] | 0, f64[prices + 2]), edges: f64[prices + 3] };
+    const plane = planeBefore(f64[prices] | 0, f64[prices + 2] | 0);
+    return { trial: f64[prices + 1] | 0, plane, edges: f64[prices + 3], bulk: [f64[prices + 4], f64[prices + 5]] };
   }
 
   /** The edges that a plane cuts, and a forecast of all that dividing the box afresh would. It needs an item. */

@@ -53,7 +53,6 @@ class EqualLoadsView implements CurveView {
 
   keysAt: CurveView['keysAt'] = (curveIndices) => this.inner.keysAt(curveIndices);
   assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
-  rekey: CurveView['rekey'] = (starts, formulas) => this.inner.rekey(starts, formulas);
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   /** Closed intervals that hold all the items of a request, with one more on each side for the rounding of loads. */

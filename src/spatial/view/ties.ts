@@ -129,8 +129,6 @@ export class TiedView implements CurveView {
   assign: CurveView['assign'] = (starts, owners) =>
     runEagerly(this.atItems(starts, (cuts) => this.inner.assign(cuts, owners)));
   /** Gives a view of the single items. */
-  rekey: CurveView['rekey'] = (starts, formulas) =>
-    runEagerly(this.atItems(starts, (cuts) => this.inner.rekey(cuts, formulas)));
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   private fromInner(curveIndex: number): number {

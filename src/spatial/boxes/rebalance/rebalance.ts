@@ -9,9 +9,9 @@ import type { BoxPlan } from '../../../space/plan.js';
 import { carryPlane, type Plane } from '../../../space/planes.js';
 import { type Outcome, type RebalanceCall, weighMoves } from '../../rebalancing/call.js';
 import type { Outside } from '../../rebalancing/outside.js';
-import { countWeightless } from '../../view/equal-loads.js';
 import { assignLeaves, cutAfresh, partitionBy } from '../balance.js';
-import { type Aim, loadBetween, type PlacedTree, PlanePlacer } from '../place.js';
+import { type Aim, loadBetween } from '../cuts.js';
+import { type PlacedTree, PlanePlacer } from '../place.js';
 import { type Branch, depthOf, fromBoxTree, join } from '../tree.js';
 import { TUNING } from '../tuning.js';
 import { changeLeaves, keepMostOwners, withOwners } from './leaves.js';
@@ -74,8 +74,8 @@ function* rebalanceInFrame(
   const { options } = call;
   const { plan, parts, successors, growth, ties } = options;
   const placer = new PlanePlacer(call.loaded, call.items, frame, parts, ties);
-  const { count, total } = previous.view;
-  const weights = { view: previous.view, loadScale: placer.loadScale };
+  const { count, total } = previous.boxed;
+  const weights = { view: previous.boxed, loadScale: placer.loadScale };
 
   // 1. Make the new parts the tree's leaves. No item of a part that stays changes owner, so newcomers start empty.
   const isSameParts =
@@ -94,7 +94,7 @@ function* rebalanceInFrame(
   }
 
   // 2. Leave alone what is within the tolerance. With no load, any tree is, and only a change of parts moves items.
-  const weighed = countWeightless(start.view);
+  const { weighed } = start;
   const sizes = placer.heaviestTie ? { total: weighed.total, lightest: 0n, heaviest: placer.heaviestTie } : weighed;
   const isIdle = count === 0 || (total === 0n && isUnchanged);
   const limits = isIdle ? undefined : limitsIfNeeded(sizes, options, start.loads, !isSameParts);

@@ -1,0 +1,179 @@
+// Finds one item in each of many boxes, by its place in the box's order and without sorting: a radix selection. Each
+// tally narrows the span of keys that holds the item, until no other key is in it.
+import type { BoxedItems, Outlines, Ruler, Search, Tally } from '../../core/boxed-items.js';
+import { bitLength } from '../../core/exact.js';
+import { isPauseDue, type Task, wait } from '../../core/task.js';
+
+const MOST_MARKS = 1024;
+/** So many marks part a few items nearly always. */
+const MARKS_FOR_FEW = 64;
+
+/** Asks for the item that takes a box's load or count past the goal, which is under that of the whole. */
+export interface Selection {
+  box: number;
+  by: keyof Tally;
+  goal: bigint;
+  /** All the box's items, and the first and last layers of cells that they can be in. */
+  whole: Tally;
+  layers: [number, number];
+  /** The layers between which the item probably lies. A wrong guess costs only time. */
+  bracket?: [number, number];
+}
+
+/** Some items with one key: the box's items before them and up to their end, and indices that they alone lie between. */
+export interface Stretch {
+  before: Tally;
+  through: Tally;
+  firstItem: number;
+  lastItem: number;
+}
+
+export interface Selected {
+  key: bigint;
+  /** The nearest other keys in the box. */
+  previousKey: bigint | undefined;
+  nextKey: bigint | undefined;
+  /** All the items with the key. */
+  tie: Stretch;
+  /** The item alone; or its tie, if ties are not to be split. */
+  item: Stretch;
+}
+
+/** With a `tie`, its span is one of indices among the items with that key. */
+type OpenSearch = Search & { tie?: bigint; bracket?: [bigint, bigint] };
+
+const countIn = ({ before, through }: Search): number => through.count - before.count;
+const isOpen = (search: Search): boolean => countIn(search) > 1 && search.low < search.high;
+
+/** A power of two. More marks take fewer tallies, and more time and bytes in each. */
+function marksFor(searches: Search[], budget: number): number {
+  const meanCount = searches.reduce((sum, search) => sum + countIn(search), 0) / searches.length;
+  const affordable = Math.max(budget / searches.length, Math.min(meanCount / 8, 16), 4);
+  return 1 << (31 - Math.clz32(Math.min(affordable, Math.max(MARKS_FOR_FEW, 4 * meanCount), MOST_MARKS)));
+}
+
+/** The finest ruler that divides all of a search's span, or of its bracket. */
+function rulerFor(search: OpenSearch, marks: number, leastShift: number): Ruler {
+  const low = search.bracket?.[0] ?? search.low;
+  const high = search.bracket?.[1] ?? search.high;
+  const shift = Math.max(leastShift, bitLength(high - low) - (31 - Math.clz32(marks)));
+  const bits = BigInt(shift);
+  return { box: search.box, first: ((low >> bits) + 1n) << bits, shift, tie: search.tie };
+}
+
+/** Moves a search's ends in to the marks on each side of its item. Its tallies start at `at`. */
+function closeIn(
+  search: OpenSearch,
+  { first, shift }: Ruler,
+  marks: number,
+  tallies: BigUint64Array,
+  at: number,
+): void {
+  const column = search.by === 'count' ? at : at + 1;
+  let next = 0;
+  for (let end = marks; next < end; ) {
+    const middle = (next + end) >> 1;
+    if (tallies[column + 2 * middle] > search.goal) end = middle;
+    else next = middle + 1;
+  }
+  const tallyAt = (mark: number): Tally => ({
+    count: Number(tallies[at + 2 * mark]),
+    load: tallies[at + 2 * mark + 1],
+  });
+  const step = 1n << BigInt(shift);
+  const end = first + BigInt(next) * step;
+  if (next > 0 && end - step > search.low) {
+    search.low = end - step;
+    search.before = tallyAt(next - 1);
+  }
+  if (next < marks && end <= search.high) {
+    search.high = end - 1n;
+    search.through = tallyAt(next);
+  }
+  search.bracket = undefined;
+}
+
+/**
+ * Tallies until each span holds one item, or until a tally leaves every span as full as it was, as ties do.
+ * @param leastShift for the first tally
+ */
+function* narrow(items: BoxedItems, searches: OpenSearch[], leastShift = 0): Task<void> {
+  let open = searches.filter(isOpen);
+  for (let isGaining = true; isGaining && open.length > 0; open = open.filter(isOpen), leastShift = 0) {
+    const marks = marksFor(open, items.markBudget);
+    const rulers = open.map((search) => rulerFor(search, marks, leastShift));
+    const tallies = yield* wait(items.tally(rulers, marks));
+    isGaining = false;
+    for (let at = 0; at < open.length; at++) {
+      if (isPauseDue(at)) yield;
+      const count = countIn(open[at]);
+      closeIn(open[at], rulers[at], marks, tallies, 2 * marks * at);
+      isGaining ||= countIn(open[at]) < count;
+    }
+  }
+}
+
+/** Narrows each search to one key, and gives the keys beside that. */
+function* findKeys(items: BoxedItems, searches: OpenSearch[], layerBits: number) {
+  const beside = new Map<Search, Pick<Selected, 'previousKey' | 'nextKey'>>();
+  // The first marks lie between layers, which a backend can count without forming keys.
+  for (let open = searches, leastShift = layerBits; open.length > 0; leastShift = 0) {
+    if (!items.narrow) yield* narrow(items, open, leastShift);
+    const outlines: Outlines = yield* wait(items.narrow ? items.narrow(open) : items.outline(open));
+    open.forEach((search, at) => {
+      const [previous, next] = [outlines[4 * at], outlines[4 * at + 3]];
+      search.low = BigInt.asUintN(64, ~outlines[4 * at + 1]);
+      search.high = outlines[4 * at + 2] - 1n;
+      beside.set(search, {
+        previousKey: previous > 0n ? previous - 1n : undefined,
+        nextKey: next > 0n ? BigInt.asUintN(64, ~next) : undefined,
+      });
+    });
+    open = open.filter(isOpen);
+  }
+  return beside;
+}
+
+/** @param layerBits how many low bits of a key tell apart the cells of one layer */
+export function* select(
+  items: BoxedItems,
+  selections: Selection[],
+  layerBits: number,
+  splitsTies: boolean,
+): Task<Selected[]> {
+  const bits = BigInt(layerBits);
+  const keysOf = (layers: [number, number]): [bigint, bigint] => [
+    BigInt(layers[0]) << bits,
+    (BigInt(layers[1] + 1) << bits) - 1n,
+  ];
+  const none = { count: 0, load: 0n };
+  const byKey = selections.map(({ box, by, goal, whole, layers, bracket }): OpenSearch => {
+    const [low, high] = keysOf(layers);
+    return {
+      box,
+      by,
+      goal,
+      low,
+      high,
+      before: none,
+      through: whole,
+      tie: undefined,
+      bracket: bracket && keysOf(bracket),
+    };
+  });
+  const beside = yield* findKeys(items, byKey, layerBits);
+
+  const lastItem = BigInt(items.count - 1);
+  const byIndex = byKey.map(
+    (search): OpenSearch => ({ ...search, low: 0n, high: lastItem, tie: search.low, bracket: undefined }),
+  );
+  while (splitsTies && byIndex.some(isOpen)) yield* narrow(items, byIndex);
+
+  return byKey.map((search, at) => {
+    const { before, through, low, high } = byIndex[at];
+    const { previousKey, nextKey } = beside.get(search) as Selected;
+    const tie = { before: search.before, through: search.through, firstItem: 0, lastItem: items.count - 1 };
+    const item = { before, through, firstItem: Number(low), lastItem: Number(high) };
+    return { key: search.low, previousKey, nextKey, tie, item };
+  });
+}
