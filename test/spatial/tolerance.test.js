@@ -1,8 +1,13 @@
 // strategies.test.js holds the owners under a tolerance to the documented rule. These are its guarantees.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { lognormalLoads } from '../../bench/support/inputs.ts';
+import { CpuView } from '../../src/cpu/view.ts';
+import { shardedBalance } from '../../src/entries/group.ts';
 import { balance, evaluate, rebalance } from '../../src/entries/index.ts';
 import { itemRecipes, makeItems, runs, seededRandom } from '../support/arbitraries.js';
+import { trafficOf } from '../support/group.js';
+import { shardsOf } from '../support/shards.js';
 
 const inRow = (loads) => ({ keys: BigUint64Array.from(loads, (_, item) => BigInt(item)), loads });
 
@@ -61,4 +66,25 @@ test('a tolerance that is no imbalance, or that the strategy would ignore, is re
     expect(() => balance(items, { parts: 2, tolerance })).toThrow(/tolerance.*from 1 up/);
   for (const strategy of ['boxes', 'shamrock', 'sweep', 'round-robin'])
     expect(() => balance(items, { parts: 2, strategy, tolerance: 1 })).toThrow(`${strategy} takes no tolerance`);
+});
+
+test('the nearest cut takes a look-up a part, and a search a few', () => {
+  const [items, parts] = [inRow(lognormalLoads(200_000)), 500];
+  const lookUps = vi.spyOn(CpuView.prototype, 'itemCovering');
+  expect(balance(items, { parts, tolerance: 1.3 }).stoppedEarly).toBe(true);
+  expect(lookUps).toHaveBeenCalledTimes(parts - 1);
+  lookUps.mockClear();
+  balance(items, { parts });
+  expect(lookUps.mock.calls.length).toBeLessThan(8 * parts);
+  lookUps.mockRestore();
+});
+
+test('in a group the nearest cut takes a fraction of the bytes of a search, in no more rounds', async () => {
+  const positions = Float32Array.from({ length: 400_000 }, seededRandom(5));
+  const shards = shardsOf({ positions, dimensions: 2, loads: lognormalLoads(200_000) }, [100_000, 100_000]);
+  const at = (tolerance) => trafficOf((group) => shardedBalance(group, shards[group.rank], { parts: 200, tolerance }));
+  const [nearest, exact] = [await at(1.1), await at(1)];
+  expect(nearest.result.stoppedEarly).toBe(true);
+  expect(nearest.bytes).toBeLessThan(exact.bytes / 4);
+  expect(nearest.rounds).toBeLessThanOrEqual(exact.rounds);
 });

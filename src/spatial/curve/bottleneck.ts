@@ -31,6 +31,8 @@ const plus = (a: Ratio, b: Ratio): Ratio => ({ load: a.load * b.share + b.load *
 /** The greatest load / share of those offered or, with `sign` -1, the least. */
 class Extreme {
   ratio: Ratio | undefined;
+  /** That of the part which gave the ratio. */
+  private size = -1;
   /** An offer under this, as a signed double, is sure to lose. */
   private bar = -Infinity;
 
@@ -41,11 +43,13 @@ class Extreme {
 
   offer(load: bigint, size: number): void {
     const { shares, sign, ratio } = this;
+    if (size === this.size && ratio && (sign > 0 ? load <= ratio.load : load >= ratio.load)) return;
     const rounded = toDouble(load) / shares.fractions[size];
     if (sign * rounded < this.bar) return;
     const offered = { load, share: shares.sizes[size] };
     if (ratio && !(sign > 0 ? isLess(ratio, offered) : isLess(offered, ratio))) return;
     this.ratio = offered;
+    this.size = size;
     if (shares.arePrecise) this.bar = sign * rounded - rounded * ROUNDING;
   }
 }

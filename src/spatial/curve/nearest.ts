@@ -11,6 +11,9 @@ import { fetchItems } from '../view/look-ups.js';
 import { Chain, type Walk } from './chain.js';
 import { type ExactShares, sharesOf } from './shares.js';
 
+/** The plan needs the key after each cut. To fetch this many mean items more spares a group three rounds. */
+const ITEMS_AHEAD = 8;
+
 /** Places each cut in turn, and stops at the first part that is not accepted. */
 class NearestWalk implements Walk {
   readonly capacity: number;
@@ -82,8 +85,10 @@ export function* nearestCuts(
   const shares = sharesOf(Array.from(inOrder, (part) => parts[part]));
   // Here the best cut takes no search either, and it is the one that a recorded call gives.
   if (shares.sizes.length === 1 && view.lightest === view.heaviest) return undefined;
-  // Otherwise the walk fetches what a search needs, so that a failure costs no wait.
-  if (isLikelyToDo(view, shares, tolerance)) yield fetchItems(view, idealPrefixes(view.total, shares));
+  // Where the cut is likely to fail, the walk is left to fetch what a search needs, so that a failure costs no wait.
+  if (isLikelyToDo(view, shares, tolerance)) {
+    yield fetchItems(view, idealPrefixes(view.total, shares), (ITEMS_AHEAD * Number(view.total)) / view.count);
+  }
   const levelOf = levelsAmong(parts, Number(view.total));
   const chain = new Chain(view, shares);
   const walk = new NearestWalk(chain, (part, load) => load > 0 && levelOf(inOrder[part], load) <= tolerance);

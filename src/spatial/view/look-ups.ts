@@ -93,11 +93,17 @@ export const tiesAt = (view: CurveView, curveIndices: ArrayLike<number>): Task<T
 export const tiesCovering = (view: CurveView, offsets: ArrayLike<number>): Task<Tie[]> =>
   lookUpTies(view, 'loads', offsets, (offset) => view.ties.covering(offsetIn(view, offset)));
 
-/** `fetchItems` on any view. */
-export function fetchItems(view: CurveView, offsets: BigUint64Array): Awaitable<void> {
+/**
+ * `fetchItems` on any view.
+ * @param reach where the view has none, the load to fetch after each offset too, in the hope of covering the next item
+ */
+export function fetchItems(view: CurveView, offsets: BigUint64Array, reach = 0): Awaitable<void> {
   if (view.fetchItems) return view.fetchItems(offsets);
   const loads = new Float64Array(2 * offsets.length);
-  for (let at = 0; at < offsets.length; at++) loads[2 * at] = loads[2 * at + 1] = toDouble(offsets[at]);
+  for (let at = 0; at < offsets.length; at++) {
+    loads[2 * at] = toDouble(offsets[at]);
+    loads[2 * at + 1] = loads[2 * at] + reach;
+  }
   return view.fetchPrefixes({ loads, curveIndices: [] });
 }
 
