@@ -55,7 +55,7 @@ const joinBoxes = (left: Box, right: Box): Box => ({
 });
 
 /** What the ranks add to the report. */
-interface Tally {
+interface RankReport {
   rows: number;
   skipped: number;
   notices: string[];
@@ -63,7 +63,7 @@ interface Tally {
   partFiles: Outputs['partFiles'];
 }
 
-function tallyOf(data: Dataset, result: Result, outputs: Outputs): Tally {
+function tallyOf(data: Dataset, result: Result, outputs: Outputs): RankReport {
   return {
     rows: data.rows,
     skipped: data.skippedRows.length,
@@ -73,7 +73,7 @@ function tallyOf(data: Dataset, result: Result, outputs: Outputs): Tally {
   };
 }
 
-function addTallies(left: Tally, right: Tally): Tally {
+function addTallies(left: RankReport, right: RankReport): RankReport {
   return {
     rows: left.rows + right.rows,
     skipped: left.skipped + right.skipped,

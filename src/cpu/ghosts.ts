@@ -13,7 +13,7 @@ import { powerOfTwoFactors } from '../core/exact.js';
 import type { Kernels, TaskName } from './kernels.js';
 import { PointStager } from './points.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
-import type { Input, Workspace } from './workspace.js';
+import type { PassInput, Workspace } from './workspace.js';
 
 const POINT_BYTES = 16;
 /** Each thread measures into boxes of its own. With fewer items a box, merging those costs what the threads save. */
@@ -40,7 +40,7 @@ class CpuGhosts implements GhostKernels {
     const { items, owners, radii, lattice } = this.input;
     workspace.layOut(0, false);
     const [boxes, radiiAt] = this.reserve(this.bytesOfBoxes(partCount), radii?.byteLength ?? 0);
-    const inputs: Input[] = [
+    const inputs: PassInput[] = [
       new PointStager(workspace, items.positions, items.dimensions).input,
       { values: owners, perItem: 1, type: 'i32', at: this.clumps, stays: true },
     ];
@@ -92,7 +92,7 @@ class CpuGhosts implements GhostKernels {
   }
 
   /** Runs a pass that finds the boxes of the next `count` clumps. */
-  private measure(task: TaskName, boxes: number, count: number, inputs?: Input[]): Int32Array {
+  private measure(task: TaskName, boxes: number, count: number, inputs?: PassInput[]): Int32Array {
     const { workspace, kernels } = this;
     const threads = this.threadsFor(count);
     const tasks = Math.ceil(this.input.items.count / workspace.chunkItems);

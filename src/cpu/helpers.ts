@@ -1,6 +1,6 @@
 // A balancer's helper threads, and the program that they run.
 import { messageOf } from '../core/errors.js';
-import type { Input } from './workspace.js';
+import type { PassInput } from './workspace.js';
 
 /**
  * Starts a thread that calls the function in `source`, and gives each message to the function which that returns.
@@ -18,7 +18,7 @@ export interface Shift {
   workspace: number;
   setUp?: { module: WebAssembly.Module; memory: WebAssembly.Memory };
   /** The arrays in shared memory that go with each task, as in a `Pass`. */
-  inputs: Input[];
+  inputs: PassInput[];
   output: Int32Array | undefined;
 }
 

@@ -3,11 +3,11 @@ import { powerOfTwoFactors } from '../core/exact.js';
 import type { Box, Dimensions, Frame, Positions } from '../core/types.js';
 import { AXIS_BITS, originCell } from '../space/frame.js';
 import { periodicAxes } from '../space/periodic.js';
-import { type Input, isFloat32, isShared, skewOf, type Workspace } from './workspace.js';
+import { isFloat32, isShared, type PassInput, skewOf, type Workspace } from './workspace.js';
 
 /** Copies points to a slot, in the form that the kernels expect until the next `PointStager` is made. */
 export class PointStager {
-  readonly input: Input;
+  readonly input: PassInput;
 
   /** @param asDoubles widens float32, which a periodic frame needs since an image may not fit one */
   constructor(

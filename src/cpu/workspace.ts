@@ -24,7 +24,7 @@ export const allocateColumn = (count: number, shared = false): Int32Array =>
   );
 
 /** Values that the kernels read, which are copied into the workspace a chunk at a time. */
-export interface Input {
+export interface PassInput {
   values: ArrayLike<number | bigint>;
   perItem: number;
   /** The type that they get there. */
@@ -36,7 +36,7 @@ export interface Input {
 
 /** What goes on around each task of a pass. */
 export interface Pass {
-  inputs?: Input[];
+  inputs?: PassInput[];
   /** Receives the value for each item that the task leaves in its slot. */
   output?: Int32Array;
   /** After the task, on the calling thread and in the order of the chunks: uses what it left in the slot. */
@@ -156,7 +156,7 @@ export class Workspace {
     for (let first = 0; first < count; first += this.chunkItems) visit(first, Math.min(this.chunkItems, count - first));
   }
 
-  copyIn({ values, perItem, type, at, stays }: Input, chunk: number, slot: number): void {
+  copyIn({ values, perItem, type, at, stays }: PassInput, chunk: number, slot: number): void {
     const target = this[type] as Float64Array;
     const first = chunk * this.chunkItems * perItem;
     const end = Math.min(values.length, first + this.chunkItems * perItem);

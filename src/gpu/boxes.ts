@@ -18,11 +18,11 @@ const DEVICE_MARKS = { inAll: 2 ** 18, most: 4096, least: 8 };
 /** These part the items of a cloud. A lattice's keys share more bits, and may take a second wait. */
 const ROUNDS_A_WAIT = 4;
 
-type Fields<Field extends string> = Partial<Record<Field, number | bigint>>;
-type SearchFields = Fields<keyof typeof SEARCH.at>;
+type StructValues<Field extends string> = Partial<Record<Field, number | bigint>>;
+type SearchFields = StructValues<keyof typeof SEARCH.at>;
 
 /** A number fills one word, and a bigint two. */
-function encodeAll<Field extends string>({ at, bytes }: Struct<Field>, rows: Fields<Field>[]): Uint32Array {
+function encodeAll<Field extends string>({ at, bytes }: Struct<Field>, rows: StructValues<Field>[]): Uint32Array {
   const words = new Uint32Array((rows.length * bytes) / 4);
   const longWords = new BigUint64Array(words.buffer);
   rows.forEach((row, index) => {

@@ -6,7 +6,7 @@ import type { CheckedItems } from '../core/view.js';
 import { FORMAT_BYTES } from './layouts.js';
 import type { ColumnLayout, ItemLayout } from './params.js';
 import type { BindingSource, Bindings } from './recorder.js';
-import type { Workspace } from './workspace.js';
+import type { GpuWorkspace } from './workspace.js';
 
 const ARRAY_TYPES = { u32: 'Uint32Array', u64: 'BigUint64Array', f32: 'Float32Array' } as const;
 
@@ -56,7 +56,7 @@ export function layoutOf(
 }
 
 /** Uploads the columns that are in arrays; plain arrays go as doubles. */
-export function uploadColumns(workspace: Workspace, { positions, keys, loads }: CheckedItems): void {
+export function uploadColumns(workspace: GpuWorkspace, { positions, keys, loads }: CheckedItems): void {
   for (const [name, column] of [
     ['places', positions ?? keys],
     ['loads', loads],

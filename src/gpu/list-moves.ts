@@ -9,7 +9,7 @@ import { groupsFor } from './params.js';
 import type { Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
 import * as stages from './stages.js';
-import type { Workspace } from './workspace.js';
+import type { GpuWorkspace } from './workspace.js';
 
 /** An entry of `answers`: two tallies, each a load of two words, a count and a word of padding. */
 const WORDS_AN_ENTRY = 8;
@@ -84,7 +84,7 @@ export function decodePairs(keys: Int32Array, firstSlots: Uint32Array, movedCoun
 }
 
 /** They hold the last moves that were recorded. */
-export function columnsOfMoves(workspace: Workspace): Pick<DeviceMoves, 'item' | 'from' | 'to'> {
+export function columnsOfMoves(workspace: GpuWorkspace): Pick<DeviceMoves, 'item' | 'from' | 'to'> {
   const [item, from, to] = (['movedItems', 'movedFrom', 'movedTo'] as const).map(
     (name) => new DeviceColumn({ buffer: workspace.buffer(name) }),
   );

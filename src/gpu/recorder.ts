@@ -1,6 +1,6 @@
 import type { BufferName } from './buffer-names.js';
 import { compile, type Shader } from './kernels.js';
-import type { Workspace } from './workspace.js';
+import type { GpuWorkspace } from './workspace.js';
 
 /** A stretch of any buffer, or the whole of one in the workspace. */
 export type BindingSource = GPUBufferBinding | BufferName;
@@ -19,7 +19,7 @@ export type Dispatch = <Slot extends string>(
 /** Records stages into an encoder. */
 export class Recorder {
   constructor(
-    readonly workspace: Workspace,
+    readonly workspace: GpuWorkspace,
     readonly encoder: GPUCommandEncoder,
     private readonly common: Bindings,
   ) {}

@@ -4,7 +4,7 @@ import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
 import { HostMemory } from './host-memory.js';
 import { type Bindings, Recorder } from './recorder.js';
-import { largestBuffer, USAGE, Workspace } from './workspace.js';
+import { GpuWorkspace, largestBuffer, USAGE } from './workspace.js';
 
 /** GPUMapMode.READ, which is no global in Node. */
 const MAP_MODE_READ = 1;
@@ -33,12 +33,12 @@ export function packReads(reads: Partial<Reads<BufferName>>, mostBytes: number):
 
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {
-  readonly workspace: Workspace;
+  readonly workspace: GpuWorkspace;
   readonly hostMemory = new HostMemory();
   private destroyed = false;
 
   constructor(private readonly device: GPUDevice) {
-    this.workspace = new Workspace(device);
+    this.workspace = new GpuWorkspace(device);
   }
 
   /**

@@ -18,7 +18,7 @@ import {
 import { encodeBox, groupsFor, type ItemLayout, MAX_SAMPLE, sampleLength } from './params.js';
 import type { BindingSource, Bindings, Dispatch, Recorder } from './recorder.js';
 import { SHADERS } from './shaders.js';
-import type { Workspace } from './workspace.js';
+import type { GpuWorkspace } from './workspace.js';
 
 const RADIX_PASSES = 8;
 /** Merging takes a quarter of the radix sort's dispatches, but its work grows with the runs that it merges at a time. */
@@ -37,7 +37,7 @@ export const NEVER = { key: 2n ** 64n - 1n, item: 2 ** 32 - 1 };
 export const PREFIX_BUFFERS = { scanLoads: 'spareKeys', scanCounts: 'spareItems' } as const;
 
 /** The buffers whose size does not depend on the input. */
-export function reserveFixed(workspace: Workspace): void {
+export function reserveFixed(workspace: GpuWorkspace): void {
   workspace.reserveAll({
     params: PARAMS.bytes,
     survey: MAX_GROUPS * SURVEY.bytes,
@@ -57,17 +57,17 @@ export function reserveFixed(workspace: Workspace): void {
   });
 }
 
-export function reserveBucketed(workspace: Workspace, count: number): void {
+export function reserveBucketed(workspace: GpuWorkspace, count: number): void {
   const words = Math.ceil(count / 32);
   workspace.reserve('bucketOf', words * 32 * 4);
   workspace.reserve('chosen', words * 4);
 }
 
-export function reserveList(workspace: Workspace, length: number): void {
+export function reserveList(workspace: GpuWorkspace, length: number): void {
   workspace.reserveAll({ listKeys: length * 8, spareKeys: length * 8, listItems: length * 4, spareItems: length * 4 });
 }
 
-export function reserveCuts(workspace: Workspace, cutCount: number): void {
+export function reserveCuts(workspace: GpuWorkspace, cutCount: number): void {
   workspace.reserveAll({
     cutSlots: cutCount * 4,
     cutKeys: cutCount * 8,

@@ -16,7 +16,7 @@ export function largestBuffer({ limits }: GPUDevice): number {
   return Math.floor(Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize) / 256) * 256;
 }
 
-export class Workspace {
+export class GpuWorkspace {
   private readonly buffers = new Map<BufferName, GPUBuffer>();
   private readonly bindGroups = new Map<CompiledShader, { resources: GPUBufferBinding[]; group: GPUBindGroup }[]>();
 

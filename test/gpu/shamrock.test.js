@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { bufferOf, contentsOf, submitted } from '../../bench/gpu/buffers.ts';
 import { defineShader } from '../../src/gpu/kernels.ts';
 import { Recorder } from '../../src/gpu/recorder.ts';
-import { Workspace } from '../../src/gpu/workspace.ts';
+import { GpuWorkspace } from '../../src/gpu/workspace.ts';
 import { seededRandom } from '../support/arbitraries.js';
 import { device, testGpu } from '../support/gpu.js';
 import { randomKeys } from './inputs.js';
@@ -19,7 +19,7 @@ async function evaluate(expression, pairs) {
     }`;
   const buffer = bufferOf(device, BigUint64Array.from(pairs.flat()));
   await submitted(device, (encoder) =>
-    new Recorder(new Workspace(device), encoder, { pairs: { buffer } }).stage('test', (dispatch) =>
+    new Recorder(new GpuWorkspace(device), encoder, { pairs: { buffer } }).stage('test', (dispatch) =>
       dispatch(defineShader(driver), 'main', pairs.length / 256),
     ),
   );

@@ -11,7 +11,7 @@ import { chooseBucketSize, frameOfBounds, groupsFor, type ItemLayout } from '../
 import type { Recorder } from '../recorder.js';
 import { CUT_SHADERS, SHADERS, SORT_SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
-import { largestBuffer, type Workspace } from '../workspace.js';
+import { type GpuWorkspace, largestBuffer } from '../workspace.js';
 import { misplaced, Prepared, RECORD_KEYS } from './recording.js';
 import type { PreparedBalance, PrepareOptions, RecordOptions } from './types.js';
 
@@ -38,7 +38,7 @@ const MISPLACED = {
 const candidateCount = ({ parts, strategy }: Required<PrepareOptions>): number =>
   (parts + 1) * (strategy === 'shamrock' ? 2 : 1);
 
-function reserveBalance(workspace: Workspace, settings: Required<PrepareOptions>): void {
+function reserveBalance(workspace: GpuWorkspace, settings: Required<PrepareOptions>): void {
   const { maxCount, parts } = settings;
   stages.reserveBucketed(workspace, maxCount);
   // The host never learns how many items the marked buckets hold.

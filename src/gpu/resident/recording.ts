@@ -19,7 +19,7 @@ import { encodeParams, encodeRequest, type ItemLayout, type RequestFields } from
 import { type Bindings, Recorder } from '../recorder.js';
 import { OWNER_SHADERS, SHADERS } from '../shaders.js';
 import * as stages from '../stages.js';
-import { largestBuffer, USAGE, Workspace } from '../workspace.js';
+import { GpuWorkspace, largestBuffer, USAGE } from '../workspace.js';
 import { ColumnChecker, checkTarget } from './check-columns.js';
 import type { LocateOptions, RecordOptions } from './types.js';
 
@@ -54,7 +54,7 @@ export const misplaced = (advice: string, ...keys: string[]): Record<string, str
   Object.fromEntries(keys.map((key) => [key, advice]));
 
 export class Prepared {
-  readonly workspace: Workspace;
+  readonly workspace: GpuWorkspace;
   private destroyed = false;
   private lastSettings: { words: Uint32Array; buffer: GPUBuffer } | undefined;
 
@@ -69,7 +69,7 @@ export class Prepared {
     if (reason) throw new CurvecutError('GPU_UNAVAILABLE', reason);
     checkLimit('items', checkWhole('INVALID_OPTION', 'maxCount', maxCount, 0), MAX_ITEMS);
     checkLimit("items for this device's buffers", maxCount, largestBuffer(device) / 8);
-    this.workspace = new Workspace(device);
+    this.workspace = new GpuWorkspace(device);
   }
 
   /** @param reserve allocates all that is needed apart from the keys */

@@ -25,7 +25,7 @@ import { knownTieAt, knownTieCovering, knowsTies } from './ties.js';
 const FETCH_BUDGET = 2 ** 22;
 
 /** A shard's view in brief; that of two shards has the same form. */
-interface Summary {
+interface ViewSummary {
   count: number;
   total: bigint;
   lightest: bigint;
@@ -35,7 +35,7 @@ interface Summary {
   lastKey: bigint;
 }
 
-function mergeSummaries(left: Summary, right: Summary): Summary {
+function mergeSummaries(left: ViewSummary, right: ViewSummary): ViewSummary {
   if (left.count === 0 || right.count === 0) return left.count === 0 ? right : left;
   const { lastKey, lastLoad } = right.lastKey >= left.lastKey ? right : left;
   return {
@@ -137,7 +137,7 @@ export class ShardedView implements CurveView {
   private constructor(
     private readonly session: Session,
     private readonly local: CurveView,
-    all: Summary,
+    all: ViewSummary,
   ) {
     this.count = all.count;
     this.total = all.total;

@@ -4,7 +4,7 @@ import type { Task } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
 import { borrowWorkspace, returnWorkspace } from '../../cpu/pool.js';
 import type { Workspace } from '../../cpu/workspace.js';
-import { AXIS_BITS } from '../../space/frame.js';
+import { wholeGrid } from '../../space/box-tree.js';
 import { type Plane, planeBefore } from '../../space/planes.js';
 import { TUNING } from './tuning.js';
 
@@ -48,7 +48,8 @@ export class BoxSample {
   }
 
   sort(): this {
-    this.workspace.kernels.sortSample(this.from, this.to, AXIS_BITS[this.dimensions]);
+    const [lastCell] = wholeGrid(this.dimensions).high;
+    this.workspace.kernels.sortSample(this.from, this.to, 32 - Math.clz32(lastCell));
     return this;
   }
 

@@ -80,12 +80,12 @@ function sweepBounds(prefixes: BigUint64Array, parts: number, step: number): Flo
   return bounds;
 }
 
-interface Candidates {
+interface CandidateCuts {
   sweep: Cuts | undefined;
   roundRobin: Cuts | undefined;
 }
 
-function candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): Candidates {
+function candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): CandidateCuts {
   const count = loads.length;
   const all = temporary(BigUint64Array, count + 1);
   for (let item = 0; item < count; item++) all[item + 1] = all[item] + loads[item];
@@ -100,7 +100,7 @@ function candidatesByListing(loads: BigUint64Array, parts: number, strategy: Sha
   };
 }
 
-function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<Candidates> {
+function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<CandidateCuts> {
   const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
   yield view.fetchPrefixes(requestAround(parts, step, bounds));
