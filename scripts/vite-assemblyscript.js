@@ -1,4 +1,5 @@
 // Compiles `import kernels from './file.ts?wasm'` with AssemblyScript, so that no binary is kept in the repository.
+// The import is the module in hexadecimal, which gzips a fifth smaller than base64.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
@@ -17,17 +18,17 @@ const specialise = /** @type {any} */ ({
 });
 
 /** @type {(entry: string, flags: string[]) => Promise<string>} */
-async function compileToBase64(entry, flags) {
+async function compileToHex(entry, flags) {
   const { default: asc } = await import('assemblyscript/asc');
-  let base64 = '';
+  let hex = '';
   const { error, stderr } = await asc.main([relative('.', entry), '--outFile', 'out.wasm', ...flags], {
     transforms: [specialise],
     writeFile(name, contents) {
-      if (name.endsWith('.wasm')) base64 = Buffer.from(contents).toString('base64');
+      if (name.endsWith('.wasm')) hex = Buffer.from(contents).toString('hex');
     },
   });
   if (error) throw new Error(`${error.message}\n${stderr}`);
-  return base64;
+  return hex;
 }
 
 /** @returns {import('vite').Plugin} */
@@ -45,11 +46,11 @@ export function assemblyScript() {
         this.addWatchFile(source);
         hash.update(readFileSync(source));
       }
-      const cached = join(CACHE, hash.digest('hex'));
+      const cached = join(CACHE, `${hash.digest('hex')}.hex`);
       if (!existsSync(cached)) {
         mkdirSync(CACHE, { recursive: true });
         const draft = `${cached}.${process.pid}`;
-        writeFileSync(draft, await compileToBase64(entry, flags));
+        writeFileSync(draft, await compileToHex(entry, flags));
         renameSync(draft, cached);
       }
       return `export default '${readFileSync(cached, 'utf8')}';`;

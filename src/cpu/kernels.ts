@@ -147,10 +147,13 @@ export interface Kernels
   packZones(...values: number[]): number;
 }
 
-export function compileKernels(base64: string): WebAssembly.Module {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+/** The value of a hexadecimal digit, from its character code. */
+const digitOf = (code: number): number => (code & 15) + 9 * (code >> 6);
+
+export function compileKernels(hex: string): WebAssembly.Module {
+  const bytes = new Uint8Array(hex.length / 2);
+  for (let at = 0; at < bytes.length; at++)
+    bytes[at] = 16 * digitOf(hex.charCodeAt(2 * at)) + digitOf(hex.charCodeAt(2 * at + 1));
   return new WebAssembly.Module(bytes);
 }
 

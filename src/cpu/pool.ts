@@ -1,5 +1,5 @@
 // Workspaces for one thread, kept between calls.
-import kernelsBase64 from '../../wasm/index.ts?wasm';
+import kernelsHex from '../../wasm/index.ts?wasm';
 import { CurvecutError, messageOf } from '../core/errors.js';
 import { compileKernels } from './kernels.js';
 import { allocate, Workspace } from './workspace.js';
@@ -13,7 +13,7 @@ let plainModule: WebAssembly.Module | undefined;
 
 function createWorkspace(): Workspace {
   try {
-    plainModule ??= compileKernels(kernelsBase64);
+    plainModule ??= compileKernels(kernelsHex);
   } catch (cause) {
     const needs =
       "WebAssembly with SIMD, which --jitless or a content security policy without 'wasm-unsafe-eval' forbids";

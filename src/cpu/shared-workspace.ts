@@ -1,5 +1,5 @@
 // A workspace in shared memory, whose passes helper threads take part in. See wasm/threads.ts.
-import sharedKernelsBase64 from '../../wasm/threads.ts?wasm-shared';
+import sharedKernelsHex from '../../wasm/threads.ts?wasm-shared';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
@@ -67,7 +67,7 @@ export class SharedWorkspace extends Workspace {
     private readonly index: number,
   ) {
     const { threads } = helpers;
-    sharedModule ??= compileKernels(sharedKernelsBase64);
+    sharedModule ??= compileKernels(sharedKernelsHex);
     const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true });
     const slots = SLOTS_A_THREAD * threads;
     super(sharedModule, memory, threads, slots);

@@ -1,9 +1,9 @@
 declare module '*?wasm' {
-  const base64: string;
-  export default base64;
+  const hex: string;
+  export default hex;
 }
 
 declare module '*?wasm-shared' {
-  const base64: string;
-  export default base64;
+  const hex: string;
+  export default hex;
 }

@@ -58,7 +58,8 @@ export function checkBalanceOptions(options: BalanceOptions): CheckedBalanceOpti
   const strategy = checkStrategy(options.strategy);
   const order = checkOrder(options.order);
   const isShamrocks = strategy !== 'optimal' && strategy !== 'boxes';
-  const unequal = isShamrocks ? parts.findIndex(({ share }) => share !== parts[0].share) : -1;
+  const unequal =
+    isShamrocks && Array.isArray(options.parts) ? parts.findIndex(({ share }) => share !== parts[0].share) : -1;
   if (unequal >= 0) {
     const problem = `parts[${unequal}].share is ${parts[unequal].share} and parts[0].share is ${parts[0].share}`;
     throw new CurvecutError(
