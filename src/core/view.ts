@@ -130,6 +130,8 @@ export interface CurveView {
   readonly lightest: bigint;
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
+  /** About the mean load of the item at a random offset, if the view knows it. It only guides the search for cuts. */
+  readonly typicalLoad?: number;
   /** About how many items one fetch should cover at most; Infinity where all items are in one process. */
   readonly fetchBudget: number;
   readonly ties: TieLookUps;

@@ -31,6 +31,8 @@ export class Chain {
   readonly partCount: number;
   readonly total: bigint;
   private readonly meanLoad: number;
+  /** How far from their fair places the next fetch looks for the cuts. */
+  private reach: number;
   private steps = 0;
   private stepOfLastMiss = 0;
   private recentLoad = 0;
@@ -42,6 +44,9 @@ export class Chain {
     this.partCount = shares.sizeOfPart.length;
     this.total = view.total;
     this.meanLoad = Number(view.total) / view.count;
+    // Near the optimum, the parts' shortfalls add up like a random walk.
+    const wander = (view.typicalLoad ?? Infinity) * Math.sqrt(this.partCount);
+    this.reach = Math.max(wander, this.partCount * this.meanLoad);
   }
 
   /** Only within a step. */
@@ -92,26 +97,28 @@ export class Chain {
     loads.splice(at, 0, here, here);
     yield this.view.fetchPrefixes({ loads, curveIndices: [] });
     const item = this.itemCovering(offset);
+    this.reach *= 2;
     this.stepOfLastMiss = this.steps;
     this.recentLoad = Number(item.end - item.start);
   }
 
   /**
    * A cut can lie no further on than the capacity before it, and no further back than the capacity after it allows.
-   * These windows, with some room for later walks, or undefined if they hold more items than the view can spare.
+   * These windows, with some room for later walks and within reach, or undefined if they hold more items than the view can spare.
    */
   private everyFeasibleCut(capacity: number): number[] | undefined {
-    const { view, partCount, meanLoad } = this;
+    const { view, partCount, meanLoad, reach } = this;
     const total = Number(this.total);
     const width = Math.max(1.5 * (capacity - total), SHORTFALL_ITEMS * partCount * meanLoad);
-    if (Math.min(view.count, (partCount * width) / meanLoad) > view.fetchBudget) return undefined;
-    if (width >= total) return [0, total];
+    if (Math.min(view.count, (partCount * Math.min(width, 2 * reach)) / meanLoad) > view.fetchBudget) return undefined;
+    if (Math.min(width, reach) >= total) return [0, total];
 
     const windows: number[] = [];
     // Cut 0 cannot move, but the plan needs the item there, which would cost a fetch of its own.
     for (let cut = 0; cut <= partCount; cut++) {
-      const latest = (1 - this.shares.fractionFrom[cut]) * (total + width);
-      const earliest = latest - width - meanLoad;
+      const fraction = 1 - this.shares.fractionFrom[cut];
+      const latest = fraction * total + Math.min(fraction * width, reach);
+      const earliest = fraction * total - Math.min((1 - fraction) * width, reach) - meanLoad;
       if (earliest <= windows[windows.length - 1]) windows[windows.length - 1] = latest + meanLoad;
       else windows.push(earliest, latest + meanLoad);
     }

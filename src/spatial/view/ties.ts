@@ -64,6 +64,7 @@ export class TiedView implements CurveView {
   /** Exact if any tie has half of a mean part's load; otherwise that of the heaviest tie that was seen. */
   readonly heaviest: bigint;
   readonly lastLoad: bigint;
+  readonly typicalLoad: number;
   readonly fetchBudget: number;
   readonly ties: TieLookUps = {
     fetch: (request) => this.fetchPrefixes(request),
@@ -89,6 +90,7 @@ export class TiedView implements CurveView {
     this.total = inner.total;
     this.heaviest = found.reduce((most, { from, to }) => (to - from > most ? to - from : most), inner.heaviest);
     this.lastLoad = inner.total - (found.at(-1)?.from ?? 0n);
+    this.typicalLoad = found.reduce((sum, { from, to }) => sum + Number(to - from), 0) / (found.length || 1);
     this.fetchBudget = inner.fetchBudget;
   }
 
