@@ -192,7 +192,8 @@ export class Call {
     });
   }
 
-  assign(cuts: SlotCuts, rangeOwners: Int32Array): Promise<HostOrDevice<Int32Array>> {
+  /** @param cuts at slots, or each before all the items with a key */
+  assign(cuts: SlotCuts | BigUint64Array, rangeOwners: Int32Array): Promise<HostOrDevice<Int32Array>> {
     return this.produceOwners((recorder, owners) => {
       recorder.workspace.upload('rangeOwners', rangeOwners);
       stages.recordAssign(recorder, this.layout, this.recordCuts(recorder, cuts), { owners });
@@ -357,9 +358,15 @@ export class Call {
   }
 
   /** Fills `cutKeys` and `cutItems`, and gives the number of cuts there, which is never 0. */
-  private recordCuts(recorder: Recorder, cuts: SlotCuts | undefined): number {
+  private recordCuts(recorder: Recorder, cuts: SlotCuts | BigUint64Array): number {
     const { workspace } = recorder;
-    if (!cuts?.slots.length) {
+    if (cuts instanceof BigUint64Array) {
+      stages.reserveCuts(workspace, cuts.length);
+      workspace.upload('cutKeys', cuts);
+      recorder.clear('cutItems', cuts.length * 4);
+      return cuts.length;
+    }
+    if (cuts.slots.length === 0) {
       stages.reserveCuts(workspace, 1);
       workspace.uploadAll({
         cutKeys: BigUint64Array.of(stages.NEVER.key),

@@ -3,7 +3,7 @@
 
 import type { HostOrDevice } from '../core/columns.js';
 import { mergeIntervals } from '../core/intervals.js';
-import { firstWhere } from '../core/search.js';
+import { firstWhere, lastAtMost } from '../core/search.js';
 import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
 import { wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
@@ -36,6 +36,8 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   private readonly splitters: PackedIntegers;
   /** Questions rise, so the search for a key starts where the last one ended. */
   private bucketOfLastKey = 0;
+  /** The keys that `findKeys` was last asked for, and where their runs start. */
+  private found = { keys: new BigUint64Array(), runStarts: new Float64Array() };
 
   constructor(
     private readonly call: Call,
@@ -115,11 +117,13 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
       runEnds[at] = runSlots[2 * at + 1] - listing.shifts[spans[4 * at + 2]];
       prefixes[at] = this.prefixAt(runStarts[at]) as bigint;
     }
+    this.found = { keys: keys.slice(), runStarts: runStarts.slice() };
     return { runStarts, runEnds, prefixes };
   }
 
   assign(starts: Float64Array, owners: Int32Array): Promise<HostOrDevice<Int32Array>> {
-    return this.call.assign(this.cutsAt(starts.subarray(1)), owners);
+    const cuts = starts.subarray(1);
+    return this.call.assign(this.keysOfCuts(cuts) ?? this.cutsAt(cuts), owners);
   }
 
   order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
@@ -175,6 +179,21 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
       spans.push(before, before, after, after);
     }
     return spans;
+  }
+
+  /** For each cut, a key that only the items from it on reach, if such keys are known. The cuts then need no list. */
+  private keysOfCuts(cuts: Float64Array): BigUint64Array | undefined {
+    const { keys, runStarts } = this.found;
+    if (keys.length === 0 || cuts.length === 0) return undefined;
+    const isFound = (cut: number): boolean => runStarts[lastAtMost(runStarts, cut)] === cut;
+    const others = cuts.filter((cut) => !isFound(cut));
+    if (others.includes(this.count)) return undefined;
+    const runs = others.length > 0 ? this.items.keysAt(others) : emptyRuns(0);
+    if (!runs?.runStarts.every((start, at) => start === others[at])) return undefined;
+    let other = 0;
+    return new BigUint64Array(cuts.length).map((_, at) =>
+      cuts[at] === others[other] ? runs.keys[other++] : keys[lastAtMost(runStarts, cuts[at])],
+    );
   }
 
   /** @param others more buckets to list */

@@ -57,6 +57,8 @@ async function expectOracleAnswers(backend, items) {
   expect(await view.keysAt(curveIndices)).toEqual(runs);
   const keys = BigUint64Array.of(0n, 2n ** 62n, 2n ** 64n - 1n, ...runs.keys.map((key) => key + 1n)).sort();
   expect(await view.findKeys(keys)).toEqual(oracle.findKeys(keys));
+  const atKeys = [oracle.findKeys(keys).runStarts, Int32Array.from(keys.keys())];
+  expect(await view.assign(...atKeys)).toEqual(oracle.assign(...atKeys));
   const [starts, owners] = [at(0, 0, 0.25, 0.55, 0.55, 0.8, 1), Int32Array.of(9, 4, 1, 7, 3, 1, 8)];
   expect(await view.assign(starts, owners)).toEqual(oracle.assign(starts, owners));
   expect(await view.order()).toEqual(oracle.order());
