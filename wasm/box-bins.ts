@@ -1,6 +1,7 @@
 // Counts the items of many boxes into *bins*, each a stretch of layers along its box's axis. An item keeps only its cell
 // and its bin's number. When boxes are divided, the bin tells its new box, so dividing and counting are one pass.
 import { fieldBits, orderAcross } from './cells';
+import { moveToFrame } from './chunk-cells';
 import {
   arrays,
   CHUNK_ITEMS,
@@ -63,10 +64,19 @@ export function binsOfChunk(chunk: u32): usize {
   return arrays.records + chunk * CHUNK_ITEMS * 4;
 }
 
-/** Keeps the cells of a chunk of points, and puts them all in one bin. */
+/** Keeps the cells of a chunk of points. */
 export function keepCells(chunk: u32, slot: usize, _thread: u32): void {
   quantise(slot, lengthOfChunk(chunk), keysOfChunk(chunk));
-  memory.fill(binsOfChunk(chunk), 0, ((lengthOfChunk(chunk) + 7) & ~7) << 2);
+}
+
+/** The same for a chunk that `boundAndQuantise` has read. */
+export function keepSurveyedCells(chunk: u32, _slot: usize, _thread: u32): void {
+  moveToFrame(chunk);
+}
+
+/** Puts all the items in one bin, and the places after them up to a multiple of eight. */
+export function joinBins(): void {
+  memory.fill(binsOfChunk(0), 0, ((arrays.count + 7) & ~7) << 2);
 }
 
 export function useBoxTables(

@@ -15,7 +15,8 @@ function bestRowsAcross(face: f64, otherFace: f64, parts: f64): f64 {
 }
 
 function inPlane(a: f64, b: f64, parts: f64): f64 {
-  return parts < 2 ? 0 : Math.min(bestRowsAcross(a, b, parts), bestRowsAcross(b, a, parts));
+  if (parts <= 2) return parts < 2 ? 0 : Math.min(a, b);
+  return Math.min(bestRowsAcross(a, b, parts), bestRowsAcross(b, a, parts));
 }
 
 function slabsAcross(face: f64, a: f64, b: f64, parts: f64, slabs: f64): f64 {
@@ -41,6 +42,7 @@ function bestSlabsAcross(face: f64, a: f64, b: f64, parts: f64): f64 {
 export function forecastEdges(x: f64, y: f64, z: f64, parts: f64): f64 {
   if (parts < 2) return 0;
   if (z === 0) return inPlane(x, y, parts);
+  if (parts === 2) return Math.min(Math.min(x, y), z);
   const acrossXOrY = Math.min(bestSlabsAcross(x, y, z, parts), bestSlabsAcross(y, x, z, parts));
   return Math.min(acrossXOrY, bestSlabsAcross(z, x, y, parts));
 }

@@ -9,7 +9,8 @@ import { STAGE } from './layout';
 const FEW_PARTS: f64 = 4;
 const FEW_PROBES: u32 = 4;
 const MANY_PROBES: u32 = 8;
-const MOST_PLANES: u32 = 24;
+/** Five vectors of them: the probes, and at most 12 trials. */
+const MOST_PLANES: u32 = 20;
 /** Keeps the forecast's ratios finite where a plane would cut nothing. */
 const LEAST_FACE: f64 = 0.01;
 
@@ -104,24 +105,42 @@ function nearness(layers: v128, cell: v128, slope: v128, ones: v128): v128 {
   return f32x4.sub(ones, i32x4.min_s(farness, ones));
 }
 
-/** Counts about how many edges the planes across an axis would cut, eight planes at a time. */
-function countCrossings(axis: u32, from: u32, to: u32, planes: u32): void {
+/** Counts for two vectors of planes or, if it `isWide`, five. */
+function sweep(axis: u32, from: u32, to: u32, isWide: bool): void {
+  const word = wordOf(axis, 0);
   // Computed, it stays in a register.
-  const ones = f32x4.splat(<f32>min(planes, 1));
-  for (let word = wordOf(axis, 0); word < wordOf(axis, planes); word += 32) {
-    const firstLayers = v128.load(word, LAYERS);
-    const secondLayers = v128.load(word + 16, LAYERS);
-    let firstCounts = f32x4.splat(0);
-    let secondCounts = firstCounts;
-    for (let at = entryAt(axis, from), end = entryAt(axis, to); at < end; at += ENTRY_BYTES) {
-      const cell = v128.load32_splat(at);
-      const slope = v128.load32_splat(at, 4);
-      firstCounts = f32x4.add(firstCounts, inline.always(nearness(firstLayers, cell, slope, ones)));
-      secondCounts = f32x4.add(secondCounts, inline.always(nearness(secondLayers, cell, slope, ones)));
-    }
-    v128.store(word, firstCounts, CROSSINGS);
-    v128.store(word + 16, secondCounts, CROSSINGS);
+  const ones = f32x4.splat(<f32>min(axes, 1));
+  let counts0 = f32x4.splat(0);
+  let counts1 = f32x4.splat(0);
+  let counts2 = f32x4.splat(0);
+  let counts3 = f32x4.splat(0);
+  let counts4 = f32x4.splat(0);
+  const layers0 = v128.load(word, LAYERS);
+  const layers1 = v128.load(word, LAYERS + 16);
+  const layers2 = v128.load(word, LAYERS + 32);
+  const layers3 = v128.load(word, LAYERS + 48);
+  const layers4 = v128.load(word, LAYERS + 64);
+  for (let at = entryAt(axis, from), end = entryAt(axis, to); at < end; at += ENTRY_BYTES) {
+    const cell = v128.load32_splat(at);
+    const slope = v128.load32_splat(at, 4);
+    counts0 = f32x4.add(counts0, inline.always(nearness(layers0, cell, slope, ones)));
+    counts1 = f32x4.add(counts1, inline.always(nearness(layers1, cell, slope, ones)));
+    if (!isWide) continue;
+    counts2 = f32x4.add(counts2, inline.always(nearness(layers2, cell, slope, ones)));
+    counts3 = f32x4.add(counts3, inline.always(nearness(layers3, cell, slope, ones)));
+    counts4 = f32x4.add(counts4, inline.always(nearness(layers4, cell, slope, ones)));
   }
+  v128.store(word, counts0, CROSSINGS);
+  v128.store(word, counts1, CROSSINGS + 16);
+  v128.store(word, counts2, CROSSINGS + 32);
+  v128.store(word, counts3, CROSSINGS + 48);
+  v128.store(word, counts4, CROSSINGS + 64);
+}
+
+/** Counts about how many edges the planes across an axis would cut. */
+function countCrossings(axis: u32, from: u32, to: u32, planes: u32): void {
+  if (planes > 8) inline.always(sweep(axis, from, to, true));
+  else inline.always(sweep(axis, from, to, false));
 }
 
 function placeAllPlanes(from: u32, to: u32, trials: u32, parts: f64): void {

@@ -1,4 +1,4 @@
-import { CurvecutError, expected } from './errors.js';
+import { CurvecutError, expected, itemsChanged } from './errors.js';
 import { isRecord, refuseSlips } from './fields.js';
 import { checkLimit, MAX_ITEMS } from './limits.js';
 import type {
@@ -115,7 +115,7 @@ export function findBadValue(items: HostItems): CurvecutError {
   return (
     (items.positions && findBadPosition(items.positions, items.dimensions)) ??
     findBadLoad(items.loads, items.loadsName) ??
-    new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced')
+    itemsChanged()
   );
 }
 

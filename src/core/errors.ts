@@ -71,6 +71,9 @@ export function abortedError(signal: AbortSignal | undefined): CurvecutError {
 
 export const destroyedError = (): CurvecutError => new CurvecutError('DESTROYED', 'the balancer was destroyed');
 
+export const itemsChanged = (): CurvecutError =>
+  new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
+
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortedError(signal);
 }

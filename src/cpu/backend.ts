@@ -5,7 +5,7 @@ import { findBadValue } from '../core/check-items.js';
 import type { Box, Frame } from '../core/types.js';
 import type { HostItems, LoadedItems, Survey } from '../core/view.js';
 import { arrangeKeys, arrangeOnCurve } from './arrange.js';
-import { CpuBoxes } from './boxes.js';
+import { CpuBoxes, keepCells } from './boxes.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { type LoadTotals, roundLoads, takeLoads } from './loads.js';
 import { locateOnCpu } from './locate.js';
@@ -21,19 +21,21 @@ class CpuItems implements LoadedItems {
   private stored: { totals: LoadTotals | null; scale: number | null };
   /** Whether the workspace holds the cells that the survey kept. */
   private hasCells = false;
+  /** The frame of the cells that it holds for boxes, if any. Rebalancing opens boxes many times in one frame. */
+  private boxFrame: Frame | undefined;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly items: TargetedItems,
     readonly release: () => void,
-    { curveFrame }: LoadHints,
+    { curveFrame, sampleSize }: LoadHints,
   ) {
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
     let extent: Box | null | undefined = null;
     if (items.positions && count > 0) {
       // Items may lie outside their bounds, and their cells would then be of no use.
-      this.hasCells = curveFrame === 'fresh' && !items.bounds;
+      this.hasCells = (curveFrame === 'fresh' || sampleSize !== undefined) && !items.bounds;
       extent = findExtent(workspace, items.positions, items.dimensions, this.hasCells);
     }
     const { largestLoad, whole } = takeLoads(workspace, items.loads);
@@ -44,22 +46,27 @@ class CpuItems implements LoadedItems {
 
   arrange(frame: Frame | null, loadScale: number | null): CpuView {
     const { workspace, items } = this;
-    // Making room for loads moves the cells.
-    const hasCells = this.hasCells && (items.loads !== undefined || loadScale === null);
     const totals = this.scaleLoads(loadScale);
+    const { hasCells } = this;
+    [this.hasCells, this.boxFrame] = [false, undefined];
     if (items.positions) arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells);
     else arrangeKeys(workspace, items.keys);
     return new CpuView(workspace, items.count, totals, items.ownersTarget);
   }
 
   openBoxes(frame: Frame, loadScale: number | null, axis: number): CpuBoxes {
-    const { positions = [], ownersTarget } = this.items;
-    return new CpuBoxes(this.workspace, positions, frame, axis, this.scaleLoads(loadScale), ownersTarget);
+    const { workspace, items } = this;
+    const totals = this.scaleLoads(loadScale);
+    if (frame !== this.boxFrame) keepCells(workspace, items.positions ?? [], frame, this.hasCells);
+    [this.hasCells, this.boxFrame] = [false, frame];
+    return new CpuBoxes(workspace, frame.dimensions, axis, totals, items.ownersTarget);
   }
 
   private scaleLoads(loadScale: number | null): LoadTotals {
     const { workspace, items } = this;
-    this.hasCells = false;
+    // Making room for loads moves the cells.
+    if (items.loads === undefined && loadScale !== this.stored.scale)
+      [this.hasCells, this.boxFrame] = [false, undefined];
     workspace.layOut(items.count, items.loads !== undefined || loadScale !== null);
     if (loadScale !== this.stored.scale) {
       this.stored = { totals: roundLoads(workspace, items.loads, loadScale ?? 0), scale: loadScale };

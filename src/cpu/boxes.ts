@@ -1,7 +1,7 @@
 // The items of boxes on the CPU. One pass counts them into bins by layer (wasm/box-bins.ts), and another gathers the few
 // bins that finer questions reach into (wasm/box-gather.ts). The bins decide how much work there is, never the answer.
 import type { BoxedItems, KeySpan, LoadSummary, Outlines, Pivot, Ruler } from '../core/boxed-items.js';
-import type { Frame, Positions } from '../core/types.js';
+import type { Dimensions, Frame, Positions } from '../core/types.js';
 import { bitsInLayer } from '../space/box-keys.js';
 import type { OwnersTarget } from './owners-target.js';
 import { useFrame } from './points.js';
@@ -34,6 +34,14 @@ function spanOf({ box, first, shift, tie }: Ruler, marks: number): KeySpan {
   return { box, low: tie ?? first, high: tie ?? first + (BigInt(marks - 1) << BigInt(shift)) - 1n };
 }
 
+/** @param hasCells whether the workspace still holds the cells that `findExtent` kept */
+export function keepCells(workspace: Workspace, positions: Positions, frame: Frame, hasCells: boolean): void {
+  const { input } = useFrame(workspace, frame, positions);
+  if (hasCells && !frame.periodic && workspace.kernels.fitChunkCells()) workspace.share('keepSurveyedCells');
+  else workspace.share('keepCells', { inputs: [input] });
+}
+
+/** The workspace must hold the items' cells, which this leaves as they are. */
 export class CpuBoxes implements BoxedItems {
   readonly count: number;
   readonly total: bigint;
@@ -50,8 +58,7 @@ export class CpuBoxes implements BoxedItems {
 
   constructor(
     private readonly workspace: Workspace,
-    positions: Positions,
-    frame: Frame,
+    dimensions: Dimensions,
     axis: number,
     loads: LoadSummary,
     private readonly ownersTarget?: OwnersTarget,
@@ -59,10 +66,10 @@ export class CpuBoxes implements BoxedItems {
     this.count = workspace.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest } = loads);
     this.markBudget = Math.max(LEAST_MARKS, Math.min(this.count / ITEMS_A_MARK, MOST_MARKS));
-    this.layerBits = bitsInLayer(frame.dimensions);
+    this.layerBits = bitsInLayer(dimensions);
     this.binned = [inOneBin(axis)];
     this.pending = { pivots: [], axes: [axis] };
-    workspace.share('keepCells', { inputs: [useFrame(workspace, frame, positions).input] });
+    workspace.kernels.joinBins();
   }
 
   divide(pivots: (Pivot | undefined)[], axes: number[]): void {

@@ -13,6 +13,7 @@ export type TaskName =
   | 'arrangeCells'
   | 'arrangeOnCurve'
   | 'keepCells'
+  | 'keepSurveyedCells'
   | 'fillBins'
   | 'listWanted'
   | 'writeBoxValues'
@@ -95,6 +96,7 @@ export interface Kernels
   useBoxTables(binCount: number, ...tables: Address[]): void;
   describeBox(box: Address, ...values: number[]): void;
   bequeath(box: number, heir: number, isDivided: boolean, pivotKey: bigint, pivotItem: number): void;
+  joinBins(): void;
   scanBins(): void;
   countUngathered(box: number, low: bigint, high: bigint): number;
   wantKeys(box: number, low: bigint, high: bigint, withEnds: boolean, free: Address): Address;

@@ -2,13 +2,14 @@
 // that a question reaches into. Only their loads' sums are read back; keys are looked up on the device.
 
 import type { HostOrDevice } from '../core/columns.js';
+import { itemsChanged } from '../core/errors.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere, lastAtMost } from '../core/search.js';
 import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
 import { wordsOf } from '../core/words.js';
 import type { Arrangement, Call, SlotCuts } from './call.js';
 import { emptyRuns, type FoundItems } from './known-items.js';
-import { itemsChanged, KnownPrefixes } from './known-prefixes.js';
+import { KnownPrefixes } from './known-prefixes.js';
 import { KnownTies } from './known-ties.js';
 import { FOUND_ITEM } from './layouts.js';
 import { flagSpans, Listing, type Spans } from './listing.js';

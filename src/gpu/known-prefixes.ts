@@ -1,15 +1,12 @@
 // The prefixes that the host knows: at the start of every bucket, within the buckets whose sums were read back, and
 // around the items that the device has found.
-import { CurvecutError } from '../core/errors.js';
+import { itemsChanged } from '../core/errors.js';
 import type { CoveringItem } from '../core/view.js';
 import { toDouble } from '../core/words.js';
 import type { Arrangement } from './call.js';
 import { KnownItems } from './known-items.js';
 import type { Listing } from './listing.js';
 import { PackedIntegers } from './packed-integers.js';
-
-export const itemsChanged = (): CurvecutError =>
-  new CurvecutError('INVALID_ITEMS', 'the items changed while they were being balanced');
 
 /** By slot: the load of the item there and of those before it in its bucket. */
 interface ReadList {

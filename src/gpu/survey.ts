@@ -46,6 +46,7 @@ export function decodeGathered(bytes: ArrayBuffer, layout: ItemLayout): Sample {
   for (let item = 0; item < count; item++) {
     for (let axis = 0; axis < dimensions; axis++) positions[item * dimensions + axis] = doubles[4 * item + axis];
   }
-  const loads = new Float64Array(count).map((_, item) => Number(loadValues[4 * item + 3]));
+  const loads = new Float64Array(count);
+  for (let item = 0; item < count; item++) loads[item] = Number(loadValues[4 * item + 3]);
   return { positions, loads };
 }

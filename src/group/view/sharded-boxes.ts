@@ -3,7 +3,7 @@ import type { BoxedItems, LoadSummary } from '../../core/boxed-items.js';
 import type { Session } from '../messaging/session.js';
 
 /** A mark takes 16 bytes, or 8 if the loads are equal. Twice as many would save few rounds. */
-const MARK_BUDGET = 4096;
+const MARK_BUDGET = 2048;
 
 type Summary = LoadSummary & { count: number };
 

@@ -54,7 +54,7 @@ export class BoxSample {
   }
 
   /**
-   * The cheapest of some rising trials across any axis, with its plane and the edges that it cuts. It needs an item.
+   * The cheapest of at most 12 rising trials across any axis, with its plane and the edges that it cuts. It needs an item.
    * The `bulk` is the layers on that axis between which at least the middle three quarters of the load lie.
    */
   cheapest(trials: Trial[], units: number): { trial: number; plane: Plane; edges: number; bulk: [number, number] } {

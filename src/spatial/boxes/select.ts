@@ -1,9 +1,11 @@
 // Finds one item in each of many boxes, by its place in the box's order and without sorting: a radix selection. Each
 // tally narrows the span of keys that holds the item, until no other key is in it.
-import type { BoxedItems, Outlines, Ruler, Search, Tally } from '../../core/boxed-items.js';
+import type { BoxedItems, Ruler, Search, Tally } from '../../core/boxed-items.js';
+import { itemsChanged } from '../../core/errors.js';
 import { bitLength } from '../../core/exact.js';
 import { isPauseDue, type Task, wait } from '../../core/task.js';
 
+const KEY_BITS = 64;
 const MOST_MARKS = 1024;
 /** So many marks part a few items nearly always. */
 const MARKS_FOR_FEW = 64;
@@ -116,19 +118,23 @@ function* narrow(items: BoxedItems, searches: OpenSearch[], leastShift = 0): Tas
 /** Narrows each search to one key, and gives the keys beside that. */
 function* findKeys(items: BoxedItems, searches: OpenSearch[], layerBits: number) {
   const beside = new Map<Search, Pick<Selected, 'previousKey' | 'nextKey'>>();
-  // The first marks lie between layers, which a backend can count without forming keys.
-  for (let open = searches, leastShift = layerBits; open.length > 0; leastShift = 0) {
-    if (!items.narrow) yield* narrow(items, open, leastShift);
-    const outlines: Outlines = yield* wait(items.narrow ? items.narrow(open) : items.outline(open));
-    open.forEach((search, at) => {
+  for (let open = searches, round = 0; open.length > 0; round++) {
+    // The first marks lie between layers, which a backend can count without forming keys.
+    if (!items.narrow) yield* narrow(items, open, round === 0 ? layerBits : 0);
+    const outlines = yield* wait(items.narrow ? items.narrow(open) : items.outline(open));
+    for (let at = 0; at < open.length; at++) {
+      if (isPauseDue(at)) yield;
+      const search = open[at];
       const [previous, next] = [outlines[4 * at], outlines[4 * at + 3]];
       search.low = BigInt.asUintN(64, ~outlines[4 * at + 1]);
       search.high = outlines[4 * at + 2] - 1n;
+      // A GPU reads the caller's buffers in every pass. Unless they change, a round takes a bit off each span at least.
+      if (search.low > search.high || round > KEY_BITS) throw itemsChanged();
       beside.set(search, {
         previousKey: previous > 0n ? previous - 1n : undefined,
         nextKey: next > 0n ? BigInt.asUintN(64, ~next) : undefined,
       });
-    });
+    }
     open = open.filter(isOpen);
   }
   return beside;
@@ -161,6 +167,7 @@ export function* select(
       bracket: bracket && keysOf(bracket),
     };
   });
+  yield;
   const beside = yield* findKeys(items, byKey, layerBits);
 
   const lastItem = BigInt(items.count - 1);
@@ -169,6 +176,7 @@ export function* select(
   );
   while (splitsTies && byIndex.some(isOpen)) yield* narrow(items, byIndex);
 
+  yield;
   return byKey.map((search, at) => {
     const { before, through, low, high } = byIndex[at];
     const { previousKey, nextKey } = beside.get(search) as Selected;

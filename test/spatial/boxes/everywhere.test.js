@@ -1,10 +1,11 @@
 // One answer on every backend, thread count and number of ranks.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Meter } from '../../../bench/gpu/meter.ts';
 import { shardedBalance, shardedRebalance } from '../../../src/entries/group.ts';
 import { balance, createBalancer, rebalance } from '../../../src/entries/index.node.ts';
 import { makeItems, runs } from '../../support/arbitraries.js';
-import { boxParts, positionRecipes, positionShapes } from '../../support/boxes.js';
+import { boxParts, nestTree, positionRecipes, positionShapes } from '../../support/boxes.js';
 import { device, testGpu } from '../../support/gpu.js';
 import { onRanks } from '../../support/group.js';
 import { IN_BOXES, scenes } from '../../support/rebalance-scenes.js';
@@ -21,6 +22,20 @@ testGpu('the GPU cuts the boxes that the CPU does', async () => {
   };
   await fc.assert(fc.asyncProperty(positionRecipes(0, 300), boxParts(12), check), runs(12));
   await check(SAMPLED, 5);
+  balancer.destroy();
+});
+
+testGpu('a level of planes costs one wait, and reads a few words a box', async () => {
+  const balancer = await createBalancer({ backend: 'gpu', device });
+  const items = makeItems({ ...SAMPLED, count: 20_000, loads: 'fractions' });
+  const meter = new Meter(device);
+  const { result, readBacks, bytesDown } = await meter.read(() =>
+    balancer.balance(items, { parts: 16, strategy: 'boxes' }),
+  );
+  const depthOf = (node) => (node.lower ? 1 + Math.max(depthOf(node.lower), depthOf(node.upper)) : 0);
+  // The others are for the survey and the owners.
+  expect(readBacks).toBe(depthOf(nestTree(result.plan)) + 2);
+  expect(bytesDown - result.owners.byteLength).toBeLessThan(4000);
   balancer.destroy();
 });
 

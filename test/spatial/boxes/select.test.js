@@ -106,6 +106,15 @@ test('on the CPU', async () => {
   for (const [seed, places] of positionShapes.entries()) await check({ count: 9001, places, loads: 'fractions', seed });
 });
 
+test('items that have left their box are an error', async () => {
+  const items = { positions: Float64Array.of(0, 0, 1, 1, 1, 0), dimensions: 2 };
+  const loaded = createCpuBackend().load(checkItems(items));
+  const selection = { box: 0, by: 'count', goal: 0n, whole: { count: 1, load: 1n }, layers: [5, 900] };
+  const selecting = runAsync(select(loaded.openBoxes(oracleFrame(items), null, 0), [selection], 32, true));
+  await expect(selecting).rejects.toThrow('the items changed while they were being balanced');
+  loaded.release();
+});
+
 test('in a group', async () => {
   const backends = [0, 1, 2].map(createCpuBackend);
   const check = async (recipe) => void (await inGroup(backends, recipe, unevenly(recipe)));
