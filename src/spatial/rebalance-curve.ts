@@ -42,12 +42,8 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
   const owners = plan.owners.map((owner) => options.successors[owner]);
   const start = yield* layoutOfPlaced(arranged.weighed, placed, owners);
   yield;
-  const { layout, isCapped } = yield* improveLayout(
-    call,
-    arranged,
-    start,
-    budgetOf(arranged.weighed, options.maxMoved),
-  );
+  const budget = budgetOf(arranged.weighed, options.maxMoved);
+  const { layout, isCapped } = yield* improveLayout(options, arranged, start, budget);
 
   // A cut that stays among the items also stays in space, where items may come later.
   const previousAt = new Map(Array.from(placed.starts, (curveIndex, range) => [curveIndex, range]));
@@ -110,12 +106,7 @@ function* inNewFrame(call: RebalanceCall, plan: CurvePlan, frames: NewFrame[]): 
   // A part that the trace gave no range is filled like one that joins.
   const placed = new Set(owners);
   const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Requested));
-  const { layout, isCapped } = yield* improveLayout(
-    { ...call, options: { ...options, growth } },
-    arranged,
-    start,
-    Infinity,
-  );
+  const { layout, isCapped } = yield* improveLayout({ ...options, growth }, arranged, start, Infinity);
   return { ...(yield* apply(call, arranged, layout, before)), isCapped, reframed: true };
 }
 
@@ -128,7 +119,7 @@ function* arrangeAsBefore({ loaded, items, options }: RebalanceCall, plan: Curve
 }
 
 /** Step 3. */
-function improveLayout({ options }: RebalanceCall, arranged: Arranged, start: Ranges, budget: number) {
+function improveLayout(options: RebalanceCall['options'], arranged: Arranged, start: Ranges, budget: number) {
   const costs = twoCostsOf(arranged, options.parts);
   return costs ? rebalanceTwoCosts(costs, start, options, budget) : improve(arranged, start, options, budget);
 }

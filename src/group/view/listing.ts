@@ -33,6 +33,7 @@ async function listByLookUps(
 /**
  * A rank's own listings. A batch at a time stays in the cache.
  * @param batches each a flat list of rising intervals of its curve indices, without their ends
+ * @param tag what every item gets: the rank, or a count of 1 for `joinTies`
  */
 export async function listOwn(local: CurveView, batches: number[][], tag: number, withLoads: boolean) {
   // So that a view that sorts lazily makes one pass over its items, and not one a batch.

@@ -1,5 +1,4 @@
-// The two exact questions that strategies ask about loads, in batches.
-
+// The exact questions that strategies ask about loads and ties, in batches.
 import { assert } from '../../core/errors.js';
 import { firstWhere } from '../../core/search.js';
 import { type Awaitable, isPauseDue, type Task } from '../../core/task.js';
@@ -124,13 +123,7 @@ export function* itemsForKeys(
   }
   wanted.set(others, offsets.length);
   wanted.sort();
-  if (!isKnown)
-    yield fetchItems(
-      view,
-      wanted.subarray(
-        0,
-        firstWhere(0, wanted.length, (at) => wanted[at] >= view.total),
-      ),
-    );
+  const underTotal = firstWhere(0, wanted.length, (at) => wanted[at] >= view.total);
+  if (!isKnown) yield fetchItems(view, wanted.subarray(0, underTotal));
   return yield* itemsCovering(view, offsets);
 }

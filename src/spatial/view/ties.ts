@@ -130,7 +130,6 @@ export class TiedView implements CurveView {
 
   assign: CurveView['assign'] = (starts, owners) =>
     runEagerly(this.atItems(starts, (cuts) => this.inner.assign(cuts, owners)));
-  /** Gives a view of the single items. */
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   private fromInner(curveIndex: number): number {
