@@ -4,11 +4,13 @@ import { submitted } from '../../bench/gpu/buffers.ts';
 import { Meter } from '../../bench/gpu/meter.ts';
 import { checkItems } from '../../src/core/check-items.ts';
 import { prepareBalance } from '../../src/entries/gpu.ts';
-import { balance } from '../../src/entries/index.ts';
+import { balance, createBalancer } from '../../src/entries/index.ts';
 import { GpuBackend } from '../../src/gpu/backend.ts';
 import { describeGpu, device, newDevice } from '../support/gpu.js';
 import { expectNoLeak, ITEMS, inBuckets, OPTIONS, ownersOn } from './calls.js';
+import { randomKeys } from './inputs.js';
 import { recordingOf } from './recording.js';
+import { destroyBuffers, residentOf } from './resident.js';
 
 const failure = (code, text) => ({ code, message: expect.stringMatching(text) });
 
@@ -40,6 +42,21 @@ describeGpu('faults', () => {
       backend.destroy();
     }
     expect(nth).toBeGreaterThan(atLeast);
+  });
+
+  test.each([1, 1.1])('loads that shrink between two waits are refused, at tolerance %d', async (tolerance) => {
+    const loads = Uint32Array.from({ length: 70_000 }, (_, item) => 100 + (item % 7));
+    const resident = residentOf(device, { keys: randomKeys(loads.length), loads });
+    const balancer = await createBalancer({ backend: 'gpu', device });
+    const undo = onCall(device.queue, 'submit', 1, (submit, commands) => {
+      device.queue.writeBuffer(resident.loads.buffer, 0, new Uint32Array(resident.loads.buffer.size / 4).fill(1));
+      submit(commands);
+    });
+    const outcome = await balancer.balance(resident, { parts: 16, tolerance }).catch((error) => error);
+    undo();
+    expect(outcome).toMatchObject(failure('INVALID_ITEMS', /changed while/));
+    balancer.destroy();
+    destroyBuffers(resident);
   });
 
   test('a pipeline that failed is not kept', async () => {
