@@ -28,6 +28,8 @@ fn findItems(thread: Thread) {
     let key = listKeys[min(slot, listLength - 1)];
     let nextKey = listKeys[min(slot + 1, listLength - 1)];
     let start = select(vec2u(), sums[max(slot, 1) - 1], slot > wanted.z);
-    foundItems[index] = FoundItem(start, sums[min(slot, listLength - 1)], key, nextKey, runOf(key), runOf(nextKey), slot);
+    let end = sums[min(slot, listLength - 1)];
+    let bucketLoad = sums[max(wanted.w, 1) - 1];
+    foundItems[index] = FoundItem(start, end, bucketLoad, key, nextKey, runOf(key), runOf(nextKey), slot);
   }
 }

@@ -74,7 +74,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     // The first question is about no slots at all, which finds the first item of the curve.
     const bucketOf = new Uint32Array(offsets.length + 1).fill(this.bucketAt(0), 0, 1);
     for (let at = 0; at < offsets.length; at++) bucketOf[at + 1] = this.bucketCovering(offsets[at]);
-    const spans = this.withRuns(bucketOf);
+    const spans = this.bucketsOfRuns(bucketOf);
     for (const bucket of bucketOf) spans.push(bucket, Math.min(bucket + 1, this.lastBucket));
     const listing = this.listingOf(spans);
 
@@ -93,7 +93,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     const known = this.items.keysAt(curveIndices);
     if (known) return known;
     const bucketOf = this.bucketsAt(curveIndices);
-    const cuts = this.cutsAt(curveIndices, bucketOf, this.withRuns(bucketOf));
+    const cuts = this.cutsAt(curveIndices, bucketOf, this.bucketsOfRuns(bucketOf));
     const { keys, runSlots } = await this.call.keysAt(cuts);
     const runs = { ...emptyRuns(keys.length), keys };
     for (let at = 0; at < keys.length; at++) {
@@ -112,7 +112,8 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     const listing = this.listingOf(spans);
     const { runSlots, sums } = await this.call.findKeys(listing, keys, this.widthOfSums(listing));
     this.keepSums(listing, sums);
-    const { runStarts, runEnds, keys: prefixes } = emptyRuns(keys.length);
+    const [runStarts, runEnds] = [new Float64Array(keys.length), new Float64Array(keys.length)];
+    const prefixes = new BigUint64Array(keys.length);
     for (let at = 0; at < keys.length; at++) {
       runStarts[at] = runSlots[2 * at] - listing.shifts[spans[4 * at]];
       runEnds[at] = runSlots[2 * at + 1] - listing.shifts[spans[4 * at + 2]];
@@ -167,8 +168,8 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     return bucketOf;
   }
 
-  /** Where the runs of some buckets' items end: a run can leave a bucket only if it has a splitter's key. */
-  private withRuns(bucketOf: Uint32Array): Spans {
+  /** Where the runs of some buckets' items start and end. A run can leave a bucket only if it has a splitter's key. */
+  private bucketsOfRuns(bucketOf: Uint32Array): Spans {
     const { splitters } = this.buckets;
     const spans: Spans = [];
     for (let at = 0; at < bucketOf.length; at++) {
@@ -216,8 +217,9 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
 
   private decodeItems(bytes: ArrayBuffer, bucketOf: Uint32Array, listing: Listing): FoundItems {
     const { length } = bucketOf;
+    const { prefixes } = this.buckets;
     const [words, wide] = [new Uint32Array(bytes), new BigUint64Array(bytes)];
-    const { start, end, key, run, slot } = FOUND_ITEM.at;
+    const { start, end, bucketLoad, key, run, slot } = FOUND_ITEM.at;
     const found = {
       curveIndices: new Float64Array(length),
       starts: new BigUint64Array(length),
@@ -226,11 +228,10 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     };
     for (let item = 0, at = 0; item < length; item++, at += FOUND_ITEM.bytes / 4) {
       const bucket = bucketOf[item];
-      const curveIndex = words[at + slot] - listing.shifts[bucket];
-      if (curveIndex >= this.buckets.starts[bucket + 1]) throw itemsChanged();
-      found.curveIndices[item] = curveIndex;
-      found.starts[item] = this.buckets.prefixes[bucket] + wide[(at + start) / 2];
-      found.ends[item] = this.buckets.prefixes[bucket] + wide[(at + end) / 2];
+      if (item > 0 && wide[(at + bucketLoad) / 2] !== prefixes[bucket + 1] - prefixes[bucket]) throw itemsChanged();
+      found.curveIndices[item] = words[at + slot] - listing.shifts[bucket];
+      found.starts[item] = prefixes[bucket] + wide[(at + start) / 2];
+      found.ends[item] = prefixes[bucket] + wide[(at + end) / 2];
       for (let next = 0; next < 2; next++) {
         found.runs.keys[2 * item + next] = wide[(at + key) / 2 + next];
         const runAt = at + run + 2 * next;

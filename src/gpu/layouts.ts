@@ -137,9 +137,10 @@ export const CANDIDATE = defineStruct('Candidate', {
 });
 
 export const FOUND_ITEM = defineStruct('FoundItem', {
-  // The loads of its bucket before and after it.
+  // The loads of its bucket before it, after it and in all.
   start: 'vec2u',
   end: 'vec2u',
+  bucketLoad: 'vec2u',
   key: 'vec2u',
   nextKey: 'vec2u',
   // The slots at which the runs of those keys start and end.

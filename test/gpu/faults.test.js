@@ -44,12 +44,12 @@ describeGpu('faults', () => {
     expect(nth).toBeGreaterThan(atLeast);
   });
 
-  test.each([1, 1.1])('loads that shrink between two waits are refused, at tolerance %d', async (tolerance) => {
+  test.each([1, 1.1])('loads that change between two waits are refused, at tolerance %d', async (tolerance) => {
     const loads = Uint32Array.from({ length: 70_000 }, (_, item) => 100 + (item % 7));
     const resident = residentOf(device, { keys: randomKeys(loads.length), loads });
     const balancer = await createBalancer({ backend: 'gpu', device });
     const undo = onCall(device.queue, 'submit', 1, (submit, commands) => {
-      device.queue.writeBuffer(resident.loads.buffer, 0, new Uint32Array(resident.loads.buffer.size / 4).fill(1));
+      device.queue.writeBuffer(resident.loads.buffer, 0, new Uint32Array(resident.loads.buffer.size / 4).fill(200));
       submit(commands);
     });
     const outcome = await balancer.balance(resident, { parts: 16, tolerance }).catch((error) => error);

@@ -20,7 +20,6 @@ import { capacityAt, capsAt, type ExactShares, isLess, type Ratio, ROUNDING, sha
 const FEW_SIZES = 16;
 /** More than the relative error of a sum of all parts' fractions. */
 const SUM_ROUNDING = 2 ** -30;
-
 /** A probe that ends before this fraction of the shares says too little about the rest. */
 const TELLING_FRACTION = 1 / 4;
 
@@ -31,7 +30,7 @@ const plus = (a: Ratio, b: Ratio): Ratio => ({ load: a.load * b.share + b.load *
 /** The greatest load / share of those offered or, with `sign` -1, the least. */
 class Extreme {
   ratio: Ratio | undefined;
-  /** That of the part which gave the ratio. */
+  /** The size of the part that gave the ratio. Offers for that size compare by load alone. */
   private size = -1;
   /** An offer under this, as a signed double, is sure to lose. */
   private bar = -Infinity;
@@ -129,7 +128,10 @@ class Probe implements Walk {
     return this.chain.itemCovering(offset);
   }
 
-  /** The bottleneck at which all items would just fit if every part left as much unused, moved on by some capacity. */
+  /**
+   * The bottleneck at which all items would just fit, if parts went on leaving as much room unused.
+   * @param margin capacity by which to overshoot that, so that the next probe is likely to end the other way
+   */
   estimate(margin: number): Ratio | undefined {
     const { shares, total } = this.chain;
     const passed = 1 - shares.fractionFrom[this.part];
@@ -186,6 +188,7 @@ export function* leastBottleneck(chain: Chain): Task<Ratio> {
     candidate = plus(low, high ?? stride);
     if (high) candidate.share *= 2n;
     else if (++misses > 1) stride.load *= 2n;
+    // An estimate is taken only if it lies between that candidate and the bound that this probe moved.
     const estimate = probe.estimate(margin);
     const [from, to] = high && probe.fits ? [candidate, high] : [low, candidate];
     if (estimate && isLess(from, estimate) && isLess(estimate, to)) {
