@@ -20,7 +20,7 @@ const table = Object.fromEntries(
     ([, feature, cells]) => [feature, cells.match(/yes|no/g).map((cell) => cell === 'yes')],
   ),
 );
-const FEATURES = ['keys', 'periodic', 'share', 'group', 'ties', 'secondLoads'];
+const FEATURES = ['keys', 'periodic', 'share', 'group', 'ties', 'tolerance', 'secondLoads'];
 
 test('the table has a row for every feature', () => expect(Object.keys(table)).toEqual(FEATURES));
 
@@ -43,7 +43,12 @@ function sceneOf(strategy, features) {
     }));
   return {
     items,
-    options: { parts: partsOf(5), strategy, ...(has('ties') && { ties: 'together' }) },
+    options: {
+      parts: partsOf(5),
+      strategy,
+      ...(has('ties') && { ties: 'together' }),
+      ...(has('tolerance') && { tolerance: 1.14 }),
+    },
     later: { ...items, loads: items.loads.map((load, item) => (spots[item][0] > 15 ? 2 * load : load)) },
     laterOptions: { parts: partsOf(6), tolerance: 1.15, target: 1.1 },
   };
@@ -78,6 +83,8 @@ describe.each(accepted)('$strategy with $features', ({ strategy, features }) => 
   test('keeps what each feature promises', () => {
     const results = runOnCpu(scene);
     expect(results[1].metrics.imbalance).toBeLessThanOrEqual(laterOptions.tolerance);
+    if (!features.includes('secondLoads'))
+      expect(Boolean(results[0].stoppedEarly)).toBe(features.includes('tolerance'));
     for (const result of results) {
       const plan = JSON.parse(JSON.stringify(result.plan));
       const { secondLoads, ...oneCost } = items;
