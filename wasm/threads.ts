@@ -21,6 +21,8 @@ const BARRED: u32 = 1 << 31;
 /** A ring of slots' addresses, by count. */
 const RING: usize = QUEUE + 128;
 export const MAX_SLOTS: u32 = 256;
+/** Looks at the queue before a helper sleeps: some tens of microseconds, which is what waking it would take. */
+const IDLE_SPINS: u32 = 50_000;
 
 @unmanaged
 class SlotHeader {
@@ -84,14 +86,14 @@ export function claimTask(shift: u32): usize {
 }
 
 /** `claimTask` for a helper, which waits until there is one or its shift is over. It spins, and then sleeps. */
-export function awaitTask(shift: u32, idleSpins: u32): usize {
+export function awaitTask(shift: u32): usize {
   while (true) {
     const seen = atomic.load<i32>(NEWS);
     const slot = claimTask(shift);
     if (slot || shift !== atomic.load<u32>(SHIFT)) return slot;
     let spins: u32 = 0;
-    while (spins < idleSpins && atomic.load<i32>(NEWS) === seen) spins++;
-    if (spins < idleSpins) continue;
+    while (spins < IDLE_SPINS && atomic.load<i32>(NEWS) === seen) spins++;
+    if (spins < IDLE_SPINS) continue;
     atomic.add<u32>(SLEEPERS, 1);
     atomic.wait<i32>(NEWS, seen, -1);
     atomic.sub<u32>(SLEEPERS, 1);

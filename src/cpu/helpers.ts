@@ -22,9 +22,6 @@ export interface Shift {
   output: Int32Array | undefined;
 }
 
-/** Looks at the queue before a helper sleeps: about a millisecond, which outlasts the caller's work between passes. */
-const IDLE_SPINS = 2_000_000;
-
 /**
  * It is text rather than a file, so that no bundler has to know of it. Its copies are `copyIn` and `copyOut`.
  *
@@ -49,7 +46,7 @@ const HELPER_SOURCE = `() => {
       if (memory.buffer.byteLength < address + length * Type.BYTES_PER_ELEMENT) memory.grow(0);
       return new Type(memory.buffer, address, length);
     };
-    for (let slot; (slot = exports.awaitTask(number, ${IDLE_SPINS})); ) {
+    for (let slot; (slot = exports.awaitTask(number)); ) {
       const chunk = exports.chunkIn(slot);
       for (const { values, perItem, type, at, stays } of inputs) {
         const first = chunk * chunkItems * perItem;

@@ -1,17 +1,18 @@
 // Whether the helper threads are worth using just now. When other programs hold the other cores, a helper shares the
 // caller's core or is suspended in the middle of a task, and a pass takes longer than it would alone.
 
-/** A loss of this much sends the helpers to rest. */
-const ACCEPTED_LOSS_MS = 2;
-/** Old gains excuse only this much of a later loss. */
-const MOST_CREDIT_MS = 10;
-const FIRST_REST_MS = 20;
+/**
+ * Old gains excuse this much of a later loss. Helpers also start with it, since the engine's compiler takes their cores
+ * during the first calls.
+ */
+const MOST_CREDIT_MS = 25;
+/** Any further loss sends them to rest for this many times as long, so they never cost much more than a twelfth. */
+const REST_A_LOSS = 12;
 const LONGEST_REST_MS = 1000;
 
 export class HelperLedger {
-  private savedMs = 0;
+  private creditMs = MOST_CREDIT_MS;
   private restEnd = 0;
-  private nextRestMs = FIRST_REST_MS;
 
   areResting(now: number): boolean {
     return now < this.restEnd;
@@ -19,15 +20,8 @@ export class HelperLedger {
 
   /** @param savedMs how much sooner some work ended than it would have without helpers; negative if later */
   record(savedMs: number, now: number): void {
-    this.savedMs += savedMs;
-    if (this.savedMs >= MOST_CREDIT_MS) {
-      this.savedMs = MOST_CREDIT_MS;
-      this.nextRestMs = FIRST_REST_MS;
-    } else if (this.savedMs < -ACCEPTED_LOSS_MS) {
-      // Each try may cost the loss again, so tries become rarer.
-      this.restEnd = now + this.nextRestMs;
-      this.nextRestMs = Math.min(2 * this.nextRestMs, LONGEST_REST_MS);
-      this.savedMs = 0;
-    }
+    const leftMs = this.creditMs + savedMs;
+    this.creditMs = Math.max(0, Math.min(leftMs, MOST_CREDIT_MS));
+    if (leftMs < 0) this.restEnd = now + Math.min(-leftMs * REST_A_LOSS, LONGEST_REST_MS);
   }
 }

@@ -3,7 +3,7 @@ import sharedKernelsHex from '../../wasm/threads.ts?wasm-shared';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { isShared, type Pass, Workspace } from './workspace.js';
+import { type Input, isShared, type Pass, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
@@ -18,6 +18,7 @@ interface QueueKernels extends Kernels {
 }
 
 const MAX_PAGES = 65536;
+const CACHE_LINE_WORDS = 16;
 /** The busy flag of a task that the caller sleeps on. */
 const AWAITED = 2;
 /** So many tasks are kept waiting for each helper, to last while the caller does one itself. */
@@ -50,7 +51,7 @@ let sharedModule: WebAssembly.Module | undefined;
 export class SharedWorkspace extends Workspace {
   declare readonly kernels: QueueKernels;
   private setUp: Shift['setUp'];
-  /** The last is the one most lately used, and so the likeliest to be in cache. */
+  /** All but the stage, which stays in the caller's cache. The first is the least likely to be in a helper's. */
   private readonly freeSlots: number[];
   private readonly backlog: number;
   private readonly kernelNames: string[];
@@ -72,7 +73,7 @@ export class SharedWorkspace extends Workspace {
     const slots = SLOTS_A_THREAD * threads;
     super(sharedModule, memory, threads, slots);
     this.setUp = { module: sharedModule, memory };
-    this.freeSlots = Array.from({ length: slots }, (_, slot) => this.kernels.slotAt(slots - 1 - slot));
+    this.freeSlots = Array.from({ length: slots - 1 }, (_, slot) => this.kernels.slotAt(slot + 1));
     this.backlog = BACKLOG_A_HELPER * (threads - 1);
     this.kernelNames = Object.keys(this.kernels);
     this.mayBlock = mayBlock(this.i32);
@@ -157,17 +158,21 @@ export class SharedWorkspace extends Workspace {
     try {
       for (let chunk = 0; chunk < tasks; chunk++) {
         while (open.length > 0 && (freeSlots.length === 0 || !this.isBusy(open[0].slot))) closeOldest();
-        const slot = freeSlots[freeSlots.length - 1];
         const isForHelpers = chunk % TIMED_EVERY !== FIRST_TIMED && kernels.countUnclaimed() < this.backlog;
+        const staysOpen = isForHelpers || take || ownOutput;
+        const slot = staysOpen ? freeSlots[0] : this.stage;
         const start = performance.now();
-        for (const input of ownInputs) this.copyIn(input, chunk, slot);
+        for (const input of ownInputs) {
+          if (isForHelpers && !input.stays) this.touchSlot(slot, input);
+          this.copyIn(input, chunk, slot);
+        }
         if (isForHelpers) {
           kernels.publishTask(kernel, chunk, slot);
         } else {
           run(chunk, slot);
           if (chunk + 1 < tasks) quickestMs = Math.min(quickestMs, performance.now() - start);
         }
-        if (isForHelpers || take || ownOutput) open.push({ chunk, slot: freeSlots.pop() as number });
+        if (staysOpen) open.push({ chunk, slot: freeSlots.shift() as number });
       }
     } finally {
       // Even after an error, no helper may be left writing.
@@ -176,6 +181,16 @@ export class SharedWorkspace extends Workspace {
     // Only chunks of items are alike enough for one to stand for all.
     const now = performance.now();
     if (pass.tasks === undefined) ledger.record(tasks * quickestMs + takingMs - (now - passStart), now);
+  }
+
+  /**
+   * Takes a slot's cache lines back from the helper that last read them. A copy would wait for a few lines at a time,
+   * which is very slow between cores that share no cache. One store to each line has many under way at once.
+   */
+  private touchSlot(slot: number, { perItem, type }: Input): void {
+    const { i32 } = this;
+    const end = (slot + this.chunkItems * perItem * this[type].BYTES_PER_ELEMENT) / 4;
+    for (let word = slot / 4; word < end; word += CACHE_LINE_WORDS) i32[word] = 0;
   }
 
   private isBusy(slot: number): boolean {

@@ -50,7 +50,7 @@ test('arrays that start at an odd multiple of four bytes give the same owners', 
   balancer.destroy();
 });
 
-test('helpers rest after a loss, longer each time, until they have gained again', () => {
+test('helpers rest in proportion to a loss that their credit does not cover, and never longer for an earlier one', () => {
   const ledger = new HelperLedger();
   const restAfter = (savedMs, now) => {
     ledger.record(savedMs, now);
@@ -58,8 +58,8 @@ test('helpers rest after a loss, longer each time, until they have gained again'
     while (ledger.areResting(end)) end++;
     return end - now;
   };
-  const rests = [-1, -3, -3, -3, 50, -8, -5].map((savedMs, step) => restAfter(savedMs, 10_000 * step));
-  expect(rests).toEqual([0, 20, 40, 80, 0, 0, 20]);
+  const rests = [-24, -3, -3, -3, 500, -20, -6, -5000].map((savedMs, step) => restAfter(savedMs, 10_000 * step));
+  expect(rests).toEqual([0, 24, 36, 36, 0, 0, 12, 1000]);
 });
 
 test('overlapping calls do not share working memory', async () => {
