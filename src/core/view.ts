@@ -146,6 +146,8 @@ export interface CurveView {
   itemCovering(offset: bigint): CoveringItem | undefined;
   /** @param curveIndex from 0 to count, which two are always known */
   prefixAt(curveIndex: number): bigint | undefined;
+  /** Rough prefixes, with no fetch. They may choose what to fetch, but must decide no owner. */
+  estimatePrefixes?(curveIndices: ArrayLike<number>): Float64Array;
   /** @param curveIndices non-decreasing, each under count */
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
   /**

@@ -3,7 +3,7 @@ import sharedKernelsHex from '../../wasm/threads.ts?wasm-shared';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { type Input, isShared, type Pass, Workspace } from './workspace.js';
+import { isShared, type Pass, type PassInput, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
@@ -187,7 +187,7 @@ export class SharedWorkspace extends Workspace {
    * Takes a slot's cache lines back from the helper that last read them. A copy would wait for a few lines at a time,
    * which is very slow between cores that share no cache. One store to each line has many under way at once.
    */
-  private touchSlot(slot: number, { perItem, type }: Input): void {
+  private touchSlot(slot: number, { perItem, type }: PassInput): void {
     const { i32 } = this;
     const end = (slot + this.chunkItems * perItem * this[type].BYTES_PER_ELEMENT) / 4;
     for (let word = slot / 4; word < end; word += CACHE_LINE_WORDS) i32[word] = 0;

@@ -4,7 +4,7 @@ import { checkItems } from '../../src/core/check-items.ts';
 import { runSync } from '../../src/core/task.ts';
 import { balance } from '../../src/entries/index.ts';
 import { balanceTask } from '../../src/spatial/balance-task.ts';
-import { balanceOptions, itemRecipes, makeItems, runs } from '../support/arbitraries.js';
+import { balanceOptions, itemRecipes, makeItems, runs, seededRandom } from '../support/arbitraries.js';
 import { oracleBackend } from '../support/oracle-backend.js';
 import { oracleOwners } from '../support/oracle-strategies.js';
 
@@ -75,4 +75,23 @@ test("sweep and round robin round as Shamrock's formula does, for every small co
       }
     }
   }
+});
+
+test('shamrock makes the same choice where estimates let it fetch one candidate, however close the two are', () => {
+  const chosen = new Set();
+  const scenes = [fc.integer({ min: 1200, max: 9000 }), fc.integer({ min: 2, max: 12 }), fc.nat(150), fc.nat()];
+  fc.assert(
+    fc.property(...scenes, (count, parts, slope, seed) => {
+      const random = seededRandom(seed);
+      const keys = BigUint64Array.from({ length: count }, (_, index) => BigInt(index));
+      // Round robin wins until the loads rise by about a tenth along the curve.
+      const loads = Array.from(keys, (key) => Math.floor((1000 + (slope * Number(key)) / count) * 2 * random() ** 4));
+      const options = { parts, strategy: 'shamrock' };
+      const { owners, strategy } = balance({ keys, loads }, options);
+      expect(owners.join()).toBe(oracleOwners({ keys, loads }, options).join());
+      chosen.add(strategy);
+    }),
+    runs(200),
+  );
+  expect(chosen.size).toBe(2);
 });

@@ -19,6 +19,8 @@ const THRESHOLD_MARGIN = 2 ** -48;
 
 /** With no more items a part than this, to go through all items is quicker than a look-up for each part. */
 const FEW_ITEMS_A_PART = 4;
+/** With fewer than this, the look-ups of either candidate alone have a view sort most of the items. */
+const MANY_ITEMS_A_PART = 100;
 
 /** Round robin is the sweep with every load taken as 1. */
 function roundRobinBounds(count: number, parts: number): Float64Array {
@@ -81,8 +83,8 @@ function sweepBounds(prefixes: BigUint64Array, parts: number, step: number): Flo
 }
 
 interface CandidateCuts {
-  sweep: Cuts | undefined;
-  roundRobin: Cuts | undefined;
+  sweep?: Cuts;
+  roundRobin?: Cuts;
 }
 
 function candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): CandidateCuts {
@@ -100,9 +102,38 @@ function candidatesByListing(loads: BigUint64Array, parts: number, strategy: Sha
   };
 }
 
-function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<CandidateCuts> {
-  const step = strategy === 'round-robin' ? undefined : Number(view.total - view.lastLoad) / parts;
+const stepOf = (view: CurveView, parts: number): number => Number(view.total - view.lastLoad) / parts;
+
+/**
+ * Fetches only the candidate that the estimates favour, which halves the sorting. The estimates decide nothing: it is
+ * undefined unless exact loads prove that the other candidate loses.
+ */
+function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64Array): Task<Candidates | undefined> {
+  const parts = bounds.length - 1;
+  const estimateOf = (part: number): number => estimates[part + 1] - estimates[part];
+  let busiest = 0;
+  for (let part = 1; part < parts; part++) if (estimateOf(part) > estimateOf(busiest)) busiest = part;
+  // The sweep's busiest part has at least this.
+  const mean = (Number(view.total) / parts) * (1 - THRESHOLD_MARGIN);
+  if (estimateOf(busiest) * ROUND_ROBIN_FAVOUR < mean) {
+    yield view.fetchPrefixes(requestAround(parts, undefined, bounds));
+    const roundRobin = cutsAt(view, bounds);
+    return busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < mean ? { roundRobin } : undefined;
+  }
+  const [start, end, step] = [bounds[busiest], bounds[busiest + 1], stepOf(view, parts)];
+  yield view.fetchPrefixes({ ...requestAround(parts, step, undefined), curveIndices: [start, start, end, end] });
+  const sweep = sweepCuts(view, parts, step);
+  const load = Number((view.prefixAt(end) as bigint) - (view.prefixAt(start) as bigint));
+  return load * ROUND_ROBIN_FAVOUR < busiestLoad(sweep) ? undefined : { sweep };
+}
+
+function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<Candidates> {
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
+  if (bounds && strategy === 'shamrock' && view.estimatePrefixes && view.count >= MANY_ITEMS_A_PART * parts) {
+    const winner = yield* clearWinner(view, bounds, view.estimatePrefixes(bounds));
+    if (winner) return winner;
+  }
+  const step = strategy === 'round-robin' ? undefined : stepOf(view, parts);
   yield view.fetchPrefixes(requestAround(parts, step, bounds));
   return {
     sweep: step === undefined ? undefined : sweepCuts(view, parts, step),
