@@ -4,31 +4,22 @@ import { plan } from './buckets';
 import { mark } from './gather';
 import { arrays, BUCKET_OWNERS, bucketIdsOfChunk, CHUNK_ITEMS, itemAt, lengthOfChunk, startOf } from './layout';
 
-// The ranges: f64 curve indices at which they start, and i32 owners.
-let starts: usize = 0;
-let owners: usize = 0;
-let rangeCount: u32 = 0;
-
-// Where `listExceptions` has got to.
-let nextRange: u32 = 0;
-let nextBucket: u32 = 0;
-let curveIndex: u32 = 0;
-let stretchEnd: u32 = 0;
-
-function startOfRange(range: u32): u32 {
+function startOfRange(starts: usize, range: u32, rangeCount: u32): u32 {
   return range < rangeCount ? <u32>load<f64>(starts + (range << 3)) : arrays.count;
 }
 
-/** Gives each bucket the owner of its first curve index, and marks the buckets that have exceptions. */
-export function planOwners(rangeStarts: usize, rangeOwners: usize, length: u32): void {
-  starts = rangeStarts;
-  owners = rangeOwners;
-  rangeCount = length;
-  nextRange = nextBucket = curveIndex = stretchEnd = 0;
+/**
+ * Gives each bucket the owner of its first curve index, and marks the buckets that have exceptions.
+ * It replaces each range's f64 start with two u32: the curve indices at which its exceptions start and end.
+ */
+export function planOwners(starts: usize, owners: usize, rangeCount: u32): void {
   let bucket: u32 = 0;
-  for (let range: u32 = 0, buckets = plan.bucketCount; range < length; range++) {
-    const end = startOfRange(range + 1);
+  for (let range: u32 = 0, buckets = plan.bucketCount; range < rangeCount; range++) {
+    const start = startOfRange(starts, range, rangeCount);
+    const end = startOfRange(starts, range + 1, rangeCount);
     const owner = load<i32>(owners + (range << 2));
+    store<u32>(starts + (range << 3), start);
+    store<u32>(starts + (range << 3), min(startOf(bucket), end), 4);
     for (; bucket < buckets && startOf(bucket) < end; bucket++) store<i32>(bucket << 2, owner, BUCKET_OWNERS);
     if (startOf(bucket) > end) mark(bucket - 1);
   }
@@ -46,27 +37,6 @@ export function lookUpOwners(chunk: u32, slot: usize, _thread: u32): void {
     store<i32>(slot, ownerOf(load<u16>(id, 4)), 8);
     store<i32>(slot, ownerOf(load<u16>(id, 6)), 12);
   }
-}
-
-/**
- * Writes the next exceptions' u32 items and i32 owners, a chunk at most, once the marked buckets are sorted.
- * Returns how many; 0 when there are no more.
- */
-export function listExceptions(items: usize, itemOwners: usize): u32 {
-  let length: u32 = 0;
-  while (length < CHUNK_ITEMS) {
-    if (curveIndex < stretchEnd) {
-      store<u32>(items + (length << 2), itemAt(curveIndex++));
-      store<i32>(itemOwners + (length++ << 2), load<i32>(owners + ((nextRange - 1) << 2)));
-    } else if (nextRange < rangeCount) {
-      curveIndex = startOfRange(nextRange++);
-      while (startOf(nextBucket) < curveIndex) nextBucket++;
-      stretchEnd = min(startOf(nextBucket), startOfRange(nextRange));
-    } else {
-      break;
-    }
-  }
-  return length;
 }
 
 /** Writes the u32 items at a chunk of curve indices to the slot, with every bucket sorted. */

@@ -2,7 +2,7 @@
 //
 // A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
 export { arrangeCells, arrangeKeys, arrangeOnCurve } from './arrange';
-export { listExceptions, lookUpOwners, planOwners, writeOrder } from './assign';
+export { lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
 export {
   BOX_BYTES,
@@ -48,6 +48,7 @@ export {
   layOutThreads,
   loadsOfChunk,
   PERIODS,
+  recordAt,
   SAMPLE_ITEMS,
   SAMPLE_KEYS,
   SLOT_BYTES,

@@ -40,10 +40,3 @@ export function arrangeOnCurve(workspace: Workspace, positions: Positions, frame
   else workspace.share('arrangeOnCurve', { inputs: [stager.input] });
   workspace.scanBuckets();
 }
-
-/** Gives each bucket an owner, and sorts those with exceptions. */
-export function planOwners(workspace: Workspace, starts: Float64Array, owners: Int32Array): void {
-  const [startsAt, ownersAt] = workspace.place(starts, owners);
-  workspace.kernels.planOwners(startsAt, ownersAt, starts.length);
-  workspace.gatherMarked('sortMarked');
-}

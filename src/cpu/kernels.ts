@@ -35,6 +35,7 @@ export interface Kernels
   layOutItems(count: number, hasLoads: boolean): Address;
   layOutScratch(sortingThreads: number, largestBucket: number): Address;
   slotAt(index: number): Address;
+  recordAt(curveIndex: number): Address;
   keysOfChunk(chunk: number): Address;
   loadsOfChunk(chunk: number): Address;
 
@@ -89,7 +90,6 @@ export interface Kernels
     withEnds: boolean,
   ): void;
   planOwners(starts: Address, owners: Address, length: number): void;
-  listExceptions(items: Address, owners: Address): number;
   tallyOwners(owners: Address, partLoads: Address, partCounts: Address): void;
   countTiedOwners(owners: Address): number;
 

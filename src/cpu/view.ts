@@ -3,7 +3,6 @@ import { mergeIntervals } from '../core/intervals.js';
 import type { PartTotals } from '../core/ranges.js';
 import { temporary } from '../core/slab.js';
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
-import { planOwners } from './arrange.js';
 import type { LoadTotals } from './loads.js';
 import type { OwnersTarget } from './owners-target.js';
 import type { Workspace } from './workspace.js';
@@ -61,14 +60,16 @@ function assignOwners(
   rangeOwners: Int32Array,
   into?: Int32Array,
 ): Int32Array {
-  planOwners(workspace, starts, rangeOwners);
+  const [stretches, ownersAt] = workspace.place(starts, rangeOwners);
+  workspace.kernels.planOwners(stretches, ownersAt, starts.length);
+  workspace.gatherMarked('sortMarked');
   const owners = workspace.collectShared('lookUpOwners', into);
-  const { kernels, i32 } = workspace;
-  const items = workspace.stage / 4;
-  const itemOwners = items + workspace.chunkItems;
-  for (let length = 1; length > 0; ) {
-    length = kernels.listExceptions(items * 4, itemOwners * 4);
-    for (let at = 0; at < length; at++) owners[i32[items + at]] = i32[itemOwners + at];
+  // Then the exceptions. The low word of a record is its item.
+  const { u32 } = workspace;
+  const records = workspace.kernels.recordAt(0) >>> 2;
+  for (let range = 0, stretch = stretches >>> 2; range < starts.length; range++, stretch += 2) {
+    const [owner, end] = [rangeOwners[range], records + 2 * u32[stretch + 1]];
+    for (let record = records + 2 * u32[stretch]; record < end; record += 2) owners[u32[record]] = owner;
   }
   return owners;
 }
@@ -129,8 +130,9 @@ export class CpuView implements CurveView {
   fetchPrefixes(request: PrefixRequest): void {
     const { workspace } = this;
     markRequest(workspace, request);
-    // Of a wide interval only a few buckets will be looked into, but of a narrow one all will.
-    const isNarrow = workspace.kernels.markedBuckets() <= request.loads.length + request.curveIndices.length;
+    // About two buckets of each interval will be looked into. Threads can weigh so many more in the same time.
+    const isNarrow =
+      workspace.kernels.markedBuckets() <= workspace.threads * (request.loads.length + request.curveIndices.length);
     workspace.gatherMarked(isNarrow ? 'weighMarked' : undefined);
   }
 

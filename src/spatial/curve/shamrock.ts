@@ -108,7 +108,7 @@ const stepOf = (view: CurveView, parts: number): number => Number(view.total - v
  * Fetches only the candidate that the estimates favour, which halves the sorting. The estimates decide nothing: it is
  * undefined unless exact loads prove that the other candidate loses.
  */
-function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64Array): Task<Candidates | undefined> {
+function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64Array): Task<CandidateCuts | undefined> {
   const parts = bounds.length - 1;
   const estimateOf = (part: number): number => estimates[part + 1] - estimates[part];
   let busiest = 0;
@@ -127,7 +127,7 @@ function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64A
   return load * ROUND_ROBIN_FAVOUR < busiestLoad(sweep) ? undefined : { sweep };
 }
 
-function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<Candidates> {
+function* candidatesByLookUps(view: CurveView, parts: number, strategy: ShamrockStrategy): Task<CandidateCuts> {
   const bounds = strategy === 'sweep' ? undefined : roundRobinBounds(view.count, parts);
   if (bounds && strategy === 'shamrock' && view.estimatePrefixes && view.count >= MANY_ITEMS_A_PART * parts) {
     const winner = yield* clearWinner(view, bounds, view.estimatePrefixes(bounds));
