@@ -10,7 +10,8 @@ export function spreadIndices(count: number, size: number): Float64Array {
     const end = at + 1 === size ? count : Math.floor((at + 1) * (count / size));
     let hash = Math.imul(at ^ (at >>> 15), 0x2c1b3c6d);
     hash = Math.imul(hash ^ (hash >>> 12), 0x297a2d39);
-    indices[at] = first + ((hash >>> 4) % (end - first));
+    // The remainder of two small integers is far quicker than that of doubles.
+    indices[at] = first + ((hash >>> 4) % (Math.min(end - first, 2 ** 28) | 0));
     first = end;
   }
   return indices;

@@ -22,6 +22,8 @@ testGpu('the GPU cuts the boxes that the CPU does', async () => {
   };
   await fc.assert(fc.asyncProperty(positionRecipes(0, 300), boxParts(12), check), runs(12));
   await check(SAMPLED, 5);
+  // More boxes in a level than a workgroup has threads, or a dispatch workgroups.
+  await check({ ...SAMPLED, count: 12_000, loads: 'fractions' }, 3000);
   balancer.destroy();
 });
 
