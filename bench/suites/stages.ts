@@ -49,8 +49,9 @@ const suite: Suite = async ({ maxItems = 1e6 }) => {
       });
     }
   }
+  const { threads } = balancer.info;
   balancer.destroy();
-  printTable('Milliseconds a stage', rows);
+  printTable(`Milliseconds a stage, with the work for ${threads} threads done on one`, rows);
 };
 
 export default suite;

@@ -1,5 +1,7 @@
 // Times the CPU backend's stages from outside, by wrapping the kernels of each WebAssembly instance.
 
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { Worker } from 'node:worker_threads';
 
 /** Any thread may run the kernels of a stage that `isShared`, and may copy arrays that are in shared memory. */
@@ -30,8 +32,13 @@ function timed(name: string, kernel: WebAssembly.ExportValue): unknown {
   };
 }
 
-/** For a process of its own. Helpers get no messages, so the calling thread runs every task that it offers them. */
+/**
+ * For a process of its own. A balancer then plans for its default of four threads on any machine. Its helpers get no
+ * messages, so the calling thread runs every task that it offers them.
+ */
 export function instrumentKernels(): void {
+  os.availableParallelism = () => 4;
+  syncBuiltinESMExports();
   Worker.prototype.postMessage = () => {};
   const typedArray = Object.getPrototypeOf(Int32Array.prototype);
   const [set, timedSet] = [typedArray.set, timed('copy', typedArray.set)];

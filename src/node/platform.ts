@@ -5,7 +5,7 @@ import { loadDawn } from './dawn.js';
 
 export const nodePlatform: Platform = {
   findGpu: loadDawn,
-  usableCores: availableParallelism,
+  usableCores: () => availableParallelism(),
   startThread(source, onFailure) {
     // The host's flags, such as --input-type or a loader, are not meant for this script.
     const worker = new Worker(`require('node:worker_threads').parentPort.on('message', (${source})())`, {
