@@ -22,6 +22,7 @@ const casesFor = (count: number): Case[] => [
   { call: 'balance', onASpot: Math.ceil(count / 9), loads: 'lognormal' },
   { call: 'balance', onASpot: 1, loads: 'none' },
   { call: 'balance', onASpot: 1, loads: 'lognormal' },
+  { call: 'rebalance', onASpot: 16, loads: 'none' },
   { call: 'rebalance', onASpot: 16, loads: 'lognormal' },
   { call: 'rebalance', onASpot: 1, loads: 'lognormal' },
 ];
@@ -39,14 +40,17 @@ async function measure(count: number, { call, onASpot, loads: kind }: Case) {
     positions: positions.map((_, at) => positions[positions.length - 2 - at + 2 * (at % 2)]),
     loads: loads?.toReversed(),
   };
-  // The previous plan is for equal loads, so the real ones give `rebalance` an excess to move.
-  const { plan } = balance({ ...items, loads: undefined }, { parts: PARTS, ties: 'together' });
+  // The previous plan is for other loads, so the real ones give `rebalance` an excess to move.
+  const { plan } = balance(
+    { ...items, loads: loads ? undefined : lognormalLoads(count) },
+    { parts: PARTS, ties: 'together' },
+  );
 
   const under = async (ties: Ties) => {
     const run = (given: typeof items) =>
       call === 'balance'
         ? balance(given, { parts: PARTS, ties })
-        : rebalance(given, { previous: { plan }, tolerance: 1.02, ties });
+        : rebalance(given, { previous: { plan }, tolerance: 1.01, ties });
     const { owners, metrics } = run(items);
     const milliseconds = await timeWarm(
       () => run(items),
