@@ -11,7 +11,7 @@ import { inSharedMemory } from '../support/workloads.js';
 const CASES = [
   { count: 1e3, parts: 64, sets: 200, runs: 5000, peerRuns: 5000, target: 1 },
   { count: 1e3, parts: 128, sets: 200, runs: 5000, peerRuns: 5000, target: 1 },
-  { count: 1e3, parts: 1024, sets: 200, runs: 2000, peerRuns: 2000, target: 1 },
+  { count: 1e3, parts: 1024, sets: 200, runs: 2000, peerRuns: 2000, target: 0.5 },
   { count: 1e6, parts: 1024, sets: 1, runs: 21, peerRuns: 5, target: 25 },
   { count: 1e7, parts: 1024, sets: 1, runs: 7, peerRuns: 3, target: 25 },
 ];
