@@ -40,7 +40,8 @@ test('each control changes the result', async () => {
   const changes = [{}, { parts: 13 }, { scene: 'hot-spot' }, { strategy: 'round-robin' }, { strategy: 'sweep' }];
   for (const change of [...changes, { strategy: 'boxes' }, { dimensions: 3 }, { count: 30000 }]) {
     await visitor.set(change);
-    seen.add((await visitor.expectBalanced(Object.assign(options, change))).owners.join());
+    const { parts, strategy } = Object.assign(options, change);
+    seen.add((await visitor.expectBalanced({ parts, strategy })).owners.join());
   }
   expect(seen.size).toBe(8);
 });

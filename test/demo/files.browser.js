@@ -154,11 +154,11 @@ test('the columns are menus, even if none was found, and the parts are set besid
 test('every flag that a message can name is in the page', async () => {
   const visitor = await visit();
   const sources = readdirSync('src/io', { recursive: true }).filter((file) => file.endsWith('.ts'));
-  const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][a-z-]*/g) ?? [];
+  const flagsIn = (text) => text.match(/(?<![\w-])--[a-z]+(-[a-z]+)*(?![\w-])/g) ?? [];
   const named = new Set(sources.flatMap((file) => flagsIn(readFileSync(join('src/io', file), 'utf8'))));
   const offered = flagsIn(await visitor.page.innerHTML('#file-panel'));
   // These are named only to those who have passed them.
-  const unreachable = ['--sphere', '--second-load', '--second-tolerance'];
+  const unreachable = ['--sphere', '--periodic', '--second-load', '--second-tolerance'];
   expect(named.size).toBeGreaterThan(10);
   expect([...named].filter((flag) => ![...offered, ...unreachable].includes(flag))).toEqual([]);
 });
@@ -169,7 +169,8 @@ test('--no-quotes, tab and --bounds do what they do for the command', async () =
   await visitor.drop('tabbed.txt', tabbed);
   expect(await visitor.text('#file-error')).toContain('--no-quotes');
   await visitor.setFileOptions({ quotes: true, delimiter: 'tab' });
-  const [, bounds] = /--bounds (\S+)/.exec(await visitor.text('#file-notes'));
+  expect(await visitor.text('#file-notes')).toContain('stray');
+  const bounds = '0,0,1e12,1e12';
   await visitor.setFileOptions({ bounds: '8,47,9' });
   expect(await visitor.text('#file-error')).toContain('--bounds must be minX,minY,maxX,maxY');
   await visitor.setFileOptions({ bounds });

@@ -35,7 +35,9 @@ function isWellFormed(text: string): boolean {
   let depth = 0;
   for (let at = 0; at < text.length - 1; at++) {
     if (text[at] === '(') depth++;
-    else if (text[at] === ')' && --depth === 0) return false;
+    if (text[at] !== ')') continue;
+    depth--;
+    if (depth === 0) return false;
   }
   return text.split(/[ (),]+/).every((token) => TOKEN.test(token)) && (depth > 0 || /^\w+( \w+)? EMPTY$/i.test(text));
 }
