@@ -22,6 +22,12 @@ function now(): Times {
   return { wall: performance.now(), cpu: nanoseconds / 1e6 };
 }
 
+/** For the end of a stretch of the host's work, which is not to include the reading of the thread's clock. */
+function beforeNow(): Times {
+  const wall = performance.now();
+  return { wall, cpu: now().cpu };
+}
+
 const minus = (a: Times, b: Times): Times => ({ wall: a.wall - b.wall, cpu: a.cpu - b.cpu });
 
 export class InstantDevice {
@@ -71,7 +77,7 @@ export class InstantDevice {
     this.waited = { wall: 0, cpu: 0 };
     const start = now();
     const result = await call();
-    const times = minus(minus(now(), start), this.waited);
+    const times = minus(minus(beforeNow(), start), this.waited);
     this.mode = 'real';
     return { ...times, result };
   }
@@ -81,7 +87,7 @@ export class InstantDevice {
     around(buffer, 'mapAsync', (map) => (...range) => {
       turn = this.mode === 'capture' ? this.captured.length++ : this.played++;
       const mapped = map(...range);
-      this.waitingSince = now();
+      this.waitingSince = beforeNow();
       return mapped.finally(() => {
         if (this.waitingSince) this.waited = minus(this.waited, minus(this.waitingSince, now()));
         this.waitingSince = undefined;
