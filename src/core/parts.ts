@@ -62,6 +62,9 @@ export function curveOrderOf(parts: readonly PlanPart[]): Int32Array {
   return order;
 }
 
+export const partsInOrder = (parts: readonly PlanPart[], order: Int32Array): PlanPart[] =>
+  parts.map((_, at) => parts[order[at]]);
+
 export function sumOf(values: Float64Array): number {
   let sum = 0;
   for (let at = 0; at < values.length; at++) sum += values[at];
@@ -98,12 +101,15 @@ export function wholeShares(parts: readonly PlanPart[]): WholeShares {
   const indexOfShare = new Map<number, number>();
   const uses: number[] = [];
   const sizeOfPart = new Uint32Array(parts.length);
-  parts.forEach(({ share }, part) => {
-    const index = indexOfShare.get(share) ?? uses.push(0) - 1;
-    indexOfShare.set(share, index);
+  for (let part = 0, index = 0; part < parts.length; part++) {
+    const { share } = parts[part];
+    if (part === 0 || share !== parts[part - 1].share) {
+      index = indexOfShare.get(share) ?? uses.push(0) - 1;
+      indexOfShare.set(share, index);
+    }
     uses[index]++;
     sizeOfPart[part] = index;
-  });
+  }
   const exact = [...indexOfShare.keys()].map(decompose);
   const least = exact.reduce((low, { exponent }) => Math.min(low, exponent), Infinity);
   const scaled = exact.map(({ significand, exponent }) => significand << BigInt(exponent - least));

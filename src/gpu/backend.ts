@@ -20,7 +20,7 @@ import { bucketSizeForHost, frameOfBounds } from './params.js';
 import { devicePasses } from './passes.js';
 import { ResultTrips, TripsPool } from './round-trip.js';
 import { BALANCER_SHADERS, OWNER_SHADERS, SORT_SHADERS } from './shaders.js';
-import { decodeExtent, decodeGathered, decodeSurvey, firstBadItem, GATHERED_BYTES } from './survey.js';
+import { decodeExtent, decodeGathered, decodePositions, decodeSurvey, firstBadItem, GATHERED_BYTES } from './survey.js';
 import { largestBuffer } from './workspace.js';
 
 /** Throws the error for the first bad value, which is fetched if only the device has it. */
@@ -46,7 +46,7 @@ async function load(call: Call, items: CheckedItems, hints: LoadHints): Promise<
   await checkSurvey(call, items, first.survey);
   const surveyedBytes = first.gathered.byteLength - foreseen.length * GATHERED_BYTES;
   const sample = isOnDevice(items)
-    ? decodeGathered(first.gathered.slice(0, surveyedBytes), call.layout).positions
+    ? decodePositions(new Float64Array(first.gathered, 0, surveyedBytes / 8), call.layout)
     : surveyedPositions(items);
   const survey = decodeSurvey(first.survey, call.layout, sample);
   let ready: Arrangement | undefined = first.arrangement;

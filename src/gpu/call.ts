@@ -80,7 +80,7 @@ export class Call {
    * @param frame null for the one around all items, strays too
    */
   async surveyAndArrange(frame: Frame | null, boxes?: Box[]): Promise<Surveyed & { arrangement: Arrangement }> {
-    const read = await this.run((recorder) => {
+    const read = await this.runForBuckets((recorder) => {
       const surveyed = this.recordSurvey(recorder, frame, boxes);
       this.recordConclusion(recorder, frame === null);
       stages.recordKeys(recorder, this.layout);
@@ -110,7 +110,7 @@ export class Call {
   }
 
   async arrange(frame: Frame | null, loadScale: number | null): Promise<Arrangement> {
-    const read = await this.run((recorder) => {
+    const read = await this.runForBuckets((recorder) => {
       recorder.workspace.upload('params', encodeParams(this.layout, frame, loadScale));
       stages.recordKeys(recorder, this.layout);
       return this.recordBuckets(recorder);
@@ -276,12 +276,22 @@ export class Call {
     return { gathered: items.length * GATHERED_BYTES };
   }
 
+  /** Reads the buckets into the memory of the last arrangement, which ends here. */
+  private runForBuckets<Name extends BufferName>(
+    record: (recorder: Recorder) => Record<Name, number>,
+  ): Promise<Record<Name, ArrayBuffer>> {
+    const { hostMemory } = this.trips;
+    const entries = sampleLength(this.layout) + 2;
+    hostMemory.recycle();
+    const [listKeys, bucketCounts, bucketLoads] = [8, 4, 8].map((bytes) => hostMemory.take(entries * bytes));
+    return this.trips.run(this.bindings, record, { listKeys, bucketCounts, bucketLoads });
+  }
+
   private recordBuckets(recorder: Recorder): BucketReads {
     const { layout } = this;
     const length = sampleLength(layout);
     const entries = length && length + 2;
     this.listed = undefined;
-    this.trips.hostMemory.recycle();
     this.reserveList(recorder);
     stages.reserveBucketed(recorder.workspace, length && layout.count);
     stages.recordSummary(recorder, layout);
@@ -302,12 +312,13 @@ export class Call {
   private decodeBuckets(read: Record<keyof BucketReads, ArrayBuffer>): Arrangement {
     const { count } = this.layout;
     const summary = this.decodeSummary(read.summary);
-    const isOneBucket = read.listKeys.byteLength === 0;
+    const length = sampleLength(this.layout);
     return {
       ...summary,
-      splitters: new BigUint64Array(read.listKeys),
-      starts: isOneBucket ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts),
-      prefixes: isOneBucket ? BigUint64Array.of(0n, summary.total) : new BigUint64Array(read.bucketLoads),
+      splitters: new BigUint64Array(read.listKeys, 0, length),
+      starts: length === 0 ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts, 0, length + 2),
+      prefixes:
+        length === 0 ? BigUint64Array.of(0n, summary.total) : new BigUint64Array(read.bucketLoads, 0, length + 2),
     };
   }
 

@@ -75,7 +75,10 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     const bucketOf = new Uint32Array(offsets.length + 1).fill(this.bucketAt(0), 0, 1);
     for (let at = 0; at < offsets.length; at++) bucketOf[at + 1] = this.bucketCovering(offsets[at]);
     const spans = this.bucketsOfRuns(bucketOf);
-    for (const bucket of bucketOf) spans.push(bucket, Math.min(bucket + 1, this.lastBucket));
+    for (let at = 0; at < bucketOf.length; at++) {
+      const next = Math.min(bucketOf[at] + 1, this.lastBucket);
+      spans.push(bucketOf[at], bucketOf[at], next, next);
+    }
     const listing = this.listingOf(spans);
 
     const wanted = new BigUint64Array(2 * bucketOf.length);
@@ -171,13 +174,18 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   /** Where the runs of some buckets' items start and end. A run can leave a bucket only if it has a splitter's key. */
   private bucketsOfRuns(bucketOf: Uint32Array): Spans {
     const { splitters } = this.buckets;
+    const words = wordsOf(splitters);
+    // Low words that differ spare nearly every search.
+    const mayRepeat = (splitter: number): boolean => words[2 * splitter] === words[2 * splitter + 2];
     const spans: Spans = [];
     for (let at = 0; at < bucketOf.length; at++) {
       const bucket = bucketOf[at];
       if (at > 0 && bucket === bucketOf[at - 1]) continue;
       this.bucketOfLastKey = bucket - 1;
-      const before = bucket > 0 ? this.bucketOfRunStart(splitters[bucket - 1]) : bucket;
-      const after = bucket < this.lastBucket ? this.bucketOfRunEnd(splitters[bucket]) : bucket;
+      let before = Math.max(bucket - 1, 0);
+      let after = Math.min(bucket + 1, this.lastBucket);
+      if (before > 0 && mayRepeat(before - 1)) before = this.bucketOfRunStart(splitters[before]);
+      if (after < this.lastBucket && mayRepeat(bucket)) after = this.bucketOfRunEnd(splitters[bucket]);
       spans.push(before, before, after, after);
     }
     return spans;
@@ -210,9 +218,12 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
 
   /** Turns the slots of the run of an item in or beside a bucket into curve indices. */
   private placeRun(runs: KeyRuns, at: number, bucket: number, from: number, to: number, { shifts }: Listing): void {
+    const { starts } = this.buckets;
+    const shift = shifts[bucket];
+    const isWithin = from - shift > starts[bucket] && to - shift < starts[bucket + 1];
     this.bucketOfLastKey = bucket;
-    runs.runStarts[at] = from - shifts[this.bucketOfRunStart(runs.keys[at])];
-    runs.runEnds[at] = to - shifts[this.bucketOfRunEnd(runs.keys[at])];
+    runs.runStarts[at] = from - (isWithin ? shift : shifts[this.bucketOfRunStart(runs.keys[at])]);
+    runs.runEnds[at] = to - (isWithin ? shift : shifts[this.bucketOfRunEnd(runs.keys[at])]);
   }
 
   private decodeItems(bytes: ArrayBuffer, bucketOf: Uint32Array, listing: Listing): FoundItems {
@@ -228,10 +239,11 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     };
     for (let item = 0, at = 0; item < length; item++, at += FOUND_ITEM.bytes / 4) {
       const bucket = bucketOf[item];
-      if (item > 0 && wide[(at + bucketLoad) / 2] !== prefixes[bucket + 1] - prefixes[bucket]) throw itemsChanged();
+      const prefix = prefixes[bucket];
+      if (item > 0 && wide[(at + bucketLoad) / 2] !== prefixes[bucket + 1] - prefix) throw itemsChanged();
       found.curveIndices[item] = words[at + slot] - listing.shifts[bucket];
-      found.starts[item] = prefixes[bucket] + wide[(at + start) / 2];
-      found.ends[item] = prefixes[bucket] + wide[(at + end) / 2];
+      found.starts[item] = prefix + wide[(at + start) / 2];
+      found.ends[item] = prefix + wide[(at + end) / 2];
       for (let next = 0; next < 2; next++) {
         found.runs.keys[2 * item + next] = wide[(at + key) / 2 + next];
         const runAt = at + run + 2 * next;

@@ -72,7 +72,7 @@ const compiled = new WeakMap<GPUDevice, Map<Shader, CompiledShader>>();
 export function compile(device: GPUDevice, shader: Shader): CompiledShader {
   const known = compiled.get(device) ?? new Map<Shader, CompiledShader>();
   const result = known.get(shader) ?? compileAnew(device, shader);
-  compiled.set(device, known.set(shader, result));
+  if (!known.has(shader)) compiled.set(device, known.set(shader, result));
   return result;
 }
 

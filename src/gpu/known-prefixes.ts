@@ -95,6 +95,7 @@ export class KnownPrefixes {
       const start = offset - (offset % equalLoad);
       return { curveIndex: Number(offset / equalLoad), start, end: start + equalLoad };
     }
+    if (this.lists.length === 0) return this.items.covering(offset);
     const bucket = this.bucketCovering(offset);
     if (!this.isRead(bucket)) return this.items.covering(offset);
     const { sums, shifts } = this.lists[this.listOf[bucket] - 1];

@@ -1,9 +1,10 @@
 // Describes one call to the shaders.
 
 import type { LoadHints } from '../backend/backend.js';
+import { timesPowerOfTwo } from '../core/exact.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
 import type { CheckedItems } from '../core/view.js';
-import { AXIS_BITS, cellOf, frameAround } from '../space/frame.js';
+import { AXIS_BITS, cellOf, frameAround, originCell } from '../space/frame.js';
 import { periodicAxes, withPeriodic } from '../space/periodic.js';
 import { CURVE_LEVELS, FORMATS, type Format, MAX_GROUPS, PARAMS, REQUEST, TILE } from './layouts.js';
 
@@ -88,10 +89,14 @@ function lastCellEdge(frame: Frame, axis: number): bigint {
   const lastCell = 2 ** AXIS_BITS[frame.dimensions] - 1;
   let low = toOrdered(frame.min[axis]);
   let high = toOrdered(Number.POSITIVE_INFINITY);
+  // Nearly always the cell's lower face is a double, and there is nothing to search for.
+  const face = toOrdered(timesPowerOfTwo(Number(originCell(frame, axis)) + lastCell, frame.exponent));
+  const isInLast = (ordered: bigint): boolean => cellOf(frame, axis, fromOrdered(ordered)) === lastCell;
+  if (low < face && face < high && isInLast(face) && !isInLast(face - 1n)) return face;
   while (low < high) {
     const middle = (low + high) / 2n;
-    if (cellOf(frame, axis, fromOrdered(middle)) < lastCell) low = middle + 1n;
-    else high = middle;
+    if (isInLast(middle)) high = middle;
+    else low = middle + 1n;
   }
   return low;
 }
@@ -132,7 +137,7 @@ export function encodeParams(
     ownerStride: owners.stride / 4,
   };
   const words = new Uint32Array(PARAMS.bytes / 4);
-  for (const [field, value] of Object.entries(values)) words[PARAMS.at[field as keyof typeof values]] = value;
+  for (const field of Object.keys(values) as (keyof typeof values)[]) words[PARAMS.at[field]] = values[field];
   const edges = frame?.min.flatMap((min, axis) => [toOrdered(min), lastCellEdge(frame, axis)]);
   new BigUint64Array(words.buffer).set(edges ?? [], PARAMS.at.edges / 2);
   if (frame?.periodic) encodePeriods(new BigUint64Array(words.buffer), frame);

@@ -28,13 +28,20 @@ export class Recorder {
   stage(label: string, record: (dispatch: Dispatch) => void): void {
     const { workspace } = this;
     const pass = this.encoder.beginComputePass({ label });
+    // Each call into WebGPU costs more than finding that it would change nothing.
+    let lastPipeline: GPUComputePipeline | undefined;
+    let lastGroup: GPUBindGroup | undefined;
     record((shader, entryPoint, groups, ...[own]) => {
       const compiled = compile(workspace.device, shader);
       const resources = compiled.bindings.map(({ name }) =>
         this.resolve(own?.[name as BufferName] ?? this.common[name as BufferName] ?? (name as BufferName)),
       );
-      pass.setPipeline(compiled.pipeline(entryPoint));
-      pass.setBindGroup(0, workspace.bindGroup(compiled, resources));
+      const pipeline = compiled.pipeline(entryPoint);
+      const group = workspace.bindGroup(compiled, resources);
+      if (pipeline !== lastPipeline) pass.setPipeline(pipeline);
+      if (group !== lastGroup) pass.setBindGroup(0, group);
+      lastPipeline = pipeline;
+      lastGroup = group;
       pass.dispatchWorkgroups(groups);
     });
     pass.end();
@@ -51,7 +58,8 @@ export class Recorder {
 
   /** The start of a buffer, for a shader that takes the length of a list from its binding. */
   head(name: BufferName, bytes: number): GPUBufferBinding {
-    return { ...this.resolve(this.common[name] ?? name), size: bytes };
+    const { buffer, offset } = this.resolve(this.common[name] ?? name);
+    return { buffer, offset, size: bytes };
   }
 
   private resolve(source: BindingSource): GPUBufferBinding {

@@ -31,6 +31,8 @@ export function packReads(reads: Partial<Reads<BufferName>>, mostBytes: number):
   return packed;
 }
 
+const NO_BYTES = new ArrayBuffer(0);
+
 /** A workspace whose work is submitted and read back, one step at a time. */
 export class RoundTrips {
   readonly workspace: GpuWorkspace;
@@ -74,7 +76,8 @@ export class RoundTrips {
     reads: Reads<Name>,
     into: Partial<Record<string, ArrayBuffer>>,
   ): Promise<Record<Name, ArrayBuffer>> {
-    const contents = Object.fromEntries(Object.keys(reads).map((name) => [name, new ArrayBuffer(0)]));
+    const contents: Record<string, ArrayBuffer> = {};
+    for (const name in reads) contents[name] = NO_BYTES;
     const copies = packReads(reads, largestBuffer(this.device)).map(({ pieces, size }, index) => {
       const copy = this.workspace.reserve(`read-back ${index}`, size, USAGE.MAP_READ | USAGE.COPY_DST);
       for (const { name, offset, bytes } of pieces)

@@ -38,15 +38,18 @@ export function decodeSurvey(bytes: ArrayBuffer, layout: ItemLayout, sample: Flo
 /** Bytes that gather-items.wgsl writes for an item: three coordinates and a load. */
 export const GATHERED_BYTES = 32;
 
-export function decodeGathered(bytes: ArrayBuffer, layout: ItemLayout): Sample {
-  const { dimensions } = layout;
-  const count = bytes.byteLength / GATHERED_BYTES;
-  const [doubles, loadValues] = [new Float64Array(bytes), loadsIn(bytes, layout)];
+export function decodePositions(gathered: Float64Array, { dimensions }: ItemLayout): Float64Array {
+  const count = gathered.byteLength / GATHERED_BYTES;
   const positions = new Float64Array(count * dimensions);
   for (let item = 0; item < count; item++) {
-    for (let axis = 0; axis < dimensions; axis++) positions[item * dimensions + axis] = doubles[4 * item + axis];
+    for (let axis = 0; axis < dimensions; axis++) positions[item * dimensions + axis] = gathered[4 * item + axis];
   }
-  const loads = new Float64Array(count);
-  for (let item = 0; item < count; item++) loads[item] = Number(loadValues[4 * item + 3]);
-  return { positions, loads };
+  return positions;
+}
+
+export function decodeGathered(bytes: ArrayBuffer, layout: ItemLayout): Sample {
+  const loadValues = loadsIn(bytes, layout);
+  const loads = new Float64Array(bytes.byteLength / GATHERED_BYTES);
+  for (let item = 0; item < loads.length; item++) loads[item] = Number(loadValues[4 * item + 3]);
+  return { positions: decodePositions(new Float64Array(bytes), layout), loads };
 }

@@ -37,7 +37,7 @@ export class GpuWorkspace {
   }
 
   reserveAll(sizes: Partial<Record<BufferName, number>>): void {
-    for (const [name, bytes] of Object.entries(sizes)) this.reserve(name as BufferName, bytes as number);
+    for (const name in sizes) this.reserve(name as BufferName, sizes[name as BufferName] as number);
   }
 
   /** A buffer that is filled once. */

@@ -101,10 +101,11 @@ function imagesOf(sample: Float64Array, frame: Frame): Float64Array {
 export function countMerged({ sample, count }: Survey, frame: Frame): number {
   const { dimensions, exponent } = frame;
   const points = imagesOf(sample, frame);
-  const { merged } = findCellmates(points, dimensions, exponent);
-  const widening = Math.floor((bitLength(BigInt(count)) - 1 - WIDENING_BITS) / dimensions);
-  if (merged > 0 || widening <= 0) return merged;
-  return findCellmates(points, dimensions, exponent + widening).merged >= LEAST_CROWDED ? 2 : 0;
+  const widening = Math.max(0, Math.floor((bitLength(BigInt(count)) - 1 - WIDENING_BITS) / dimensions));
+  // Positions that share a cell share the wider one too, so most samples need only this look.
+  const crowded = findCellmates(points, dimensions, exponent + widening).merged;
+  if (crowded === 0 || widening === 0) return crowded;
+  return findCellmates(points, dimensions, exponent).merged || (crowded >= LEAST_CROWDED ? 2 : 0);
 }
 
 /** Undefined if it would overflow. No place is out of reach along a periodic axis. */

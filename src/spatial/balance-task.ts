@@ -2,7 +2,7 @@ import type { Backend, LoadHints } from '../backend/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
-import { checkParts, curveOrderOf } from '../core/parts.js';
+import { checkParts, curveOrderOf, partsInOrder } from '../core/parts.js';
 import type { Cuts, Ranges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, PlanPart, Result, Strategy, Ties } from '../core/types.js';
@@ -99,8 +99,7 @@ function* cutOptimally(
     if (!costs || (yield* measure(costs, ranges)).imbalances.second <= secondTolerance)
       return { ranges, strategy: 'optimal', stoppedEarly: true };
   }
-  const inOrder = Array.from(owners, (part) => parts[part]);
-  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, inOrder));
+  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, partsInOrder(parts, owners)));
   return { ranges: costs ? yield* balanceTwoCosts(costs, ranges, secondTolerance) : ranges, strategy: 'optimal' };
 }
 

@@ -1,6 +1,7 @@
 // The cut at the item boundary nearest each share of the load, which `optimal` tries first under a tolerance over 1.
 // It takes one look-up a part, and with thousands of items a part it is within a thousandth of the best cut.
 
+import { partsInOrder } from '../../core/parts.js';
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
@@ -82,7 +83,7 @@ export function* nearestCuts(
   tolerance: number,
 ): Task<Cuts | undefined> {
   if (view.count < parts.length) return undefined;
-  const shares = sharesOf(Array.from(inOrder, (part) => parts[part]));
+  const shares = sharesOf(partsInOrder(parts, inOrder));
   // Here the best cut takes no search either, and it is the one that a recorded call gives.
   if (shares.sizes.length === 1 && view.lightest === view.heaviest) return undefined;
   // Where the cut is likely to fail, the walk is left to fetch what a search needs, so that a failure costs no wait.
