@@ -138,16 +138,8 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   /** The buckets that a request touches. */
   private bucketsOf({ loads, curveIndices }: PrefixRequest): Spans {
     return mapSpans(loads, (from, to, buckets) =>
-      buckets.push(this.firstBucketTo(from), this.lastBucketFrom(to)),
+      buckets.push(this.bucketEnding('at or after', from), this.bucketEnding('after', to)),
     ).concat(mapSpans(curveIndices, (first, last, buckets) => buckets.push(this.bucketAt(first), this.bucketAt(last))));
-  }
-
-  private firstBucketTo(load: number): number {
-    return firstWhere(0, this.lastBucket, (bucket) => this.bucketPrefixes.doubleAt(bucket + 1) >= load);
-  }
-
-  private lastBucketFrom(load: number): number {
-    return firstWhere(0, this.lastBucket, (bucket) => this.bucketPrefixes.doubleAt(bucket + 1) > load);
   }
 
   /** The buckets in which the run of items with this key starts and ends, even if it is empty. */

@@ -1,6 +1,7 @@
 // The prefixes that the host knows: at the start of every bucket, within the buckets whose sums were read back, and
 // around the items that the device has found.
 import { itemsChanged } from '../core/errors.js';
+import { firstWhereNear } from '../core/search.js';
 import type { CoveringItem } from '../core/view.js';
 import { toDouble } from '../core/words.js';
 import type { Arrangement } from './call.js';
@@ -83,10 +84,22 @@ export class KnownPrefixes {
 
   /** The last bucket whose prefix is at most the offset. */
   protected bucketCovering(offset: bigint): number {
-    const { bucketPrefixes, recentBucket } = this;
-    const guess = recentBucket + (toDouble(offset) - bucketPrefixes.doubleAt(recentBucket)) * this.bucketsALoad;
-    this.recentBucket = bucketPrefixes.firstOver(offset, 1, this.listOf.length, guess + 1) - 1;
+    const guess = this.guessBucket(toDouble(offset));
+    this.recentBucket = this.bucketPrefixes.firstOver(offset, 1, this.listOf.length, guess + 1) - 1;
     return this.recentBucket;
+  }
+
+  /** The first bucket whose last prefix, as a double, lies so to a load; or else the last bucket. */
+  protected bucketEnding(where: 'at or after' | 'after', load: number): number {
+    this.recentBucket = firstWhereNear(0, this.listOf.length - 1, this.guessBucket(load), (bucket) => {
+      const end = this.bucketPrefixes.doubleAt(bucket + 1);
+      return where === 'after' ? end > load : end >= load;
+    });
+    return this.recentBucket;
+  }
+
+  private guessBucket(load: number): number {
+    return this.recentBucket + (load - this.bucketPrefixes.doubleAt(this.recentBucket)) * this.bucketsALoad;
   }
 
   itemCovering(offset: bigint): CoveringItem | undefined {

@@ -9,8 +9,12 @@ const GENERAL = USAGE.COPY_SRC | USAGE.COPY_DST | USAGE.UNIFORM | USAGE.STORAGE;
 /** For one shader. It is more than a call uses, so one is dropped only when a caller keeps changing buffers or sizes. */
 const MAX_BIND_GROUPS = 64;
 
-const areSame = (a: GPUBufferBinding, b: GPUBufferBinding): boolean =>
-  a.buffer === b.buffer && a.offset === b.offset && a.size === b.size;
+function areSame(a: GPUBufferBinding[], b: GPUBufferBinding[]): boolean {
+  for (let at = 0; at < a.length; at++) {
+    if (a[at].buffer !== b[at].buffer || a[at].offset !== b[at].offset || a[at].size !== b[at].size) return false;
+  }
+  return true;
+}
 
 export function largestBuffer({ limits }: GPUDevice): number {
   return Math.floor(Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize) / 256) * 256;
@@ -68,8 +72,7 @@ export class GpuWorkspace {
   /** @param resources one for each of the shader's bindings */
   bindGroup(shader: CompiledShader, resources: GPUBufferBinding[]): GPUBindGroup {
     const known = this.bindGroups.get(shader) ?? [];
-    const found = known.find((each) => each.resources.every((resource, at) => areSame(resource, resources[at])));
-    if (found) return found.group;
+    for (let at = 0; at < known.length; at++) if (areSame(known[at].resources, resources)) return known[at].group;
     const entries = shader.bindings.map(({ binding }, at) => ({ binding, resource: resources[at] }));
     const group = this.device.createBindGroup({ layout: shader.layout, entries });
     this.bindGroups.set(shader, [{ resources, group }, ...known.slice(0, MAX_BIND_GROUPS - 1)]);
