@@ -21,7 +21,8 @@ export function largestBuffer({ limits }: GPUDevice): number {
 }
 
 export class GpuWorkspace {
-  private readonly buffers = new Map<BufferName, GPUBuffer>();
+  /** Asking a buffer for its size is a call into WebGPU, so the sizes are kept here. */
+  private readonly buffers = new Map<BufferName, { buffer: GPUBuffer; size: number }>();
   private readonly bindGroups = new Map<CompiledShader, { resources: GPUBufferBinding[]; group: GPUBindGroup }[]>();
 
   constructor(readonly device: GPUDevice) {}
@@ -29,14 +30,14 @@ export class GpuWorkspace {
   /** A buffer that grows loses its contents, and voids any unsubmitted commands that use it. */
   reserve(name: BufferName, bytes: number, usage: number = GENERAL): GPUBuffer {
     const old = this.buffers.get(name);
-    if (old && old.size >= bytes) return old;
-    old?.destroy();
+    if (old && old.size >= bytes) return old.buffer;
+    old?.buffer.destroy();
     // Up to an eighth to spare, so that an input that creeps up does not allocate on every call.
     const step = Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3));
     const roomy = Math.max(1, Math.ceil(bytes / step)) * step;
     const size = Math.max(bytes, Math.min(roomy, largestBuffer(this.device)));
     const buffer = this.device.createBuffer({ label: `curvecut ${name}`, size, usage });
-    this.buffers.set(name, buffer);
+    this.buffers.set(name, { buffer, size });
     return buffer;
   }
 
@@ -64,7 +65,7 @@ export class GpuWorkspace {
   }
 
   buffer(name: BufferName): GPUBuffer {
-    const buffer = this.buffers.get(name);
+    const buffer = this.buffers.get(name)?.buffer;
     if (!buffer) throw new Error(`the buffer ${name} was not reserved`);
     return buffer;
   }
@@ -81,7 +82,7 @@ export class GpuWorkspace {
 
   /** Frees everything. The workspace can be used again. */
   clear(): void {
-    for (const buffer of this.buffers.values()) buffer.destroy();
+    for (const { buffer } of this.buffers.values()) buffer.destroy();
     this.buffers.clear();
     this.bindGroups.clear();
   }
