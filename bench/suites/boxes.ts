@@ -6,7 +6,7 @@ import { measureAlone } from '../support/first-call.js';
 import { cities, type Points, pointSets } from '../support/inputs.js';
 import { lattice } from '../support/lattice.js';
 import { against, percent, printTable } from '../support/report.js';
-import type { Suite } from '../support/suite.js';
+import { chosenNames, type Suite } from '../support/suite.js';
 import { checkSame, timeWarm } from '../support/timing.js';
 
 const boxesOf = (points: Points, parts: number) => balance(points, { parts, strategy: 'boxes' });
@@ -118,12 +118,10 @@ async function speed(count: number): Promise<void> {
   balancer.destroy();
 }
 
-const suite: Suite = async ({ maxItems = Infinity }) => {
+const suite: Suite = async ({ maxItems = Infinity, only }) => {
   const count = Math.min(1e6, maxItems);
-  await speed(count);
-  shapesBesideRcb(count);
-  lattices();
-  queries();
+  const tables = { speed, shapes: shapesBesideRcb, lattices, queries };
+  for (const name of chosenNames(tables, only)) await tables[name](count);
 };
 
 export default suite;

@@ -6,8 +6,8 @@ import { checkerFor } from '../support/check-cuts.js';
 import { edgeCut, neighbourEdges } from '../support/edge-cut.js';
 import { measureAlone } from '../support/first-call.js';
 import { inPrecision, PRECISIONS, type Precision, pointSets, roundedTo, uniform } from '../support/inputs.js';
-import { against, type Cell, percent, printTable } from '../support/report.js';
-import type { Suite } from '../support/suite.js';
+import { against, type Cell, percent, printTable, type Row, startTable } from '../support/report.js';
+import { chosenNames, type Suite } from '../support/suite.js';
 import { runsFor, timeWarm } from '../support/timing.js';
 import { inSharedMemory } from '../support/workloads.js';
 
@@ -32,76 +32,63 @@ const CASES: Case[] = [
 ];
 const FIRST_CALL_TARGET = 10;
 
-interface Comparison {
-  speed: Record<string, Cell>;
-  quality?: Record<string, Cell>;
-}
-
-async function compare(
-  balancer: Balancer,
-  { input, parts: partCount, uneven, target }: Case,
-  precision: Precision,
-  count: number,
-): Promise<Comparison> {
+function prepare({ input, parts: partCount, uneven }: Case, precision: Precision, count: number) {
   const points = roundedTo(pointSets[input](count), precision);
-  const items = inPrecision(points, precision);
   const shares = Array.from({ length: partCount }, (_, part) => (uneven ? 1 + (part % 4) : 1));
   const parts = uneven ? shares.map((share, part) => ({ id: `${part}`, share })) : partCount;
-  const run = () => balancer.balance(items, { parts });
-  const name = {
-    input,
-    items: points.positions.length / points.dimensions,
-    parts: uneven ? `${partCount} uneven` : partCount,
-  };
-  const milliseconds = await timeWarm(run, checkerFor(points, parts), runsFor(name.items));
+  const items = points.positions.length / points.dimensions;
+  return { points, shares, parts, name: { input, items, parts: uneven ? `${partCount} uneven` : partCount } };
+}
+
+async function timeCase(balancer: Balancer, each: Case, precision: Precision, count: number): Promise<Row> {
+  const { input, target } = each;
+  const { points, shares, parts, name } = prepare(each, precision, count);
+  const items = inPrecision(points, precision);
+  const check = checkerFor(points, parts);
+  const milliseconds = await timeWarm(() => balancer.balance(items, { parts }), check, runsFor(name.items));
   const shared = inSharedMemory({ items, options: { parts }, count: name.items });
-  const runShared = () => balancer.balance(shared.items, shared.options);
-  const sharedMs = await timeWarm(runShared, checkerFor(points, parts), runsFor(name.items));
-  const firstMs = measureAlone({ input, precision, count, parts: partCount }).milliseconds;
-  const [hsfc, rcb] = [runZoltan('HSFC', points, shares), runZoltan('RCB', points, shares)];
-  const [lead, sharedLead, firstLead] = [milliseconds, sharedMs, firstMs].map(
-    (ours) => hsfc && hsfc.milliseconds / ours,
-  );
-  const speed = {
+  const sharedMs = await timeWarm(() => balancer.balance(shared.items, shared.options), check, runsFor(name.items));
+  const firstMs = measureAlone({ input, precision, count, parts: each.parts }).milliseconds;
+  const hsfc = runZoltan('HSFC', points, shares)?.milliseconds;
+  const [lead, sharedLead, firstLead] = [milliseconds, sharedMs, firstMs].map((ours) => hsfc && hsfc / ours);
+  return {
     ...name,
     arrays: precision,
     'warm ms': milliseconds,
     'shared arrays ms': sharedMs,
     'first call ms': firstMs,
-    'HSFC ms': hsfc?.milliseconds,
-    'RCB ms': rcb?.milliseconds,
-    'times faster than HSFC': target ? against(lead, 'at least', target) : lead,
+    'HSFC ms': hsfc,
+    'times faster': target ? against(lead, 'at least', target) : lead,
     'with shared arrays': sharedLead,
     'on a first call': target && name.items >= 1e6 ? against(firstLead, 'at least', FIRST_CALL_TARGET) : firstLead,
-    'than RCB': rcb && rcb.milliseconds / milliseconds,
   };
-  if (precision !== 'float64') return { speed };
-
-  const edges = neighbourEdges(points);
-  const judge = (owners: Int32Array): string =>
-    `${evaluate(points, owners, parts).imbalance.toFixed(3)} / ${percent(edgeCut(edges, owners))}`;
-  const { owners, metrics } = await run();
-  const quality = {
-    ...name,
-    'lower bound': metrics.lowerBound.toFixed(3),
-    curvecut: judge(owners),
-    HSFC: hsfc && judge(hsfc.owners),
-    RCB: rcb && judge(rcb.owners),
-  };
-  return { speed, quality };
 }
 
-async function besideZoltan(balancer: Balancer, count: number): Promise<void> {
-  const results: Comparison[] = [];
+async function speed(balancer: Balancer, count: number): Promise<void> {
+  const print = startTable(`Time beside Zoltan's HSFC on one rank, with curvecut on ${balancer.info.threads} threads`);
   for (const each of CASES) {
     for (const precision of each.target ? PRECISIONS : (['float64'] as const)) {
-      results.push(await compare(balancer, each, precision, count));
+      print(await timeCase(balancer, each, precision, count));
     }
   }
-  const speed = results.map((result) => result.speed);
-  const quality = results.flatMap((result) => (result.quality ? [result.quality] : []));
-  printTable(`Time beside Zoltan on one rank, with curvecut on ${balancer.info.threads} threads`, speed);
-  printTable('Imbalance / edge cut', quality);
+}
+
+async function quality(balancer: Balancer, count: number): Promise<void> {
+  const print = startTable('Imbalance / edge cut');
+  for (const each of CASES) {
+    const { points, shares, parts, name } = prepare(each, 'float64', count);
+    const edges = neighbourEdges(points);
+    const judge = (owners: Int32Array | undefined): Cell =>
+      owners && `${evaluate(points, owners, parts).imbalance.toFixed(3)} / ${percent(edgeCut(edges, owners))}`;
+    const { owners, metrics } = await balancer.balance(points, { parts });
+    print({
+      ...name,
+      'lower bound': metrics.lowerBound.toFixed(3),
+      curvecut: judge(owners),
+      HSFC: judge(runZoltan('HSFC', points, shares, { runs: 1 })?.owners),
+      RCB: judge(runZoltan('RCB', points, shares, { runs: 1 })?.owners),
+    });
+  }
 }
 
 async function besideFlatbush(balancer: Balancer, count: number): Promise<void> {
@@ -123,10 +110,10 @@ async function besideFlatbush(balancer: Balancer, count: number): Promise<void> 
   ]);
 }
 
-const suite: Suite = async ({ maxItems = Infinity }) => {
+const suite: Suite = async ({ maxItems = Infinity, only }) => {
   const balancer = await createBalancer({ backend: 'cpu' });
-  await besideZoltan(balancer, Math.min(1e6, maxItems));
-  await besideFlatbush(balancer, Math.min(1e6, maxItems));
+  const tables = { speed, quality, flatbush: besideFlatbush };
+  for (const name of chosenNames(tables, only)) await tables[name](balancer, Math.min(1e6, maxItems));
   balancer.destroy();
 };
 
