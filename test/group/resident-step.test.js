@@ -1,7 +1,7 @@
 import { balance, createBalancer, findGhosts, locate } from 'curvecut';
 import { prepareLocate } from 'curvecut/gpu';
 import { createGhostExchange, joinGroup, migrate, shardedBalance } from 'curvecut/group';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { bufferOf, contentsOf, submitted } from '../../bench/gpu/buffers.ts';
 import { Meter } from '../../bench/gpu/meter.ts';
 import { groupChecks, onRanks } from '../gpu/group-checks.js';
@@ -174,33 +174,52 @@ describeGpu('on buffers', () => {
     await onRanks(1, (group) => expect(move(group)).rejects.toMatchObject({ code: 'DESTROYED' }));
   });
 
-  /** Rank 0 gives rank 1 an item. Rank 1 aborts once it has said that it is done, which is passed on or lost. */
-  async function abortAtTheEnd(isPassedOn) {
-    const outcomes = await settleOnTransports(2, async (transport) => {
-      const controller = new AbortController();
+  /**
+   * Each rank gives the next an item. In the last step, which goes up a chain of three ranks and down again, one link is
+   * slow, and a rank aborts while the message is on it. Any timer that is set meanwhile runs out first.
+   */
+  async function abortAtTheEnd(slowFrom, slowTo, aborting) {
+    const controller = new AbortController();
+    const outcomes = await settleOnTransports(3, async (transport) => {
+      let link;
       const send = (to, message) => {
-        const isDone = transport.rank === 1 && message[2].data?.[0]?.step === 'the end';
-        if (isPassedOn || !isDone) transport.send(to, message);
-        if (isDone) queueMicrotask(() => controller.abort());
+        const isLast = [message[2].data, message[2].data?.[0]].some((value) => value?.step === 'the end');
+        if (isLast && transport.rank === slowFrom && to === slowTo) link = abortSlowly();
+        if (link && to === slowTo) link.then(() => transport.send(to, message));
+        else transport.send(to, message);
       };
-      const group = await joinGroup({ ...transport, send });
-      const ids = { ...words(10 * group.rank + 1, 10 * group.rank + 2), stride: 4 };
-      const placed = { ...PARTS, count: 2 - group.rank, owners: words(1, 0) };
-      const error = await failureOf(migrate(group, placed, { ids }, { balancer, signal: controller.signal }));
-      return [error?.code, await wordsIn(ids), (await failureOf(group.allReduce(1, Math.max)))?.code];
+      const group = await joinGroup({ ...transport, send }, { fanOut: 1 });
+      const ids = { ...words(group.rank), stride: 4 };
+      const placed = { parts: [0, 1, 2].map((id) => ({ id: `${id}` })), count: 1, owners: words((group.rank + 1) % 3) };
+      const signal = group.rank === aborting ? controller.signal : undefined;
+      const error = await failureOf(migrate(group, placed, { ids }, { balancer, signal }));
+      const next = await failureOf(group.allReduce(1, Math.max));
+      await link;
+      return [error?.code, ...(await wordsIn(ids)), next?.code];
     });
+    async function abortSlowly() {
+      await new Promise(setImmediate);
+      vi.useFakeTimers({ toFake: ['setTimeout'] });
+      controller.abort();
+      vi.runAllTimers();
+      vi.useRealTimers();
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
     return valuesOf(outcomes);
   }
 
-  test('an abort in the last step of migrate changes all ranks or none, and stops the next call', async () => {
-    expect(await abortAtTheEnd(true)).toEqual([
-      [undefined, [2, 2], 'ABORTED'],
-      [undefined, [1, 11], 'ABORTED'],
-    ]);
-    expect(await abortAtTheEnd(false)).toEqual([
-      ['ABORTED', [1, 2], 'ABORTED'],
-      ['ABORTED', [11, 12], 'ABORTED'],
-    ]);
+  test.each([
+    [2, 1],
+    [1, 0],
+    [0, 1],
+    [1, 2],
+  ])('an abort while the last step of migrate goes from rank %i to %i changes all ranks or none', async (from, to) => {
+    const none = [0, 1, 2].map((id) => ['ABORTED', id, 'ABORTED']);
+    const all = [2, 0, 1].map((id) => [undefined, id, 'ABORTED']);
+    // A rank that has its answer has left the call, and its abort cannot overtake its own message.
+    for (const aborting of from < to ? [to, 2] : [0, 1, 2].filter((rank) => rank !== from || to !== 0)) {
+      expect(await abortAtTheEnd(from, to, aborting)).toEqual(from < to ? all : none);
+    }
   });
 
   test('the owners of a recording that failed are refused, and drop no item', async () => {

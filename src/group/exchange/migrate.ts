@@ -184,7 +184,7 @@ export async function migrate(
         ? await migrateBuffers(session, hold, placed as never, columns as never, options as never)
         : { result: await migrateArrays(session, placed as never, columns as never, options) };
       // A rank with arrays too, since the rows that it has been sent may be leaving another's buffers.
-      session.channel.deferAborts();
+      session.channel.beginVote();
       return staged;
     },
   );

@@ -16,15 +16,15 @@ import type { Transport } from './transport.js';
 const WINDOW = 8;
 const CREDIT = WINDOW / 2;
 const LONGEST_TICK_MS = 500;
-/** Far longer than one step of a group, and still a way out if a member hangs in it. */
-const LONGEST_DEFERRED_ABORT_MS = 1000;
 
 /** The round that is running. */
 interface Round {
   operation: string;
   reject(error: unknown): void;
-  defersAborts?: boolean;
-  deferred?: { error: unknown; timer: ReturnType<typeof setTimeout> };
+  /** Set by `beginVote`, and 'cast' once this member has sent anything since. */
+  vote?: 'open' | 'cast';
+  /** An abort that came after that. */
+  deferred?: { error: unknown };
 }
 
 class Peer {
@@ -110,11 +110,12 @@ export class Channel implements Subscriber {
   }
 
   /**
-   * For the last step of a call that changes the caller's data in place. The other members will commit once they have
-   * heard from this one, so an abort now lets the round end, and breaks the group after it.
+   * Makes the round's last step, an all-reduce whose root is rank 0, a two-phase commit. The others may commit once this
+   * member has sent its share, so from then on it can only ask the root to abort. If the root has answered already, the
+   * round succeeds everywhere, and the abort breaks the group after it.
    */
-  deferAborts(): void {
-    if (this.current) this.current.defersAborts = true;
+  beginVote(): void {
+    if (this.current) this.current.vote = 'open';
   }
 
   async send(to: number, data: unknown, last = true): Promise<void> {
@@ -123,6 +124,7 @@ export class Channel implements Subscriber {
     const operation = this.operation();
     const { membersHash, round } = this;
     peer.credit--;
+    if (this.current?.vote) this.current.vote = 'cast';
     try {
       this.subscription.post(to, { kind: 'chunk', membersHash, round, operation, index: peer.sent++, last, data });
     } catch (cause) {
@@ -165,6 +167,9 @@ export class Channel implements Subscriber {
       case 'failed':
         if (!this.reported || message.round < this.reported.round) this.reported = message;
         this.failIfReported();
+        return;
+      case 'abort':
+        if (message.round === this.round && this.current?.vote !== 'cast') this.fail(errorOf(message.fault));
         return;
       case 'chunk':
         peer.inbox.push(message);
@@ -210,7 +215,6 @@ export class Channel implements Subscriber {
     } finally {
       clearInterval(timer);
       const deferred = this.current?.deferred;
-      clearTimeout(deferred?.timer);
       this.current = undefined;
       if (!this.broken) this.round++;
       if (deferred) this.fail(deferred.error);
@@ -220,8 +224,13 @@ export class Channel implements Subscriber {
 
   private abort(error: unknown): void {
     const { current } = this;
-    if (!current?.defersAborts) this.fail(error);
-    else current.deferred ??= { error, timer: setTimeout(() => this.fail(error), LONGEST_DEFERRED_ABORT_MS) };
+    if (current?.vote !== 'cast') {
+      this.fail(error);
+      return;
+    }
+    current.deferred ??= { error };
+    if (this.rank > 0)
+      this.subscription.post(0, { kind: 'abort', round: this.round, fault: faultOf(error, this.rank) });
   }
 
   private operation(): string {

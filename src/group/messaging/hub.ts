@@ -24,7 +24,8 @@ export type Message =
   | { kind: 'probe'; membersHash: string; round: number; operation: string }
   | { kind: 'status'; finished: number; inCall: boolean }
   | { kind: 'left' }
-  | { kind: 'failed'; round: number; fault: Fault };
+  /** 'abort' asks rank 0 to fail a round that it has not yet decided; see `Channel.beginVote`. */
+  | { kind: 'failed' | 'abort'; round: number; fault: Fault };
 
 /** `generation` counts the groups of this name that the two ranks have shared, so that a name can be used again. */
 type Envelope = [name: string, generation: number, message: Message];
