@@ -24,24 +24,48 @@ export function* inSlices(count: number, work: (first: number, end: number) => v
   }
 }
 
-/** `map` with pauses, for a list with an entry for each part. A hole counts as undefined. */
+/** `forEach` with pauses, for a list with an entry for each part. A hole counts as undefined. */
+export function each<T>(list: ArrayLike<T>, visit: (entry: T, index: number) => void): Task<void> {
+  const visitSome = (first: number, end: number): void => {
+    for (let index = first; index < end; index++) visit(list[index], index);
+  };
+  return inSlices(list.length, visitSome, STEPS_A_PAUSE);
+}
+
+/** `map` in the same way. */
 export function* mapped<T, U>(list: ArrayLike<T>, change: (entry: T, index: number) => U): Task<U[]> {
   const results: U[] = [];
-  const changeSome = (first: number, end: number): void => {
-    for (let index = first; index < end; index++) results.push(change(list[index], index));
-  };
-  yield* inSlices(list.length, changeSome, STEPS_A_PAUSE);
+  yield* each(list, (entry, index) => results.push(change(entry, index)));
   return results;
 }
 
-/** A new column of 32-bit integers, filled with pauses. */
-export function* columnOf(count: number, valueAt: (item: number) => number): Task<Int32Array> {
-  const column = new Int32Array(count);
+/** `filter` in the same way. */
+export function* filtered<T>(list: ArrayLike<T>, passes: (entry: T, index: number) => boolean): Task<T[]> {
+  const results: T[] = [];
+  yield* each(list, (entry, index) => passes(entry, index) && results.push(entry));
+  return results;
+}
+
+/** The indices under `count` that pass a test. */
+export function* indicesWhere(count: number, passes: (index: number) => boolean): Task<number[]> {
+  const indices: number[] = [];
   yield* inSlices(count, (first, end) => {
-    for (let item = first; item < end; item++) column[item] = valueAt(item);
+    for (let index = first; index < end; index++) if (passes(index)) indices.push(index);
+  });
+  return indices;
+}
+
+/** Gives a typed array its values, with pauses. */
+export function* filled<T extends Int32Array | Float64Array>(column: T, valueAt: (index: number) => number): Task<T> {
+  yield* inSlices(column.length, (first, end) => {
+    for (let index = first; index < end; index++) column[index] = valueAt(index);
   });
   return column;
 }
+
+/** A new column of 32-bit integers. */
+export const columnOf = (count: number, valueAt: (item: number) => number): Task<Int32Array> =>
+  filled(new Int32Array(count), valueAt);
 
 /** `toSorted` with pauses. */
 export function* sorted<T>(list: readonly T[], compare: (a: T, b: T) => number): Task<T[]> {

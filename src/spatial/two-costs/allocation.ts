@@ -1,6 +1,6 @@
 import { assert } from '../../core/errors.js';
 import type { Ranges } from '../../core/ranges.js';
-import type { Task } from '../../core/task.js';
+import { each, mapped, sorted, type Task } from '../../core/task.js';
 import { layoutAt } from '../curve/rebalance/layout.js';
 import type { PerCost } from './costs.js';
 import type { PrefixTable } from './prefix-table.js';
@@ -14,7 +14,8 @@ export interface IndexRange {
 /** In curve order, with those that adjoin made one. */
 export function joined(ranges: readonly IndexRange[]): IndexRange[] {
   const result: IndexRange[] = [];
-  for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
+  const isInOrder = ranges.every((range, at) => at === 0 || ranges[at - 1].from < range.from);
+  for (const range of isInOrder ? ranges : ranges.toSorted((a, b) => a.from - b.from)) {
     const last = result.at(-1);
     if (last?.to === range.from) result[result.length - 1] = { from: last.from, to: range.to };
     else result.push(range);
@@ -33,16 +34,16 @@ export class Allocation {
     public movable: number,
   ) {}
 
-  static of(
+  static *of(
     table: PrefixTable,
     { bounds, owners }: Record<'bounds' | 'owners', ArrayLike<number>>,
     ownerCount = table.costs.parts.length,
-  ): Allocation {
+  ): Task<Allocation> {
     const loads = { first: new Float64Array(ownerCount), second: new Float64Array(ownerCount) };
     const allocation = new Allocation(table, new Array(ownerCount).fill([]), loads, 0, Infinity);
-    const lists = allocation.ranges.map((): IndexRange[] => []);
-    for (let at = 0; at < owners.length; at++) lists[owners[at]].push({ from: bounds[at], to: bounds[at + 1] });
-    for (const [owner, list] of lists.entries()) allocation.set(owner, list);
+    const lists = yield* mapped(allocation.ranges, (): IndexRange[] => []);
+    yield* each(owners, (owner, at) => lists[owner].push({ from: bounds[at], to: bounds[at + 1] }));
+    yield* each(lists, (list, owner) => allocation.set(owner, list));
     return allocation;
   }
 
@@ -71,13 +72,18 @@ export class Allocation {
   /** All owners' ranges, with each cut moved from where the table has it to where its loads really are. */
   *toRanges(): Task<Ranges> {
     const { view } = this.table.costs.first;
-    const all = this.ranges
-      .flatMap((owned, owner) => owned.map(({ from, to }) => ({ from, to, owner })))
-      .sort((a, b) => a.from - b.from);
-    const tilesCurve = all.every(({ to }, at) => to === (all[at + 1]?.from ?? view.count)) && all[0].from === 0;
-    assert(tilesCurve, 'every item has one owner');
-    const starts = yield* this.table.snap(Float64Array.from(all.map(({ from }) => from)));
-    const owners = all.map(({ owner }) => owner);
+    const listed: (IndexRange & { owner: number })[] = [];
+    yield* each(this.ranges, (owned, owner) => {
+      for (const { from, to } of owned) listed.push({ from, to, owner });
+    });
+    const all = yield* sorted(listed, (a, b) => a.from - b.from);
+    const [cuts, owners] = [new Float64Array(all.length), new Int32Array(all.length)];
+    yield* each(all, ({ from, to, owner }, at) => {
+      assert(to === (all[at + 1]?.from ?? view.count) && all[0].from === 0, 'every item has one owner');
+      cuts[at] = from;
+      owners[at] = owner;
+    });
+    const starts = yield* this.table.snap(cuts);
     return yield* layoutAt(view, starts, owners);
   }
 }

@@ -5,69 +5,97 @@
 // 1. Start an arc at each knot in turn, and try the ends at which it comes nearest to the wanted loads.
 // 2. Where the cost that fills first changes from one start to the next, an arc between them has both: bisect for it.
 // 3. Do the same for the rest of the loop, which tries the arcs that end at a knot.
+
 import { firstWhere } from '../../core/search.js';
-import { temporary } from '../../core/slab.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { IndexRange } from './allocation.js';
 import type { PerCost } from './costs.js';
 import type { PrefixTable } from './prefix-table.js';
 
 /** A search that may stop early first tries this many starts round the loop, and bisects between them. */
 const FIRST_STARTS = 8;
+/** The share of a turn by which a rough search slides the start either way. In a trade, going further moves too much. */
+const ROUGH_REACH = 1 / 6;
+const SEGMENTS_A_PAUSE = 2 ** 16;
 
-/** Some ranges of the curve, joined end to end. The arrays hold two turns, so that no arc has to wrap. */
+/**
+ * Some ranges of the curve, joined end to end. The arrays hold two turns, so that no arc has to wrap. A search makes
+ * very many loops, so it joins one again and again.
+ */
 export class Loop {
-  readonly total: PerCost;
+  total: PerCost = { first: 0, second: 0 };
   /** How many items and how many segments one turn has. */
-  readonly count: number;
-  readonly size: number;
+  count = 0;
+  size = 0;
   /** What lies before each segment. */
-  readonly items: Float64Array;
-  readonly first: Float64Array;
-  readonly second: Float64Array;
+  items = new Float64Array();
+  first = this.items;
+  second = this.items;
   /** For each segment, into how many even steps it may be cut. */
-  readonly steps: Float64Array;
+  steps = this.items;
   /** For each segment, the first *joint* from it on: a segment that starts a range. */
-  readonly nextJoint: Float64Array;
+  nextJoint = new Int32Array();
+  private ranges: readonly IndexRange[] = [];
 
-  constructor(
-    table: PrefixTable,
-    private readonly ranges: readonly IndexRange[],
-  ) {
+  constructor(private readonly table: PrefixTable) {}
+
+  *join(ranges: readonly IndexRange[]): Task<void> {
+    const { table } = this;
     let size = 0;
     for (const { from, to } of ranges) size += table.segmentAt(to - 1) - table.segmentAt(from) + 1;
-    const [items, first, second, steps, nextJoint] = [0, 1, 2, 3, 4].map(() => temporary(Float64Array, 2 * size + 1));
-    items[0] = first[0] = second[0] = 0;
-    let at = 0;
-    for (const { from, to } of ranges) {
-      const joint = at;
-      let segment = table.segmentAt(from);
-      const itemsShift = items[joint] - from;
-      const firstShift = first[joint] - table.estimate(table.first, from, segment);
-      const secondShift = second[joint] - table.estimate(table.second, from, segment);
-      for (let start = from; start < to; segment++) {
-        const end = Math.min(table.knots[segment + 1], to);
-        const endSegment = end === table.knots[segment + 1] ? segment + 1 : segment;
-        steps[at++] = table.isWhole[segment] ? 1 : end - start;
-        items[at] = end + itemsShift;
-        first[at] = table.estimate(table.first, end, endSegment) + firstShift;
-        second[at] = table.estimate(table.second, end, endSegment) + secondShift;
-        start = end;
-      }
-      nextJoint.fill(at, joint, at)[joint] = joint;
+    if (this.items.length <= 2 * size) {
+      [this.items, this.first, this.second, this.steps] = [0, 1, 2, 3].map(() => new Float64Array(4 * size + 1));
+      this.nextJoint = new Int32Array(4 * size + 1);
     }
-    for (let segment = 0; segment < size; segment++) {
+    this.ranges = ranges;
+    this.size = 0;
+    for (const range of ranges) {
+      const joint = this.size;
+      while (!this.extend(range, joint)) yield;
+    }
+    for (let segment = 0; segment < size; segment += SEGMENTS_A_PAUSE) {
+      if (segment > 0) yield;
+      this.repeat(segment, Math.min(segment + SEGMENTS_A_PAUSE, size));
+    }
+    this.steps[2 * size] = 1;
+    this.nextJoint[2 * size] = 2 * size;
+    this.count = this.items[size];
+    this.total = { first: this.first[size], second: this.second[size] };
+  }
+
+  /** Adds more of the segments of the range that starts at a joint, and says whether that was all of them. */
+  private extend({ from, to }: IndexRange, joint: number): boolean {
+    const { table, items, first, second, steps, nextJoint } = this;
+    const { knots, isWhole, first: firsts, second: seconds } = table;
+    const [start, last] = [table.segmentAt(from), table.segmentAt(to - 1)];
+    const itemsShift = items[joint] - from;
+    const firstShift = first[joint] - table.estimate(firsts, from, start);
+    const secondShift = second[joint] - table.estimate(seconds, from, start);
+    const next = joint + last - start + 1;
+    const end = Math.min(next, this.size + SEGMENTS_A_PAUSE);
+    for (let at = this.size, segment = start + at - joint; at < end; at++, segment++) {
+      const knot = knots[segment + 1];
+      const isCut = knot > to;
+      items[at + 1] = (isCut ? to : knot) + itemsShift;
+      first[at + 1] = (isCut ? table.estimate(firsts, to, segment) : firsts[segment + 1]) + firstShift;
+      second[at + 1] = (isCut ? table.estimate(seconds, to, segment) : seconds[segment + 1]) + secondShift;
+      steps[at] = isWhole[segment] ? 1 : items[at + 1] - items[at];
+      nextJoint[at] = at === joint ? at : next;
+    }
+    this.size = end;
+    return end === next;
+  }
+
+  /** Copies some segments to the second turn. */
+  private repeat(from: number, to: number): void {
+    const { size, items, first, second, steps, nextJoint } = this;
+    for (let segment = from; segment < to; segment++) {
       steps[size + segment] = steps[segment];
       nextJoint[size + segment] = nextJoint[segment] + size;
       items[size + segment + 1] = items[segment + 1] + items[size];
       first[size + segment + 1] = first[segment + 1] + first[size];
       second[size + segment + 1] = second[segment + 1] + second[size];
     }
-    steps[2 * size] = 1;
-    nextJoint[2 * size] = 2 * size;
-    this.size = size;
-    this.count = items[size];
-    this.total = { first: first[size], second: second[size] };
-    [this.items, this.first, this.second, this.steps, this.nextJoint] = [items, first, second, steps, nextJoint];
   }
 
   /** The ranges between two counts of items, within two turns. */
@@ -98,7 +126,7 @@ export interface WantedArc {
   penaltyOf(start: ArcEnd, end: ArcEnd): number;
   /** A penalty at which the search stops. At -Infinity, it tries every start. */
   goodEnough: number;
-  /** Whether to try only the joints and a few other starts, and bisect between those. */
+  /** Whether to try only the arcs that end at a joint, and a few that start near the start of the loop. */
   isRough?: boolean;
 }
 
@@ -108,14 +136,17 @@ const newEnd = (): ArcEnd => ({ items: 0, first: 0, second: 0, isInside: false }
 class LoadFinder {
   private segment = 0;
 
-  constructor(private readonly prefixes: Float64Array) {}
+  constructor(
+    private readonly prefixes: Float64Array,
+    private readonly lastSegment: number,
+  ) {}
 
   /** Items without load can make it a choice between an earliest and a latest place. */
   earliest(load: number): number {
     const { prefixes } = this;
     let { segment } = this;
     while (segment > 0 && prefixes[segment] >= load) segment--;
-    while (segment < prefixes.length - 2 && prefixes[segment + 1] < load) segment++;
+    while (segment < this.lastSegment && prefixes[segment + 1] < load) segment++;
     this.segment = segment;
     return load <= prefixes[segment] ? segment : segment + this.fractionAt(load);
   }
@@ -124,7 +155,7 @@ class LoadFinder {
     const { prefixes } = this;
     let { segment } = this;
     while (segment > 0 && prefixes[segment] > load) segment--;
-    while (segment < prefixes.length - 2 && prefixes[segment + 1] <= load) segment++;
+    while (segment < this.lastSegment && prefixes[segment + 1] <= load) segment++;
     this.segment = segment;
     return load < prefixes[segment] ? segment : segment + this.fractionAt(load);
   }
@@ -153,25 +184,29 @@ class ArcSearch {
     private readonly loop: Loop,
     private readonly wanted: WantedArc,
   ) {
-    this.lowFinders = { first: new LoadFinder(loop.first), second: new LoadFinder(loop.second) };
-    this.highFinders = { first: new LoadFinder(loop.first), second: new LoadFinder(loop.second) };
+    const last = 2 * loop.size - 1;
+    this.lowFinders = { first: new LoadFinder(loop.first, last), second: new LoadFinder(loop.second, last) };
+    this.highFinders = { first: new LoadFinder(loop.first, last), second: new LoadFinder(loop.second, last) };
     this.low = wanted.low;
     this.high = wanted.high;
   }
 
-  run(): void {
+  *run(): Task<void> {
     const { size, total, nextJoint } = this.loop;
     const { goodEnough, isRough } = this.wanted;
-    const longStride = Math.ceil(size / FIRST_STARTS);
-    if (goodEnough > -Infinity && size > FIRST_STARTS) this.slide(longStride);
-    this.slide(isRough ? longStride : 1);
+    if (goodEnough > -Infinity && size > FIRST_STARTS) yield* this.slide(Math.ceil(size / FIRST_STARTS));
+    if (isRough) {
+      const reach = Math.ceil(size * ROUGH_REACH);
+      yield* this.slide(reach, 0, reach);
+      yield* this.slide(reach, size - reach);
+    } else yield* this.slide(1);
     const without = ({ first, second }: PerCost): PerCost => ({
       first: total.first - first,
       second: total.second - second,
     });
     [this.low, this.high, this.isReversed] = [without(this.high), without(this.low), true];
     if (isRough) for (let joint = 0; joint < size; joint = nextJoint[joint + 1]) this.startAt(joint, 0);
-    else this.slide(1);
+    else yield* this.slide(1);
   }
 
   private get isDone(): boolean {
@@ -179,13 +214,13 @@ class ArcSearch {
   }
 
   /** @param stride how many segments lie between the starts that are tried */
-  private slide(stride: number): void {
+  private *slide(stride: number, from = 0, to = this.loop.size): Task<void> {
     if (this.isDone) return;
     const { size, nextJoint } = this.loop;
-    const firstSign = this.startAt(0, 0);
-    for (let segment = 0, next = 0, sign = firstSign; segment < size && !this.isDone; segment = next) {
-      next = Math.min(segment + stride, this.wanted.isRough ? nextJoint[segment + 1] : size);
-      const nextSign = next < size ? this.startAt(next, 0) : firstSign;
+    for (let segment = from, next = 0, sign = this.startAt(from, 0); segment < to && !this.isDone; segment = next) {
+      if (isPauseDue(segment)) yield;
+      next = Math.min(segment + stride, to, this.wanted.isRough ? nextJoint[segment + 1] : size);
+      const nextSign = this.startAt(next % size, 0);
       if (nextSign !== sign) this.bisectStarts(sign, segment, next);
       sign = nextSign;
     }
@@ -260,10 +295,13 @@ class ArcSearch {
 }
 
 /** The ranges of the best arc, in order, then those of the rest, and the arc's penalty. */
-export function findArc(loop: Loop, wanted: WantedArc): { arc: IndexRange[]; rest: IndexRange[]; penalty: number } {
+export function* findArc(
+  loop: Loop,
+  wanted: WantedArc,
+): Task<{ arc: IndexRange[]; rest: IndexRange[]; penalty: number }> {
   if (loop.size === 0) return { arc: [], rest: [], penalty: Infinity };
   const search = new ArcSearch(loop, wanted);
-  search.run();
+  yield* search.run();
   const { best } = search;
   const start = best.start % loop.count;
   const end = start + best.end - best.start;

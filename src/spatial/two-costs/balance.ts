@@ -51,7 +51,7 @@ export function* balanceTwoCosts(costs: Costs, byFirst: Ranges, secondTolerance:
 
   // 3. The tolerance is a limit, so if the cut by the second cost keeps it, start from that, however uneven the first.
   const bySecond = yield* cutByOne(costs.second, costs);
-  const start = Allocation.of(yield* table.around(bySecond.bounds), bySecond);
+  const start = yield* Allocation.of(yield* table.around(bySecond.bounds), bySecond);
   if (start.imbalances().second > secondTolerance) return best.ranges;
   const refined = yield* refine(start, levels);
   return refined.imbalances.second <= secondTolerance ? refined.ranges : bySecond;
@@ -80,7 +80,7 @@ function* refine(start: Allocation, levels: PerCost): Task<MeasuredRanges & { es
   // 2. Look up the items near the cuts, and shift each cut among them.
   const table = yield* start.table.around(rough.ranges.bounds);
   const ranges = yield* evenOut(table, rough.ranges, costs.second.capsAt(levels.second));
-  const exact = Allocation.of(table, ranges);
+  const exact = yield* Allocation.of(table, ranges);
   const evened = { ranges, imbalances: exact.imbalances(), estimated };
 
   // 3. The parts' loads are now exact, so further trades can mend what the estimates got wrong.

@@ -13,7 +13,7 @@ const OVER_CAPS_SLOPE = 8;
 /** For each new cut. It chooses among arcs that are otherwise alike. */
 const CUT_PENALTY = 1e-4;
 
-const SEGMENTS_BETWEEN_PAUSES = 50_000;
+const SEGMENTS_BETWEEN_PAUSES = 4096;
 
 /** The sums over the parts on one side. */
 interface Half {
@@ -69,7 +69,7 @@ function wantedArc({ total, count }: Loop, arc: Half, rest: Half, isEstimated: b
 
 export function* bisect(table: PrefixTable, secondCaps: Float64Array): Task<Allocation> {
   const { first, second, parts } = table.costs;
-  const allocation = Allocation.of(table, { bounds: [], owners: [] });
+  const allocation = yield* Allocation.of(table, { bounds: [], owners: [] });
   const isEstimated = !table.isComplete;
   const lastFill = isEstimated ? ESTIMATED_FILL : 1;
   const sideOf = (groups: number[][]): Half => {
@@ -88,6 +88,7 @@ export function* bisect(table: PrefixTable, secondCaps: Float64Array): Task<Allo
     return side;
   };
 
+  const loop = new Loop(table);
   const pending: [number[][], IndexRange[]][] = [[groupsOf(parts), [{ from: 0, to: first.view.count }]]];
   for (let work = 0, next = pending.pop(); next; next = pending.pop()) {
     const [groups, ranges] = next;
@@ -96,10 +97,10 @@ export function* bisect(table: PrefixTable, secondCaps: Float64Array): Task<Allo
       continue;
     }
     const [lower, upper] = halve(groups);
-    const loop = new Loop(table, joined(ranges));
-    const { arc, rest } = findArc(loop, wantedArc(loop, sideOf(lower), sideOf(upper), isEstimated));
+    yield* loop.join(joined(ranges));
+    const { arc, rest } = yield* findArc(loop, wantedArc(loop, sideOf(lower), sideOf(upper), isEstimated));
     pending.push([lower, arc], [upper, rest]);
-    work += loop.size;
+    work += loop.size + 1;
     if (work < SEGMENTS_BETWEEN_PAUSES) continue;
     work = 0;
     yield;

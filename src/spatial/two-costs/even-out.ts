@@ -1,6 +1,6 @@
 // Evens out what estimates and whole items left, by moving each cut among the knots near it. It adds no range.
 import type { Ranges } from '../../core/ranges.js';
-import { isPauseDue, type Task } from '../../core/task.js';
+import { columnOf, filled, isPauseDue, type Task } from '../../core/task.js';
 import { layoutAt } from '../curve/rebalance/layout.js';
 import { Allocation } from './allocation.js';
 import type { PrefixTable } from './prefix-table.js';
@@ -16,8 +16,8 @@ const REACH = 8;
 export function* evenOut(table: PrefixTable, ranges: Ranges, secondCaps: Float64Array): Task<Ranges> {
   const { first, second, parts } = table.costs;
   const { owners } = ranges;
-  const { loads } = Allocation.of(table, ranges);
-  const cuts = ranges.bounds.map((curveIndex) => table.segmentAt(curveIndex));
+  const { loads } = yield* Allocation.of(table, ranges);
+  const cuts = yield* columnOf(owners.length + 1, (cut) => table.segmentAt(ranges.bounds[cut]));
   const overCap = (part: number, load: number): number => Math.max(0, load - secondCaps[part]) / second.targets[part];
 
   const moveCut = (cut: number): boolean => {
@@ -61,6 +61,6 @@ export function* evenOut(table: PrefixTable, ranges: Ranges, secondCaps: Float64
       if (isStale && moveCut(cut)) changedIn[owners[cut - 1]] = changedIn[owners[cut]] = pass;
     }
   }
-  const starts = cuts.subarray(0, -1).map((knot) => table.knots[knot]);
+  const starts = yield* filled(new Float64Array(owners.length), (cut) => table.knots[cuts[cut]]);
   return yield* layoutAt(first.view, starts, owners);
 }

@@ -2,8 +2,18 @@
 // The searches run on this table without asking the views. Which knots it has depends on the loads alone, so every
 // backend builds the same one. Where ties stay together, no knot lies inside one.
 import { lastAtMost } from '../../core/search.js';
-import { type Task, wait } from '../../core/task.js';
-import { itemsCovering } from '../view/look-ups.js';
+import {
+  columnOf,
+  filled,
+  filtered,
+  indicesWhere,
+  inSlices,
+  isPauseDue,
+  mapped,
+  type Task,
+  wait,
+} from '../../core/task.js';
+import { forEachCovering } from '../view/look-ups.js';
 import type { Costs, CurveCost, PerCost } from './costs.js';
 
 /** How much of its room under a cap a part may use where its load is only estimated. */
@@ -19,30 +29,68 @@ const HEAVY_SHARE = 1 / 4;
 const NEARBY_ITEMS = 8;
 /** A cut is placed by the first cost, unless its segment holds this many times the share of the second. */
 const LOPSIDED = 4;
+const KNOTS_A_STRIDE = 8;
 
-function sortedWithoutRepeats(values: ArrayLike<number>): Float64Array {
-  const sorted = new Float64Array(values).sort();
-  let size = 0;
-  for (let at = 0; at < sorted.length; at++) if (at === 0 || sorted[at] !== sorted[at - 1]) sorted[size++] = sorted[at];
-  return sorted.subarray(0, size);
+/** The values of two rising lists, each once. */
+function* union(a: ArrayLike<number>, b: ArrayLike<number>): Task<Float64Array> {
+  const all = new Float64Array(a.length + b.length);
+  let [inA, inB, size] = [0, 0, 0];
+  yield* inSlices(all.length, (first, end) => {
+    for (let step = first; step < end; step++) {
+      const value = inB === b.length || (inA < a.length && a[inA] < b[inB]) ? a[inA++] : b[inB++];
+      if (size === 0 || value > all[size - 1]) all[size++] = value;
+    }
+  });
+  return all.subarray(0, size);
 }
 
-/** Curve indices that divide a cost into even steps, and set its heavy items apart. */
-function* evenSteps(cost: CurveCost, steps: number): Task<number[]> {
+/** Rising curve indices that divide a cost into even steps, and set its heavy items apart. */
+function* evenSteps(cost: CurveCost, steps: number): Task<Float64Array> {
   const step = cost.total / steps;
-  const offsets: number[] = [];
-  for (let at = 0; at < steps; at++) offsets.push(Math.floor(at * step));
+  const offsets = yield* filled(new Float64Array(steps), (at) => Math.floor(at * step));
   if (cost.isCount) return offsets;
-  const knots: number[] = [];
+  const knots = new Float64Array(2 * steps);
+  let size = 0;
   const heavy = BigInt(Math.floor(HEAVY_SHARE * step));
-  for (const { curveIndex, start, end } of yield* itemsCovering(cost.view, offsets)) {
-    knots.push(curveIndex);
-    if (end - start > heavy) knots.push(curveIndex + 1);
-  }
-  return knots;
+  yield* forEachCovering(cost.view, offsets, ({ curveIndex, start, end }) => {
+    if (size === 0 || curveIndex > knots[size - 1]) knots[size++] = curveIndex;
+    if (end - start > heavy && curveIndex === knots[size - 1]) knots[size++] = curveIndex + 1;
+  });
+  return knots.subarray(0, size);
+}
+
+/** A cost's prefixes at some knots. Those that an earlier table has are not looked up again. */
+function* prefixesOf(
+  costs: Costs,
+  cost: keyof PerCost,
+  knots: Float64Array,
+  earlier?: PrefixTable,
+): Task<Float64Array> {
+  if (!earlier || costs[cost].isCount) return yield* costs[cost].prefixesAt(knots);
+  const [prefixes, missing] = [new Float64Array(knots.length), new Float64Array(knots.length)];
+  const known = earlier[cost];
+  let [before, size] = [0, 0];
+  yield* inSlices(knots.length, (first, end) => {
+    for (let at = first; at < end; at++) {
+      while (earlier.knots[before] < knots[at]) before++;
+      prefixes[at] = earlier.knots[before] === knots[at] ? known[before] : -1;
+      if (prefixes[at] < 0) missing[size++] = knots[at];
+    }
+  });
+  const found = yield* costs[cost].prefixesAt(missing.subarray(0, size));
+  let next = 0;
+  yield* inSlices(knots.length, (first, end) => {
+    for (let at = first; at < end; at++) if (prefixes[at] < 0) prefixes[at] = found[next++];
+  });
+  return prefixes;
 }
 
 export class PrefixTable {
+  /** Whether every place where a cut may lie is a knot, so that nothing is estimated. */
+  readonly isComplete: boolean;
+  /** The last that `around` made. Most cuts stay from one round of trades to the next. */
+  private latest: PrefixTable = this;
+
   private constructor(
     readonly costs: Costs,
     readonly knots: Float64Array,
@@ -50,56 +98,66 @@ export class PrefixTable {
     readonly second: Float64Array,
     /** For each segment, 1 if no cut may divide it: it is one item, or one run of items that stay together. */
     readonly isWhole: Uint8Array,
-  ) {}
+    /** The segment at each multiple of `stride` items, which narrows the search for one. */
+    private readonly index: Int32Array,
+    private readonly stride: number,
+  ) {
+    this.isComplete = !isWhole.includes(0);
+  }
 
   /** @param knotsAPart for each cost */
   static *sample(costs: Costs, knotsAPart: number): Task<PrefixTable> {
     const { count } = costs.first.view;
     const steps = knotsAPart * Math.max(costs.parts.length, LEAST_PARTS);
-    if (count <= LEAST_ITEMS_A_KNOT * steps) return yield* PrefixTable.at(costs, new Uint8Array(count).keys());
-    const knots = (yield* evenSteps(costs.first, steps)).concat(yield* evenSteps(costs.second, steps));
-    return yield* PrefixTable.at(costs, knots);
+    if (count <= LEAST_ITEMS_A_KNOT * steps)
+      return yield* PrefixTable.at(costs, yield* filled(new Float64Array(count + 1), (at) => at));
+    const knots = yield* union(yield* evenSteps(costs.first, steps), yield* evenSteps(costs.second, steps));
+    return yield* PrefixTable.at(costs, yield* union(knots, [0, count]));
   }
 
-  /** @param curveIndices in any order, up to the number of items */
-  private static *at(costs: Costs, curveIndices: Iterable<number>): Task<PrefixTable> {
-    const { view } = costs.first;
-    let knots = sortedWithoutRepeats([0, view.count, ...curveIndices]);
-    let runStarts: Set<number> | undefined;
-    if (costs.first.weights.tied) {
-      const runs = yield* wait(view.keysAt(knots.subarray(0, -1)));
-      runStarts = new Set(runs.runStarts);
-      knots = sortedWithoutRepeats([...runs.runStarts, ...runs.runEnds, view.count]);
-    }
+  /** @param knots strictly rising, from 0 to the number of items */
+  private static *at(costs: Costs, knots: Float64Array, earlier?: PrefixTable): Task<PrefixTable> {
+    const { view, weights } = costs.first;
+    const runs = weights.tied && (yield* wait(view.keysAt(knots.subarray(0, -1))));
+    if (runs) knots = yield* union(yield* union(runs.runStarts, runs.runEnds), [view.count]);
     const isWhole = new Uint8Array(knots.length - 1);
-    for (let at = 0; at < isWhole.length; at++) {
-      if (knots[at + 1] === knots[at] + 1 || runStarts?.has(knots[at])) isWhole[at] = 1;
-    }
-    const [first, second] = [yield* costs.first.prefixesAt(knots), yield* costs.second.prefixesAt(knots)];
-    return new PrefixTable(costs, knots, first, second, isWhole);
+    const stride = Math.ceil((KNOTS_A_STRIDE * view.count) / knots.length);
+    const index = new Int32Array(Math.floor(view.count / stride) + 2).fill(isWhole.length);
+    let [run, indexed] = [0, 0];
+    yield* inSlices(isWhole.length, (first, end) => {
+      for (let at = first; at < end; at++) {
+        while (runs && runs.runStarts[run] < knots[at]) run++;
+        if (knots[at + 1] === knots[at] + 1 || runs?.runStarts[run] === knots[at]) isWhole[at] = 1;
+        while (indexed * stride < knots[at + 1]) index[indexed++] = at;
+      }
+    });
+    const first = yield* prefixesOf(costs, 'first', knots, earlier);
+    const second = yield* prefixesOf(costs, 'second', knots, earlier);
+    return new PrefixTable(costs, knots, first, second, isWhole, index, stride);
   }
 
-  /** Whether every place where a cut may lie is a knot, so that nothing is estimated. */
-  get isComplete(): boolean {
-    return !this.isWhole.includes(0);
-  }
-
-  /** This table with knots at the cuts, and at the items near them. */
+  /** This table with knots at some rising cuts, and at the items near them. */
   *around(cuts: ArrayLike<number>): Task<PrefixTable> {
     if (this.isComplete) return this;
-    // The end of a run that stays together comes back with its start, and would bring in the next run.
     const { view, weights } = this.costs.first;
-    const knots = Array.from(weights.tied ? this.knots.filter((_, at) => this.isWhole[at]) : this.knots);
+    const near = new Float64Array((2 * NEARBY_ITEMS + 1) * cuts.length + 2);
+    let size = 1;
     for (let at = 0; at < cuts.length; at++) {
-      const last = Math.min(cuts[at] + NEARBY_ITEMS, view.count);
-      for (let near = Math.max(cuts[at] - NEARBY_ITEMS, 0); near <= last; near++) knots.push(near);
+      if (isPauseDue(at)) yield;
+      const last = Math.min(cuts[at] + NEARBY_ITEMS, view.count - 1);
+      for (let knot = Math.max(cuts[at] - NEARBY_ITEMS, near[size - 1] + 1); knot <= last; knot++) near[size++] = knot;
     }
-    return yield* PrefixTable.at(this.costs, knots);
+    near[size++] = view.count;
+    // The end of a run that stays together comes back with its start, and would bring in the next run.
+    const kept = weights.tied ? yield* filtered(this.knots, (_, at) => this.isWhole[at] === 1) : this.knots;
+    this.latest = yield* PrefixTable.at(this.costs, yield* union(kept, near.subarray(0, size)), this.latest);
+    return this.latest;
   }
 
   /** The segment that holds a curve index; one past the last for the end of the curve. */
   segmentAt(curveIndex: number): number {
-    return lastAtMost(this.knots, curveIndex);
+    const at = Math.floor(curveIndex / this.stride);
+    return lastAtMost(this.knots, curveIndex, this.index[at], this.index[at + 1]);
   }
 
   /** The estimated prefix of `this.first` or `this.second` at a curve index in that segment. */
@@ -121,10 +179,10 @@ export class PrefixTable {
   /** Moves each of some rising cuts to the edge of the item at which its estimated prefix is really reached. */
   *snap(cuts: Float64Array): Task<Float64Array> {
     const { first, second } = this.costs;
-    const segments = Array.from(cuts, (cut) => this.segmentAt(cut));
+    const segments = yield* columnOf(cuts.length, (at) => this.segmentAt(cuts[at]));
     const shareOf = (prefixes: Float64Array, cost: CurveCost, segment: number): number =>
       (prefixes[segment + 1] - prefixes[segment]) / cost.total;
-    const deciding = segments.map((segment, at) => {
+    const deciding = yield* mapped(segments, (segment, at) => {
       if (cuts[at] === this.knots[segment]) return undefined;
       const firstShare = shareOf(this.first, first, segment);
       const secondShare = shareOf(this.second, second, segment);
@@ -135,9 +193,9 @@ export class PrefixTable {
     for (const cost of [first, second]) {
       if (cost.isCount) continue;
       const prefixes = cost === first ? this.first : this.second;
-      const chosen = [...cuts.keys()].filter((at) => deciding[at] === cost);
-      const offsets = chosen.map((at) => Math.floor(this.estimate(prefixes, cuts[at], segments[at])));
-      (yield* itemsCovering(cost.view, offsets)).forEach(({ curveIndex, start, end }, asked) => {
+      const chosen = yield* indicesWhere(cuts.length, (at) => deciding[at] === cost);
+      const offsets = yield* mapped(chosen, (at) => Math.floor(this.estimate(prefixes, cuts[at], segments[at])));
+      yield* forEachCovering(cost.view, offsets, ({ curveIndex, start, end }, asked) => {
         const at = chosen[asked];
         const nearest = 2 * offsets[asked] > Number(start + end) ? curveIndex + 1 : curveIndex;
         placed[at] = Math.min(Math.max(nearest, this.knots[segments[at]]), this.knots[segments[at] + 1]);
@@ -146,7 +204,7 @@ export class PrefixTable {
     if (!first.weights.tied || this.isComplete) return placed;
     const inner = placed.subarray(0, lastAtMost(placed, first.view.count - 1) + 1);
     const { runStarts, runEnds } = yield* wait(first.view.keysAt(inner));
-    inner.set(inner.map((cut, at) => (2 * cut > runStarts[at] + runEnds[at] ? runEnds[at] : runStarts[at])));
+    yield* filled(inner, (at) => (2 * inner[at] > runStarts[at] + runEnds[at] ? runEnds[at] : runStarts[at]));
     return placed;
   }
 }

@@ -1,6 +1,6 @@
 // Rebalancing for two costs. Trades between pairs of parts restore both, and a fresh cut is the last resort.
 import type { Ranges } from '../../core/ranges.js';
-import type { Task } from '../../core/task.js';
+import { mapped, sorted, type Task } from '../../core/task.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
 import { type Improved, movedLoad, toLayout } from '../curve/rebalance/layout.js';
 import { recut } from '../curve/rebalance/recut.js';
@@ -153,7 +153,7 @@ function* changeParts(
   const apart = { ...start, owners: start.owners.map((owner) => (owner === DEPARTED ? ownerCount++ : owner)) };
   const withoutDeparted = (ranges: Ranges): Ranges =>
     giveToNeighbours(costs, ranges, (range) => ranges.owners[range] >= costs.parts.length);
-  const allocation = Allocation.of(yield* sampled.around(start.bounds), apart, ownerCount);
+  const allocation = yield* Allocation.of(yield* sampled.around(start.bounds), apart, ownerCount);
   const changed = yield* withinBudget(costs, budget, start, function* (movable) {
     const traded = yield* tradeForNewParts(allocation.copy(movable), levels, needs, floors);
     return withoutDeparted(yield* traded.toRanges());
@@ -200,8 +200,8 @@ function* tradeOneRound(
   surplus: number,
 ): Task<(MeasuredRanges & { seemedEnough: boolean }) | undefined> {
   const table = yield* sampled.around(ranges.bounds);
-  const asTheyAre = Allocation.of(table, ranges);
-  const merged = surplus > 0 ? mergeSmallest(table, ranges, surplus) : undefined;
+  const asTheyAre = yield* Allocation.of(table, ranges);
+  const merged = surplus > 0 ? yield* mergeSmallest(table, ranges, surplus) : undefined;
   let seemedEnough = false;
   const traded = yield* withinBudget(table.costs, budget, ranges, function* (movable) {
     const unmerged = asTheyAre.copy(movable);
@@ -219,16 +219,21 @@ function* tradeOneRound(
 }
 
 /** Gives the smallest ranges to their neighbours, and says how much of the first cost that moves. */
-function mergeSmallest(table: PrefixTable, ranges: Ranges, count: number): { allocation: Allocation; moved: number } {
+function* mergeSmallest(
+  table: PrefixTable,
+  ranges: Ranges,
+  count: number,
+): Task<{ allocation: Allocation; moved: number }> {
   const { first, second } = table.costs;
   const { bounds, owners } = ranges;
-  const loads = Array.from(owners, (_, range) => table.loadsBetween(bounds[range], bounds[range + 1]));
-  const sizes = loads.map((load, range) =>
+  const loads = yield* mapped(owners, (_, range) => table.loadsBetween(bounds[range], bounds[range + 1]));
+  const sizes = yield* mapped(loads, (load, range) =>
     Math.max(load.first / first.targets[owners[range]], load.second / second.targets[owners[range]]),
   );
-  const smallest = [...sizes.keys()].sort((a, b) => sizes[a] - sizes[b]).slice(0, count);
-  const isGiven = new Set(smallest);
-  const merged = giveToNeighbours(table.costs, ranges, (range) => isGiven.has(range));
+  const smallest = (yield* sorted([...sizes.keys()], (a, b) => sizes[a] - sizes[b])).slice(0, count);
+  const isGiven = new Uint8Array(owners.length);
+  for (const range of smallest) isGiven[range] = 1;
+  const merged = giveToNeighbours(table.costs, ranges, (range) => isGiven[range] === 1);
   const moved = smallest.reduce((sum, range) => sum + loads[range].first, 0);
-  return { allocation: Allocation.of(table, merged), moved };
+  return { allocation: yield* Allocation.of(table, merged), moved };
 }

@@ -8,7 +8,7 @@
 //
 // Every trade lowers the two owners' excess, and none moves more than the allocation's `movable`.
 import { clamp } from '../../core/clamp.js';
-import type { Task } from '../../core/task.js';
+import { each, indicesWhere, mapped, sorted, type Task } from '../../core/task.js';
 import { type Allocation, type IndexRange, joined } from './allocation.js';
 import { type ArcEnd, findArc, Loop } from './arc-search.js';
 import { atLeast, type Costs, type PerCost, SECOND_WEIGHT } from './costs.js';
@@ -40,6 +40,8 @@ const EFFORTS: Effort[] = [
 ];
 /** The rough search is several times quicker, and takes more ranges. So it is for more parts than this, and no limit on ranges. */
 const FEW_PARTS = 64;
+/** A rough search passes over a partner with under this share of the other's worth. */
+const ROUGH_WORTH = 1 / 4;
 /** An item is worth a cut of its own if it is more than this share of its owner's excess. */
 const HEAVY_SHARE = 1 / 4;
 
@@ -56,8 +58,9 @@ const PARTNER_WEIGHT = 2;
 /** A copy of the allocation with all parts within the levels, or undefined if trades cannot get there. */
 export function* tradeTo(start: Allocation, levels: PerCost, mostRanges = Infinity): Task<Allocation | undefined> {
   const search = new TradeSearch(start.copy(), levels, mostRanges);
+  yield* search.indexRanges();
   // A trade may push the partner a little out of its bounds.
-  for (let owners = search.outOfBounds(); owners.length > 0; owners = search.outOfBounds()) {
+  for (let owners = yield* search.outOfBounds(); owners.length > 0; owners = yield* search.outOfBounds()) {
     for (const owner of owners) if (!(yield* search.relieve(owner))) return undefined;
   }
   return search.allocation;
@@ -107,9 +110,10 @@ export function* tradeForNewParts(
   floors: Float64Array,
 ): Task<Allocation> {
   const search = new TradeSearch(allocation, levels, Infinity);
+  yield* search.indexRanges();
   search.needs.set(needs);
   search.floors.set(floors);
-  for (const owner of search.outOfBounds()) yield* search.relieve(owner);
+  for (const owner of yield* search.outOfBounds()) yield* search.relieve(owner);
   return allocation;
 }
 
@@ -154,6 +158,7 @@ class TradeSearch {
   /** The owner of the range that starts, or ends, at a curve index. */
   private readonly starting = new Map<number, number>();
   private readonly ending = new Map<number, number>();
+  private readonly loop: Loop;
   private nextSearched = 0;
   private workLeft: number;
 
@@ -176,20 +181,25 @@ class TradeSearch {
     this.needs = new Float64Array(ranges.length);
     this.floors = new Float64Array(ranges.length);
     this.workLeft = LEAST_WORK + WORK_A_KNOT * table.knots.length;
-    for (let owner = 0; owner < ranges.length; owner++) this.indexRangesOf(owner);
+    this.loop = new Loop(table);
+  }
+
+  indexRanges(): Task<void> {
+    return each(this.allocation.ranges, (_, owner) => this.indexRangesOf(owner));
   }
 
   /** The farthest first. */
-  outOfBounds(): number[] {
-    const excesses = this.allocation.ranges.map((_, owner) => this.excessOf(owner));
-    return [...excesses.keys()].filter((owner) => excesses[owner] > 0).sort((a, b) => excesses[b] - excesses[a]);
+  *outOfBounds(): Task<number[]> {
+    const excesses = yield* mapped(this.allocation.ranges, (_, owner) => this.excessOf(owner));
+    const owners = yield* indicesWhere(excesses.length, (owner) => excesses[owner] > 0);
+    return yield* sorted(owners, (a, b) => excesses[b] - excesses[a]);
   }
 
   /** Trades until the owner is within its bounds, or no trade helps; says which. */
   *relieve(owner: number): Task<boolean> {
     const { allocation } = this;
     while (this.excessOf(owner) > 0 && this.workLeft > 0) {
-      const trade = this.bestTrade(owner);
+      const trade = yield* this.bestTrade(owner);
       if (!trade) return false;
       allocation.movable -= trade.moved;
       allocation.set(owner, trade.own);
@@ -217,10 +227,13 @@ class TradeSearch {
     }
   }
 
-  private bestTrade(owner: number): RangeTrade | undefined {
-    const neighbours = this.allocation.ranges[owner]
-      .flatMap(({ from, to }) => [this.ending.get(from), this.starting.get(to)])
-      .filter((part): part is number => part !== undefined && part < this.costs.parts.length);
+  private *bestTrade(owner: number): Task<RangeTrade | undefined> {
+    const neighbours: number[] = [];
+    for (const { from, to } of this.allocation.ranges[owner]) {
+      for (const part of [this.ending.get(from), this.starting.get(to)]) {
+        if (part !== undefined && part < this.costs.parts.length) neighbours.push(part);
+      }
+    }
     const worthOf = this.worthTo(owner);
     let best: RangeTrade | undefined;
     const mayBeRough = this.costs.parts.length > FEW_PARTS && this.mostRanges === Infinity;
@@ -231,12 +244,15 @@ class TradeSearch {
         ...this.roomiestFor(owner, effort, worthOf),
         ...(kind === 'last' ? this.roomiestFor(owner, effort, (part) => this.roomInBoth(part)) : []),
       ]);
+      const leastWorth = ROUGH_WORTH * [...partners].reduce((most, part) => Math.max(most, worthOf(part)), 0);
       for (const partner of partners) {
-        if (partner === owner || (kind === 'rough' && worthOf(partner) <= 0)) continue;
-        for (const loop of this.loopsOf(owner, partner, kind === 'last')) {
-          const trade = this.tradeOn(loop, owner, partner, kind === 'rough');
-          this.workLeft -= loop.size;
+        if (partner === owner || (kind === 'rough' && worthOf(partner) <= leastWorth)) continue;
+        for (const order of this.ordersOf(owner, partner, kind === 'last')) {
+          yield* this.loop.join(order);
+          const trade = yield* this.tradeOn(this.loop, owner, partner, kind === 'rough');
+          this.workLeft -= this.loop.size;
           if (trade && trade.penalty < (best?.penalty ?? Infinity)) best = trade;
+          if (kind !== 'rough') yield;
         }
       }
       if (best) break;
@@ -253,10 +269,16 @@ class TradeSearch {
     const isSecondOver = loads.second[owner] > ceilings.second[owner];
     // Room in the other cost spares taking items in return, so it counts for something too.
     const useOf = (needed: number, other: number): number => needed + Math.min(needed, other) / 2;
+    const [firsts, seconds, firstCeilings, secondCeilings] = [
+      loads.first,
+      loads.second,
+      ceilings.first,
+      ceilings.second,
+    ];
     return (part) => {
-      if (isInNeed) return (loads.first[part] - floors[part]) / costs.first.mean;
-      const first = (ceilings.first[part] - loads.first[part]) / costs.first.mean;
-      const second = (ceilings.second[part] - loads.second[part]) / costs.second.mean;
+      if (isInNeed) return (firsts[part] - floors[part]) / costs.first.mean;
+      const first = (firstCeilings[part] - firsts[part]) / costs.first.mean;
+      const second = (secondCeilings[part] - seconds[part]) / costs.second.mean;
       return Math.max(isFirstOver ? useOf(first, second) : 0, isSecondOver ? useOf(second, first) : 0);
     };
   }
@@ -274,7 +296,7 @@ class TradeSearch {
     const [inGroup, others]: { part: number; worth: number }[][] = [[], []];
     for (let left = Math.min(parts.length, searched); left > 0; left--) {
       const part = this.nextSearched;
-      this.nextSearched = (part + 1) % parts.length;
+      this.nextSearched = part + 1 < parts.length ? part + 1 : 0;
       const worth = worthOf(part);
       const best = group !== undefined && parts[part].group === group ? inGroup : others;
       if (!(worth > (best[count - 1]?.worth ?? 0))) continue;
@@ -285,7 +307,7 @@ class TradeSearch {
   }
 
   /** The owner's ranges and then its partner's. A trade changes an arc only at its ends, so the order decides what moves. */
-  private loopsOf(owner: number, partner: number, maySwap: boolean): Loop[] {
+  private ordersOf(owner: number, partner: number, maySwap: boolean): IndexRange[][] {
     const [own, theirs] = [this.dearestFirst(owner), this.dearestFirst(partner).reverse()];
     // Their dearest items meet at one joint, and their cheapest at the other.
     const orders = [[...own, ...theirs]];
@@ -304,12 +326,13 @@ class TradeSearch {
       const { from, to } = own.find((range) => range.from < heavy && heavy < range.to) as IndexRange;
       orders.push([{ from: heavy, to }, ...own.filter((kept) => kept.from !== from), { from, to: heavy }, ...theirs]);
     }
-    return orders.map((order) => new Loop(this.allocation.table, order));
+    return orders.filter((order, at) => at === 0 || order.some((range, place) => range !== orders[0][place]));
   }
 
   /** Puts the ranges with the most of the first cost for each unit of the second at the front. */
   private dearestFirst(owner: number): IndexRange[] {
     const { table, ranges } = this.allocation;
+    if (ranges[owner].length < 2) return [...ranges[owner]];
     return ranges[owner]
       .map((range) => ({ range, loads: table.loadsBetween(range.from, range.to) }))
       .sort((a, b) => b.loads.first * a.loads.second - a.loads.first * b.loads.second)
@@ -339,7 +362,7 @@ class TradeSearch {
   }
 
   /** The best trade on one loop, if any gains enough and keeps within the limits on moves and ranges. */
-  private tradeOn(loop: Loop, owner: number, partner: number, isRough: boolean): RangeTrade | undefined {
+  private *tradeOn(loop: Loop, owner: number, partner: number, isRough: boolean): Task<RangeTrade | undefined> {
     const { costs, ceilings, needs } = this;
     const { loads, ranges, rangeCount, movable } = this.allocation;
     const { total } = loop;
@@ -379,7 +402,7 @@ class TradeSearch {
       second: clamp(second, total.second - others.mostSecond, total.second),
     });
     const [low, high] = [allowed(ours.leastFirst, 0), allowed(ours.mostFirst, ours.mostSecond)];
-    const { arc, rest, penalty } = findArc(loop, { low, high, penaltyOf, goodEnough: -Infinity, isRough });
+    const { arc, rest, penalty } = yield* findArc(loop, { low, high, penaltyOf, goodEnough: -Infinity, isRough });
     if (penalty === Infinity) return undefined;
 
     const [own, theirs] = [joined(arc), joined(rest)];

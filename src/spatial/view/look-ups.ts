@@ -58,13 +58,21 @@ function offsetIn({ total }: CurveView, offset: number): bigint {
 }
 
 /** @param offsets whole numbers */
-export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
-  const items: CoveringItem[] = [];
-  yield* lookUp(view, 'loads', offsets, (at) => {
+export function forEachCovering(
+  view: CurveView,
+  offsets: ArrayLike<number>,
+  visit: (item: CoveringItem, at: number) => void,
+): Task<void> {
+  return lookUp(view, 'loads', offsets, (at) => {
     const item = view.itemCovering(offsetIn(view, offsets[at]));
-    if (item) items.push(item);
+    if (item) visit(item, at);
     return item !== undefined;
   });
+}
+
+export function* itemsCovering(view: CurveView, offsets: ArrayLike<number>): Task<CoveringItem[]> {
+  const items: CoveringItem[] = [];
+  yield* forEachCovering(view, offsets, (item) => items.push(item));
   return items;
 }
 
