@@ -9,6 +9,7 @@ struct ClumpBox {
   itemCount: atomic<u32>,
   // The high corner, and then the largest radius.
   high: array<atomic<i32>, 4>,
+  gradeSums: array<atomic<u32>, 2>,
 }
 
 struct Split {
@@ -45,7 +46,7 @@ fn clearOwnBoxes(local: u32) {
   workgroupBarrier();
 }
 
-fn extendBox(box: u32, low: vec3i, high: vec4i, itemCount: u32) {
+fn extendBox(box: u32, low: vec3i, high: vec4i, itemCount: u32, gradeSums: vec2u) {
   atomicAdd(&clumpBoxes[box].itemCount, itemCount);
   for (var axis = 0; axis < 3; axis++) {
     atomicMin(&clumpBoxes[box].low[axis], low[axis]);
@@ -53,14 +54,18 @@ fn extendBox(box: u32, low: vec3i, high: vec4i, itemCount: u32) {
   }
   if (high.w > 0) {
     atomicMax(&clumpBoxes[box].high[3], high.w);
+    atomicAdd(&clumpBoxes[box].gradeSums[0], gradeSums.x);
+    atomicAdd(&clumpBoxes[box].gradeSums[1], gradeSums.y);
   }
 }
 
 fn addToBox(box: u32, point: vec4i) {
+  let shift = firstLeadingBit(u32(point.w) | 8) - 3;
+  let grade = 8 * shift + (u32(point.w) >> shift);
   let own = box % THREADS;
   let claim = atomicCompareExchangeWeak(&ownBoxes[own].claim, 0u, box + 1);
   if (!claim.exchanged && claim.old_value != box + 1) {
-    extendBox(box, point.xyz, point, 1);
+    extendBox(box, point.xyz, point, 1, vec2u(grade, grade * grade));
     return;
   }
   atomicAdd(&ownBoxes[own].box.itemCount, 1);
@@ -68,7 +73,11 @@ fn addToBox(box: u32, point: vec4i) {
     atomicMin(&ownBoxes[own].box.low[axis], point[axis]);
     atomicMax(&ownBoxes[own].box.high[axis], point[axis]);
   }
-  atomicMax(&ownBoxes[own].box.high[3], point.w);
+  if (point.w > 0) {
+    atomicMax(&ownBoxes[own].box.high[3], point.w);
+    atomicAdd(&ownBoxes[own].box.gradeSums[0], grade);
+    atomicAdd(&ownBoxes[own].box.gradeSums[1], grade * grade);
+  }
 }
 
 fn handInOwnBoxes(local: u32) {
@@ -83,9 +92,11 @@ fn handInOwnBoxes(local: u32) {
     low[axis] = atomicLoad(&ownBoxes[local].box.low[axis]);
     high[axis] = atomicLoad(&ownBoxes[local].box.high[axis]);
   }
-  extendBox(claim - 1, low, high, atomicLoad(&ownBoxes[local].box.itemCount));
+  let gradeSums = vec2u(atomicLoad(&ownBoxes[local].box.gradeSums[0]), atomicLoad(&ownBoxes[local].box.gradeSums[1]));
+  extendBox(claim - 1, low, high, atomicLoad(&ownBoxes[local].box.itemCount), gradeSums);
 }
 
+// The boxes must hold zeros.
 @compute @workgroup_size(THREADS)
 fn clearBoxes(thread: Thread) {
   for (var box = firstIndex(thread); box < arrayLength(&clumpBoxes); box += indexStep(thread)) {
@@ -93,8 +104,6 @@ fn clearBoxes(thread: Thread) {
       atomicStore(&clumpBoxes[box].low[axis], GREATEST);
       atomicStore(&clumpBoxes[box].high[axis], -GREATEST);
     }
-    atomicStore(&clumpBoxes[box].itemCount, 0);
-    atomicStore(&clumpBoxes[box].high[3], 0);
   }
 }
 

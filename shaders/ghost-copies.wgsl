@@ -1,5 +1,5 @@
-// Tests each item against its clump's zones, which src/backend/ghost-kernels.ts describes. The first dispatch counts the
-// copies, and the second writes a stretch of them, since one buffer may not hold them all.
+// Tests each item against its clump's zones, which src/backend/ghost-kernels.ts describes. Two dispatches count the
+// copies, and a third writes a stretch of them, since one buffer may not hold them all.
 
 #import group-scan
 #import lattice
@@ -13,17 +13,26 @@ struct Scope {
   blockCount: u32,
 }
 
+struct GroupCopies {
+  // All the copies number high * 2^16 + low.
+  high: u32,
+  low: u32,
+  isCutShort: u32,
+  // For each workgroup: how many copies its items have, and then the slot of the first.
+  ofGroup: array<u32>,
+}
+
 @group(0) @binding(10) var<storage, read> clumps: array<u32>;
 @group(0) @binding(11) var<storage, read> scopes: array<Scope>;
 // A block has two entries in each of its four rows, and an entry has a word for each of four zones.
 @group(0) @binding(12) var<storage, read> zoneBlocks: array<vec4i>;
 @group(0) @binding(13) var<storage, read> zoneDestinations: array<u32>;
-@group(0) @binding(14) var<storage, read_write> groupCopies: array<GroupCopies>;
+@group(0) @binding(14) var<storage, read_write> groupCopies: GroupCopies;
 // Pairs of (item, destination), from the slot `ghostParams.firstSlot` on.
 @group(0) @binding(15) var<storage, read_write> copies: array<vec2u>;
 
 const NONE = 0xffffffffu;
-// One thread's count stops here, far over the limit on ghosts, so that no sum overflows.
+// The count of a thread or a workgroup stops here, far over the limit on ghosts, so that no sum overflows.
 const MOST_COUNTED = 1u << 30;
 
 fn lowHalves(words: vec4i) -> vec4i {
@@ -52,7 +61,7 @@ fn nearZones(entry: u32, point: vec4i) -> u32 {
 }
 
 // Gives the number of the item's copies. Unless `firstSlot` is NONE, it also writes those that fall in `copies`.
-fn copyItem(item: u32, firstSlot: u32, group: Group) -> u32 {
+fn copyItem(item: u32, firstSlot: u32) -> u32 {
   let scope = scopes[clumps[item]];
   let point = ((pointOf(item) - scope.corner) >> vec4u(scope.shift)) + vec4i(0, 0, 0, 1);
   var count = 0u;
@@ -74,9 +83,13 @@ fn copyItem(item: u32, firstSlot: u32, group: Group) -> u32 {
   }
   // Mesa's software driver ends all loops after 65,535 turns, which an item near that many zones would take.
   if (block < end || near != 0) {
-    groupCopies[group.id.x].isCutShort = 1;
+    groupCopies.isCutShort = 1;
   }
   return count;
+}
+
+fn halvesOf(count: u32) -> vec4u {
+  return vec4u(count >> 16, count & 0xffff, 0, 0);
 }
 
 @compute @workgroup_size(THREADS)
@@ -84,28 +97,49 @@ fn countCopies(@builtin(local_invocation_index) local: u32, group: Group) {
   let block = blockOf(params.count, THREADS, group);
   var total = 0u;
   for (var item = block.begin + local; item < block.end; item += THREADS) {
-    total = min(total + copyItem(item, NONE, group), MOST_COUNTED);
+    total = min(total + copyItem(item, NONE), MOST_COUNTED);
   }
-  let sums = scanGroup(local, vec4u(total >> 16, total & 0xffff, 0, 0)).total;
+  let sums = scanGroup(local, halvesOf(total)).total;
   if (local == 0) {
-    groupCopies[group.id.x].high = sums.x;
-    groupCopies[group.id.x].low = sums.y;
+    groupCopies.ofGroup[group.id.x] = (min(sums.x, MOST_COUNTED >> 16) << 16) + sums.y;
+  }
+}
+
+// One workgroup, whose threads each take a run of the counts.
+@compute @workgroup_size(THREADS)
+fn sumCopies(@builtin(local_invocation_index) local: u32) {
+  let run = divideUp(arrayLength(&groupCopies.ofGroup), THREADS);
+  let end = min((local + 1) * run, arrayLength(&groupCopies.ofGroup));
+  var sums = vec4u();
+  for (var other = local * run; other < end; other++) {
+    sums += halvesOf(groupCopies.ofGroup[other]);
+  }
+  let scanned = scanGroup(local, sums);
+  var slot = (scanned.before.x << 16) + scanned.before.y;
+  for (var other = local * run; other < end; other++) {
+    let count = groupCopies.ofGroup[other];
+    groupCopies.ofGroup[other] = slot;
+    slot += count;
+  }
+  if (local == 0) {
+    groupCopies.high = scanned.total.x;
+    groupCopies.low = scanned.total.y;
   }
 }
 
 @compute @workgroup_size(THREADS)
 fn listCopies(@builtin(local_invocation_index) local: u32, group: Group) {
   let block = blockOf(params.count, THREADS, group);
-  var carried = groupCopies[group.id.x].firstSlot;
+  var carried = groupCopies.ofGroup[group.id.x];
   for (var tile = block.begin; tile < block.end; tile += THREADS) {
     let item = tile + local;
     var count = 0u;
     if (item < block.end) {
-      count = copyItem(item, NONE, group);
+      count = copyItem(item, NONE);
     }
     let scanned = scanGroup(local, vec4u(count, 0, 0, 0));
     if (count > 0) {
-      copyItem(item, carried + scanned.before.x, group);
+      copyItem(item, carried + scanned.before.x);
     }
     carried += scanned.total.x;
   }

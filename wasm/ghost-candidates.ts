@@ -1,8 +1,9 @@
 // The steps of the search for each clump's candidate zones, which src/ghosts/zone-search.ts drives for every backend.
 // src/backend/ghost-kernels.ts describes boxes and candidates. A list holds the numbers of boxes, from one address to another.
 
-import { BLOCK_BYTES, BOX_BYTES } from './ghosts';
+import { BLOCK_BYTES } from './ghosts';
 
+const BOX_BYTES: u32 = 32;
 const BLOCK_ZONES: u32 = 8;
 /** A clump's own coordinates and radii are at most 2^this, so that a sum of squares fits 32 bits. */
 const LOCAL_BITS: i32 = 13;

@@ -4,7 +4,7 @@ import { CHUNK_ITEMS, GHOST_PASS, indexOfSlot } from './layout';
 import { points as format } from './points';
 
 const POINT_BYTES: u32 = 16;
-export const BOX_BYTES: u32 = 32;
+const MEASURED_BYTES: u32 = 40;
 const SPLIT_BYTES: u32 = 32;
 const SCOPE_BYTES: u32 = 32;
 export const BLOCK_BYTES: u32 = 128;
@@ -87,7 +87,7 @@ function placePoints<T>(coordinates: usize, radii: usize, points: usize, length:
 }
 
 function boxesOf(thread: u32): usize {
-  return pass.boxes + thread * pass.boxCount * BOX_BYTES;
+  return pass.boxes + thread * pass.boxCount * MEASURED_BYTES;
 }
 
 /** Begins a pass that measures `count` clumps. */
@@ -95,13 +95,25 @@ export function clearBoxes(boxes: usize, count: u32, threads: u32): void {
   pass.boxes = boxes;
   pass.boxCount = count;
   pass.threads = threads;
-  for (let box = boxes, end = boxesOf(threads); box < end; box += BOX_BYTES) {
+  for (let box = boxes, end = boxesOf(threads); box < end; box += MEASURED_BYTES) {
     v128.store(box, i32x4(i32.MAX_VALUE, i32.MAX_VALUE, i32.MAX_VALUE, 0));
     v128.store(box, i32x4(i32.MIN_VALUE, i32.MIN_VALUE, i32.MIN_VALUE, 0), 16);
+    store<u64>(box, 0, 32);
   }
 }
 
+function addGrades(box: usize, sum: u32, squares: u32): void {
+  store<u32>(box, load<u32>(box, 32) + sum, 32);
+  store<u32>(box, load<u32>(box, 36) + squares, 36);
+}
+
 function addToBox(box: usize, point: v128): void {
+  const radius = i32x4.extract_lane(point, 3);
+  if (radius) {
+    const shift = 28 - clz(radius | 8);
+    const grade = 8 * shift + (radius >> shift);
+    inline.always(addGrades(box, grade, grade * grade));
+  }
   const low = i32x4.min_s(v128.load(box), i32x4.replace_lane(point, 3, i32.MAX_VALUE));
   v128.store(box, i32x4.add(low, i32x4(0, 0, 0, 1)));
   v128.store(box, i32x4.max_s(v128.load(box, 16), point), 16);
@@ -113,11 +125,12 @@ export function mergeBoxes(): void {
     for (
       let box = pass.boxes, end = boxesOf(1), other = boxesOf(thread);
       box < end;
-      box += BOX_BYTES, other += BOX_BYTES
+      box += MEASURED_BYTES, other += MEASURED_BYTES
     ) {
       const items = load<i32>(box, 12) + load<i32>(other, 12);
       v128.store(box, i32x4.replace_lane(i32x4.min_s(v128.load(box), v128.load(other)), 3, items));
       v128.store(box, i32x4.max_s(v128.load(box, 16), v128.load(other, 16)), 16);
+      addGrades(box, load<u32>(other, 32), load<u32>(other, 36));
     }
   }
 }
@@ -141,7 +154,7 @@ export function measureClumps(chunk: u32, slot: usize, thread: u32): void {
   if (format.isFloat32) placePoints<f32>(slot + format.skew, radii, point, length);
   else placePoints<f64>(slot, radii, point, length);
   for (let clump = pass.clumps + (first << 2), end = clump + (length << 2); clump < end; clump += 4) {
-    addToBox(boxes + load<u32>(clump) * BOX_BYTES, v128.load(point));
+    inline.always(addToBox(boxes + load<u32>(clump) * MEASURED_BYTES, v128.load(point)));
     point += POINT_BYTES;
   }
 }
@@ -185,10 +198,8 @@ export function splitClumps(chunk: u32, _slot: usize, thread: u32): void {
     }
     for (let rest = moving; rest; rest &= rest - 1) {
       const item = run + u32(ctz(rest));
-      addToBox(
-        boxes + (load<u32>(clumps + (item << 2)) - firstChild) * BOX_BYTES,
-        v128.load(points + item * POINT_BYTES),
-      );
+      const box = boxes + (load<u32>(clumps + (item << 2)) - firstChild) * MEASURED_BYTES;
+      inline.always(addToBox(box, v128.load(points + item * POINT_BYTES)));
     }
   }
 }
@@ -232,12 +243,21 @@ function excessOver(zones: usize, xy: v128, z: v128, zRadius: v128, zero: v128, 
   return i32x4.add(i32x4.dot_i16x8_s(across, across), i32x4.dot_i16x8_s(deep, i16x8.mul(deep, signs)));
 }
 
-/** Writes a byte for each (item, block) pair, with a bit for each of the block's zones that the item is near. */
+/** A bit for each of a block's first seven zones that has the destination of the next. */
+function runsIn(destinations: usize): u32 {
+  const first = i32x4.eq(v128.load(destinations), v128.load(destinations, 4));
+  const last = v128.load(destinations, 16);
+  const second = i32x4.eq(last, i32x4.shuffle(last, last, 1, 2, 3, 3));
+  return i16x8.bitmask(i16x8.narrow_i32x4_s(first, second)) & 127;
+}
+
+/** Writes a byte for each (item, block) pair, with a bit at the last zone of each destination that the item is near. */
 function testBlocks(
   points: usize,
   clumps: usize,
   scopes: usize,
   blocks: usize,
+  destinations: usize,
   pairs: usize,
   count: u32,
   answers: usize,
@@ -246,7 +266,8 @@ function testBlocks(
   const signs = i16x8(1, -1, 1, -1, 1, -1, 1, -1);
   for (let pair: u32 = 0; pair < count; pair++) {
     const item = load<u32>(pairs + (pair << 3));
-    const block = blocks + load<u32>(pairs + (pair << 3), 4) * BLOCK_BYTES;
+    const number = load<u32>(pairs + (pair << 3), 4);
+    const block = blocks + number * BLOCK_BYTES;
     const scope = scopes + load<u32>(clumps + (item << 2)) * SCOPE_BYTES;
     const shifted = i32x4.shr_s(
       i32x4.sub(v128.load(points + item * POINT_BYTES), v128.load(scope)),
@@ -258,7 +279,10 @@ function testBlocks(
     const z = i32x4.shuffle(shifted, shifted, 2, 2, 2, 2);
     const first = inline.always(excessOver(block, xy, z, zRadius, zero, signs));
     const second = inline.always(excessOver(block + 16, xy, z, zRadius, zero, signs));
-    store<u8>(answers + pair, ~i16x8.bitmask(i16x8.gt_s(i16x8.narrow_i32x4_s(first, second), zero)));
+    const near = ~i16x8.bitmask(i16x8.gt_s(i16x8.narrow_i32x4_s(first, second), zero));
+    const runs = inline.always(runsIn(destinations + (number << 5)));
+    // The sum carries a bit from anywhere in a run to its end.
+    store<u8>(answers + pair, (((near & runs) + runs) | near) & ~runs);
   }
 }
 
@@ -339,7 +363,7 @@ export function matchNextBatch(slot: usize): bool {
   const pairs = changetype<usize>(batch) + offsetof<Batch>();
   const answers = pairs + pass.batchRoom * 8;
   batch.nextItem = listBlocks(pass.clumps, batch.nextItem, batch.endItem, pass.scopes, pairs, pairs + BATCH_BLOCKS * 8);
-  testBlocks(pass.points, pass.clumps, pass.scopes, pass.blocks, pairs, batch.pairCount, answers);
+  testBlocks(pass.points, pass.clumps, pass.scopes, pass.blocks, pass.destinations, pairs, batch.pairCount, answers);
   batch.copyCount = listCopies(pairs, batch.pairCount, answers, pass.destinations, copiesIn(slot));
   return true;
 }

@@ -14,6 +14,15 @@ export const HIGH = 4;
 export const ITEM_COUNT = 3;
 export const TAG = 3;
 export const RADIUS = 7;
+/** A measured clump is a box and two more words: the sums of its items' grades and of their squares, modulo 2^32. */
+export const MEASURED_WORDS = 10;
+export const GRADE_SUMS = 8;
+
+/** About 8 log2(radius). */
+export function gradeOf(radius: number): number {
+  const shift = 28 - Math.clz32(radius | 8);
+  return 8 * shift + (radius >> shift);
+}
 
 /**
  * A split sends the item at (x, y, z) to clump `base + Σ (coordinate >> shift) * stride`, modulo 2^32. Its words are
@@ -69,9 +78,9 @@ export const BLOCK_WORDS = 4 * BLOCK_ZONES;
  * Calls come in the order below, and the last two with the same candidates.
  */
 export interface GhostKernels {
-  /** The boxes of the first clumps, one a part. A position that is not finite throws what `findBadValue` returns. */
+  /** Measures the first clumps, one a part. A position that is not finite throws what `findBadValue` returns. */
   measureParts(partCount: number): Awaitable<Int32Array>;
-  /** Takes a split for each of the clumps last measured, and gives the boxes of the `count` clumps that follow those. */
+  /** Takes a split for each of the clumps last measured, and measures the `count` clumps that follow those. */
   split(splits: Int32Array, count: number): Awaitable<Int32Array>;
   countCopies(candidates: Candidates): Awaitable<number>;
   /** Pairs of (item, destination), by item and then in the order of its zones, in pieces of any length. */

@@ -2,10 +2,10 @@
 
 import {
   BLOCK_COUNT,
-  BOX_WORDS,
   type Candidates,
   type GhostInput,
   type GhostKernels,
+  MEASURED_WORDS,
   SCOPE_WORDS,
   SPLIT_WORDS,
 } from '../backend/ghost-kernels.js';
@@ -103,7 +103,7 @@ class CpuGhosts implements GhostKernels {
   }
 
   private bytesOfBoxes(count: number): number {
-    return this.threadsFor(count) * count * BOX_WORDS * 4;
+    return this.threadsFor(count) * count * MEASURED_WORDS * 4;
   }
 
   /** Runs a pass that finds the boxes of the next `count` clumps. */
@@ -115,7 +115,7 @@ class CpuGhosts implements GhostKernels {
     yield* workspace.share(task, { inputs, tasks, alone: threads === 1 });
     kernels.mergeBoxes();
     this.newest = { first: this.newest.end, end: this.newest.end + count };
-    return workspace.i32.slice(boxes / 4, boxes / 4 + count * BOX_WORDS);
+    return workspace.i32.slice(boxes / 4, boxes / 4 + count * MEASURED_WORDS);
   }
 
   private *match({ scopes, blocks, destinations }: Candidates, takeCopies: (pairs: Uint32Array) => void): Task<void> {

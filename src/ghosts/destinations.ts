@@ -2,7 +2,6 @@
 import { CurvecutError } from '../core/errors.js';
 import { MAX_GHOST_SHIFT } from '../core/limits.js';
 import { inSlices, type Task } from '../core/task.js';
-import type { Dimensions } from '../core/types.js';
 import type { Ghosts } from './types.js';
 import { WordList } from './word-list.js';
 
@@ -18,14 +17,28 @@ export class Destinations {
   /** Packed. */
   readonly shifts = new WordList();
 
+  /** @param partCount every part is under it */
+  constructor(
+    private readonly partCount: number,
+    private readonly dimensions: number,
+  ) {}
+
   add(part: number, shift: number): number {
     this.parts.push(part);
     this.shifts.push(shift);
     return this.parts.length - 1;
   }
 
+  /** `dimensions` numbers for each. */
+  unpackShifts(): Float64Array<ArrayBuffer> {
+    const { dimensions, shifts } = this;
+    const unpacked = new Float64Array(shifts.length * dimensions);
+    return unpacked.map((_, at) => shiftOn(shifts.words[Math.floor(at / dimensions)], at % dimensions));
+  }
+
   /** Sorts the kernels' pairs of (item, destination) by part, keeping their order within each. */
-  *toGhosts(pieces: Uint32Array[], partCount: number, dimensions: Dimensions): Task<Ghosts> {
+  *toGhosts(pieces: Uint32Array[]): Task<Ghosts> {
+    const { partCount, dimensions } = this;
     const [parts, shifts] = [this.parts.words, this.shifts.words];
     const starts = new Uint32Array(partCount + 1);
     for (const pairs of pieces) {
@@ -53,7 +66,7 @@ interface Placing {
   /** Where each part's next ghost goes. */
   next: Uint32Array;
   ghosts: Ghosts;
-  dimensions: Dimensions;
+  dimensions: number;
 }
 
 function placeByPart(pairs: Uint32Array, first: number, end: number, placing: Placing): void {

@@ -1,6 +1,6 @@
 // Finds ghosts without a search among pairs of items.
 //
-// A *clump* is a few dozen items of one part that lie close together. A *zone* is a box that may hold items of one part,
+// A *clump* is some items of one part that lie close together. A *zone* is a box that may hold items of one part,
 // with the largest radius that they may have. An item is copied to each part that has a zone within range of it.
 //
 //   1. Gather the items into clumps, in a few passes over them (clumps.ts).
@@ -14,14 +14,15 @@
 // - Every item lies in a zone of its owner, whose radius is at least its own. So no ghost is missed.
 // - All lengths are integers on one lattice, and are rounded outwards. So every backend gives the same lists.
 // - Only steps 1 and 4 read single items, and the backend makes them. The rest is the host's work, on boxes.
-import type { GhostKernels } from '../backend/ghost-kernels.js';
+import type { Candidates, GhostKernels } from '../backend/ghost-kernels.js';
 import { MAX_GHOSTS } from '../core/limits.js';
 import { type Awaitable, type Task, wait } from '../core/task.js';
 import { findCandidates, refuseTooMany } from './candidates.js';
 import { gatherClumps } from './clumps.js';
+import type { Destinations } from './destinations.js';
 import type { GhostQuery } from './query.js';
 import type { Ghosts } from './types.js';
-import { findRegionZones, joinBoxes } from './zones.js';
+import { joinBoxes } from './zones.js';
 
 /**
  * Takes the zones that this process's items add to those of the plan's regions, and gives lists of the zones that other
@@ -29,24 +30,43 @@ import { findRegionZones, joinBoxes } from './zones.js';
  */
 export type ShareZones = (own: Int32Array, regions: Int32Array) => Awaitable<Int32Array[]>;
 
+/** What a search leaves to be listed. */
+export interface Found<Kernels = GhostKernels> {
+  kernels: Kernels;
+  /** Undefined if there are no ghosts. */
+  candidates: Candidates | undefined;
+  destinations: Destinations;
+}
+
+/** Steps 4 and 5. */
+export function* listGhosts({ kernels, candidates, destinations }: Found): Task<Ghosts> {
+  return yield* destinations.toGhosts(candidates ? yield* wait(kernels.listCopies(candidates)) : []);
+}
+
+/** The whole of `findGhosts`, on any backend. */
+export const ghostsTask = <Query extends GhostQuery>(
+  openKernels: (input: NoInfer<Query>) => GhostKernels,
+  query: Query,
+): Task<Ghosts> => searchGhosts(openKernels, query, listGhosts);
+
 /**
- * The whole of `findGhosts`, on any backend. `shareZones` is called once.
+ * Steps 1 to 3, and then `list`. `shareZones` is called once.
  * @param holders list the ghosts as if each holder's parts were one. A part with no items may have none, which is -1.
  * The zones that are shared are then tagged with holders.
  */
-export function* ghostsTask<Query extends GhostQuery>(
-  openKernels: (input: NoInfer<Query>) => GhostKernels,
+export function* searchGhosts<Query extends GhostQuery, Kernels extends GhostKernels, Listed>(
+  openKernels: (input: NoInfer<Query>) => Kernels,
   query: Query,
+  list: (found: Found<Kernels>) => Task<Listed>,
   shareZones: ShareZones = () => [],
   holders?: { ofPart: Int32Array; count: number },
-): Task<Ghosts> {
+): Task<Listed> {
   const { plan, lattice } = query;
   const partCount = holders?.count ?? plan.parts.length;
-  const regions = query.radii ? undefined : yield* findRegionZones(query);
   const kernels = openKernels(query);
   try {
-    const clumps = yield* gatherClumps(kernels, query, regions);
-    let [regionZones, ownZones] = [regions?.boxes ?? new Int32Array(), clumps.zones];
+    const clumps = yield* gatherClumps(kernels, query);
+    let { regionZones, zones: ownZones } = clumps;
     if (holders) {
       regionZones = yield* joinBoxes([regionZones], holders.ofPart);
       ownZones = yield* joinBoxes([ownZones], holders.ofPart);
@@ -55,8 +75,7 @@ export function* ghostsTask<Query extends GhostQuery>(
     const zones = yield* joinBoxes([ownZones, regionZones, ...(yield* wait(shareZones(ownZones, regionZones)))]);
     const { candidates, destinations, mostGhosts } = yield* findCandidates(clumps, zones, partCount, lattice);
     if (candidates && mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies(candidates)));
-    const copies = candidates ? yield* wait(kernels.listCopies(candidates)) : [];
-    return yield* destinations.toGhosts(copies, partCount, plan.frame.dimensions);
+    return yield* list({ kernels, candidates, destinations });
   } finally {
     kernels.release();
   }

@@ -44,8 +44,8 @@ export interface NearImages {
 }
 
 export class ZoneSearch {
-  /** Their shifts are those of a box that has been moved. */
-  readonly destinations = new Destinations();
+  /** From `takeZones`. Their shifts are those of a box that has been moved. */
+  destinations!: Destinations;
   /** For each box, the packed shift that undoes its move. */
   readonly moves: Int32Array;
   private readonly kernels: Kernels;
@@ -97,6 +97,7 @@ export class ZoneSearch {
 
   /** Makes the images to search among, once. Their destinations are numbered in order of tag, and then of shift. */
   *takeZones(zones: Int32Array, tagCount: number): Task<void> {
+    this.destinations = new Destinations(tagCount, this.lattice.ends.length);
     if (this.count === 0) return;
     const all = this.enclose(this.order, this.order + 4 * this.count).slice();
     const { order, starts } = yield* groupByTag(zones, tagCount);

@@ -36,10 +36,18 @@ export function* groupByTag(boxes: Int32Array, tagCount: number): Task<BoxesByTa
   return { boxes, order, starts };
 }
 
-/** Zones that cover each part's region in the plan. A zone's tag is its part. */
-export function* findRegionZones({ plan, lattice, radius }: GhostQuery): Task<BoxesByTag> {
+/**
+ * Zones that cover each part's region in the plan. A zone's tag is its part.
+ * @param radiusOfPart in place of the query's one radius; a part for which it is undefined is left out
+ */
+export function* findRegionZones(
+  { plan, lattice, radius: ofAll }: GhostQuery,
+  radiusOfPart?: (part: number) => number | undefined,
+): Task<BoxesByTag> {
   const zones = new WordList();
   const cover = (first: number, end: number): void => {
+    const radius = radiusOfPart ? radiusOfPart(plan.owners[first]) : ofAll;
+    if (radius === undefined) return;
     coverRegions(plan, first, end, lattice.cellsIn(SHARED_CUBE * radius)).forEach((boxes, index) => {
       const part = plan.owners[first + index];
       for (const cells of boxes) {
@@ -49,7 +57,7 @@ export function* findRegionZones({ plan, lattice, radius }: GhostQuery): Task<Bo
       }
     });
   };
-  yield* inSlices(plan.owners.length, cover, REGIONS_A_SLICE);
+  yield* inSlices(plan.owners.length, cover, radiusOfPart ? 1 : REGIONS_A_SLICE);
   return yield* groupByTag(zones.view(), plan.parts.length);
 }
 

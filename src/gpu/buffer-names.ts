@@ -86,5 +86,4 @@ export const BUFFER_NAMES = [
   'unwritten',
 ] as const;
 
-export type BufferName =
-  (typeof BUFFER_NAMES)[number] | `${'read-back' | 'kept' | 'packed' | 'staged' | 'routes'} ${number}`;
+export type BufferName = (typeof BUFFER_NAMES)[number] | `${'read-back' | 'kept' | 'packed' | 'staged'} ${number}`;

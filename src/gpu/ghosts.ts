@@ -1,11 +1,11 @@
 // Drives the ghost shaders, as src/cpu/ghosts.ts drives their twins. Each method that gives a promise waits for the device.
 
 import {
-  BOX_WORDS,
   type Candidates,
   type DeviceGhostInput,
   type GhostInput,
   type GhostKernels,
+  MEASURED_WORDS,
 } from '../backend/ghost-kernels.js';
 import { findBadValue } from '../core/check-items.js';
 import { DeviceColumn } from '../core/columns.js';
@@ -14,9 +14,9 @@ import { powerOfTwoFactors } from '../core/exact.js';
 import { LATTICE_LIMIT, type Lattice } from '../space/lattice.js';
 import { Call } from './call.js';
 import { layoutOf, sourceOf, uploadColumns } from './columns.js';
-import { GHOST_PARAMS, GROUP_COPIES, SURVEY, THREADS } from './layouts.js';
+import { GHOST_PARAMS, SURVEY, THREADS } from './layouts.js';
 import { encodeParams, groupsFor, type ItemLayout, toOrdered } from './params.js';
-import type { Bindings, Recorder } from './recorder.js';
+import type { BindingSource, Bindings, Recorder } from './recorder.js';
 import type { RoundTrips, TripsPool } from './round-trip.js';
 import { SHADERS } from './shaders.js';
 import { recordSurvey, reserveFixed } from './stages.js';
@@ -27,8 +27,8 @@ const PAIR_BYTES = 8;
 const INPUT_ANSWER_BYTES = 12;
 /** WebGPU's limit. Items differ widely in their work, so each gets a thread of its own as far as this allows. */
 const MOST_COPYING_GROUPS = 65_535;
-/** A function, since a bundler that saw a layout read here would keep the shaders in every bundle. */
-const groupWords = (): number => GROUP_COPIES.bytes / 4;
+/** What comes before the workgroups' counts in GroupCopies of ghost-copies.wgsl. */
+export const TOTAL_BYTES = 12;
 
 function encodeLattice({ exponent, origins }: Lattice): Uint32Array {
   const words = new Uint32Array(GHOST_PARAMS.bytes / 4);
@@ -41,12 +41,11 @@ function encodeLattice({ exponent, origins }: Lattice): Uint32Array {
   return words;
 }
 
-function checkFinished(groupCopies: ArrayBuffer): Uint32Array {
-  const words = new Uint32Array(groupCopies);
-  if (words.some((word, at) => word !== 0 && at % groupWords() === GROUP_COPIES.at.isCutShort)) {
-    throw new CurvecutError('GPU_FAILED', "the GPU failed: its driver cut a shader's loop short; use the CPU backend");
-  }
-  return words;
+/** Throws unless the last dispatch has been through all the zones. */
+export function totalOf(groupCopies: ArrayBuffer): number {
+  const [high, low, isCutShort] = new Uint32Array(groupCopies);
+  if (!isCutShort) return high * 2 ** 16 + low;
+  throw new CurvecutError('GPU_FAILED', "the GPU failed: its driver cut a shader's loop short; use the CPU backend");
 }
 
 const isResidentInput = (input: GhostInput | DeviceGhostInput): input is DeviceGhostInput =>
@@ -54,14 +53,14 @@ const isResidentInput = (input: GhostInput | DeviceGhostInput): input is DeviceG
 
 export class GpuGhosts implements GhostKernels {
   readonly release: () => void;
-  private readonly trips: RoundTrips;
+  readonly trips: RoundTrips;
   private readonly layout: ItemLayout;
-  private readonly bindings: Bindings;
+  readonly bindings: Bindings;
   private readonly params: Uint32Array;
   private readonly copyingGroups: number;
+  private readonly radiiBytes: number;
   private clumpCount = 0;
-  /** Once they are counted: how many copies there are, and the GroupCopies that place each workgroup's. */
-  private counted: { total: number; groups: Uint32Array } | undefined;
+  private total: number | undefined;
 
   /** @param mostPairs in one piece of the list; tests pass fewer than a buffer holds */
   constructor(
@@ -74,6 +73,7 @@ export class GpuGhosts implements GhostKernels {
     this.params = encodeLattice(input.lattice);
     new Float64Array(this.params.buffer)[GHOST_PARAMS.at.mostRadius / 2] = resident?.mostRadius ?? 0;
     this.copyingGroups = Math.min(Math.ceil(this.layout.count / THREADS), MOST_COPYING_GROUPS);
+    this.radiiBytes = 4 * ((input.radii && this.layout.count) || 1);
     ({ trips: this.trips, release: this.release } = pool.take());
   }
 
@@ -85,8 +85,7 @@ export class GpuGhosts implements GhostKernels {
       reserveFixed(workspace);
       uploadColumns(workspace, items);
       workspace.upload('params', encodeParams(layout, null, null));
-      const size = 4 * (radii && layout.count > 0 ? layout.count : 1);
-      this.bindings.radii = { buffer: workspace.reserve('radii', size), size };
+      workspace.reserve('radii', this.radiiBytes);
       if (!(radii instanceof DeviceColumn)) workspace.upload('radii', radii ?? Int32Array.of(0));
       if (isResidentInput(input)) this.recordInputs(recorder, input);
       else workspace.upload('clumps', input.owners instanceof Int32Array ? input.owners : new Int32Array(input.owners));
@@ -107,45 +106,51 @@ export class GpuGhosts implements GhostKernels {
     return new Int32Array(clumpBoxes);
   }
 
-  async countCopies(candidates: Candidates): Promise<number> {
-    this.counted ??= await this.count(candidates);
-    return this.counted.total;
+  async countCopies({ scopes, blocks, destinations }: Candidates): Promise<number> {
+    if (this.total !== undefined) return this.total;
+    const { groupCopies } = await this.trips.run(this.bindings, (recorder) => {
+      recorder.workspace.reserve('groupCopies', TOTAL_BYTES + 4 * this.copyingGroups);
+      recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneDestinations: destinations });
+      recorder.clear('groupCopies', TOTAL_BYTES);
+      this.dispatchCopies(recorder, 'countCopies', this.copyingGroups, 'unwritten');
+      this.dispatchCopies(recorder, 'sumCopies', 1, 'unwritten');
+      return { groupCopies: TOTAL_BYTES };
+    });
+    this.total = totalOf(groupCopies);
+    return this.total;
   }
 
   async listCopies(candidates: Candidates): Promise<Uint32Array[]> {
-    const { total, groups } = this.counted ?? (await this.count(candidates));
+    const total = await this.countCopies(candidates);
     const mostPairs = this.mostPairs ?? largestBuffer(this.trips.workspace.device) / PAIR_BYTES;
     const pieces: Uint32Array[] = [];
     for (let firstSlot = 0; firstSlot < total; firstSlot += mostPairs) {
-      const bytes = Math.min(mostPairs, total - firstSlot) * PAIR_BYTES;
-      this.params[GHOST_PARAMS.at.firstSlot] = firstSlot;
-      const { copies, groupCopies } = await this.trips.run(this.bindings, (recorder) => {
-        recorder.workspace.uploadAll({ ghostParams: this.params, groupCopies: groups });
-        recorder.workspace.reserve('copies', bytes);
-        this.recordCopies(recorder, 'listCopies', { copies: recorder.head('copies', bytes) });
-        return { copies: bytes, groupCopies: groups.byteLength };
-      });
-      checkFinished(groupCopies);
+      const { copies, groupCopies } = await this.trips.run(this.bindings, (recorder) => ({
+        copies: this.recordCopies(recorder, firstSlot, Math.min(mostPairs, total - firstSlot)),
+        groupCopies: TOTAL_BYTES,
+      }));
+      totalOf(groupCopies);
       pieces.push(new Uint32Array(copies));
     }
     return pieces;
   }
 
-  private async count({ scopes, blocks, destinations }: Candidates): Promise<{ total: number; groups: Uint32Array }> {
-    const { groupCopies } = await this.trips.run(this.bindings, (recorder) => {
-      const zeros = new Uint32Array(this.copyingGroups * groupWords());
-      recorder.workspace.uploadAll({ scopes, zoneBlocks: blocks, zoneDestinations: destinations, groupCopies: zeros });
-      this.recordCopies(recorder, 'countCopies', { copies: 'unwritten' });
-      return { groupCopies: zeros.byteLength };
-    });
-    const groups = checkFinished(groupCopies);
-    const { high, low, firstSlot } = GROUP_COPIES.at;
-    let total = 0;
-    for (let at = 0; at < groups.length; at += groupWords()) {
-      groups[at + firstSlot] = total;
-      total += groups[at + high] * 2 ** 16 + groups[at + low];
-    }
-    return { total, groups };
+  /** After `countCopies`: leaves a stretch of the pairs in `copies`, and gives the bytes that they take. */
+  recordCopies(recorder: Recorder, firstSlot: number, count: number): number {
+    const bytes = count * PAIR_BYTES;
+    this.params[GHOST_PARAMS.at.firstSlot] = firstSlot;
+    recorder.workspace.upload('ghostParams', this.params);
+    recorder.workspace.reserve('copies', bytes);
+    this.dispatchCopies(recorder, 'listCopies', this.copyingGroups, recorder.head('copies', bytes));
+    return bytes;
+  }
+
+  private dispatchCopies(recorder: Recorder, entryPoint: string, groups: number, copies: BindingSource): void {
+    const radii = recorder.head('radii', this.radiiBytes);
+    const groupCopies = recorder.head('groupCopies', TOTAL_BYTES + 4 * this.copyingGroups);
+    recorder.stage('copies', (dispatch) =>
+      dispatch(SHADERS.ghostCopies, entryPoint, groups, { radii, groupCopies, copies }),
+    );
   }
 
   /** Fills `clumps`, and `radii` from a column, and leaves in `answers` what is wrong with them. */
@@ -179,18 +184,18 @@ export class GpuGhosts implements GhostKernels {
     const { firstParent, firstChild } = GHOST_PARAMS.at;
     [params[firstParent], params[firstChild]] = [params[firstChild], this.clumpCount];
     this.clumpCount += count;
-    const bytes = count * BOX_WORDS * 4;
+    const bytes = count * MEASURED_WORDS * 4;
     recorder.workspace.upload('ghostParams', params);
     recorder.workspace.reserveAll({ clumpBoxes: bytes, splits: 0 });
+    recorder.clear('clumpBoxes', bytes);
     recorder.stage('clumps', (dispatch) => {
-      const clumpBoxes = recorder.head('clumpBoxes', bytes);
-      dispatch(SHADERS.ghostClumps, 'clearBoxes', groupsFor(count, THREADS), { clumpBoxes });
-      dispatch(SHADERS.ghostClumps, entryPoint, groupsFor(this.layout.count), { clumpBoxes });
+      const bindings = {
+        clumpBoxes: recorder.head('clumpBoxes', bytes),
+        radii: recorder.head('radii', this.radiiBytes),
+      };
+      dispatch(SHADERS.ghostClumps, 'clearBoxes', groupsFor(count, THREADS), bindings);
+      dispatch(SHADERS.ghostClumps, entryPoint, groupsFor(this.layout.count), bindings);
     });
     return bytes;
-  }
-
-  private recordCopies(recorder: Recorder, entryPoint: 'countCopies' | 'listCopies', bindings: Bindings): void {
-    recorder.stage('copies', (dispatch) => dispatch(SHADERS.ghostCopies, entryPoint, this.copyingGroups, bindings));
   }
 }

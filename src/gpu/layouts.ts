@@ -219,14 +219,6 @@ export const GHOST_PARAMS = defineStruct('GhostParams', {
   firstSlot: 'u32',
 });
 
-/** The copies of one workgroup's items. They number high * 2^16 + low, and the host works out their first slot. */
-export const GROUP_COPIES = defineStruct('GroupCopies', {
-  high: 'u32',
-  low: 'u32',
-  firstSlot: 'u32',
-  isCutShort: 'u32',
-});
-
 const numbered = (names: readonly (string | null)[]): Record<string, number> =>
   Object.fromEntries(names.map((name, index) => [(name ?? 'none').replace('-', '_'), index]));
 
@@ -237,6 +229,6 @@ export const SHARED_WGSL =
   defineConstants(FORMATS, 'FORMAT_') +
   defineConstants(numbered(ERRORS), 'ERROR_') +
   defineConstants(numbered(STRATEGIES), 'STRATEGY_') +
-  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, FOUND_ITEM, PLANE, DIVISION, SEARCH, GHOST_PARAMS, GROUP_COPIES]
+  [PARAMS, SURVEY, SUMMARY, STATUS, REQUEST, CANDIDATE, FOUND_ITEM, PLANE, DIVISION, SEARCH, GHOST_PARAMS]
     .map(({ wgsl }) => wgsl)
     .join('');

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runSync } from '../../src/core/task.ts';
 import { openGhostsOnCpu } from '../../src/cpu/ghosts.ts';
 import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
-import { ghostsTask } from '../../src/ghosts/ghosts-task.ts';
+import { ghostsTask, listGhosts, searchGhosts } from '../../src/ghosts/ghosts-task.ts';
 import { checkGhostQuery } from '../../src/ghosts/query.ts';
 import { ZoneSearch } from '../../src/ghosts/zone-search.ts';
 import { runs, seededRandom } from '../support/arbitraries.js';
@@ -135,7 +135,7 @@ test("shards that share their reach list one process's ghosts", () => {
           { radius: typeof radius === 'number' ? radius : shard.map((item) => radius[item]) },
         ),
       );
-      const ghosts = runSync(ghostsTask(openGhostsOnCpu, query, shareReach));
+      const ghosts = runSync(searchGhosts(openGhostsOnCpu, query, listGhosts, shareReach));
       return namesOf({ ...ghosts, items: ghosts.items.map((item) => shard[item]) });
     };
     const reach = [];

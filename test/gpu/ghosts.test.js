@@ -60,6 +60,13 @@ describeGpu('ghosts on the GPU', () => {
     for (const radius of [0, 0.5]) await expectSameAsCpu({ items, ownership: balance(items, { parts: 7 }), radius });
   });
 
+  test('and with one radius after a call with many, which leaves them on the device', async () => {
+    const items = { positions: [0, 0, 1, 0, 9, 0, 10, 0], dimensions: 2 };
+    // The second item has gone to part 1, which has no other, and needs the first.
+    const ownership = { plan: balance(items, { parts: 2 }).plan, owners: [0, 1, 0, 0] };
+    for (const radius of [[0.1, 0.1, 0.1, 0.1], 1.5]) await expectSameAsCpu({ items, ownership, radius });
+  });
+
   test('come in pieces where one buffer cannot hold them', async () => {
     const items = uniformItems(3000);
     const ownership = balance(items, { parts: 8 });

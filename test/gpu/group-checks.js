@@ -83,7 +83,7 @@ export function stepScene({
     first += size;
     return shard;
   });
-  return { space, plan, shards, radius, room: 3 * total + 2000, widths: { positions: dimensions, ids: 1, radii: 1 } };
+  return { space, plan, shards, radius, room: 3 * total + 4000, widths: { positions: dimensions, ids: 1, radii: 1 } };
 }
 
 const SUMS = {
@@ -164,6 +164,7 @@ export function* groupChecks(count) {
     ['a radius each, on a cylinder', { sizes: [300, 200, 100], dimensions: 2, periodic: [false, true] }, [0]],
     ['an open box', { sizes, radius, periodic: false }, [1]],
     ['one rank, with images several periods away', { sizes: [40], radius: 2.3, dimensions: 2 }],
+    ['more destinations than a byte can number', { sizes: [6, 6], radius: 3.1 }],
   ]) {
     yield [name, (subject) => checkStep(subject, stepScene(settings), inArrays)];
   }

@@ -302,6 +302,14 @@ describeGpu('on buffers', () => {
       await expect(exchange.forward({ first })).rejects.toThrow('call createGhostExchange again');
     }));
 
+  test('a ghost that is too many periods away is refused, and its item named', () =>
+    onRanks(1, async (group) => {
+      const items = { ...SQUARE, periodic: [true, false], positions: Float32Array.of(25, 0.5, 50, 0.5) };
+      const placed = { plan: balance(items, { parts: 1 }).plan, owners: words(0, 0) };
+      const call = createGhostExchange(group, residentOf(device, items), placed, { radius: 100, balancer });
+      await expect(call).rejects.toThrow('item 1 has a ghost over 127 periods away on x');
+    }));
+
   test('an item that is not on the rank of its part is refused', () =>
     onRanks(2, async (group) => {
       const items = { ...SQUARE, positions: Float32Array.of(0.1, 0.1, 0.9, 0.9) };
@@ -312,22 +320,29 @@ describeGpu('on buffers', () => {
 });
 
 describeGpu('the bus', () => {
-  const [STRUCT_BYTES, CONSTANT] = [64, 16_384];
+  const [STRUCT_BYTES, CONSTANT] = [16, 16_384];
 
   /** Rank 0's traffic in each call of a step, with the bytes of the rows that it sends and gets. */
-  async function meterStep(count, size) {
+  async function meterStep(count, size, { spacings = 1.2, strategy = 'optimal', scatter } = {}) {
     const own = await newDevice();
     const meter = new Meter(own);
     const [metered, other] = await Promise.all([own, device].map((each) => createBalancer({ device: each })));
     onTestFinished(() => [metered, other, own].map((each) => each.destroy()));
     const cube = { dimensions: 3, periodic: true, bounds: { min: [0, 0, 0], max: [1, 1, 1] } };
     const before = filled(Float32Array, 3 * count, (random) => random());
-    const { plan, owners: ranks } = balance({ ...cube, positions: before }, { parts: size });
+    const { plan, owners: ranks } = balance({ ...cube, positions: before }, { parts: size, strategy });
     const moved = before.map((value) => (value + 0.005) % 1);
     const next = locate(plan, moved);
     const leavers = ranks.filter((rank, item) => (rank === 0) !== (next[item] === 0)).length;
-    const radius = 1.2 / Math.cbrt(count);
-    const { starts, items: copied } = findGhosts({ ...cube, positions: moved }, { plan, owners: next }, { radius });
+    const usual = spacings / Math.cbrt(count);
+    const radiusOf = (x) => usual * (1 + scatter * Math.sin(1e5 * x));
+    const radii = (structs, count, width) =>
+      Float32Array.from({ length: count }, (_, at) => radiusOf(structs[width * at]));
+    const { starts, items: copied } = findGhosts(
+      { ...cube, positions: moved },
+      { plan, owners: next },
+      { radius: scatter ? radii(moved, count, 3) : usual },
+    );
     const ghosts = copied.filter((item, at) => (next[item] === 0) !== at < starts[1]).length;
 
     const readings = {};
@@ -351,11 +366,14 @@ describeGpu('the bus', () => {
         migrate(group, { plan, owners, count: mine.length }, { particles }, { balancer }),
       );
       const items = { ...cube, count: held.count, positions: particles };
+      const radius = scatter
+        ? columnOf(on, radii(await contentsOf(on, particles.buffer, Float32Array), held.count, STRUCT_BYTES / 4))
+        : usual;
       const exchange = await read('setUp', () =>
         createGhostExchange(group, items, { plan, owners }, { radius, balancer }),
       );
       await read('forward', () => exchange.forward({ particles }));
-      await read('reverse', () => exchange.reverse({ forces: { ...particles, offset: 16, format: 'f32', width: 3 } }));
+      await read('reverse', () => exchange.reverse({ forces: { ...particles, offset: 12, format: 'f32', width: 1 } }));
       await read('again', () => exchange.forward({ particles }));
       locator.destroy();
     });
@@ -363,15 +381,32 @@ describeGpu('the bus', () => {
     return { readings, bytes, leavers, ghosts };
   }
 
-  test.each([6000, 60_000])('carries little more than the leavers and ghosts of %i items on 3 ranks', async (count) => {
-    const { readings, bytes, leavers, ghosts } = await meterStep(count, 3);
-    const rows = leavers * STRUCT_BYTES + ghosts * (STRUCT_BYTES + 12);
-    expect(bytes('migrate', 'forward', 'reverse')).toBeGreaterThan(rows);
-    expect(bytes('locate', 'migrate', 'setUp', 'forward', 'reverse')).toBeLessThan(1.2 * rows + CONSTANT);
+  test.each([
+    [6000, {}],
+    [60_000, {}],
+    [6000, { scatter: 0.2 }],
+    [60_000, { scatter: 0.2 }],
+  ])('carries little more than the leavers and ghosts of %i items on 3 ranks, with %j', async (count, settings) => {
+    const { readings, bytes, leavers, ghosts } = await meterStep(count, 3, settings);
+    const rows = (leavers + ghosts) * STRUCT_BYTES;
+    expect(bytes('migrate', 'forward')).toBeGreaterThan(rows);
+    expect(bytes('locate', 'migrate', 'setUp', 'forward')).toBeLessThan(1.2 * rows + CONSTANT);
+    expect(bytes('reverse')).toBeLessThan(ghosts * 4 + 4096);
     expect(bytes('migrate')).toBeLessThan(leavers * (STRUCT_BYTES + 4) + 4096);
     expect(bytes('again')).toBeLessThan(ghosts * STRUCT_BYTES + 4096);
     expect([readings.forward.readBacks, readings.reverse.readBacks]).toEqual([1, 1]);
   });
+
+  test.each(['optimal', 'boxes'])(
+    'and no more for 40 times the items where few are ghosts, under %s',
+    async (strategy) => {
+      for (const count of [4000, 160_000]) {
+        const { bytes, ghosts } = await meterStep(count, 3, { spacings: 0.15, strategy });
+        expect(ghosts).toBeLessThan(count / 10);
+        expect(bytes('setUp')).toBeLessThan(ghosts + 2 * CONSTANT);
+      }
+    },
+  );
 
   test("carries none of a rank's images of its own items", async () => {
     const { readings, bytes } = await meterStep(6000, 1);

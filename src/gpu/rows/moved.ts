@@ -4,14 +4,18 @@ import type { RowSpan } from './columns.js';
 
 interface Watch {
   haveMoved: boolean;
+  /** What the exchanges keep on the device. The garbage collector does not know its size, and would be slow to free it. */
+  routes: WeakRef<GPUBuffer>[];
 }
 
 /** By buffer, and by the column's start in it. */
 const watches = new WeakMap<GPUBuffer, Map<number, Watch>>();
 
-export function watchRows({ buffer, start }: RowSpan): Watch {
+/** @param routes destroyed once the rows have moved */
+export function watchRows({ buffer, start }: RowSpan, routes: GPUBuffer | undefined): Watch {
   const byStart = watches.get(buffer) ?? new Map<number, Watch>();
-  const watch = byStart.get(start) ?? { haveMoved: false };
+  const watch = byStart.get(start) ?? { haveMoved: false, routes: [] };
+  if (routes) watch.routes = [...watch.routes.filter((each) => each.deref()), new WeakRef(routes)];
   watches.set(buffer, byStart.set(start, watch));
   return watch;
 }
@@ -21,6 +25,7 @@ export function noteMoved(columns: RowSpan[]): void {
     watches.get(buffer)?.forEach((watch, watchedStart, byStart) => {
       if (watchedStart < start || watchedStart >= start + rowBytes) return;
       watch.haveMoved = true;
+      for (const routes of watch.routes) routes.deref()?.destroy();
       byStart.delete(watchedStart);
     });
   }

@@ -11,16 +11,12 @@ import { encodeStruct, FORMATS, THREADS } from '../layouts.js';
 import { groupsFor } from '../params.js';
 import type { BindingSource, Recorder } from '../recorder.js';
 import type { RoundTrips } from '../round-trip.js';
-import type { GpuWorkspace } from '../workspace.js';
 import type { FieldColumn, Rows } from './columns.js';
 import { ROW_JOB, ROWS } from './shaders.js';
 
-/** A list of rows on the device, which may first have to be put there. */
-export type RowList = (workspace: GpuWorkspace) => BindingSource;
-
 /** So many rows that a list names, or with no list so many from `firstRow` on. A stretch of them stays on the rank. */
 export interface ChosenRows {
-  list?: RowList;
+  list?: BindingSource;
   firstRow?: number;
   count: number;
   ownFrom: number;
@@ -75,7 +71,7 @@ const inPacked = (binding: BindingSource, { rowBytes }: Rows, row = 0): Place =>
   stride: rowBytes / 4,
 });
 
-function recordJobs(recorder: Recorder, given: Job[], list?: RowList): void {
+function recordJobs(recorder: Recorder, given: Job[], rowList: BindingSource = 'unread'): void {
   const { workspace } = recorder;
   const jobs = given.filter(({ count, isCheck }) => count > 0 || isCheck);
   const words = new Uint32Array((jobs.length * JOB_BYTES) / 4);
@@ -94,7 +90,6 @@ function recordJobs(recorder: Recorder, given: Job[], list?: RowList): void {
   }
   const { buffer } = workspace.upload('rowJobs', words);
   workspace.reserve('unread', 16);
-  const rowList = list?.(workspace) ?? 'unread';
   recorder.stage('rows', (dispatch) => {
     for (const [index, { entryPoint, source, target, count, width }] of jobs.entries()) {
       dispatch(ROWS, entryPoint, groupsFor(count * width, THREADS), {
@@ -191,7 +186,7 @@ export class RowMover {
    * Adds the staged rows, in their order, to the rows that the list names. It submits before it returns.
    * @param starts of the stretches within which the list does not fall, and its end
    */
-  async addTo(list: RowList, starts: number[]): Promise<void> {
+  async addTo(list: BindingSource | undefined, starts: number[]): Promise<void> {
     const jobs = this.columns.flatMap((column, index) =>
       starts.slice(0, -1).map(
         (first, stretch): Job => ({

@@ -1,6 +1,7 @@
 // The shaders that move rows for a group, and their structs. Only the group's entry reaches them.
 import floatSums from '../../../shaders/group/float-sums.wgsl?raw';
 import leavers from '../../../shaders/group/leavers.wgsl?raw';
+import routes from '../../../shaders/group/routes.wgsl?raw';
 import rows from '../../../shaders/group/rows.wgsl?raw';
 import { defineShader } from '../kernels.js';
 import { defineStruct } from '../layouts.js';
@@ -35,3 +36,4 @@ export const FATES = defineStruct('Fates', {
 
 export const ROWS = defineShader(ROW_JOB.wgsl + floatSums + rows, 'job', 'rowList', 'sourceWords', 'targetWords');
 export const LEAVERS = defineShader(LEAVER_JOB.wgsl + FATES.wgsl + leavers, 'job', 'ownerWords', 'counter');
+export const ROUTES = defineShader(routes, 'job', 'routes');

@@ -9,13 +9,13 @@ import type { GhostKernels } from '../../backend/ghost-kernels.js';
 import { isResident } from '../../core/check-items.js';
 import { CurvecutError, expected } from '../../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
-import { inSlices, pausing, runAsync } from '../../core/task.js';
+import { inSlices, pausing, runAsync, type Task } from '../../core/task.js';
 import type { Plan, PositionedItems } from '../../core/types.js';
 import type { CheckedItems } from '../../core/view.js';
 import { CpuBackend } from '../../cpu/backend.js';
-import { ghostsTask } from '../../ghosts/ghosts-task.js';
+import { type Found, listGhosts, searchGhosts } from '../../ghosts/ghosts-task.js';
 import { checkGhostQuery, GHOST_KEYS, type GhostQuery } from '../../ghosts/query.js';
-import type { GhostOptions } from '../../ghosts/types.js';
+import type { GhostOptions, Ghosts } from '../../ghosts/types.js';
 import type { BufferColumn } from '../../gpu/resident/types.js';
 import { checkMaxCount, checkSpan, checkWordSpan } from '../../gpu/rows/columns.js';
 import type { Abortable } from '../../runtime/balancer.js';
@@ -36,7 +36,7 @@ import { backendOf, deviceOf, FOR_BUFFERS, type RoomOnDevice } from './device-ca
 import { exchange, makeRoom, routesInOrder, transfer } from './exchange.js';
 import { describeGhosts, type GhostPattern, type GhostSources, operationOf } from './ghost-pattern.js';
 import { checkPlacement, describePlacement, heldBy, type PlacementOptions } from './placement.js';
-import { exchangeOnDevice, type ResidentGhostExchange } from './resident-ghosts.js';
+import { exchangeOnDevice, listOnDevice, type ResidentGhostExchange } from './resident-ghosts.js';
 import { zoneSharer } from './share-zones.js';
 
 /** The options of `createGhostExchange`. */
@@ -117,9 +117,11 @@ function addRows(rows: AnyArray, items: Uint32Array, { values, width }: StridedA
 function exchangeInArrays(
   channel: Channel,
   pattern: GhostPattern,
+  order: Uint32Array,
   { positions, dimensions }: PositionedItems,
 ): GhostExchange {
-  const { itemCount, routes, sources } = pattern;
+  const { itemCount, starts, sources } = pattern;
+  const routes = { order, starts };
   const count = sources[channel.size];
   const back = routesInOrder(sources);
   return {
@@ -162,14 +164,15 @@ function refuseMisplaced(item: number, owner: number, ranks: Int32Array): never 
   throw new CurvecutError('INVALID_OWNERS', `${problem}; migrate first, with the same partRanks, and pass its owners`);
 }
 
-/** Steps 1 and 2, for items in either place. */
-async function findPattern<Query extends GhostQuery & { items: CheckedItems }>(
+/** Steps 1 and 2, for items in either place. `order` is the routes' items, as `list` leaves them. */
+async function findPattern<Query extends GhostQuery & { items: CheckedItems }, Kernels extends GhostKernels, Order>(
   session: Session,
-  openKernels: (input: NoInfer<Query>) => GhostKernels,
+  openKernels: (input: NoInfer<Query>) => Kernels,
+  list: (found: Found<Kernels>) => Task<Omit<Ghosts, 'items'> & { items: Order }>,
   query: Query,
   ranks: Int32Array,
   { radius, signal }: ResidentGhostOptions & Abortable,
-): Promise<Omit<GhostPattern, 'number'>> {
+): Promise<Omit<GhostPattern, 'number'> & { order: Order }> {
   const itemCount = query.items.count;
   const settings = {
     'the plan': await runAsync(describePlan(query.plan)),
@@ -180,12 +183,12 @@ async function findPattern<Query extends GhostQuery & { items: CheckedItems }>(
   // A rank with no items needs no ghosts.
   const holders = { ofPart: ranks.map((rank) => (itemCounts[rank] > 0 ? rank : -1)), count: session.size };
   const shareZones = zoneSharer(session, query.lattice, signal);
-  const copies = await runAsync(ghostsTask<Query>(openKernels, query, shareZones, holders), signal);
-  const routes = { order: copies.items, starts: Float64Array.from(copies.starts) };
+  const copies = await runAsync(searchGhosts(openKernels, query, list, shareZones, holders), signal);
+  const starts = Float64Array.from(copies.starts);
   const periods = periodsOf(query.plan.frame);
   const shifts = { values: copies.shifts, width: periods.length };
-  const { sources, columns } = await exchange(session, routesInOrder(routes.starts), [shifts]);
-  return { itemCount, periods, routes, sources, shifts: columns[0] as Int8Array };
+  const { sources, columns } = await exchange(session, routesInOrder(starts), [shifts]);
+  return { itemCount, periods, starts, sources, shifts: columns[0] as Int8Array, order: copies.items };
 }
 
 async function setUpInArrays(
@@ -204,8 +207,9 @@ async function setUpInArrays(
       if (ranks[owners[item]] !== session.rank) refuseMisplaced(item, owners[item], ranks);
   };
   await runAsync(inSlices(owners.length, checkAtHome), options.signal);
-  const pattern = await findPattern(session, new CpuBackend(pausing(options.signal)).openGhosts, query, ranks, options);
-  return exchangeInArrays(session.channel, { ...pattern, number }, items);
+  const { openGhosts } = new CpuBackend(pausing(options.signal));
+  const { order, ...pattern } = await findPattern(session, openGhosts, listGhosts, query, ranks, options);
+  return exchangeInArrays(session.channel, { ...pattern, number }, order, items);
 }
 
 async function setUpOnDevice(
@@ -233,8 +237,10 @@ async function setUpOnDevice(
     owners: checkWordSpan('owners', placed.owners),
     maxCount: checkMaxCount(options.maxCount),
   };
-  const pattern = await findPattern(session, (await backendOf(balancer)).openGhosts, query, ranks, options);
-  return exchangeOnDevice(session.channel, { ...pattern, number }, setUp);
+  const { openGhosts } = await backendOf(balancer);
+  const list = listOnDevice(periodsOf(query.plan.frame));
+  const { order, ...pattern } = await findPattern(session, openGhosts, list, query, ranks, options);
+  return exchangeOnDevice(session.channel, { ...pattern, number }, order, setUp);
 }
 
 /** For items in GPU buffers. With `maxCount`, all ranks reject if the items and ghosts of any would number more. */

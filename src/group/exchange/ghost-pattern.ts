@@ -1,14 +1,14 @@
 // What the exchanges of ghosts in arrays and in GPU buffers share, so that a group's ranks may mix the two.
 import type { Channel } from '../messaging/channel.js';
-import { type Routes, ranksIn } from './exchange.js';
+import { ranksIn } from './exchange.js';
 
 /** What a rank keeps from setting an exchange up. */
 export interface GhostPattern {
   number: number;
   itemCount: number;
   periods: number[];
-  /** Each rank's stretch is in rising order of item. */
-  routes: Routes;
+  /** Where each rank's stretch of the routes starts. A stretch is in rising order of item. */
+  starts: Float64Array;
   sources: Float64Array;
   shifts: Int8Array;
 }
@@ -25,8 +25,8 @@ export interface GhostSources {
   readonly neighbours: readonly number[];
 }
 
-export function describeGhosts({ rank, size }: Channel, { routes, sources, shifts }: GhostPattern): GhostSources {
-  const others = new Set([routes.starts, sources].flatMap((starts) => ranksIn(starts, rank, 1)));
+export function describeGhosts({ rank, size }: Channel, { starts, sources, shifts }: GhostPattern): GhostSources {
+  const others = new Set([starts, sources].flatMap((each) => ranksIn(each, rank, 1)));
   return {
     count: sources[size],
     sources: sources.slice(),

@@ -127,7 +127,7 @@ async function migrateBuffers(
 
   const trips = await holdWorkspace(options.balancer, hold);
   const { staying, leaving, dropped } = await listLeavers(trips, columns, count, heldBy(rank, ranks));
-  const chosen = { list: () => 'rowOrder' as const, count: staying + leaving, ownFrom: 0, ownTo: staying };
+  const chosen = { list: 'rowOrder' as const, count: staying + leaving, ownFrom: 0, ownTo: staying };
   const mover = new RowMover(trips, columns, chosen);
   const fields = fieldsOf(columns, await mover.pack());
   const arrived = await exchange(

@@ -3,7 +3,12 @@
 // Rows for other ranks are packed on the device and travel as those of arrays do. They pass through the host, which
 // shifts them. The rank's images of its own items are gathered and shifted on the device, with the same rounding.
 import { CurvecutError } from '../../core/errors.js';
+import { MAX_GHOST_SHIFT } from '../../core/limits.js';
 import { checkOptionKeys } from '../../core/option-keys.js';
+import { inSlices, type Task, wait } from '../../core/task.js';
+import { type Found, listGhosts } from '../../ghosts/ghosts-task.js';
+import type { Ghosts } from '../../ghosts/types.js';
+import type { GpuGhosts } from '../../gpu/ghosts.js';
 import {
   checkOverlaps,
   checkSpans,
@@ -16,7 +21,8 @@ import {
   withRoom,
 } from '../../gpu/rows/columns.js';
 import { watchRows } from '../../gpu/rows/moved.js';
-import { type ChosenRows, type Coordinates, type RowList, RowMover } from '../../gpu/rows/mover.js';
+import { type ChosenRows, type Coordinates, RowMover } from '../../gpu/rows/mover.js';
+import { keepRoutes } from '../../gpu/rows/routes.js';
 import type { Abortable, Balancer } from '../../runtime/balancer.js';
 import type { Channel } from '../messaging/channel.js';
 import { bytesOf, deviceOf, fieldsOf, holdWorkspace, writeOnSuccess } from './device-call.js';
@@ -41,32 +47,22 @@ interface ResidentSetUp {
   maxCount: number | undefined;
 }
 
-/** So many exchanges can take turns on a balancer without uploading their routes again. */
-const ROUTE_BUFFERS = 4;
-let exchangesMade = 0;
-
-/** The routes, then for each of the rank's own images the place of its shift, then the distinct shifts as doubles. */
-function encodeRoutes({ routes: { order }, periods }: GhostPattern, ownShifts: Int8Array): Uint32Array {
-  const dimensions = periods.length;
-  const imageCount = ownShifts.length / dimensions;
-  const places = new Uint32Array(imageCount);
-  const placeOfShift = new Map<number, number>();
-  const lengths: number[] = [];
-  for (let image = 0; image < imageCount; image++) {
-    let key = 0;
-    for (let axis = 0; axis < dimensions; axis++) key = 256 * key + ownShifts[image * dimensions + axis];
-    if (!placeOfShift.has(key)) {
-      placeOfShift.set(key, order.length + imageCount + 2 * lengths.length);
-      lengths.push(...periods.map((period, axis) => ownShifts[image * dimensions + axis] * period));
-    }
-    places[image] = placeOfShift.get(key) as number;
-  }
-  const words = new Uint32Array(order.length + imageCount + 2 * lengths.length);
-  words.set(order);
-  words.set(places, order.length);
-  words.set(new Uint32Array(Float64Array.from(lengths).buffer), order.length + imageCount);
-  return words;
-}
+/** Lists the ghosts as `listGhosts` does, but their items stay on the device. */
+export const listOnDevice = (periods: number[]) =>
+  function* (found: Found<GpuGhosts>): Task<Omit<Ghosts, 'items'> & { items: GPUBuffer | undefined }> {
+    const { kernels, candidates, destinations } = found;
+    const shifts = destinations.unpackShifts();
+    // If an item goes that far, this throws and names it.
+    if (shifts.some((shift) => Math.abs(shift) > MAX_GHOST_SHIFT)) yield* listGhosts(found);
+    const lengths = shifts.map((shift, at) => shift * periods[at % periods.length]);
+    const kept = candidates && (yield* wait(keepRoutes(kernels, candidates, destinations.parts.view(), lengths)));
+    const numbers = kept?.destinations ?? [];
+    const pairs = new Uint32Array(2 * numbers.length);
+    yield* inSlices(numbers.length, (first, end) => {
+      for (let ghost = first; ghost < end; ghost++) pairs[2 * ghost + 1] = numbers[ghost];
+    });
+    return { ...(yield* destinations.toGhosts([pairs])), items: kept?.buffer };
+  };
 
 /** Where a column holds these positions, if it does. */
 function coordinatesIn(column: RowSpan, positions: RowSpan): Coordinates | undefined {
@@ -131,22 +127,22 @@ function endOf(starts: Float64Array, rank: number, where: Pick<ChosenRows, 'list
   return { chosen: { ...where, count: starts[starts.length - 1], ownFrom, ownTo }, foreign };
 }
 
-export function exchangeOnDevice(channel: Channel, pattern: GhostPattern, setUp: ResidentSetUp): ResidentGhostExchange {
-  const { itemCount, periods, routes, sources, shifts } = pattern;
+/** @param routes from `keepRoutes` */
+export function exchangeOnDevice(
+  channel: Channel,
+  pattern: GhostPattern,
+  routes: GPUBuffer | undefined,
+  setUp: ResidentSetUp,
+): ResidentGhostExchange {
+  const { itemCount, periods, starts, sources, shifts } = pattern;
   const { balancer, positions, owners, maxCount } = setUp;
   const { rank, size } = channel;
   const [ownFrom, ownTo] = [sources[rank], sources[rank + 1]].map((ghost) => ghost * periods.length);
   const foreignShifts = shifts.slice(0, shifts.length - (ownTo - ownFrom));
   foreignShifts.set(shifts.subarray(ownTo), ownFrom);
-  const version = exchangesMade++;
-  const list: RowList = (workspace) =>
-    workspace.constant(
-      `routes ${version % ROUTE_BUFFERS}`,
-      () => encodeRoutes(pattern, shifts.subarray(ownFrom, ownTo)),
-      version,
-    );
-  const watched = watchRows(positions);
-  const ofItems = endOf(routes.starts, rank, { list });
+  const list = routes && { buffer: routes };
+  const watched = watchRows(positions, routes);
+  const ofItems = endOf(starts, rank, { list });
   const ofGhosts = endOf(sources, rank, { firstRow: itemCount });
 
   function checkRoom(spans: RowSpan[]): Rows[] {
@@ -198,9 +194,9 @@ export function exchangeOnDevice(channel: Channel, pattern: GhostPattern, setUp:
           if (where)
             shiftArrivals(new DataView(arrivals[index]), columns[index].rowBytes, where, foreignShifts, periods);
         }
-        await mover.stage(arrivals, to.chosen.ownFrom, { coordinates, firstListed: routes.order.length });
+        await mover.stage(arrivals, to.chosen.ownFrom, { coordinates, firstListed: starts[size] + starts[rank] });
         const write = () =>
-          direction === 'forward' ? mover.write(itemCount) : mover.addTo(list, [...new Set(routes.starts)]);
+          direction === 'forward' ? mover.write(itemCount) : mover.addTo(list, [...new Set(starts)]);
         return { result: undefined, write };
       },
     );

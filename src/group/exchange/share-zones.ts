@@ -17,6 +17,7 @@ import { exchange, type Routes, routesToRanks } from './exchange.js';
 
 /** More would follow a rank in many pieces more closely, but every rank gets those of every other. */
 const HULLS_A_RANK = 8;
+const LEAST_ZONES_A_HULL = 4;
 
 /** A route for each of this rank's zones to each rank that has a target near it. A target's tag is its rank, or -1. */
 function* routesToNear(search: ZoneSearch, targets: Int32Array, size: number): Task<Routes> {
@@ -56,8 +57,9 @@ export function zoneSharer(session: Session, lattice: FrameLattice, signal: Abor
       const { columns } = await exchange(session, await runAsync(finding, signal), [{ values: own, width: BOX_WORDS }]);
       return columns[0] as Int32Array;
     };
+    const hullCount = Math.min(HULLS_A_RANK, Math.ceil(own.length / BOX_WORDS / LEAST_ZONES_A_HULL));
     const ownHulls = await runAsync(
-      ZoneSearch.over(own, lattice, (search) => search.hulls(HULLS_A_RANK)),
+      ZoneSearch.over(own, lattice, (search) => search.hulls(hullCount)),
       signal,
     );
     const hulls = await session.concatenate('the hulls of the ranks', ownHulls);
