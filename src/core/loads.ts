@@ -35,7 +35,9 @@ export function chooseLoadScale(
 export function toCallerUnits(sums: Float64Array, loadScale: number | null): Float64Array {
   if (loadScale === null) return sums;
   const [first, second] = powerOfTwoFactors(-loadScale);
-  return sums.map((sum) => sum * first * second);
+  const scaled = new Float64Array(sums.length);
+  for (let at = 0; at < sums.length; at++) scaled[at] = sums[at] * first * second;
+  return scaled;
 }
 
 /** The integer for a scaled load over 0. Adding 2^52 rounds half to even, as the backends do. */

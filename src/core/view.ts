@@ -159,7 +159,7 @@ export interface CurveView {
    * The keys and loads of some items, where that is quicker than `keysAt` and a look-up for each.
    * @param intervals curve indices as flat [start, end, start, end, ...], rising, each without its end
    */
-  listItems?(intervals: number[]): { keys: BigUint64Array; loads: BigUint64Array };
+  listItems?(intervals: number[]): Awaitable<{ keys: BigUint64Array; loads: BigUint64Array }>;
   /**
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0

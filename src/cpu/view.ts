@@ -10,6 +10,7 @@ import type { Workspace } from './workspace.js';
 
 /** Each may bring a bucket or two of items. */
 const RANGES_A_SLICE = 64;
+const QUESTIONS_A_SLICE = 4096;
 
 /** Marks the buckets that a request touches. */
 function markRequest(workspace: Workspace, request: PrefixRequest): void {
@@ -27,15 +28,19 @@ function markRequest(workspace: Workspace, request: PrefixRequest): void {
 function* lookUp(
   workspace: Workspace,
   questions: Float64Array | BigUint64Array,
-  mark: (questions: number) => void,
-  answer: (questions: number, runStarts: number, runEnds: number, values: number) => void,
+  mark: (questions: number, length: number) => void,
+  answer: (questions: number, length: number, runStarts: number, runEnds: number, values: number) => void,
 ): Task<{ runStarts: Float64Array; runEnds: Float64Array; values: BigUint64Array }> {
   const { length, byteLength } = questions;
   const address = workspace.reserveQueries(4 * byteLength);
   workspace.u32.set(new Uint32Array(questions.buffer, questions.byteOffset, 2 * length), address / 4);
-  mark(address);
+  yield* inSlices(length, (first, end) => mark(address + 8 * first, end - first), QUESTIONS_A_SLICE);
   yield* workspace.gatherMarked('sortMarked');
-  answer(address, address + byteLength, address + 2 * byteLength, address + 3 * byteLength);
+  const answerSome = (first: number, end: number): void => {
+    const at = address + 8 * first;
+    answer(at, end - first, at + byteLength, at + 2 * byteLength, at + 3 * byteLength);
+  };
+  yield* inSlices(length, answerSome, QUESTIONS_A_SLICE);
   const all = temporary(BigUint64Array, 3 * length);
   all.set(workspace.u64.subarray(address / 8 + length, address / 8 + 4 * length));
   return {
@@ -52,8 +57,12 @@ function* listItems(workspace: Workspace, intervals: number[]): Task<{ keys: Big
   const keys = workspace.reserveQueries(16 * count) / 8;
   const loads = keys + count;
   for (let at = 0, listed = 0; at < intervals.length; at += 2) {
-    workspace.kernels.listStretch(intervals[at], intervals[at + 1], 8 * (keys + listed), 8 * (loads + listed));
-    listed += intervals[at + 1] - intervals[at];
+    for (let from = intervals[at]; from < intervals[at + 1]; from += QUESTIONS_A_SLICE) {
+      const length = Math.min(QUESTIONS_A_SLICE, intervals[at + 1] - from);
+      workspace.kernels.listStretch(from, from + length, 8 * (keys + listed), 8 * (loads + listed));
+      listed += length;
+      if (length === QUESTIONS_A_SLICE) yield;
+    }
   }
   return { keys: workspace.u64.slice(keys, loads), loads: workspace.u64.slice(loads, loads + count) };
 }
@@ -168,13 +177,12 @@ export class CpuView implements CurveView {
   }
 
   private *findKeysAt(curveIndices: Float64Array): Task<KeyRuns> {
-    const { length } = curveIndices;
     const { workspace } = this;
     const { runStarts, runEnds, values } = yield* lookUp(
       workspace,
       curveIndices,
-      (questions) => workspace.kernels.markCurveIndices(questions, length),
-      (questions, ...answers) => workspace.kernels.keysAt(questions, length, ...answers),
+      (...questions) => workspace.kernels.markCurveIndices(...questions),
+      (...addresses) => workspace.kernels.keysAt(...addresses),
     );
     return { runStarts, runEnds, keys: values };
   }
@@ -188,14 +196,14 @@ export class CpuView implements CurveView {
     const { runStarts, runEnds, values } = yield* lookUp(
       workspace,
       keys,
-      (questions) => workspace.kernels.markKeys(questions, keys.length, withEnds),
-      (questions, ...answers) => workspace.kernels.findKeys(questions, keys.length, ...answers, withEnds),
+      (...questions) => workspace.kernels.markKeys(...questions, withEnds),
+      (...addresses) => workspace.kernels.findKeys(...addresses, withEnds),
     );
     return { runStarts, runEnds: withEnds ? runEnds : new Float64Array(), prefixes: values };
   }
 
-  listItems(intervals: number[]): { keys: BigUint64Array; loads: BigUint64Array } {
-    return runSync(listItems(this.workspace, intervals));
+  listItems(intervals: number[]): Awaitable<{ keys: BigUint64Array; loads: BigUint64Array }> {
+    return this.workspace.run(listItems(this.workspace, intervals));
   }
 
   assign(starts: Float64Array, owners: Int32Array): Awaitable<Int32Array> {

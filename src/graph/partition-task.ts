@@ -64,7 +64,7 @@ function* checkPrevious(
   const parts = given === undefined ? before : checkParts(given);
   if (typeof given === 'number') checkSomeIdSurvives(before, given, 'list the ids, as in parts: previous.parts');
   yield* checkOwnersTask('previous.owners', previous.owners, count, before.length, true);
-  return { parts, previous: { before: previous.owners, successors: matchParts(before, parts).successors } };
+  return { parts, previous: { before: previous.owners, successors: (yield* matchParts(before, parts)).successors } };
 }
 
 /** Each item's pin, which a set's members take from any one of them. */

@@ -1,7 +1,7 @@
 // Which previous part is to have each part of a fresh cut, so that the most load stays where it is. A *slot* is what the
 // fresh cut gave to the part of that index. This is the assignment problem, solved by shortest augmenting paths (Jonker
 // and Volgenant, Computing 38, 1987) over the overlaps alone, of which a slot has few.
-import { isPauseDue, type Task } from '../core/task.js';
+import { each, filled, filtered, isPauseDue, mapped, sorted, type Task } from '../core/task.js';
 
 /** How much of a slot's load a part holds now. */
 export interface Overlap {
@@ -40,10 +40,10 @@ function popCheapest(heap: Path[]): Path {
 /** For each slot, the overlap that it keeps, if any. No two have the same part, and their loads sum to the most. */
 function* heaviestMatching(overlaps: Overlap[], count: number): Task<Overlap[]> {
   // Each slot also has a part of its own, from `count` up, which stands for having none.
-  const ofSlot = Array.from({ length: count }, (_, slot): Overlap[] => [{ slot, part: count + slot, load: 0 }]);
-  for (const overlap of overlaps.toSorted((a, b) => b.load - a.load)) {
+  const ofSlot = yield* mapped({ length: count }, (_, slot): Overlap[] => [{ slot, part: count + slot, load: 0 }]);
+  yield* each(yield* sorted(overlaps, (a, b) => b.load - a.load), (overlap) => {
     if (ofSlot[overlap.slot].length <= MOST_OVERLAPS) ofSlot[overlap.slot].push(overlap);
-  }
+  });
   const keptBySlot: Overlap[] = new Array(count);
   const slotOfPart = new Int32Array(2 * count).fill(-1);
   // With these prices, each slot's part is the best that it could buy, so no step along a path lowers the cost.
@@ -71,7 +71,7 @@ function* heaviestMatching(overlaps: Overlap[], count: number): Task<Overlap[]> 
       slotOfPart[overlap.part] = overlap.slot;
     }
   }
-  return keptBySlot.filter(({ part }) => part < count);
+  return yield* filtered(keptBySlot, ({ part }) => part < count);
 }
 
 /**
@@ -79,17 +79,20 @@ function* heaviestMatching(overlaps: Overlap[], count: number): Task<Overlap[]> 
  * @param kinds for each part; a slot goes only to a part of the same kind as the one that it was cut for
  */
 export function* assignSlots(overlaps: Overlap[], kinds: string[]): Task<{ partIn: Int32Array; keptLoad: number }> {
-  const alike = overlaps.filter(({ slot, part }) => kinds[slot] === kinds[part]);
+  const alike = yield* filtered(overlaps, ({ slot, part }) => kinds[slot] === kinds[part]);
   const [partIn, isPlaced] = [new Int32Array(kinds.length).fill(-1), new Uint8Array(kinds.length)];
   let keptLoad = 0;
-  for (const { slot, part, load } of yield* heaviestMatching(alike, kinds.length)) {
+  yield* each(yield* heaviestMatching(alike, kinds.length), ({ slot, part, load }) => {
     [partIn[slot], isPlaced[part]] = [part, 1];
     keptLoad += load;
-  }
-  const unplaced = new Map(kinds.map((kind): [string, number[]] => [kind, []]));
+  });
+  const unplaced = new Map<string, number[]>();
+  yield* each(kinds, (kind) => unplaced.has(kind) || unplaced.set(kind, []));
   for (let part = kinds.length - 1; part >= 0; part--) if (!isPlaced[part]) unplaced.get(kinds[part])?.push(part);
   return {
-    partIn: partIn.map((part, slot) => (part < 0 ? (unplaced.get(kinds[slot])?.pop() as number) : part)),
+    partIn: yield* filled(partIn, (slot) =>
+      partIn[slot] < 0 ? (unplaced.get(kinds[slot])?.pop() as number) : partIn[slot],
+    ),
     keptLoad,
   };
 }

@@ -5,7 +5,7 @@
 import { powerOfTwoFactors } from '../core/exact.js';
 import type { LoadSummary } from '../core/loads.js';
 import { largestShare, relativeShares, sumOf } from '../core/parts.js';
-import { sorted, type Task } from '../core/task.js';
+import { filled, indicesWhere, runSync, sorted, type Task } from '../core/task.js';
 import type { PlanPart } from '../core/types.js';
 import { Growth } from './match-parts.js';
 
@@ -52,7 +52,8 @@ export class Levels {
     this.partCount = parts.length;
     this.shares = relativeShares(parts);
     const shareSum = sumOf(this.shares);
-    this.targets = this.shares.map((share) => (total * share) / shareSum);
+    this.targets = new Float64Array(parts.length);
+    for (let part = 0; part < parts.length; part++) this.targets[part] = (total * this.shares[part]) / shareSum;
     this.levelOf = levelsAmong(parts, total);
   }
 
@@ -78,11 +79,13 @@ export class Levels {
   }
 
   /** The least level from `low` up whose caps pass a test that only gets easier as they rise. */
-  leastLevel(low: number, passes: (caps: Float64Array) => boolean): number {
+  *leastLevel(low: number, passes: (caps: Float64Array) => boolean): Task<number> {
+    yield;
     if (passes(this.capsAt(low))) return low;
     let high = 2 * low;
     while (high < Infinity && !passes(this.capsAt(high))) high *= high;
     for (let step = 0; step < LEVEL_BISECTIONS; step++) {
+      yield;
       const middle = Math.sqrt(low) * Math.sqrt(high);
       if (passes(this.capsAt(middle))) high = middle;
       else low = middle;
@@ -91,7 +94,7 @@ export class Levels {
   }
 
   /** The level itself, or a higher one if the heaviest item or whole units of load rule it out. */
-  attainable(level: number, heaviest = 0): number {
+  attainable(level: number, heaviest = 0): Task<number> {
     const low = Math.max(level, this.levelOf(this.shares.indexOf(1), heaviest));
     return this.leastLevel(low, (caps) => sumOf(caps) >= this.total);
   }
@@ -107,38 +110,47 @@ export class Levels {
  */
 export class LoadLimits extends Levels {
   /** The level to reach: the tolerance, if that is attainable. */
-  readonly level: number;
+  level = 1;
   /** The most that a part is given when there is a choice. Together they hold the total. */
-  readonly ceilings: Float64Array;
-  readonly ceilingLevel: number;
+  ceilings: Float64Array = this.targets;
+  ceilingLevel = 1;
   /** The least that a growing part is to get, and that a donor is left with. */
-  readonly floors: Float64Array;
+  floors: Float64Array = this.targets;
   /** How far whole items can put a part's load from the one that was planned. */
-  readonly grain: number;
+  grain = 0;
 
-  constructor({ total, lightest, heaviest }: LoadSummary, parts: readonly PlanPart[], tolerance: number) {
-    super(parts, Number(total));
-    this.grain = lightest === heaviest ? 0 : Number(heaviest);
-    this.level = this.attainable(tolerance, Number(heaviest));
-    this.ceilingLevel = this.attainable(1 + RECEIVER_FILL * (tolerance - 1));
-    this.ceilings = this.capsAt(this.ceilingLevel);
-    const caps = this.capsAt(this.level);
-    this.floors = this.targets.map((target, part) => Math.min(Math.ceil(target / tolerance), caps[part]));
+  static *of(
+    { total, lightest, heaviest }: LoadSummary,
+    parts: readonly PlanPart[],
+    tolerance: number,
+  ): Task<LoadLimits> {
+    yield;
+    const limits = new LoadLimits(parts, Number(total));
+    const { targets } = limits;
+    limits.grain = lightest === heaviest ? 0 : Number(heaviest);
+    limits.level = yield* limits.attainable(tolerance, Number(heaviest));
+    limits.ceilingLevel = yield* limits.attainable(1 + RECEIVER_FILL * (tolerance - 1));
+    limits.ceilings = limits.capsAt(limits.ceilingLevel);
+    const caps = limits.capsAt(limits.level);
+    limits.floors = yield* filled(caps, (part) => Math.min(Math.ceil(targets[part] / tolerance), caps[part]));
+    return limits;
   }
 
-  fullestFirst(loads: Float64Array): Task<number[]> {
-    const levels = loads.map((load, part) => this.levelOf(part, load));
-    return sorted([...levels.keys()], (a, b) => levels[b] - levels[a]);
+  *fullestFirst(loads: Float64Array): Task<number[]> {
+    const levels = yield* filled(new Float64Array(loads.length), (part) => this.levelOf(part, loads[part]));
+    return yield* sorted(yield* indicesWhere(loads.length, () => true), (a, b) => levels[b] - levels[a]);
   }
 
   /** The parts that joined or had their shares raised, and are still under their floors. */
   underfilled(loads: Float64Array, growth: Uint8Array): number[] {
     if (!growth.includes(Growth.Requested)) return [];
-    return [...loads.keys()].filter((part) => growth[part] === Growth.Requested && loads[part] < this.floors[part]);
+    return runSync(
+      indicesWhere(loads.length, (part) => growth[part] === Growth.Requested && loads[part] < this.floors[part]),
+    );
   }
 
   /** The lowest level, down to the one to reach, to which these loads can be brought by moving at most `budget`. */
-  affordableLevel(loads: Float64Array, budget: number): number {
+  affordableLevel(loads: Float64Array, budget: number): Task<number> {
     return this.leastLevel(this.level, (caps) => excessOver(caps, loads) <= budget);
   }
 }
@@ -148,18 +160,18 @@ export class LoadLimits extends Levels {
  * load moves, and `restoreTo` how much.
  * @param hasOrphans whether departed parts hold any items
  */
-export function limitsIfNeeded(
+export function* limitsIfNeeded(
   sizes: LoadSummary,
   options: { parts: readonly PlanPart[]; growth: Uint8Array; tolerance: number; restoreTo: number },
   loads: Float64Array,
   hasOrphans: boolean,
-): LoadLimits | undefined {
+): Task<LoadLimits | undefined> {
   const { parts, growth, tolerance, restoreTo } = options;
-  const accepted = new LoadLimits(sizes, parts, tolerance);
+  const accepted = yield* LoadLimits.of(sizes, parts, tolerance);
   const isNeeded =
     hasOrphans || accepted.imbalanceOf(loads) > accepted.level || accepted.underfilled(loads, growth).length > 0;
   if (!isNeeded) return undefined;
-  return restoreTo === tolerance ? accepted : new LoadLimits(sizes, parts, restoreTo);
+  return restoreTo === tolerance ? accepted : yield* LoadLimits.of(sizes, parts, restoreTo);
 }
 
 /** The most load that `maxMoved` lets a call move. */

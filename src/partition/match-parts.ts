@@ -1,5 +1,7 @@
 // Matches the new parts with the previous ones by id, and says which of them are to be filled.
+
 import { relativeShares, sumOf } from '../core/parts.js';
+import { columnOf, each, filled, filtered, mapped, type Task } from '../core/task.js';
 import type { PlanPart } from '../core/types.js';
 
 /** Stands for a previous part that is not among the new ones, as its successor or as the owner of what it held. */
@@ -25,21 +27,23 @@ export interface MatchedParts {
 const SAME_SHARE = 1 + 2 ** -30;
 
 /** Each part's fraction of these parts' shares. */
-function fractionsOf(parts: PlanPart[]): Float64Array {
+function* fractionsOf(parts: PlanPart[]): Task<Float64Array> {
   const shares = relativeShares(parts);
   const sum = sumOf(shares);
-  return shares.map((share) => share / sum);
+  return yield* filled(shares, (part) => shares[part] / sum);
 }
 
-export function matchParts(previous: PlanPart[], parts: PlanPart[]): MatchedParts {
-  if (parts === previous) return { successors: Int32Array.from(parts.keys()), growth: new Uint8Array(parts.length) };
-  const indexOfId = new Map(parts.map(({ id }, index) => [id, index]));
-  const successors = Int32Array.from(previous.map(({ id }) => indexOfId.get(id) ?? DEPARTED));
-  const [had, has] = [fractionsOf(previous), fractionsOf(parts)];
-  const hadOfStayers = fractionsOf(previous.filter((_, index) => successors[index] !== DEPARTED));
+export function* matchParts(previous: PlanPart[], parts: PlanPart[]): Task<MatchedParts> {
+  if (parts === previous)
+    return { successors: yield* columnOf(parts.length, (part) => part), growth: new Uint8Array(parts.length) };
+  const indexOfId = new Map<string, number>();
+  yield* each(parts, ({ id }, index) => indexOfId.set(id, index));
+  const successors = Int32Array.from(yield* mapped(previous, ({ id }) => indexOfId.get(id) ?? DEPARTED));
+  const [had, has] = [yield* fractionsOf(previous), yield* fractionsOf(parts)];
+  const hadOfStayers = yield* fractionsOf(yield* filtered(previous, (_, index) => successors[index] !== DEPARTED));
   const growth = new Uint8Array(parts.length).fill(Growth.Requested);
   let stayers = 0;
-  successors.forEach((successor, index) => {
+  yield* each(successors, (successor, index) => {
     if (successor === DEPARTED) return;
     const [was, is] = [previous[index], parts[successor]];
     const hasGrown = has[successor] > had[index] * SAME_SHARE;

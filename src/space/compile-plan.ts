@@ -69,13 +69,12 @@ function* checkPlanParts(name: string, parts: unknown): Task<PlanPart[]> {
   return yield* mapped(checkList(name, parts, MAX_PARTS), (part, index) => {
     if (!isRecord(part)) throw damaged(`${name}[${index}]`, '{ id, share }', part);
     const { id, share, group } = part;
-    if (typeof id !== 'string' || ids.has(id)) {
+    if (typeof id !== 'string' || ids.add(id).size === index) {
       throw damaged(`${name}[${index}].id`, 'a string that no other part has', id);
     }
     if (!Number.isFinite(share) || (share as number) <= 0) {
       throw damaged(`${name}[${index}].share`, 'finite and positive', share);
     }
-    ids.add(id);
     if (group === undefined) return { id, share: share as number };
     if (typeof group !== 'string') throw damaged(`${name}[${index}].group`, 'a string', group);
     return { id, share: share as number, group };

@@ -1,5 +1,7 @@
 // With no items to go by, the curve is cut so that each part gets its share of a box's cells.
+
 import { curveOrderOf, relativeShares } from '../core/parts.js';
+import { runSync } from '../core/task.js';
 import type { Box, Frame, PlanPart, PlanRange } from '../core/types.js';
 import { curveSteps } from './curve.js';
 import { AXIS_BITS } from './frame.js';
@@ -45,7 +47,7 @@ function keysAtShares(frame: Frame, box: Box, fractions: number[]): bigint[] {
 
 /** A part whose share is less than a cell may get no range. */
 export function divideBox(frame: Frame, box: Box, parts: readonly PlanPart[]): PlanRange[] {
-  const order = curveOrderOf(parts);
+  const order = runSync(curveOrderOf(parts));
   const shares = relativeShares(parts);
   let sum = 0;
   const ends = Array.from(order, (part) => (sum += shares[part]));

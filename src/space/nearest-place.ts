@@ -1,4 +1,5 @@
 // The nearest place in a part's region, for a point that is just outside it.
+import { each, indicesWhere, type Task } from '../core/task.js';
 import { type Axis, axesOf, holdsPlaces } from './axis.js';
 import type { CellBox } from './box-tree.js';
 import { pointCellFinder } from './cells.js';
@@ -16,27 +17,25 @@ const INSET = 1 / 16;
 const LEAST_INSET = 1.5;
 
 /** The cells whose items the plan divides by their input order. */
-function splitCells(plan: SpatialPlan): Set<string> {
+function* splitCells(plan: SpatialPlan): Task<Set<string>> {
   const cells = new Set<string>();
-  if (plan.tree) {
-    plan.tree.ordinals.forEach((ordinal, plane) => {
-      if (ordinal > 0) cells.add(planeAt(plan.tree, plane).cell.join());
+  const addCell = (at: number): unknown => {
+    if (plan.tree) return cells.add(planeAt(plan.tree, at).cell.join());
+    return walkRegions(plan, ({ low }, first, last, isLeaf) => {
+      if (isLeaf && first < at && at <= last) cells.add(low.join());
+      return first < at && at <= last;
     });
-  } else if (plan.ordinals.some(Boolean)) {
-    walkRegions(plan, ({ low }, first, last, isLeaf) => {
-      if (isLeaf && first < last) cells.add(low.join());
-      return true;
-    });
-  }
+  };
+  const { ordinals } = plan.tree ?? plan;
+  for (const at of yield* indicesWhere(ordinals.length, (at) => ordinals[at] > 0)) yield addCell(at);
   return cells;
 }
 
 export class NearestPlaces {
   private readonly axes: Axis[];
   /** By part. Its boxes are found when first needed, since those of very many parts would take seconds at once. */
-  private readonly regions: number[][];
+  private readonly regions: number[][] = [];
   private readonly boxes = new Map<number, CellBox[]>();
-  private readonly split: Set<string>;
   private readonly findCell: ReturnType<typeof pointCellFinder>;
   private readonly ownerOf: (cell: Int32Array) => number;
   /** The margin in cells. */
@@ -46,16 +45,21 @@ export class NearestPlaces {
   private readonly tried = new Float64Array(3);
 
   /** @param keepsTies all the items in a cell have one owner, and all the points in one must get the same answer */
-  constructor(
+  static *of(plan: SpatialPlan, margin: number, keepsTies: boolean): Task<NearestPlaces> {
+    const places = new NearestPlaces(plan, margin, keepsTies, keepsTies ? new Set() : yield* splitCells(plan));
+    yield* each(plan.parts, () => places.regions.push([]));
+    yield* each(plan.owners, (part, region) => places.regions[part].push(region));
+    return places;
+  }
+
+  private constructor(
     private readonly plan: SpatialPlan,
     margin: number,
     private readonly keepsTies: boolean,
+    private readonly split: Set<string>,
   ) {
     const axes = axesOf(plan.frame);
     this.axes = axes;
-    this.regions = plan.parts.map(() => []);
-    for (const [region, part] of plan.owners.entries()) this.regions[part].push(region);
-    this.split = keepsTies ? new Set() : splitCells(plan);
     this.findCell = pointCellFinder(plan.frame);
     this.ownerOf = cellOwnerFinder(plan, plan.frame.dimensions);
     this.reach = Math.min(axes[0].inCells(margin), Number.MAX_VALUE);

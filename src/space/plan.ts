@@ -45,6 +45,7 @@ export interface LocateTable {
 }
 
 export function locateTable({ keys, ordinals, owners }: KeyRanges): LocateTable {
+  if (!ordinals.some(Boolean)) return { startKeys: keys, owners };
   const table = { startKeys: new BigUint64Array(keys.length), owners: new Int32Array(keys.length) };
   let count = 0;
   for (let range = 0; range < keys.length; range++) {

@@ -2,7 +2,7 @@ import type { Loader, LoadHints } from '../backend/backend.js';
 import type { DeviceColumn, WithColumns } from '../core/columns.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { checkOptionKeys } from '../core/option-keys.js';
-import { checkPartsTask, curveOrderOf, partsInOrder } from '../core/parts.js';
+import { checkPartsTask, curveOrderOf } from '../core/parts.js';
 import type { Cuts, Ranges } from '../core/ranges.js';
 import { type Task, wait } from '../core/task.js';
 import type { BalanceOptions, Planes, PlanPart, Result, Strategy, Ties } from '../core/types.js';
@@ -26,6 +26,7 @@ import { constrain, hasConstraints } from './constraints/constrain.js';
 import { nearestCuts } from './curve/nearest.js';
 import { optimalCuts } from './curve/optimal.js';
 import { type ShamrockStrategy, shamrockCuts } from './curve/shamrock.js';
+import { sharesOf } from './curve/shares.js';
 import { applyRanges, divideEmptyWorld } from './result.js';
 import { balanceTwoCosts } from './two-costs/balance.js';
 import { measure, twoCostsOf } from './two-costs/costs.js';
@@ -96,24 +97,25 @@ function* cutOptimally(
   { parts, tolerance, secondTolerance }: CheckedBalanceOptions,
 ): Task<StrategyOutcome> {
   const { weighed, tied } = arranged;
-  const owners = curveOrderOf(parts);
-  const costs = twoCostsOf(arranged, parts);
+  const owners = yield* curveOrderOf(parts);
+  const shares = yield* sharesOf(parts, owners);
+  const costs = yield* twoCostsOf(arranged, parts);
   function* toRanges({ bounds, prefixes }: Cuts): Task<Ranges> {
     return { bounds: tied ? yield* tied.toItems(bounds) : bounds, prefixes, owners };
   }
-  const nearest = tolerance > 1 ? yield* nearestCuts(tied ?? weighed, parts, owners, tolerance) : undefined;
+  const nearest = tolerance > 1 ? yield* nearestCuts(tied ?? weighed, parts, owners, shares, tolerance) : undefined;
   if (nearest) {
     const ranges = yield* toRanges(nearest);
     if (!costs || (yield* measure(costs, ranges)).imbalances.second <= secondTolerance)
       return { ranges, strategy: 'optimal', stoppedEarly: true };
   }
-  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, partsInOrder(parts, owners)));
+  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, shares));
   return { ranges: costs ? yield* balanceTwoCosts(costs, ranges, secondTolerance) : ranges, strategy: 'optimal' };
 }
 
 function* cutAsShamrock({ view }: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<StrategyOutcome> {
   const { cuts, applied } = yield* shamrockCuts(view, parts.length, strategy);
-  return { ranges: { ...cuts, owners: curveOrderOf(parts) }, strategy: applied };
+  return { ranges: { ...cuts, owners: yield* curveOrderOf(parts) }, strategy: applied };
 }
 
 function* balanceLoaded(
@@ -180,7 +182,7 @@ export function* balanceTask(backend: Loader, items: CheckedItems, options: Bala
   checkOwnersTarget(items, options.owners);
   if (!hasConstraints(items)) return yield* balanceByPlace(backend, items, checked);
   const constrained = yield* constrain(backend, items, checked.parts, checked.strategy);
-  const forUnits = { ...checked, parts: constrained.partsAt(1), order: false };
+  const forUnits = { ...checked, parts: yield* constrained.partsAt(1), order: false };
   const cut = yield* balanceByPlace(constrained.backend, constrained.unitsToCut, forUnits);
   return yield* constrained.expand(cut as Result, checked.order);
 }

@@ -8,7 +8,7 @@ import { ONE_RANK } from '../backend/ranks.js';
 import { firstEqualRows } from '../core/distinct-rows.js';
 import { curveOrderOf } from '../core/parts.js';
 import { pickRows } from '../core/rows.js';
-import { columnOf, inSlices, runSync, type Task, wait } from '../core/task.js';
+import { columnOf, each, inSlices, mapped, runSync, sorted, type Task, wait } from '../core/task.js';
 import type { Plan, PlanPart } from '../core/types.js';
 import type { HostItems } from '../core/view.js';
 import { assignSlots, type Overlap } from '../partition/assignment.js';
@@ -17,7 +17,7 @@ import { isTolerated } from '../partition/metrics.js';
 import { isShamrocks } from '../partition/options.js';
 import type { RebalanceResult } from '../partition/rebalance-types.js';
 import { itemsWithValues } from '../partition/sets.js';
-import { compilePlan } from '../space/compile-plan.js';
+import { compilePlanTask } from '../space/compile-plan.js';
 import { balanceTask } from './balance-task.js';
 import type { Rebalance } from './constraints/rebalance.js';
 import { wholeLoadsOf } from './constraints/whole-loads.js';
@@ -52,17 +52,17 @@ function* addUp(...lists: PairLoads[]): Task<PairLoads> {
 const kindOf = ({ share, group }: PlanPart): string => JSON.stringify([share, group]);
 
 /** The parts in the order of the mean place of their present loads among the slots. */
-function alongTheCut(overlaps: Overlap[], parts: PlanPart[]): number[] {
+function* alongTheCut(overlaps: Overlap[], parts: PlanPart[]): Task<number[]> {
   const [placeOf, sums, loads] = [0, 0, 0].map(() => new Float64Array(parts.length));
-  curveOrderOf(parts).forEach((slot, place) => {
+  yield* each(yield* curveOrderOf(parts), (slot, place) => {
     placeOf[slot] = place;
   });
-  for (const { slot, part, load } of overlaps) {
+  yield* each(overlaps, ({ slot, part, load }) => {
     sums[part] += load * placeOf[slot];
     loads[part] += load;
-  }
+  });
   const means = sums.map((sum, part) => (loads[part] > 0 ? sum / loads[part] : placeOf[part]));
-  return [...parts.keys()].sort((a, b) => means[a] - means[b]);
+  return yield* sorted([...parts.keys()], (a, b) => means[a] - means[b]);
 }
 
 /**
@@ -78,7 +78,7 @@ function* cutToKeepMost(
   loads: BigUint64Array,
 ): Task<Plan> {
   const held = yield* itemsWithValues(holders);
-  const kinds = parts.map(kindOf);
+  const kinds = yield* mapped(parts, kindOf);
   const options = { strategy, ties, planes, ...(items.secondLoads && { secondTolerance }) };
   function* cutInOrder(order: number[]) {
     const { owners, plan } = yield* balanceTask(backend, items, {
@@ -96,19 +96,21 @@ function* cutToKeepMost(
     const all = yield* wait(
       (backend.ranks ?? ONE_RANK).combine('the overlaps', own, (left, right) => runSync(addUp(left, right))),
     );
-    const overlaps = Array.from(
+    const overlaps = yield* mapped(
       all.loads,
       (load, at): Overlap => ({ slot: all.pairs[2 * at], part: all.pairs[2 * at + 1], load: Number(load) }),
     );
     const { partIn, keptLoad } = yield* assignSlots(overlaps, kinds);
-    for (const region of plan.tree ?? plan.ranges) if ('owner' in region) region.owner = partIn[order[region.owner]];
+    yield* each<object>(plan.tree ?? plan.ranges, (region) => {
+      if ('owner' in region) region.owner = partIn[order[region.owner as number]];
+    });
     return { plan: { ...plan, parts }, overlaps, keptLoad };
   }
   const first = yield* cutInOrder([...parts.keys()]);
-  if (new Set(kinds).size === 1) return first.plan;
+  if (kinds.every((kind) => kind === kinds[0])) return first.plan;
   const traded = yield* assignSlots(first.overlaps, new Array(parts.length).fill(''));
   let best = first;
-  for (const order of [[...traded.partIn], alongTheCut(first.overlaps, parts)]) {
+  for (const order of [[...traded.partIn], yield* alongTheCut(first.overlaps, parts)]) {
     const tried = yield* cutInOrder(order);
     if (tried.keptLoad > best.keptLoad) best = tried;
   }
@@ -123,7 +125,9 @@ export function* rebalanceAfresh(
   rebalance: Rebalance,
 ): Task<RebalanceResult> {
   const { plan: previous, successors, tolerance, secondTolerance } = request;
-  const unchanged = (parts: PlanPart[]) => ({ ...request, ...matchParts(parts, parts), parts, previousParts: parts });
+  function* unchanged(parts: PlanPart[]) {
+    return { ...request, ...(yield* matchParts(parts, parts)), parts, previousParts: parts };
+  }
   const asItIs = { tolerance: Infinity, restoreTo: Infinity, secondTolerance: Infinity, maxMoved: 0 };
   const whole = yield* wholeLoadsOf(backend, given);
   // A periodic box that only the previous plan knew has no bounds yet.
@@ -131,15 +135,20 @@ export function* rebalanceAfresh(
 
   let before = request.previousOwners as ArrayLike<number> | undefined;
   if (previous && !before) {
-    const byPlan = { ...unchanged(previous.parts), ...asItIs, planes: previous.tree && previous.planes, order: false };
+    const byPlan = {
+      ...(yield* unchanged(previous.parts)),
+      ...asItIs,
+      planes: previous.tree && previous.planes,
+      order: false,
+    };
     before = (yield* rebalance(backend, { ...items, secondLoads: undefined }, byPlan)).owners;
   }
-  const holders = new Int32Array(before ?? []).map((owner) => successors[owner] ?? -1);
-  const loads = whole.total > 0n ? whole.loads : whole.loads.map(() => 1n);
-  const plan = compilePlan(yield* cutToKeepMost(backend, items, request, holders, loads));
+  const holders = yield* columnOf(before?.length ?? 0, (item) => successors[before?.[item] as number] ?? -1);
+  const loads = whole.total > 0n ? whole.loads : new BigUint64Array(items.count).fill(1n);
+  const plan = yield* compilePlanTask(yield* cutToKeepMost(backend, items, request, holders, loads));
 
   const result = yield* rebalance(backend, items, {
-    ...unchanged(request.parts),
+    ...(yield* unchanged(request.parts)),
     ...(isShamrocks(request.fresh) && asItIs),
     plan,
     planes: plan.tree && plan.planes,

@@ -1,7 +1,7 @@
 // Rebalances a plan of the curve.
 import type { Owners } from '../core/columns.js';
 import type { Ranges } from '../core/ranges.js';
-import { isPauseDue, mapped, type Task, wait } from '../core/task.js';
+import { columnOf, each, filtered, mapped, type Task, wait } from '../core/task.js';
 import type { PlanRange } from '../core/types.js';
 import type { CurveView, KeyRuns } from '../core/view.js';
 import { budgetOf } from '../partition/levels.js';
@@ -39,7 +39,7 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
   const arranged = yield* withTies(asBefore.arranged, options.ties, options.parts.length);
   const plan = arranged.tied ? withWholeTies(previous) : previous;
   const placed = plan === previous ? asBefore.placed : yield* placeRanges(arranged.weighed, plan);
-  const owners = plan.owners.map((owner) => options.successors[owner]);
+  const owners = yield* columnOf(plan.owners.length, (range) => options.successors[plan.owners[range]]);
   const start = yield* layoutOfPlaced(arranged.weighed, placed, owners);
   yield;
   const budget = budgetOf(arranged.weighed, options.maxMoved);
@@ -47,10 +47,7 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
 
   // A cut that stays among the items also stays in space, where items may come later.
   const previousAt = new Map<number, number>();
-  for (let range = 0; range < placed.starts.length; range++) {
-    previousAt.set(placed.starts[range], range);
-    if (isPauseDue(range)) yield;
-  }
+  yield* each(placed.starts, (start, range) => previousAt.set(start, range));
   const runs = yield* runsAtCuts(arranged.view, layout.bounds.subarray(0, -1), placed, previousAt);
   const outcome = yield* apply(call, arranged, layout, asBefore.before, runs);
   const previousRange = (range: number, owner: number): PlanRange => ({
@@ -61,7 +58,7 @@ function* inPreviousFrame(call: RebalanceCall, previous: CurvePlan): Task<Outcom
   let ranges: PlanRange[];
   if (layout === start && owners.some((owner) => owner !== DEPARTED)) {
     ranges = yield* mapped(owners, (owner, range) => previousRange(range, owner));
-    ranges = ranges.filter(({ owner }) => owner !== DEPARTED);
+    ranges = yield* filtered(ranges, ({ owner }) => owner !== DEPARTED);
   } else {
     ranges = yield* mapped(outcome.result.plan.ranges, (range, index) => {
       const same = previousAt.get(layout.bounds[index]);
@@ -85,10 +82,10 @@ function* runsAtCuts(
 ): Task<KeyRuns> {
   const runs = { keys: new BigUint64Array(cuts.length), runStarts: cuts.slice(), runEnds: cuts.slice() };
   const previousRanges = yield* mapped(cuts, (cut) => previousAt.get(cut));
-  const newCuts = cuts.filter((_, at) => previousRanges[at] === undefined);
+  const newCuts = new Float64Array(yield* filtered(cuts, (_, at) => previousRanges[at] === undefined));
   const found = newCuts.length > 0 ? yield* wait(view.keysAt(newCuts)) : runs;
   let next = 0;
-  cuts.forEach((cut, at) => {
+  yield* each(cuts, (cut, at) => {
     const range = previousRanges[at];
     if (range === undefined) runs.keys[at] = found.keys[next];
     const source = range === undefined ? found : placed;
@@ -110,8 +107,9 @@ function* inNewFrame(call: RebalanceCall, plan: CurvePlan, frames: NewFrame[]): 
   const owners = trace.owners.map((owner) => options.successors[owner] ?? DEPARTED);
   const start = yield* layoutAt(arranged.weighed, starts, owners);
   // A part that the trace gave no range is filled like one that joins.
-  const placed = new Set(owners);
-  const growth = options.growth.map((kind, part) => (placed.has(part) ? kind : Growth.Requested));
+  const placed = new Uint8Array(options.parts.length);
+  for (const owner of owners) if (owner !== DEPARTED) placed[owner] = 1;
+  const growth = options.growth.map((kind, part) => (placed[part] ? kind : Growth.Requested));
   const { layout, isCapped } = yield* improveLayout({ ...options, growth }, arranged, start, Infinity);
   return { ...(yield* apply(call, arranged, layout, before)), isCapped, reframed: true };
 }
@@ -125,9 +123,9 @@ function* arrangeAsBefore({ loaded, items, options }: RebalanceCall, plan: Curve
 }
 
 /** Step 3. */
-function improveLayout(options: RebalanceCall['options'], arranged: Arranged, start: Ranges, budget: number) {
-  const costs = twoCostsOf(arranged, options.parts);
-  return costs ? rebalanceTwoCosts(costs, start, options, budget) : improve(arranged, start, options, budget);
+function* improveLayout(options: RebalanceCall['options'], arranged: Arranged, start: Ranges, budget: number) {
+  const costs = yield* twoCostsOf(arranged, options.parts);
+  return yield* costs ? rebalanceTwoCosts(costs, start, options, budget) : improve(arranged, start, options, budget);
 }
 
 /** Step 4. The moves are weighed from the owners `before`. */

@@ -19,10 +19,12 @@ export function* applyRanges(
   ranges: Ranges,
   known?: KeyRuns,
 ): Task<WithColumns<Partition> & Pick<Result, 'secondPartLoads' | 'plan'>> {
+  yield;
   const occupied = occupiedRanges(ranges);
   const runs = known ?? (yield* wait(view.keysAt(occupied.starts)));
   const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
   const totals = tallyRanges(ranges, parts.length);
+  yield;
   // The ranges' prefixes are those of the weighed view.
   if (view.total === 0n) totals.loads.fill(0n);
   const items = view.total > 0n ? (tied ?? view) : view;
@@ -34,6 +36,7 @@ export function* applyRanges(
     { ...ranges, prefixes: yield* prefixesAt(second.view, ranges.bounds) },
     parts.length,
   );
+  yield;
   const other = measureParts(secondTotals, parts, second.tied ?? second.view, second.loadScale, 0);
   return {
     owners,

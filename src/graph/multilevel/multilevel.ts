@@ -67,7 +67,9 @@ function* prepare(space: GraphWorkspace, problem: Problem): Task<[Job, Limits, L
   const finestCount = kernels.itemCount();
 
   const levels = new Levels(parts, whole ? sumOf(whole.loads) : graph.count);
-  const level = levels.attainable(Math.max(1, problem.tolerance * (whole?.isExact === false ? 1 - ROUNDING : 1)));
+  const level = yield* levels.attainable(
+    Math.max(1, problem.tolerance * (whole?.isExact === false ? 1 - ROUNDING : 1)),
+  );
   const caps = levels.capsAt(level);
   const largestCap = caps.reduce((most, cap) => Math.max(most, cap));
   const [pinnedLoads, pinned] = [new Float64Array(parts.length), new Set<number>()];
@@ -88,7 +90,7 @@ function* prepare(space: GraphWorkspace, problem: Problem): Task<[Job, Limits, L
     });
   }
   for (const part of pinned) caps[part] = Math.max(caps[part], pinnedLoads[part]);
-  const usable = [...curveOrderOf(parts)].filter((part) => caps[part] >= lightest || pinned.has(part));
+  const usable = [...(yield* curveOrderOf(parts))].filter((part) => caps[part] >= lightest || pinned.has(part));
   const targets = levels.targets.map((target, part) => Math.max(target, pinnedLoads[part]));
   const job = {
     space,

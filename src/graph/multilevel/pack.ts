@@ -24,7 +24,7 @@ function* pack(
   rooms: Float64Array,
   owners?: Uint16Array,
 ): Task<number[] | undefined> {
-  const queue = new RoomQueue(rooms.keys(), (part) => rooms[part]);
+  const queue = yield* RoomQueue.of(rooms.length, (part) => rooms[part]);
   const parts: number[] = [];
   for (const item of items) {
     const part = owners && rooms[owners[item]] >= loads[item] ? owners[item] : queue.roomiest();

@@ -1,6 +1,6 @@
 // Plans a rebalancing on the coarsest level. Load that flows far moves once at every border, so it is cheaper to dissolve
 // a far part among its neighbours, and to start it again where the excess is.
-import { inSlices, type Task } from '../../core/task.js';
+import { inSlices, runSync, type Task } from '../../core/task.js';
 import { RoomQueue } from '../../spatial/curve/rebalance/room-queue.js';
 import type { Job } from './job.js';
 import { NO_PART } from './kernels.js';
@@ -62,7 +62,9 @@ function placeEmptyParts({ kernels, targets }: Job, usable: number[]): number[][
   const lists = new Map(usable.filter((part) => kernels.sizeOfPart(part) > 0).map((part) => [part, [part]]));
   const shared = targets.slice();
   const canGive = (part: number): boolean => kernels.sizeOfPart(part) > (lists.get(part) as number[]).length;
-  const fullest = new RoomQueue(lists.keys(), (part) => (canGive(part) ? kernels.loadOfPart(part) / shared[part] : 0));
+  const fullest = runSync(
+    RoomQueue.of([...lists.keys()], (part) => (canGive(part) ? kernels.loadOfPart(part) / shared[part] : 0)),
+  );
   for (const part of usable.filter((each) => !lists.has(each)).sort((a, b) => targets[b] - targets[a])) {
     const donor = fullest.roomiest();
     if (donor === undefined) break;

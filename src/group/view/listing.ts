@@ -43,7 +43,7 @@ export async function listOwn(local: CurveView, batches: number[][], tag: number
     const { keys, loads } =
       intervals.length === 0
         ? NO_ITEMS
-        : (local.listItems?.(intervals) ?? (await listByLookUps(local, intervals, withLoads)));
+        : await (local.listItems?.(intervals) ?? listByLookUps(local, intervals, withLoads));
     listings.push({ keys, loads: withLoads ? loads : NO_ITEMS.loads, tags: new Uint32Array(keys.length).fill(tag) });
   }
   return listings;

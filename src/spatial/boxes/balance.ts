@@ -34,7 +34,7 @@ export function* balanceBoxes(
 
 export function* cutAfresh(placer: PlanePlacer): Task<PlacedTree> {
   const { stops, shares } = placer;
-  const parts = [...curveOrderOf(placer.parts)];
+  const parts = [...(yield* curveOrderOf(placer.parts))];
   const placed = yield* placer.place({ parts });
   const imbalanceOf = ({ loads, weighed }: PlacedTree): number =>
     (loads.reduce((most, load, part) => Math.max(most, load / shares.each[part]), 0) * shares.total) /
@@ -53,10 +53,8 @@ export const assignLeaves = ({ boxed, leaves }: PlacedTree, values = leaves.owne
 export function* partitionBy(placer: PlanePlacer, placed: PlacedTree, wantsOrder: boolean): Task<BoxPartition> {
   const { frame, parts, loadScale, ties, heaviestTie } = placer;
   const { root, boxed, leaves, partedCells } = placed;
-  assert(depthOf(root) <= MAX_TREE_DEPTH, 'a plan can hold the tree');
-  yield;
-  const planes = toBoxTree(root);
-  yield;
+  assert((yield* depthOf(root)) <= MAX_TREE_DEPTH, 'a plan can hold the tree');
+  const planes = yield* toBoxTree(root);
   const tree = yield* toPlanNodes(planes, leaves.owners, frame.dimensions);
   const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: [], tree, ...(ties === 'together' && { ties }) };
   if (placer.stops) plan.planes = placer.stops.rules;
@@ -65,6 +63,7 @@ export function* partitionBy(placer: PlanePlacer, placed: PlacedTree, wantsOrder
   if (boxed.total === 0n) totals.loads.fill(0n);
   const sizes = { total: boxed.total, heaviest: boxed.total > 0n ? (heaviestTie ?? boxed.heaviest) : 0n };
   const tied = [...partedCells.values()].reduce((sum, { first, end }) => sum + end - first, 0);
+  yield;
   const measured = measureParts(totals, parts, sizes, loadScale, tied);
   const partition = { owners: yield* assignLeaves(placed), parts, ...measured, plan };
   if (!wantsOrder) return partition;

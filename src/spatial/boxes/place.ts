@@ -10,8 +10,8 @@
 import type { BoxedItems } from '../../core/boxed-items.js';
 import { assert } from '../../core/errors.js';
 import type { LoadSummary } from '../../core/loads.js';
-import type { Ranges } from '../../core/ranges.js';
-import { mapped, type Task, wait } from '../../core/task.js';
+import { emptyCuts, type Ranges } from '../../core/ranges.js';
+import { each, filtered, mapped, type Task, wait } from '../../core/task.js';
 import type { Frame, PlanPart, PlanPlanes, Ties } from '../../core/types.js';
 import type { CheckedItems, LoadedItems } from '../../core/view.js';
 import { cellOfKey } from '../../space/box-keys.js';
@@ -116,6 +116,7 @@ export class PlanePlacer {
       this.heaviestTie = (yield* tiedView(weighed, root.parts.length)).heaviest;
     }
     const start = { curveIndex: 0, prefix: 0n };
+    yield;
     const top = this.regionOf(root, this.box, sample, start, start, []);
     const boxed = yield* wait(loaded.openBoxes(frame, this.loadScale, axisOf(top)));
     const finder = stops ? new StopCutFinder(boxed, frame.dimensions, shares, stops) : this.freeFinder(boxed);
@@ -123,7 +124,7 @@ export class PlanePlacer {
     const partedCells: PlacedTree['partedCells'] = new Map();
 
     let regions = [top];
-    for (let inner = regions.filter(isInner); inner.length > 0; inner = regions.filter(isInner)) {
+    for (let inner = yield* innerOf(regions); inner.length > 0; inner = yield* innerOf(regions)) {
       // 1. Cut.
       const present = yield* finder.present(inner);
       const cuts = yield* finder.choose(inner, present, aim);
@@ -146,19 +147,19 @@ export class PlanePlacer {
         next.push(...this.divide(region, cuts[at++], plane));
       }
       regions = next;
-      for (let index = 0; index < regions.length; index++) regions[index].index = index;
+      yield* each(regions, (region, index) => {
+        region.index = index;
+      });
       yield* wait(boxed.divide(pivots, yield* mapped(regions, axisOf)));
     }
 
-    const cuts = [start, ...(yield* mapped(regions, ({ to }) => to))];
-    const leaves = {
-      bounds: Float64Array.from(cuts.map(({ curveIndex }) => curveIndex)),
-      prefixes: BigUint64Array.from(cuts.map(({ prefix }) => prefix)),
-      owners: Int32Array.from(root.parts),
-    };
-    yield;
+    const leaves = { ...emptyCuts(regions.length), owners: new Int32Array(root.parts) };
     const loads = new Float64Array(regions.length);
-    for (const { branch, from, to } of regions) loads[branch.parts[0]] = loadBetween(from, to);
+    yield* each(regions, ({ branch, from, to }, leaf) => {
+      leaves.bounds[leaf + 1] = to.curveIndex;
+      leaves.prefixes[leaf + 1] = to.prefix;
+      loads[branch.parts[0]] = loadBetween(from, to);
+    });
     this.latest = boxed;
     return { root: top.placed, boxed, weighed: finder.weighed, leaves, loads, partedCells };
   }
@@ -224,6 +225,7 @@ export class PlanePlacer {
 }
 
 const isInner = (region: Region): region is Region & InnerRegion => region.split !== undefined;
+const innerOf = (regions: Region[]) => filtered(regions, isInner) as Task<(Region & InnerRegion)[]>;
 const axisOf = ({ split }: Region): number => split?.axis ?? 0;
 
 /** The cells of the items on a cut's two sides, where it has any. */

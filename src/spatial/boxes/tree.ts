@@ -1,5 +1,7 @@
 // A tree of boxes while it is being made or changed. Trees are never altered, so they can share branches.
-import { groupsOf } from '../../core/parts.js';
+
+import { curveOrderOf } from '../../core/parts.js';
+import { isPauseDue, runSync, type Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import { type BoxTree, emptyTree, type Node } from '../../space/box-tree.js';
 import { type Plane, planeAt } from '../../space/planes.js';
@@ -29,7 +31,7 @@ export function join(axis: number, plane: Plane | undefined, lower: Branch, uppe
 
 /** The branch's parts with nothing decided but their order, which keeps each group together. */
 export function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
-  return { parts: groupsOf(parts.map((part) => all[part])).flatMap((members) => members.map((at) => parts[at])) };
+  return { parts: [...runSync(curveOrderOf(parts.map((part) => all[part])))].map((at) => parts[at]) };
 }
 
 export function isDivided({ parts, split }: Branch): boolean {
@@ -37,33 +39,60 @@ export function isDivided({ parts, split }: Branch): boolean {
 }
 
 /** The most planes above a leaf. An undivided branch counts as divided evenly. */
-export function depthOf({ parts, split }: Branch): number {
-  return split ? 1 + Math.max(depthOf(split.lower), depthOf(split.upper)) : leastDepth(parts.length);
-}
+export const depthOf = (root: Branch): Task<number> =>
+  foldTree(
+    root,
+    ({ parts }) => leastDepth(parts.length),
+    (lower, upper) => 1 + Math.max(lower, upper),
+  );
 
 export const leastDepth = (leaves: number): number => 32 - Math.clz32(leaves - 1);
 
-export function fromBoxTree(tree: BoxTree, owners: Int32Array, node = tree.root): Branch {
+/** Work on a branch with fewer parts is too short to need a pause. */
+export const PARTS_BETWEEN_PAUSES = 2048;
+
+/** A value for a tree, with pauses: from those of its branches that have no plane, by way of each plane's two sides. */
+export function* foldTree<T>(
+  root: Branch,
+  ofLeaf: (branch: Branch) => T,
+  ofPlane: (lower: T, upper: T, split: BoxSplit, branch: Branch) => T,
+): Task<T> {
+  const fold = (branch: Branch): T => {
+    const { split } = branch;
+    return split ? ofPlane(fold(split.lower), fold(split.upper), split, branch) : ofLeaf(branch);
+  };
+  const { split, parts } = root;
+  if (!split || parts.length <= PARTS_BETWEEN_PAUSES) return fold(root);
+  const [lower, upper] = [yield* foldTree(split.lower, ofLeaf, ofPlane), yield* foldTree(split.upper, ofLeaf, ofPlane)];
+  yield;
+  return ofPlane(lower, upper, split, root);
+}
+
+export function* fromBoxTree(tree: BoxTree, owners: Int32Array, node = tree.root): Task<Branch> {
   if (node < 0) return { parts: [owners[~node]] };
+  if (isPauseDue(node)) yield;
   const plane = planeAt(tree, node);
-  const [lower, upper] = [fromBoxTree(tree, owners, tree.lower[node]), fromBoxTree(tree, owners, tree.upper[node])];
-  return join(plane.axis, plane, lower, upper);
+  const lower = yield* fromBoxTree(tree, owners, tree.lower[node]);
+  return join(plane.axis, plane, lower, yield* fromBoxTree(tree, owners, tree.upper[node]));
 }
 
 /** @param root with every plane placed */
-export function toBoxTree(root: Branch): BoxTree {
+export function* toBoxTree(root: Branch): Task<BoxTree> {
   const tree = emptyTree(root.parts.length);
-  const add = ({ split }: Branch, firstLeaf: number): Node => {
-    if (!split) return ~firstLeaf;
-    const index = firstLeaf + split.lower.parts.length - 1;
-    const { axis, cell, ordinal } = split.plane as Plane;
-    tree.axes[index] = axis;
-    tree.cells.set(cell, 3 * index);
-    tree.ordinals[index] = ordinal;
-    tree.lower[index] = add(split.lower, firstLeaf);
-    tree.upper[index] = add(split.upper, index + 1);
-    return index;
-  };
-  tree.root = add(root, 0);
+  let leaves = 0;
+  tree.root = yield* foldTree<Node>(
+    root,
+    () => ~leaves++,
+    (lower, upper, split) => {
+      const index = leaves - split.upper.parts.length - 1;
+      const { axis, cell, ordinal } = split.plane as Plane;
+      tree.axes[index] = axis;
+      tree.cells.set(cell, 3 * index);
+      tree.ordinals[index] = ordinal;
+      tree.lower[index] = lower;
+      tree.upper[index] = upper;
+      return index;
+    },
+  );
   return tree;
 }

@@ -7,9 +7,10 @@ import type { Loader } from '../../backend/backend.js';
 import { ONE_RANK } from '../../backend/ranks.js';
 import { CurvecutError } from '../../core/errors.js';
 import { sumOf } from '../../core/parts.js';
-import { columnOf, inSlices, type Task, wait } from '../../core/task.js';
+import { columnOf, inSlices, mapped, type Task, wait } from '../../core/task.js';
 import type { PlanPart, Result, Strategy } from '../../core/types.js';
 import { type CheckedItems, type HostItems, isOnDevice } from '../../core/view.js';
+import { doublesOf } from '../../core/words.js';
 import { excessOver, Levels } from '../../partition/levels.js';
 import { measureParts, withSecond } from '../../partition/metrics.js';
 import { isShamrocks } from '../../partition/options.js';
@@ -32,7 +33,7 @@ export interface Constrained extends WholeLoads {
   /** The least imbalance that the pins allow. */
   pinnedLevel: number;
   /** Step 2's parts, for this level or the least above it that has room for all. The same list if pins change nothing. */
-  partsAt(level: number): PlanPart[];
+  partsAt(level: number): Task<PlanPart[]>;
   /** Step 3: the result for the units, as one for the items. */
   expand<Cut extends Measured>(cut: Cut, wantsOrder: boolean): Task<Cut>;
 }
@@ -78,7 +79,7 @@ export function* constrain(
   }
 
   const { all, metrics: ofPins } = yield* measure(units.pins, whole);
-  const pinned = Float64Array.from(all.loads.subarray(0, -1), Number);
+  const pinned = doublesOf(all.loads.subarray(0, -1));
   const [freeLoad, isAnyPinned] = [Number(all.loads[parts.length]), sumOf(pinned) > 0];
   return {
     ...whole,
@@ -87,12 +88,12 @@ export function* constrain(
     unitsToCut: units.items.positions ? { ...units.items, bounds: whole.bounds } : units.items,
     freeLoad,
     pinnedLevel: ofPins.imbalance,
-    partsAt(level) {
+    *partsAt(level) {
       if (!isAnyPinned || freeLoad === 0) return parts;
       const levels = new Levels(parts, Number(whole.total));
-      const caps = levels.capsAt(levels.leastLevel(level, (tried) => excessOver(pinned, tried) >= freeLoad));
+      const caps = levels.capsAt(yield* levels.leastLevel(level, (tried) => excessOver(pinned, tried) >= freeLoad));
       // Loads are whole, so the half changes no part's room. It keeps a full part's share above 0.
-      return parts.map((part, at) => ({ ...part, share: Math.max(0, caps[at] - pinned[at]) + 0.5 }));
+      return yield* mapped(parts, (part, at) => ({ ...part, share: Math.max(0, caps[at] - pinned[at]) + 0.5 }));
     },
     *expand(cut, wantsOrder) {
       const ofUnits = yield* units.spread(cut.owners);

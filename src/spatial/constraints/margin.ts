@@ -33,7 +33,7 @@ function* placesWithinMargin(
   const { frame } = plan;
   const { dimensions } = frame;
   const located = yield* locateOnCpu(items, ownerTableOf(plan));
-  const nearest = new NearestPlaces(plan, margin, ties === 'together');
+  const nearest = yield* NearestPlaces.of(plan, margin, ties === 'together');
   const [positions, kept] = [yield* toDoubles(real), new Int32Array(items.count).fill(-1)];
   const [point, place] = [new Float64Array(dimensions), new Float64Array(dimensions)];
   const keep = (item: number): void => {

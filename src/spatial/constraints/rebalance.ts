@@ -1,7 +1,7 @@
 // `rebalance` with sets or pins: the options are put in terms of the units, and the moves in terms of the items.
 import type { Backend } from '../../backend/backend.js';
-import { sumOf } from '../../core/parts.js';
-import type { Task } from '../../core/task.js';
+import { relativeShares, sumOf } from '../../core/parts.js';
+import { columnOf, each, type Task } from '../../core/task.js';
 import type { HostItems } from '../../core/view.js';
 import { budgetOf } from '../../partition/levels.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
@@ -23,22 +23,22 @@ function commonestOwner(owners: Int32Array): number {
 }
 
 /** The units are within this request's tolerance just when the items are within `level`, or what the pins allow. */
-function atLevel({ partsAt, pinnedLevel, freeLoad, total }: Constrained, request: RebalanceRequest, level: number) {
-  const parts = partsAt(Math.max(level, pinnedLevel));
+function* atLevel({ partsAt, pinnedLevel, freeLoad, total }: Constrained, request: RebalanceRequest, level: number) {
+  const parts = yield* partsAt(Math.max(level, pinnedLevel));
   if (parts === request.parts) return request;
-  const tolerance = Math.max(1, sumOf(Float64Array.from(parts, ({ share }) => share)) / freeLoad);
+  const tolerance = Math.max(1, sumOf(relativeShares(parts, 1)) / freeLoad);
   const maxMoved = Math.min(1, budgetOf({ total }, request.maxMoved) / freeLoad);
   return { ...request, parts, tolerance, restoreTo: tolerance, maxMoved };
 }
 
 /** Where the units were, by the moves of a result. */
-function ownersBefore({ owners, moves }: RebalanceResult, { successors, parts }: RebalanceRequest): Int32Array {
+function* ownersBefore({ owners, moves }: RebalanceResult, { successors, parts }: RebalanceRequest): Task<Int32Array> {
   const predecessors = new Int32Array(parts.length);
   successors.forEach((successor, part) => {
     if (successor !== DEPARTED) predecessors[successor] = part;
   });
-  const before = owners.map((owner) => predecessors[owner]);
-  moves.item.forEach((unit, move) => {
+  const before = yield* columnOf(owners.length, (unit) => predecessors[owners[unit]]);
+  yield* each(moves.item, (unit, move) => {
     before[unit] = moves.from[move];
   });
   return before;
@@ -59,16 +59,16 @@ export function* rebalanceUnits(
     rebalance(constrained.backend as Backend, request.fresh ? constrained.unitsToCut : units.items, options);
 
   // With pins the tolerance and the target give other shares, so a call that moves nothing says which of them applies.
-  let options = atLevel(constrained, forUnits, tolerance);
+  let options = yield* atLevel(constrained, forUnits, tolerance);
   if (options !== forUnits && restoreTo < tolerance) {
     const isSameParts = !request.fresh && !growth.includes(Growth.Requested) && !successors.includes(DEPARTED);
     const isEven = isSameParts && (yield* run({ ...options, maxMoved: 0 })).metrics.imbalance <= options.tolerance;
-    if (!isEven) options = atLevel(constrained, forUnits, restoreTo);
+    if (!isEven) options = yield* atLevel(constrained, forUnits, restoreTo);
   }
   const cut = yield* run(options);
 
   const result = yield* constrained.expand(cut, request.order);
-  const before = given ?? (yield* units.spread(ownersBefore(cut, request)));
+  const before = given ?? (yield* units.spread(yield* ownersBefore(cut, request)));
   result.moves = yield* movesBetween(backend.passes(items), request, constrained, before, result.owners);
   if (cut.limitedBy !== 'max-moved') {
     result.limitedBy = isTolerated(result.metrics, tolerance, secondTolerance) ? null : 'heavy-items';

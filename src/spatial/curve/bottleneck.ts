@@ -61,7 +61,6 @@ class Probe implements Walk {
   fits = false;
   /** For each part, the prefixes before and after the first item that it refused. */
   readonly stops: BigUint64Array;
-  private readonly exactCaps: bigint[] | undefined;
   private readonly mostTaken: Extreme;
   private readonly leastRefused: Extreme;
   private placed = 0n;
@@ -72,12 +71,11 @@ class Probe implements Walk {
   constructor(
     private readonly chain: Chain,
     bottleneck: Ratio,
-    isExact: boolean,
+    private readonly exactCaps: bigint[] | undefined,
     private readonly earlierStops: BigUint64Array[],
   ) {
     const { shares } = chain;
     this.capacity = capacityAt(shares, bottleneck);
-    this.exactCaps = isExact ? capsAt(shares, bottleneck) : undefined;
     this.stops = temporary(BigUint64Array, 2 * chain.partCount);
     this.mostTaken = new Extreme(shares, 1);
     this.leastRefused = new Extreme(shares, -1);
@@ -177,7 +175,7 @@ export function* leastBottleneck(chain: Chain): Task<Ratio> {
   // A part is likely to fall short of its cap by half of a typical item.
   const likely = { load: view.total + (parts * BigInt(Math.round(chain.typicalLoad ?? 0))) / 2n, share: shares.total };
   for (let candidate = greater(low, likely); high === undefined || isLess(low, high); ) {
-    const probe = new Probe(chain, candidate, isExact, stopsAtBounds);
+    const probe = new Probe(chain, candidate, isExact ? yield* capsAt(shares, candidate) : undefined, stopsAtBounds);
     yield* chain.follow(probe);
     stopsAtBounds[Number(probe.fits)] = probe.stops;
     const bound = probe.bound();

@@ -1,16 +1,15 @@
 // The cut at the item boundary nearest each share of the load, which `optimal` tries first under a tolerance over 1.
 // It takes one look-up a part, and with thousands of items a part it is within a thousandth of the best cut.
 
-import { partsInOrder } from '../../core/parts.js';
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
-import type { Task } from '../../core/task.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import type { CurveView } from '../../core/view.js';
 import { toDouble } from '../../core/words.js';
 import { levelsAmong } from '../../partition/levels.js';
 import { fetchItems } from '../view/look-ups.js';
 import { Chain, type Walk } from './chain.js';
-import { type ExactShares, sharesOf } from './shares.js';
+import type { ExactShares } from './shares.js';
 
 /** The plan needs the key after each cut. To fetch this many mean items more spares a group three rounds. */
 const ITEMS_AHEAD = 8;
@@ -56,9 +55,10 @@ class NearestWalk implements Walk {
 }
 
 /** Where each part would begin if items could be divided, rounded down. */
-function idealPrefixes(total: bigint, shares: ExactShares): BigUint64Array {
+function* idealPrefixes(total: bigint, shares: ExactShares): Task<BigUint64Array> {
   const prefixes = new BigUint64Array(shares.sizeOfPart.length);
   for (let part = 1, share = 0n; part < prefixes.length; part++) {
+    if (isPauseDue(part)) yield;
     share += shares.sizes[shares.sizeOfPart[part - 1]];
     prefixes[part] = (total * share) / shares.total;
   }
@@ -80,17 +80,18 @@ export function* nearestCuts(
   view: CurveView,
   parts: readonly PlanPart[],
   inOrder: Int32Array,
+  shares: ExactShares,
   tolerance: number,
 ): Task<Cuts | undefined> {
   if (view.count < parts.length) return undefined;
-  const shares = sharesOf(partsInOrder(parts, inOrder));
   // Here the best cut takes no search either, and it is the one that a recorded call gives.
   if (shares.sizes.length === 1 && view.lightest === view.heaviest) return undefined;
   // Where the cut is likely to fail, the walk is left to fetch what a search needs, so that a failure costs no wait.
   if (isLikelyToDo(view, shares, tolerance)) {
-    yield fetchItems(view, idealPrefixes(view.total, shares), (ITEMS_AHEAD * Number(view.total)) / view.count);
+    yield fetchItems(view, yield* idealPrefixes(view.total, shares), (ITEMS_AHEAD * Number(view.total)) / view.count);
   }
   const levelOf = levelsAmong(parts, Number(view.total));
+  yield;
   const chain = new Chain(view, shares);
   const walk = new NearestWalk(chain, (part, load) => load > 0 && levelOf(inOrder[part], load) <= tolerance);
   yield* chain.follow(walk);

@@ -9,11 +9,10 @@
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import { temporary } from '../../core/slab.js';
 import type { Task } from '../../core/task.js';
-import type { PlanPart } from '../../core/types.js';
 import type { CurveView } from '../../core/view.js';
 import { leastBottleneck } from './bottleneck.js';
 import { type Chain, chainForSearch, type Walk } from './chain.js';
-import { capacityAt, capsAt, shareBetween, sharesOf } from './shares.js';
+import { capacityAt, capsAt, type ExactShares, shareBetween } from './shares.js';
 
 const RESPREAD_DEPTH = 3;
 
@@ -200,7 +199,9 @@ function* spread(chain: Chain, capacities: Capacities, start: FixedCut, end: Fix
 }
 
 function countEmpty(bounds: Float64Array): number {
-  return bounds.reduce((empty, bound, cut) => (bound === bounds[cut + 1] ? empty + 1 : empty), 0);
+  let empty = 0;
+  for (let cut = 1; cut < bounds.length; cut++) if (bounds[cut - 1] === bounds[cut]) empty++;
+  return empty;
 }
 
 /**
@@ -231,12 +232,12 @@ function* spreadAroundWaits(
 }
 
 /** @param view a weighed one, whose total is positive if it has items */
-export function* optimalCuts(view: CurveView, parts: readonly PlanPart[]): Task<Cuts> {
-  if (view.count === 0) return emptyCuts(parts.length);
-  const shares = sharesOf(parts);
+export function* optimalCuts(view: CurveView, shares: ExactShares): Task<Cuts> {
+  const partCount = shares.sizeOfPart.length;
+  if (view.count === 0) return emptyCuts(partCount);
   const chain = yield* chainForSearch(view, shares);
   const bottleneck = yield* leastBottleneck(chain);
-  const capacities = { caps: capsAt(shares, bottleneck), capacity: capacityAt(shares, bottleneck) };
-  const end = { part: parts.length, curveIndex: view.count, prefix: view.total };
+  const capacities = { caps: yield* capsAt(shares, bottleneck), capacity: capacityAt(shares, bottleneck) };
+  const end = { part: partCount, curveIndex: view.count, prefix: view.total };
   return yield* spreadAroundWaits(chain, capacities, { part: 0, curveIndex: 0, prefix: 0n }, end, RESPREAD_DEPTH);
 }

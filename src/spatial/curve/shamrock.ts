@@ -6,10 +6,11 @@
 
 import { type Cuts, emptyCuts } from '../../core/ranges.js';
 import { temporary } from '../../core/slab.js';
-import type { Task } from '../../core/task.js';
+import { isPauseDue, type Task, wait } from '../../core/task.js';
 import type { Strategy } from '../../core/types.js';
 import type { CoveringItem, CurveView, PrefixRequest } from '../../core/view.js';
 import { doubleAt, fromDouble, toDouble, wordsOf } from '../../core/words.js';
+import { prefixesAt } from '../view/look-ups.js';
 
 export type ShamrockStrategy = Extract<Strategy, 'shamrock' | 'sweep' | 'round-robin'>;
 
@@ -48,12 +49,13 @@ function requestAround(parts: number, step: number | undefined, bounds: Float64A
 }
 
 /** Once the windows are fetched. */
-function sweepCuts(view: CurveView, parts: number, step: number): Cuts {
+function* sweepCuts(view: CurveView, parts: number, step: number): Task<Cuts> {
   const cuts = emptyCuts(parts);
   cuts.bounds.fill(view.count, 1);
   cuts.prefixes.fill(view.total, 1);
   let [bound, prefix, roundedPrefix] = [0, 0n, 0];
   for (let part = 1; step > 0 && part < parts; part++) {
+    if (isPauseDue(part)) yield;
     while (roundedPrefix / step < part) {
       const from = windowStart(part, step);
       const item = view.itemCovering(from > roundedPrefix ? fromDouble(from) : prefix) as CoveringItem;
@@ -87,19 +89,20 @@ interface CandidateCuts {
   roundRobin?: Cuts;
 }
 
-function candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): CandidateCuts {
+function* candidatesByListing(loads: BigUint64Array, parts: number, strategy: ShamrockStrategy): Task<CandidateCuts> {
   const count = loads.length;
   const all = temporary(BigUint64Array, count + 1);
   for (let item = 0; item < count; item++) all[item + 1] = all[item] + loads[item];
+  yield;
   const toCuts = (bounds: Float64Array): Cuts => {
     const prefixes = temporary(BigUint64Array, parts + 1);
     for (let cut = 1; cut <= parts; cut++) prefixes[cut] = all[bounds[cut]];
     return { bounds, prefixes };
   };
-  return {
-    sweep: strategy === 'round-robin' ? undefined : toCuts(sweepBounds(all, parts, Number(all[count - 1]) / parts)),
-    roundRobin: strategy === 'sweep' ? undefined : toCuts(roundRobinBounds(count, parts)),
-  };
+  const sweep =
+    strategy === 'round-robin' ? undefined : toCuts(sweepBounds(all, parts, Number(all[count - 1]) / parts));
+  yield;
+  return { sweep, roundRobin: strategy === 'sweep' ? undefined : toCuts(roundRobinBounds(count, parts)) };
 }
 
 const stepOf = (view: CurveView, parts: number): number => Number(view.total - view.lastLoad) / parts;
@@ -117,12 +120,12 @@ function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64A
   const mean = (Number(view.total) / parts) * (1 - THRESHOLD_MARGIN);
   if (estimateOf(busiest) * ROUND_ROBIN_FAVOUR < mean) {
     yield view.fetchPrefixes(requestAround(parts, undefined, bounds));
-    const roundRobin = cutsAt(view, bounds);
+    const roundRobin = yield* cutsAt(view, bounds);
     return busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < mean ? { roundRobin } : undefined;
   }
   const [start, end, step] = [bounds[busiest], bounds[busiest + 1], stepOf(view, parts)];
   yield view.fetchPrefixes({ ...requestAround(parts, step, undefined), curveIndices: [start, start, end, end] });
-  const sweep = sweepCuts(view, parts, step);
+  const sweep = yield* sweepCuts(view, parts, step);
   const load = Number((view.prefixAt(end) as bigint) - (view.prefixAt(start) as bigint));
   return load * ROUND_ROBIN_FAVOUR < busiestLoad(sweep) ? undefined : { sweep };
 }
@@ -136,16 +139,13 @@ function* candidatesByLookUps(view: CurveView, parts: number, strategy: Shamrock
   const step = strategy === 'round-robin' ? undefined : stepOf(view, parts);
   yield view.fetchPrefixes(requestAround(parts, step, bounds));
   return {
-    sweep: step === undefined ? undefined : sweepCuts(view, parts, step),
-    roundRobin: bounds && cutsAt(view, bounds),
+    sweep: step === undefined ? undefined : yield* sweepCuts(view, parts, step),
+    roundRobin: bounds && (yield* cutsAt(view, bounds)),
   };
 }
 
-/** Once the bounds are fetched. */
-function cutsAt(view: CurveView, bounds: Float64Array): Cuts {
-  const prefixes = temporary(BigUint64Array, bounds.length);
-  for (let cut = 1; cut < bounds.length; cut++) prefixes[cut] = view.prefixAt(bounds[cut]) as bigint;
-  return { bounds, prefixes };
+function* cutsAt(view: CurveView, bounds: Float64Array): Task<Cuts> {
+  return { bounds, prefixes: yield* prefixesAt(view, bounds) };
 }
 
 function busiestLoad({ prefixes }: Cuts): number {
@@ -166,7 +166,7 @@ export function* shamrockCuts(
   const { count } = view;
   const { sweep, roundRobin } =
     view.listItems && count > 0 && count <= FEW_ITEMS_A_PART * parts
-      ? candidatesByListing(view.listItems([0, count]).loads, parts, strategy)
+      ? yield* candidatesByListing((yield* wait(view.listItems([0, count]))).loads, parts, strategy)
       : yield* candidatesByLookUps(view, parts, strategy);
   if (roundRobin && (!sweep || busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < busiestLoad(sweep))) {
     return { cuts: roundRobin, applied: 'round-robin' };

@@ -130,7 +130,7 @@ export function* checkRebalanceOptions(items: CheckedItems, options: GivenOption
   checkPlanesFit(options.planes, fresh ? fresh === 'boxes' : Boolean(plan?.tree));
   const keptPlanes = plan?.tree && !fresh ? plan.planes : undefined;
   const planes = items.positions && (checkPlanes(options.planes, items.dimensions, plan?.sphere) ?? keptPlanes);
-  const matched = matchParts(previousParts, parts);
+  const matched = yield* matchParts(previousParts, parts);
   const request = {
     plan,
     previousParts,

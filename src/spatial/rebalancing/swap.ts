@@ -1,5 +1,5 @@
 // A fresh cut knows nothing of who held what. A *slot* is what it gives to the part of that index.
-import { isPauseDue, sorted, type Task } from '../../core/task.js';
+import { columnOf, isPauseDue, sorted, type Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import type { Overlap } from '../../partition/assignment.js';
 
@@ -8,7 +8,7 @@ import type { Overlap } from '../../partition/assignment.js';
  * group swap, which keeps every level as it is.
  */
 export function* swapAlike(overlaps: Overlap[], parts: readonly PlanPart[]): Task<Int32Array> {
-  const partIn = new Int32Array(parts.length).map((_, part) => part);
+  const partIn = yield* columnOf(parts.length, (part) => part);
   const slotOf = partIn.slice();
   const isPlaced = new Uint8Array(parts.length);
   const largestFirst = yield* sorted(overlaps, (a, b) => b.load - a.load);

@@ -1,9 +1,10 @@
 // A fresh cut for two costs: the first as even as it can be, while the second stays within its tolerance.
-import { curveOrderOf, partsInOrder } from '../../core/parts.js';
+import { curveOrderOf } from '../../core/parts.js';
 import type { Ranges } from '../../core/ranges.js';
 import type { Task } from '../../core/task.js';
 import { optimalCuts } from '../curve/optimal.js';
 import { layoutAt } from '../curve/rebalance/layout.js';
+import { sharesOf } from '../curve/shares.js';
 import { Allocation } from './allocation.js';
 import { bisect } from './bisect.js';
 import {
@@ -37,7 +38,7 @@ export function* balanceTwoCosts(costs: Costs, byFirst: Ranges, secondTolerance:
   if (best.imbalances.second <= secondTolerance) return byFirst;
 
   // 2. Bisect on a table of prefixes, and refine. Take a finer table while the cut is worse than the table estimated.
-  const levels = { first: costs.first.aimFor(1), second: costs.second.aimFor(secondTolerance) };
+  const levels = { first: yield* costs.first.aimFor(1), second: yield* costs.second.aimFor(secondTolerance) };
   const secondCaps = costs.second.capsAt(levels.second);
   let table = yield* PrefixTable.sample(costs, KNOTS_A_PART[0]);
   for (let finer = 1; ; finer++) {
@@ -59,8 +60,8 @@ export function* balanceTwoCosts(costs: Costs, byFirst: Ranges, secondTolerance:
 
 /** The optimal cut for one of the costs, with one range a part. */
 export function* cutByOne({ view, weights: { tied } }: CurveCost, { first, parts }: Costs): Task<Ranges> {
-  const order = curveOrderOf(parts);
-  const { bounds } = yield* optimalCuts(tied ?? view, partsInOrder(parts, order));
+  const order = yield* curveOrderOf(parts);
+  const { bounds } = yield* optimalCuts(tied ?? view, yield* sharesOf(parts, order));
   return yield* layoutAt(first.view, (tied ? yield* tied.toItems(bounds) : bounds).subarray(0, -1), order);
 }
 

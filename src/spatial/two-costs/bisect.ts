@@ -89,7 +89,7 @@ export function* bisect(table: PrefixTable, secondCaps: Float64Array): Task<Allo
   };
 
   const loop = new Loop(table);
-  const pending: [number[][], IndexRange[]][] = [[groupsOf(parts), [{ from: 0, to: first.view.count }]]];
+  const pending: [number[][], IndexRange[]][] = [[yield* groupsOf(parts), [{ from: 0, to: first.view.count }]]];
   for (let work = 0, next = pending.pop(); next; next = pending.pop()) {
     const [groups, ranges] = next;
     if (groups.length === 1 && groups[0].length === 1) {

@@ -43,11 +43,11 @@ export class CurveCost extends Levels {
     const levelOf = levelsAmong(parts, Number(view.total));
     this.levelOf = (part, load) => levelOf(part, load * this.unit);
     // Searches divide by the targets, so those round as the levels do, and none is so small that it rounds to nothing.
-    this.targets.set(this.targets.map((_, part) => Math.max(1 / this.levelOf(part, 1), 2 ** -100)));
+    for (let part = 0; part < parts.length; part++) this.targets[part] = Math.max(1 / this.levelOf(part, 1), 2 ** -100);
   }
 
   /** The level to aim at: the wanted one, or a higher one if the items are too coarse for that. */
-  aimFor(level: number): number {
+  aimFor(level: number): Task<number> {
     const { view, isCount, partCount } = this;
     const finest = isCount ? 1 : 1 + Math.min(partCount / (2 * view.count), MOST_LEEWAY);
     const heaviest = Number((this.weights.tied ?? view).heaviest) / this.unit;
@@ -73,9 +73,11 @@ export interface Costs extends PerCost<CurveCost> {
 }
 
 /** Undefined if there is one cost only. Second loads that are all 0 are even however the items are cut. */
-export function twoCostsOf(arranged: Arranged, parts: readonly PlanPart[]): Costs | undefined {
+export function* twoCostsOf(arranged: Arranged, parts: readonly PlanPart[]): Task<Costs | undefined> {
   if (!arranged.second?.view.total) return undefined;
-  return { first: new CurveCost(arranged, parts), second: new CurveCost(arranged.second, parts), parts };
+  const first = new CurveCost(arranged, parts);
+  yield;
+  return { first, second: new CurveCost(arranged.second, parts), parts };
 }
 
 /** Ranges, whose prefixes are those of the first cost, with their exact imbalances. */

@@ -51,7 +51,7 @@ export function* rebalanceTwoCosts(
   mostMoved: number,
 ): Task<Improved> {
   // 1. Leave alone what is within the tolerances.
-  const aims = aimsOf(costs, options);
+  const aims = yield* aimsOf(costs, options);
   const floors = costs.first.targets.map((target) => Math.ceil(target / options.restoreTo));
   const needs = floors.map((floor, part) => (options.growth[part] === Growth.Requested ? floor : 0));
   const havePartsChanged = start.owners.includes(DEPARTED) || needs.some((need) => need > 0);
@@ -78,7 +78,9 @@ export function* rebalanceTwoCosts(
     );
     if (!isFreshBetter(traded)) return traded;
     const ranges = yield* recut(fresh.ranges, traded.ranges, costs.parts);
-    return isAffordable(ranges, budget) ? yield* tradeInRounds(table, aims, budget, { ...fresh, ranges }) : traded;
+    return (yield* isAffordable(ranges, budget))
+      ? yield* tradeInRounds(table, aims, budget, { ...fresh, ranges })
+      : traded;
   }
   const best = yield* restore(unchanged, { start, most: mostMoved });
 
@@ -92,12 +94,15 @@ export function* rebalanceTwoCosts(
   return { layout, isCapped };
 }
 
-function aimsOf({ first, second }: Costs, { tolerance, restoreTo, secondTolerance }: CheckedRebalanceOptions): Aims {
-  const levels = { first: first.aimFor(restoreTo), second: second.aimFor(secondTolerance) };
-  const tolerated = { ...levels, first: first.weights.view.total > 0n ? first.aimFor(tolerance) : Infinity };
+function* aimsOf(
+  { first, second }: Costs,
+  { tolerance, restoreTo, secondTolerance }: CheckedRebalanceOptions,
+): Task<Aims> {
+  const levels = { first: yield* first.aimFor(restoreTo), second: yield* second.aimFor(secondTolerance) };
+  const tolerated = { ...levels, first: first.weights.view.total > 0n ? yield* first.aimFor(tolerance) : Infinity };
   // A `target` leaves the first cost some of its tolerance in hand, so try for as much of the second's.
   const spared = 1 + ((secondTolerance - 1) * (restoreTo - 1)) / (tolerance - 1);
-  const attempts = spared < secondTolerance ? [{ ...levels, second: second.aimFor(spared) }, levels] : [levels];
+  const attempts = spared < secondTolerance ? [{ ...levels, second: yield* second.aimFor(spared) }, levels] : [levels];
   return { tolerated, levels, attempts };
 }
 
@@ -108,8 +113,9 @@ function gains(after: PerCost, before: PerCost, levels: PerCost, factor: number)
   return isBetter({ first: raised('first'), second: raised('second') }, old, levels.second);
 }
 
-const isAffordable = (ranges: Ranges, { start, most }: MoveBudget): boolean =>
-  most === Infinity || movedLoad(start, ranges) <= most;
+function* isAffordable(ranges: Ranges, { start, most }: MoveBudget): Task<boolean> {
+  return most === Infinity || (yield* movedLoad(start, ranges)) <= most;
+}
 
 /** What `trade` makes of some ranges when it may move as much as keeps within the budget, if anything does. */
 function* withinBudget(
@@ -119,16 +125,16 @@ function* withinBudget(
   trade: (movable: number) => Task<Ranges>,
 ): Task<Ranges | undefined> {
   if (budget.most === Infinity) return yield* trade(Infinity);
-  const left = (budget.most - movedLoad(budget.start, from)) / first.unit;
+  const left = (budget.most - (yield* movedLoad(budget.start, from))) / first.unit;
   for (const share of BUDGET_SHARES) {
     const ranges = yield* trade(share * left);
-    if (isAffordable(ranges, budget)) return ranges;
+    if (yield* isAffordable(ranges, budget)) return ranges;
   }
   return undefined;
 }
 
 /** Gives each range that `isGiven` picks to the owner of the range before it, or at the start of the curve, after it. */
-function giveToNeighbours({ first }: Costs, ranges: Ranges, isGiven: (range: number) => boolean): Ranges {
+function giveToNeighbours({ first }: Costs, ranges: Ranges, isGiven: (range: number) => boolean): Task<Ranges> {
   const { owners } = ranges;
   // If all are given away, the first part gets them.
   let owner = owners.find((_, range) => !isGiven(range)) ?? 0;
@@ -151,14 +157,14 @@ function* changeParts(
   // Each range of a departed part has an owner of its own, so that the loops of its trades stay small.
   let ownerCount = costs.parts.length;
   const apart = { ...start, owners: start.owners.map((owner) => (owner === DEPARTED ? ownerCount++ : owner)) };
-  const withoutDeparted = (ranges: Ranges): Ranges =>
+  const withoutDeparted = (ranges: Ranges): Task<Ranges> =>
     giveToNeighbours(costs, ranges, (range) => ranges.owners[range] >= costs.parts.length);
   const allocation = yield* Allocation.of(yield* sampled.around(start.bounds), apart, ownerCount);
   const changed = yield* withinBudget(costs, budget, start, function* (movable) {
     const traded = yield* tradeForNewParts(allocation.copy(movable), levels, needs, floors);
-    return withoutDeparted(yield* traded.toRanges());
+    return yield* withoutDeparted(yield* traded.toRanges());
   });
-  return changed ?? withoutDeparted(apart);
+  return changed ?? (yield* withoutDeparted(apart));
 }
 
 /**
@@ -233,7 +239,7 @@ function* mergeSmallest(
   const smallest = (yield* sorted([...sizes.keys()], (a, b) => sizes[a] - sizes[b])).slice(0, count);
   const isGiven = new Uint8Array(owners.length);
   for (const range of smallest) isGiven[range] = 1;
-  const merged = giveToNeighbours(table.costs, ranges, (range) => isGiven[range] === 1);
+  const merged = yield* giveToNeighbours(table.costs, ranges, (range) => isGiven[range] === 1);
   const moved = smallest.reduce((sum, range) => sum + loads[range].first, 0);
   return { allocation: yield* Allocation.of(table, merged), moved };
 }

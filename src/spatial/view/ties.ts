@@ -5,7 +5,7 @@
 // load. A cut inside such a tie has the prefix of the tie's start, which is where `toItems` moves it.
 import { expected } from '../../core/errors.js';
 import { firstWhere } from '../../core/search.js';
-import { type Awaitable, isPauseDue, runEagerly, type Task, wait } from '../../core/task.js';
+import { type Awaitable, each, filtered, isPauseDue, runEagerly, sorted, type Task, wait } from '../../core/task.js';
 import type { Ties } from '../../core/types.js';
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
 import { tiesAt, tiesCovering } from './look-ups.js';
@@ -32,8 +32,7 @@ export function* tieStarts(view: CurveView, curveIndices: Float64Array): Task<Fl
  */
 function* heavyTies(view: CurveView, probes: number): Task<Tie[]> {
   let found = yield* tiesAt(view, [view.count - 1]);
-  const loadLeft = (): bigint => found.reduce((left, { from, to }) => left - (to - from), view.total);
-  for (let left = loadLeft(); left > 0n; ) {
+  for (let left = found[0].from; left > 0n; ) {
     const offsets: number[] = [];
     for (let probe = 0, passed = 0, skipped = 0n; probe < probes; probe++) {
       if (isPauseDue(probe)) yield;
@@ -43,14 +42,13 @@ function* heavyTies(view: CurveView, probes: number): Task<Tie[]> {
       }
       offsets.push(Number(offset + skipped));
     }
-    const more = yield* tiesCovering(view, offsets);
-    yield;
-    found = [...found, ...more]
-      .sort((a, b) => a.start - b.start)
-      .filter((tie, at, all) => tie.start !== all[at - 1]?.start);
-    yield;
+    const all = yield* sorted(found.concat(yield* tiesCovering(view, offsets)), (a, b) => a.start - b.start);
+    found = yield* filtered(all, (tie, at) => tie.start !== all[at - 1]?.start);
     const before = left;
-    left = loadLeft();
+    left = view.total;
+    yield* each(found, ({ from, to }) => {
+      left -= to - from;
+    });
     if (2n * left > before) break;
   }
   return found;
@@ -71,16 +69,15 @@ export class TiedView implements CurveView {
     covering: (offset) => this.tieHere(this.inner.ties.covering(offset)),
     at: (curveIndex) => this.tieHere(this.inner.ties.at(this.toInner(curveIndex))),
   };
-  private readonly folded: Tie[];
   /** Each folded tie's curve index here. */
   private readonly foldedAt: number[];
 
-  /** @param found in curve order, with the last tie among them */
+  /** @param folded in curve order */
   constructor(
     private readonly inner: CurveView,
-    found: Tie[],
+    private readonly folded: Tie[],
+    loads: Pick<TiedView, 'heaviest' | 'lastLoad' | 'typicalLoad'>,
   ) {
-    this.folded = found.filter(({ start, end }) => end - start > 1);
     let hidden = 0;
     this.foldedAt = this.folded.map(({ start, end }) => {
       hidden += end - start - 1;
@@ -88,9 +85,9 @@ export class TiedView implements CurveView {
     });
     this.count = inner.count - hidden;
     this.total = inner.total;
-    this.heaviest = found.reduce((most, { from, to }) => (to - from > most ? to - from : most), inner.heaviest);
-    this.lastLoad = inner.total - (found.at(-1)?.from ?? 0n);
-    this.typicalLoad = found.reduce((sum, { from, to }) => sum + Number(to - from), 0) / (found.length || 1);
+    this.heaviest = loads.heaviest;
+    this.lastLoad = loads.lastLoad;
+    this.typicalLoad = loads.typicalLoad;
     this.fetchBudget = inner.fetchBudget;
   }
 
@@ -164,5 +161,13 @@ export class TiedView implements CurveView {
 
 /** The view's ties as items, for cutting into about this many parts. */
 export function* tiedView(view: CurveView, partCount: number): Task<TiedView> {
-  return new TiedView(view, view.count > 0 ? yield* heavyTies(view, PROBES_A_PART * partCount) : []);
+  const found = view.count > 0 ? yield* heavyTies(view, PROBES_A_PART * partCount) : [];
+  let [heaviest, sum] = [view.heaviest, 0];
+  const folded = yield* filtered(found, ({ start, end, from, to }) => {
+    if (to - from > heaviest) heaviest = to - from;
+    sum += Number(to - from);
+    return end - start > 1;
+  });
+  const lastLoad = view.total - (found.at(-1)?.from ?? 0n);
+  return new TiedView(view, folded, { heaviest, lastLoad, typicalLoad: sum / (found.length || 1) });
 }

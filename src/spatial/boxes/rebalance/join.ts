@@ -3,7 +3,7 @@
 // Under a tight tolerance each donor can spare little, so the load comes from far, and every box on the way passes it on.
 // A newcomer that lies along a face of a larger branch has more donors near it, at the price of being thinner. So places
 // are tried from the most compact up, in the order of a forecast, until one moves little enough.
-import { isPauseDue, type Task } from '../../../core/task.js';
+import { columnOf, isPauseDue, mapped, type Task } from '../../../core/task.js';
 import type { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { leafOf } from '../../../space/box-tree.js';
@@ -13,7 +13,7 @@ import { assignLeaves } from '../balance.js';
 import type { PlacedTree, PlanePlacer } from '../place.js';
 import { type Branch, join, toBoxTree } from '../tree.js';
 import * as TUNING from '../tuning.js';
-import { renameLeaves } from './leaves.js';
+import { renameLeaves, stayersOf } from './leaves.js';
 import type { FaceShares } from './shift.js';
 
 /** Bounds the forecasts for one size of branch, each of which takes time in proportion to the parts. */
@@ -77,8 +77,8 @@ function merged(below: Float64Array, above: Float64Array, count: number): { dept
 /** What crosses a face is the items that are nearest to it, so its shares are those of the nearest sampled items. */
 function* sharesOnSample(placer: PlanePlacer, root: Branch, newcomer: number): Task<FaceShares> {
   const { cells } = yield* placer.sample();
-  const tree = toBoxTree(root);
-  const itemsOf = placer.parts.map((): number[] => []);
+  const tree = yield* toBoxTree(root);
+  const itemsOf = yield* mapped(placer.parts, (): number[] => []);
   for (let item = 0; 3 * item < cells.length; item++) {
     if (isPauseDue(item)) yield;
     itemsOf[root.parts[leafOf(tree, cells.subarray(3 * item, 3 * item + 3))]].push(item);
@@ -112,9 +112,8 @@ function* sharesOnSample(placer: PlanePlacer, root: Branch, newcomer: number): T
 
 /** The part that joins, if that is the only change and there are no groups, whose newcomers have their own places. */
 export function loneNewcomer({ plan, parts, successors }: RebalanceCall['options']): number | undefined {
-  const stayers = new Set(successors);
-  if (parts.length !== plan.parts.length + 1 || stayers.has(DEPARTED)) return undefined;
-  return parts.some(({ group }) => group !== undefined) ? undefined : parts.findIndex((_, part) => !stayers.has(part));
+  if (parts.length !== plan.parts.length + 1 || successors.includes(DEPARTED)) return undefined;
+  return parts.some(({ group }) => group !== undefined) ? undefined : stayersOf(successors, parts.length).indexOf(0);
 }
 
 interface Filler {
@@ -134,7 +133,7 @@ export function* fillNewcomer(
   filler: Filler,
 ): Task<PlacedTree> {
   const { parts, shares, frame, loadScale } = placer;
-  const same = Int32Array.from(parts.keys());
+  const same = yield* columnOf(parts.length, (part) => part);
   const amongNew = { ...call, options: { ...call.options, successors: same } };
   const before = yield* assignLeaves(yield* placer.revisit(start));
   function* tryOut(root: Branch): Task<{ placed: PlacedTree; moved: number }> {
@@ -149,7 +148,7 @@ export function* fillNewcomer(
     limits.imbalanceOf(loads) <= Math.max(limits.level, limits.imbalanceOf(than));
 
   const enough = (TUNING.joinMoves * shares.each[newcomer]) / shares.total;
-  const others = renameLeaves(start.root, same.with(newcomer, DEPARTED)) as Branch;
+  const others = (yield* renameLeaves(start.root, same.with(newcomer, DEPARTED))) as Branch;
   let best = yield* tryOut(start.root);
   if (best.moved <= enough) return best.placed;
   const faceShares = yield* sharesOnSample(placer, start.root, newcomer);

@@ -12,10 +12,10 @@ import type { Outside } from '../../rebalancing/outside.js';
 import { assignLeaves, cutAfresh, partitionBy } from '../balance.js';
 import type { Aim } from '../cuts.js';
 import type { PlacedTree } from '../place.js';
-import { type Branch, depthOf, fromBoxTree, join } from '../tree.js';
+import { type Branch, depthOf, foldTree, fromBoxTree, join } from '../tree.js';
 import * as TUNING from '../tuning.js';
 import { fillNewcomer, loneNewcomer } from './join.js';
-import { changeLeaves, keepMostOwners, withOwners } from './leaves.js';
+import { changeLeaves, keepMostOwners, stayersOf, withOwners } from './leaves.js';
 import { PlaneMover } from './mover.js';
 import { type FaceShares, Shift } from './shift.js';
 import { frameDue, planesIn } from './space.js';
@@ -29,7 +29,7 @@ const FORECASTS_A_TRY = 9;
  */
 export function* rebalanceInBoxes(call: RebalanceCall, plan: BoxPlan, outside: Outside): Task<Outcome> {
   const { loaded, items, options } = call;
-  const root = fromBoxTree(plan.tree, plan.owners);
+  const root = yield* fromBoxTree(plan.tree, plan.owners);
   const placeAsBefore = (tree: Branch, frame: Frame): Task<PlacedTree> =>
     new PlaneMover(loaded, items, frame, plan.parts, 'split').place(tree);
 
@@ -41,7 +41,7 @@ export function* rebalanceInBoxes(call: RebalanceCall, plan: BoxPlan, outside: O
   // 2. If a new frame is due, rebalance in that, with the planes where they were. It is all or nothing.
   const frame = frameDue(call, plan, outside);
   if (frame) {
-    const carried = yield* placeAsBefore(carryTree(root, plan.frame, frame), frame);
+    const carried = yield* placeAsBefore(yield* carryTree(root, plan.frame, frame), frame);
     const outcome = yield* rebalanceInFrame(call, frame, carried, before, undefined);
     if (outcome.moves.countedShare <= options.maxMoved) return { ...outcome, reframed: true };
     previous = yield* placeAsBefore(root, plan.frame);
@@ -58,12 +58,12 @@ export function* rebalanceInBoxes(call: RebalanceCall, plan: BoxPlan, outside: O
   return { ...outcome, reframed: false, isReframePutOff: frame !== undefined };
 }
 
-function carryTree(branch: Branch, from: Frame, to: Frame): Branch {
-  const { split } = branch;
-  if (!split) return branch;
-  const plane = carryPlane(split.plane as Plane, from, to);
-  return join(split.axis, plane, carryTree(split.lower, from, to), carryTree(split.upper, from, to));
-}
+const carryTree = (root: Branch, from: Frame, to: Frame): Task<Branch> =>
+  foldTree(
+    root,
+    (leaf) => leaf,
+    (lower, upper, { axis, plane }) => join(axis, carryPlane(plane as Plane, from, to), lower, upper),
+  );
 
 /**
  * @param previous the tree that was placed last
@@ -90,16 +90,16 @@ function* rebalanceInFrame(
   const isUnchanged = isSameParts && !growth.includes(Growth.Requested);
   let start: PlacedTree;
   if (isUnchanged || (isSameParts && count > 0)) {
-    start = withOwners(previous, successors);
+    start = yield* withOwners(previous, successors);
     // The previous planes may part ties, or lie between the stops.
     if (ties === 'together' || placer.stops) start = yield* placer.place(start.root);
   } else {
     // With no items there is nothing to keep, so the space is divided anew.
-    const root = count > 0 ? changeLeaves(previous, options) : undefined;
+    const root = count > 0 ? yield* changeLeaves(previous, options) : undefined;
     // Under `planes`, a newcomer needs some room, for which the parts around it may be divided afresh.
-    const stayers = new Set(successors);
+    const stays = stayersOf(successors, parts.length);
     const aim: Aim = ({ split }) =>
-      !split.plane && split.upper.parts.some((part) => stayers.has(part)) ? 'by shares' : 'stay';
+      !split.plane && split.upper.parts.some((part) => stays[part]) ? 'by shares' : 'stay';
     start = yield* root ? placer.place(root, placer.stops ? aim : () => 'stay') : cutAfresh(placer);
   }
 
@@ -107,7 +107,7 @@ function* rebalanceInFrame(
   const { weighed } = start;
   const sizes = placer.heaviestTie ? { total: weighed.total, lightest: 0n, heaviest: placer.heaviestTie } : weighed;
   const isIdle = count === 0 || (total === 0n && isUnchanged);
-  const limits = isIdle ? undefined : limitsIfNeeded(sizes, options, start.loads, !isSameParts);
+  const limits = isIdle ? undefined : yield* limitsIfNeeded(sizes, options, start.loads, !isSameParts);
   let [placed, isCapped] = [start, false];
   if (limits) {
     const balancer = new TreeBalancer(call, placer, limits);
@@ -154,7 +154,7 @@ class TreeBalancer {
   *restore(start: PlacedTree, isSameParts: boolean): Task<PlacedTree> {
     const { call, placer } = this;
     // 1. Make each group one box again.
-    const gathered = undivideScattered(start.root, placer.parts);
+    const gathered = yield* undivideScattered(start.root, placer.parts);
     const whole = gathered === start.root ? start : yield* this.rebuild(start, gathered);
 
     // 2. Fill the parts that joined or grew, and relieve the busiest.
@@ -169,7 +169,7 @@ class TreeBalancer {
     // A lone join wears little, so the sample would mostly judge by chance, and a renewal moves far more than the join.
     const root =
       placer.stops || newcomer !== undefined
-        ? undivideDeep(even.root, placer.shares)
+        ? yield* undivideDeep(even.root, placer.shares)
         : yield* undivideWorn(even.root, placer.box, yield* placer.sample(), placer.shares);
     if (root === even.root) return even;
     const renewed = yield* this.rebuild(even, root);
@@ -263,7 +263,7 @@ class TreeBalancer {
       const { root, loads } = tried;
       const isOver = (part: number): boolean => limits.levelOf(part, loads[part]) > level;
       if (size >= placer.parts.length) tried = this.fresh;
-      else tried = yield* this.rebuild(start, undivideAround(root, placer.parts, size, isOver));
+      else tried = yield* this.rebuild(start, yield* undivideAround(root, placer.parts, size, isOver));
     }
     return yield* this.relieve(tried);
   }
@@ -280,7 +280,7 @@ class TreeBalancer {
   private *rebuild(before: PlacedTree, root: Branch): Task<PlacedTree> {
     const { placer } = this;
     const placed = yield* placer.place(root);
-    const isTooDeep = depthOf(placed.root) > MAX_TREE_DEPTH;
+    const isTooDeep = (yield* depthOf(placed.root)) > MAX_TREE_DEPTH;
     return yield* keepMostOwners(placer, before, isTooDeep ? yield* cutAfresh(placer) : placed);
   }
 

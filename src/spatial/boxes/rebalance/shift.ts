@@ -4,12 +4,13 @@ import type { Task } from '../../../core/task.js';
 import type { LoadLimits } from '../../../partition/levels.js';
 import { type Aim, loadBetween } from '../cuts.js';
 import type { PlacedTree } from '../place.js';
-import type { BoxSplit, Branch } from '../tree.js';
+import { type BoxSplit, type Branch, PARTS_BETWEEN_PAUSES } from '../tree.js';
 
-/** Work on a branch with fewer parts is too short to hold up an abort. */
-const PARTS_BETWEEN_PAUSES = 4096;
-
-const sumOver = ({ parts }: Branch, values: Float64Array): number => parts.reduce((sum, part) => sum + values[part], 0);
+function sumOver({ parts }: Branch, values: Float64Array): number {
+  let sum = 0;
+  for (let at = 0; at < parts.length; at++) sum += values[parts[at]];
+  return sum;
+}
 
 /** Of the load that crosses a face of a branch's box, the share that is its lower side's. */
 export type FaceShares = (branch: Branch, face: number) => number;
@@ -21,7 +22,7 @@ export class Shift {
     readonly start: PlacedTree,
     private readonly limits: LoadLimits,
     private readonly level: number,
-    private readonly floors: Float64Array = start.loads.map(() => 0),
+    private readonly floors: Float64Array = new Float64Array(start.loads.length),
   ) {
     this.caps = limits.capsAt(level);
   }

@@ -6,7 +6,7 @@ import { type Plane, sidesOfPlane } from '../../../space/planes.js';
 import { chooseSplit, LEAST_SAMPLED } from '../choose.js';
 import { type BoxSample, type SampledItems, withSample } from '../sample.js';
 import type { BranchShares } from '../shares.js';
-import { type BoxSplit, type Branch, depthOf, join, undivided } from '../tree.js';
+import { type BoxSplit, type Branch, foldTree, join, leastDepth, undivided } from '../tree.js';
 import * as TUNING from '../tuning.js';
 
 /** Work on a branch with fewer parts is too short to hold up an abort. */
@@ -16,16 +16,23 @@ const withSides = (branch: Branch, split: BoxSplit, lower: Branch, upper: Branch
   lower === split.lower && upper === split.upper ? branch : join(split.axis, split.plane, lower, upper);
 
 /** Undivides the highest branches that pass a test. */
-function undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: BoxSplit) => boolean): Branch {
-  const { split } = branch;
+function* undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: BoxSplit) => boolean): Task<Branch> {
+  const { split, parts } = branch;
   if (!split) return branch;
+  if (parts.length > PARTS_BETWEEN_PAUSES) yield;
   if (isDue(split)) return undivided(branch, all);
-  return withSides(branch, split, undivideWhere(split.lower, all, isDue), undivideWhere(split.upper, all, isDue));
+  return withSides(
+    branch,
+    split,
+    yield* undivideWhere(split.lower, all, isDue),
+    yield* undivideWhere(split.upper, all, isDue),
+  );
 }
 
 /** Those whose plane parts a group before it has parted that group from the others. */
-export function undivideScattered(root: Branch, parts: readonly PlanPart[]): Branch {
-  return undivideWhere(root, parts, ({ lower, upper }) => {
+export function* undivideScattered(root: Branch, parts: readonly PlanPart[]): Task<Branch> {
+  if (parts.every(({ group }) => group === undefined)) return root;
+  return yield* undivideWhere(root, parts, ({ lower, upper }) => {
     const [below, above] = [lower, upper].map((side) => new Set(side.parts.map((part) => parts[part].group)));
     const isParted = [...below].some((group) => group !== undefined && above.has(group));
     return isParted && below.size + above.size > 2;
@@ -44,15 +51,29 @@ export function undivideAround(
   );
 }
 
-const isTooDeep = (branch: Branch, shares: BranchShares): boolean =>
-  depthOf(branch) > shares.levelsFor(branch.parts) + TUNING.wornLevels;
+/** A branch with the most planes above a leaf of it. */
+interface Deep {
+  branch: Branch;
+  depth: number;
+}
+
+const evenlyDeep = (branch: Branch): Deep => ({ branch, depth: leastDepth(branch.parts.length) });
+
+const aboveSides = (lower: Deep, upper: Deep, split: BoxSplit, branch: Branch): Deep => ({
+  branch: withSides(branch, split, lower.branch, upper.branch),
+  depth: 1 + Math.max(lower.depth, upper.depth),
+});
+
+const isTooDeep = ({ branch, depth }: Deep, shares: BranchShares): boolean =>
+  depth > shares.levelsFor(branch.parts) + TUNING.wornLevels;
 
 /** The smallest that have grown too deep. */
-export function undivideDeep(branch: Branch, shares: BranchShares): Branch {
-  const { split } = branch;
-  if (!split) return branch;
-  const kept = withSides(branch, split, undivideDeep(split.lower, shares), undivideDeep(split.upper, shares));
-  return isTooDeep(kept, shares) ? undivided(branch, shares.parts) : kept;
+export function* undivideDeep(root: Branch, shares: BranchShares): Task<Branch> {
+  const { branch } = yield* foldTree(root, evenlyDeep, (lower, upper, split, whole): Deep => {
+    const kept = aboveSides(lower, upper, split, whole);
+    return isTooDeep(kept, shares) ? evenlyDeep(undivided(whole, shares.parts)) : kept;
+  });
+  return branch;
 }
 
 /** The edges that dividing a branch afresh would cut, tried out on the sample, which is used up. */
@@ -82,25 +103,25 @@ export function* undivideWorn(
   sampled: SampledItems,
   shares: BranchShares,
 ): Task<Branch> {
-  function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<{ branch: Branch; edges: number }> {
+  function* judge(branch: Branch, box: CellBox, sample: BoxSample): Task<Deep & { edges: number }> {
     const { split, parts } = branch;
-    if (!split) return { branch, edges: 0 };
+    if (!split) return { ...evenlyDeep(branch), edges: 0 };
     if (parts.length > PARTS_BETWEEN_PAUSES) yield;
     const plane = split.plane as Plane;
     const { own, forecast } = measureSplit(parts, split, sample, shares);
     const [boxes, samples] = [sidesOfPlane(plane, box), sample.part(plane)];
     const lower = yield* judge(split.lower, boxes[0], samples[0]);
     const upper = yield* judge(split.upper, boxes[1], samples[1]);
-    const kept = withSides(branch, split, lower.branch, upper.branch);
+    const kept = aboveSides(lower, upper, split, branch);
     const edges = own + lower.edges + upper.edges;
 
     const isWorse = (than: number): boolean => edges > TUNING.wornEdges * than + TUNING.noise * Math.sqrt(than);
     const isDeep = isTooDeep(kept, shares);
     // The forecast is cheap but rough, so it only says when a trial is worth its time.
-    if (!isDeep && !isWorse(TUNING.forecastDoubt * forecast)) return { branch: kept, edges };
+    if (!isDeep && !isWorse(TUNING.forecastDoubt * forecast)) return { ...kept, edges };
     const fresh = undivided(branch, shares.parts);
     const freshEdges = yield* edgesAfresh(fresh, box, sample.sort(), shares);
-    return isDeep || isWorse(freshEdges) ? { branch: fresh, edges: freshEdges } : { branch: kept, edges };
+    return isDeep || isWorse(freshEdges) ? { ...evenlyDeep(fresh), edges: freshEdges } : { ...kept, edges };
   }
   return (yield* withSample(sampled, (sample) => judge(root, rootBox, sample))).branch;
 }

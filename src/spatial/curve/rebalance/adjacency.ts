@@ -3,7 +3,7 @@
 
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
-import { type Task, wait } from '../../../core/task.js';
+import { filled, isPauseDue, mapped, type Task, wait } from '../../../core/task.js';
 import type { CurveView } from '../../../core/view.js';
 import { Surroundings } from '../../../space/beside.js';
 import { itemsForKeys } from '../../view/look-ups.js';
@@ -26,10 +26,9 @@ function surroundingsFor({ view, dimensions }: Problem, layout: Ranges): Surroun
 function* roughKeysAt(view: CurveView, surroundings: Surroundings, curveIndices: Float64Array): Task<Float64Array> {
   const rising = curveIndices.toSorted();
   const { keys } = yield* wait(view.keysAt(rising));
-  const rough = new Float64Array(keys.length);
-  for (let at = 0; at < rough.length; at++)
-    rough[at] = surroundings.roughKey(keys[lastAtMost(rising, curveIndices[at])]);
-  return rough;
+  return yield* filled(new Float64Array(keys.length), (at) =>
+    surroundings.roughKey(keys[lastAtMost(rising, curveIndices[at])]),
+  );
 }
 
 /** A slice of a piece, and the owner across each face of a cube of about its size. */
@@ -43,9 +42,9 @@ export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Ta
   const { view } = problem;
   const surroundings = surroundingsFor(problem, layout);
   if (!surroundings) return slices;
-  const middles = new Float64Array(SLICES * pieces.length);
-  for (let at = 0; at < middles.length; at++)
-    middles[at] = edgeOf(pieces[Math.floor(at / SLICES)], (at % SLICES) + 0.5);
+  const middles = yield* filled(new Float64Array(SLICES * pieces.length), (at) =>
+    edgeOf(pieces[Math.floor(at / SLICES)], (at % SLICES) + 0.5),
+  );
   // One fetch serves for the middles and for the first items of the ranges.
   const items = yield* itemsForKeys(view, middles, layout.prefixes.subarray(0, -1));
   const asked = new Float64Array(items.length + layout.owners.length);
@@ -116,12 +115,12 @@ export function* estimateKeys(problem: Problem, layout: Ranges): Task<KeyEstimat
  * @param intervals in curve order
  */
 export function* connectedComponents<T extends LoadInterval>(intervals: T[], estimates?: KeyEstimates): Task<T[][]> {
-  if (!estimates) return intervals.map((interval) => [interval]);
+  if (!estimates) return yield* mapped(intervals, (interval) => [interval]);
   const { surroundings, keyAt } = estimates;
-  const firstKeys = intervals.map(({ from }) => keyAt(from));
-  const lastKeys = intervals.map(({ to }) => keyAt(to));
+  const firstKeys = yield* mapped(intervals, ({ from }) => keyAt(from));
+  const lastKeys = yield* mapped(intervals, ({ to }) => keyAt(to));
 
-  const touching = intervals.map(() => new Set<number>());
+  const touching = yield* mapped(intervals, () => new Set<number>());
   for (let index = 0; index < intervals.length; index++) {
     const step = (lastKeys[index] - firstKeys[index]) / PROBES;
     for (let probe = 0.5; probe < PROBES; probe++) {
@@ -137,11 +136,12 @@ export function* connectedComponents<T extends LoadInterval>(intervals: T[], est
 
   const components: T[][] = [];
   const isListed = new Uint8Array(intervals.length);
-  for (let first = 0; first < intervals.length; first++) {
+  for (let first = 0, step = 0; first < intervals.length; first++) {
     if (isListed[first]) continue;
     // A breadth-first search: a set's iterator also visits what is added to it on the way.
     const reached = new Set([first]);
     for (const index of reached) {
+      if (isPauseDue(step++)) yield;
       isListed[index] = 1;
       for (const other of touching[index]) reached.add(other);
     }

@@ -2,9 +2,9 @@
 // each end, runs that double in length from there, and even slices of the load. Any other range is one block.
 
 import type { Ranges } from '../../../core/ranges.js';
-import { isPauseDue, type Task } from '../../../core/task.js';
+import { each, isPauseDue, type Task } from '../../../core/task.js';
 import type { CurveView } from '../../../core/view.js';
-import { itemsCovering, prefixesAt } from '../../view/look-ups.js';
+import { forEachCovering, prefixesAt } from '../../view/look-ups.js';
 
 /** Packing sees this many single items at each end of a range, and this many slices. More packs tighter, slower. */
 const END_ITEMS = 24;
@@ -19,8 +19,8 @@ export interface Blocks extends Ranges {
 }
 
 export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[]): Task<Blocks> {
-  const lists = new Map<number, number[]>(parts.map((part) => [part, []]));
-  yield;
+  const lists = new Map<number, number[]>();
+  yield* each(parts, (part) => lists.set(part, []));
   const bounds = yield* blockBounds(view, layout, (range) => lists.has(layout.owners[range]));
   const prefixes = yield* prefixesAt(view, bounds);
   const owners = new Int32Array(bounds.length - 1);
@@ -46,6 +46,7 @@ function* blockBounds(
   // An item that lies between two slices is a block of its own.
   const offsets: number[] = [];
   for (let range = 0; range < bounds.length - 1; range++) {
+    if (isPauseDue(range)) yield;
     if (!isCut(range) || bounds[range + 1] - bounds[range] <= SHORT) continue;
     const [from, to] = [prefixes[range], prefixes[range + 1]];
     for (let slice = 1; slice < SLICES; slice++) {
@@ -53,7 +54,8 @@ function* blockBounds(
       if (offset > from && offset < to) offsets.push(offset);
     }
   }
-  const sliceEnds = (yield* itemsCovering(view, offsets)).flatMap(({ curveIndex }) => [curveIndex, curveIndex + 1]);
+  const sliceEnds: number[] = [];
+  yield* forEachCovering(view, offsets, ({ curveIndex }) => sliceEnds.push(curveIndex, curveIndex + 1));
 
   // Merge those bounds with the ones near the ends of the ranges.
   const found = [0];

@@ -13,7 +13,7 @@ import { assert } from '../../../core/errors.js';
 import { sumOf } from '../../../core/parts.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
-import type { Task } from '../../../core/task.js';
+import { each, filled, filtered, isPauseDue, mapped, type Task } from '../../../core/task.js';
 import type { CoveringItem } from '../../../core/view.js';
 import { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
@@ -26,6 +26,9 @@ import { transfer } from './transfer.js';
 
 /** An item over this share of its receiver's target stays put when a cut falls in it, and is left to packing. */
 const HEAVY_ITEM = 0.25;
+
+const changed = (values: Float64Array, change: (value: number, part: number) => number): Task<Float64Array> =>
+  filled(new Float64Array(values.length), (part) => change(values[part], part));
 
 interface FlowRequest {
   /** The level that parts are to come down to. */
@@ -43,11 +46,11 @@ export function* flow(problem: Problem, layout: Ranges, request: FlowRequest): T
   // Going by groups moves more, so it is only for where moves are not scarce.
   if (groups && request.level === limits.level) {
     const flowed = yield* flowByGroups(problem, layout, request, groups);
-    if (movedLoad(layout, flowed) <= request.budget) return flowed;
+    if ((yield* movedLoad(layout, flowed)) <= request.budget) return flowed;
   }
   return yield* flowAmongParts(
     problem,
-    new FluidLayout(layout, parts.length, request.budget, groups?.groupOf),
+    yield* FluidLayout.of(layout, parts.length, request.budget, groups?.groupOf),
     request,
   );
 }
@@ -65,30 +68,29 @@ function* flowAmongParts(
 
   // 1. This may use only what the budget leaves once the excess has been shed.
   const orphaned = limits.total - sumOf(loads);
-  yield;
-  const spareBudget = fluid.budget - sumOf(excessAt(limits, level, fluid));
+  const spareBudget = fluid.budget - sumOf(yield* excessAt(limits, level, fluid));
   yield* takeOverOrphans(fluid, limits, effort, Math.min(orphaned, spareBudget));
 
   // 2. The excess and the load of departed parts are *freed*: they have to move in any case.
-  const excess = excessAt(limits, level, fluid);
+  const excess = yield* excessAt(limits, level, fluid);
   const stillOrphaned = limits.total - sumOf(loads);
   const freed = stillOrphaned + Math.min(sumOf(excess), fluid.budgetLeft);
-  const { fromFreed, fromAnyone } = quotasOf(limits, loads, growth, freed, stillOrphaned + fluid.budgetLeft);
-  owed?.forEach((load, part) => {
+  const { fromFreed, fromAnyone } = yield* quotasOf(limits, loads, growth, freed, stillOrphaned + fluid.budgetLeft);
+  yield* each(owed ?? [], (load, part) => {
     fromFreed[part] = Math.max(fromFreed[part], load);
     fromAnyone[part] = Math.max(fromAnyone[part], load);
   });
 
   // 3. Inside each group first, so that only what no part of its group can take, or give, crosses to another.
-  const roomUpTo = (bounds: Float64Array): Float64Array => bounds.map((bound, part) => bound - loads[part]);
-  const cappedQuotas = limits.capsAt(level).map((cap, part) => Math.min(cap, fromFreed[part]));
+  const roomUpTo = (bounds: Float64Array): Task<Float64Array> => changed(bounds, (bound, part) => bound - loads[part]);
+  const cappedQuotas = yield* changed(limits.capsAt(level), (cap, part) => Math.min(cap, fromFreed[part]));
   for (const within of groups ? [groups, undefined] : [undefined]) {
     // Freed load goes to the parts that grow, and the rest of it to any with room.
-    yield* transfer(problem, fluid, excess, roomUpTo(cappedQuotas), within);
-    yield* transfer(problem, fluid, excess, roomUpTo(limits.ceilings), within);
+    yield* transfer(problem, fluid, excess, yield* roomUpTo(cappedQuotas), within);
+    yield* transfer(problem, fluid, excess, yield* roomUpTo(limits.ceilings), within);
     // If that was too little for a part that joined or had its share raised, others give what they have over their floors.
-    const spare = loads.map((load, part) => load - Math.max(limits.floors[part], fromAnyone[part]));
-    yield* transfer(problem, fluid, spare, roomUpTo(fromAnyone), within);
+    const spare = yield* changed(loads, (load, part) => load - Math.max(limits.floors[part], fromAnyone[part]));
+    yield* transfer(problem, fluid, spare, yield* roomUpTo(fromAnyone), within);
   }
 
   // 4 and 5.
@@ -98,12 +100,12 @@ function* flowAmongParts(
 }
 
 /** What each part must shed to come down to `level`. */
-function excessAt(limits: LoadLimits, level: number, { loads, budgetLeft }: FluidLayout): Float64Array {
+function* excessAt(limits: LoadLimits, level: number, { loads, budgetLeft }: FluidLayout): Task<Float64Array> {
   const { ceilings, targets, grain } = limits;
   const caps = limits.capsAt(level);
-  const least = caps.map((cap, part) => Math.max(0, loads[part] - cap));
+  const least = yield* changed(caps, (cap, part) => Math.max(0, loads[part] - cap));
   // A donor sheds a little more, since the item under each of its cuts stays with it; but not if moves are scarce.
-  const ample = least.map((excess, part) => {
+  const ample = yield* changed(least, (excess, part) => {
     const margin = Math.min(2 * grain, caps[part] - ceilings[part], (ceilings[part] - targets[part]) / 4);
     return excess && excess + Math.max(0, Math.ceil(margin));
   });
@@ -115,27 +117,31 @@ function excessAt(limits: LoadLimits, level: number, { loads, budgetLeft }: Flui
  * turn, and where there is too little, all parts with one kind of need get the same share of it.
  * @param affordable the most that the first need may get
  */
-function quotasOf(limits: LoadLimits, loads: Float64Array, growth: Uint8Array, freed: number, affordable: number) {
+function* quotasOf(limits: LoadLimits, loads: Float64Array, growth: Uint8Array, freed: number, affordable: number) {
   if (!growth.includes(Growth.Requested) && !growth.includes(Growth.Inherited))
     return { fromFreed: loads.slice(), fromAnyone: new Float64Array(loads.length) };
   const { floors, targets, grain } = limits;
   // A little over the floor, since the item under a new cut stays with its donor.
-  const enough = floors.map((floor, part) => Math.min(floor + grain, Math.max(floor, Math.floor(targets[part]))));
-  const shortfalls = (kind: Growth): Float64Array =>
-    loads.map((load, part) => (growth[part] === kind && load < floors[part] ? enough[part] - load : 0));
-  const granted = (needs: Float64Array, supply: number): Float64Array => {
+  const enough = yield* changed(floors, (floor, part) =>
+    Math.min(floor + grain, Math.max(floor, Math.floor(targets[part]))),
+  );
+  const shortfalls = (kind: Growth): Task<Float64Array> =>
+    changed(loads, (load, part) => (growth[part] === kind && load < floors[part] ? enough[part] - load : 0));
+  const granted = (needs: Float64Array, supply: number): Task<Float64Array> => {
     const share = clamp(supply / sumOf(needs) || 0, 0, 1);
-    return needs.map((need) => share * need);
+    return changed(needs, (need) => share * need);
   };
   // Parts that joined or were raised reach their floors, then those that grew as others left, and then both their targets.
-  const [requested, inherited] = [shortfalls(Growth.Requested), shortfalls(Growth.Inherited)];
-  const rest = enough.map((load, part) => (requested[part] || inherited[part] ? Math.max(0, targets[part] - load) : 0));
-  const first = granted(requested, affordable);
-  const second = granted(inherited, freed - sumOf(requested));
-  const third = granted(rest, freed - sumOf(requested) - sumOf(inherited));
+  const [requested, inherited] = [yield* shortfalls(Growth.Requested), yield* shortfalls(Growth.Inherited)];
+  const rest = yield* changed(enough, (load, part) =>
+    requested[part] || inherited[part] ? Math.max(0, targets[part] - load) : 0,
+  );
+  const first = yield* granted(requested, affordable);
+  const second = yield* granted(inherited, freed - sumOf(requested));
+  const third = yield* granted(rest, freed - sumOf(requested) - sumOf(inherited));
   return {
-    fromFreed: loads.map((load, part) => load + Math.ceil(first[part] + second[part] + third[part])),
-    fromAnyone: loads.map((load, part) => (requested[part] ? load + Math.ceil(first[part]) : 0)),
+    fromFreed: yield* changed(loads, (load, part) => load + Math.ceil(first[part] + second[part] + third[part])),
+    fromAnyone: yield* changed(loads, (load, part) => (requested[part] ? load + Math.ceil(first[part]) : 0)),
   };
 }
 
@@ -143,12 +149,11 @@ function quotasOf(limits: LoadLimits, loads: Float64Array, growth: Uint8Array, f
 function* roundToItems({ view, limits }: Problem, fluid: FluidLayout): Task<Ranges> {
   const { original } = fluid;
   // Whatever departed parts still hold weighs nothing, and goes to a neighbour.
-  const pieces = fluid.pieces().filter((piece) => piece.owner !== DEPARTED);
+  const pieces = yield* fluid.pieces((piece) => piece.owner !== DEPARTED);
   assert(pieces.length > 0, 'some part holds a range');
   const startsAtNewCut = (piece: Piece | undefined): boolean => piece?.range === NEW_CUT && piece.from < limits.total;
-  const newCuts = pieces.filter(startsAtNewCut).map((piece) => piece.from);
+  const newCuts = yield* mapped(yield* filtered(pieces, startsAtNewCut), (piece) => piece.from);
   const items = yield* itemsForKeys(view, newCuts);
-  yield;
 
   /** A divided item stays put if it is heavy or its owner keeps any of it. Otherwise the piece with most of it gets it. */
   function ownerOf(item: CoveringItem, sharers: Piece[]): number {
@@ -162,7 +167,8 @@ function* roundToItems({ view, limits }: Problem, fluid: FluidLayout): Task<Rang
   }
 
   const [bounds, prefixes, owners] = [[0], [0n], [pieces[0].owner]];
-  for (let at = 0, cut = 0; at < pieces.length; ) {
+  for (let at = 0, cut = 0, step = 0; at < pieces.length; step++) {
+    if (isPauseDue(step)) yield;
     if (startsAtNewCut(pieces[at])) {
       // The item under the cut becomes a range, and the last piece that shares it goes on from there.
       const item = items[cut];
@@ -179,8 +185,7 @@ function* roundToItems({ view, limits }: Problem, fluid: FluidLayout): Task<Rang
     prefixes.push(original.prefixes[range]);
     owners.push(owner);
   }
-  yield;
-  return toLayout({ bounds, prefixes, owners }, view);
+  return yield* toLayout({ bounds, prefixes, owners }, view);
 }
 
 /** Load flows between whole groups, and then the parts of each share out its ranges. It may move any amount. */
@@ -189,12 +194,17 @@ function* flowByGroups(problem: Problem, layout: Ranges, request: FlowRequest, g
   const { members, groupOf } = groups;
 
   // Each group acts as one part, which may hold only what its members can be filled to, and grows if any of them does.
-  const parts = members.map((list, group) => ({
+  const parts = yield* mapped(members, (list, group) => ({
     id: String(group),
     share: list.reduce((sum, part) => sum + limits.shares[part], 0),
   }));
-  const outer = { ...problem, parts, limits: new LoadLimits(view, parts, limits.ceilingLevel), groups: undefined };
-  const before = toLayout({ ...layout, owners: layout.owners.map((owner) => groupOf[owner] ?? DEPARTED) }, view);
+  const outer = {
+    ...problem,
+    parts,
+    limits: yield* LoadLimits.of(view, parts, limits.ceilingLevel),
+    groups: undefined,
+  };
+  const before = yield* toLayout({ ...layout, owners: layout.owners.map((owner) => groupOf[owner] ?? DEPARTED) }, view);
   const after = yield* flow(outer, before, {
     level: outer.limits.level,
     growth: Uint8Array.from(members, (list) => list.reduce((most, part) => Math.max(most, request.growth[part]), 0)),
@@ -204,7 +214,7 @@ function* flowByGroups(problem: Problem, layout: Ranges, request: FlowRequest, g
 
   // What a part holds in another group's ranges is now handed out like the load of a departed part.
   const [bounds, prefixes, owners, rangeGroups] = [[0], [0n], [] as number[], [] as number[]];
-  forEachOverlap(layout, after, (owner, group, load, end) => {
+  yield* forEachOverlap(layout, after, (owner, group, load, end) => {
     bounds.push(end);
     prefixes.push(prefixes[owners.length] + load);
     owners.push(groupOf[owner] === group ? owner : DEPARTED);
@@ -216,7 +226,7 @@ function* flowByGroups(problem: Problem, layout: Ranges, request: FlowRequest, g
     owners: new Int32Array(owners),
   };
   yield;
-  const fluid = new FluidLayout(ranges, limits.partCount, Infinity, groupOf, rangeGroups);
-  const owed = loadsOf(layout, limits.partCount).map((load, part) => Math.min(load, limits.floors[part]));
+  const fluid = yield* FluidLayout.of(ranges, limits.partCount, Infinity, groupOf, rangeGroups);
+  const owed = yield* changed(loadsOf(layout, limits.partCount), (load, part) => Math.min(load, limits.floors[part]));
   return yield* flowAmongParts(problem, fluid, request, owed);
 }

@@ -1,9 +1,11 @@
 // A layout that can be cut anywhere, as if load were a fluid, so that planning on it needs no look at the items. It is a
 // linked list of *pieces*. Invariants: each piece starts where the one before it ends, and `loads`, `piecesOf` and
 // `moved` agree with the list.
+
 import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
+import { each, isPauseDue, type Task } from '../../../core/task.js';
 import { doublesOf } from '../../../core/words.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { loadsOf } from './layout.js';
@@ -34,13 +36,13 @@ export interface Piece extends LoadInterval {
 
 export const sizeOf = ({ from, to }: LoadInterval): number => to - from;
 
-export function byGroup(pieces: Piece[]): Map<number, Piece[]> {
+export function* byGroup(pieces: Piece[]): Task<Map<number, Piece[]>> {
   const lists = new Map<number, Piece[]>();
-  for (const piece of pieces) {
+  yield* each(pieces, (piece) => {
     const list = lists.get(piece.group);
     if (list) list.push(piece);
     else lists.set(piece.group, [piece]);
-  }
+  });
   return lists;
 }
 
@@ -52,7 +54,7 @@ interface Undo {
 
 export class FluidLayout {
   readonly loads: Float64Array;
-  readonly piecesOf: Piece[][];
+  readonly piecesOf: Piece[][] = [];
   /** The load that has another owner than in the original, apart from that of departed parts. */
   moved = 0;
   /** Stands before the first piece, which does not link back to it. */
@@ -61,22 +63,31 @@ export class FluidLayout {
   /** During an attempt, what takes back each change so far. */
   private undos: Undo[] | undefined;
 
-  constructor(
+  private constructor(
     readonly original: Ranges,
     partCount: number,
     /** The most that `moved` may become. The steps see to that. */
     readonly budget: number,
-    readonly groupOf: ArrayLike<number> = [],
-    rangeGroups: ArrayLike<number> = [],
+    readonly groupOf: ArrayLike<number>,
   ) {
     this.loads = loadsOf(original, partCount);
-    this.piecesOf = [];
-    for (let part = 0; part < partCount; part++) this.piecesOf.push([]);
-    const prefixes = doublesOf(original.prefixes);
-    this.prefixes = prefixes;
+    this.prefixes = doublesOf(original.prefixes);
+  }
+
+  static *of(
+    original: Ranges,
+    partCount: number,
+    budget: number,
+    groupOf: ArrayLike<number> = [],
+    rangeGroups: ArrayLike<number> = [],
+  ): Task<FluidLayout> {
+    const fluid = new FluidLayout(original, partCount, budget, groupOf);
+    const { prefixes, piecesOf, head } = fluid;
+    yield* each(fluid.loads, () => piecesOf.push([]));
     // Not by `insert`, whose care for `attempt` would cost more than the rest of a small flow.
     let before: Piece | undefined;
     for (let range = 0; range < original.owners.length; range++) {
+      if (isPauseDue(range)) yield;
       const owner = original.owners[range];
       const group = rangeGroups[range] ?? groupOf[owner] ?? -1;
       const piece: Piece = {
@@ -88,10 +99,11 @@ export class FluidLayout {
         before,
         after: undefined,
       };
-      (before ?? this.head).after = piece;
-      if (owner !== DEPARTED) this.piecesOf[owner].push(piece);
+      (before ?? head).after = piece;
+      if (owner !== DEPARTED) piecesOf[owner].push(piece);
       before = piece;
     }
+    return fluid;
   }
 
   /** What may still move; 0 if that is so little beside the total that it could not shift a cut. */
@@ -100,9 +112,12 @@ export class FluidLayout {
     return left < this.prefixes[this.prefixes.length - 1] * Number.EPSILON ? 0 : left;
   }
 
-  pieces(): Piece[] {
+  *pieces(passes = (_: Piece) => true): Task<Piece[]> {
     const pieces: Piece[] = [];
-    for (let piece = this.head.after; piece; piece = piece.after) pieces.push(piece);
+    for (let piece = this.head.after, step = 0; piece; piece = piece.after) {
+      if (isPauseDue(step++)) yield;
+      if (passes(piece)) pieces.push(piece);
+    }
     return pieces;
   }
 

@@ -1,7 +1,7 @@
 // Improves a layout for one cost. The steps run from the one that moves least to the one that moves most.
 import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
-import type { Task } from '../../../core/task.js';
+import { filtered, type Task } from '../../../core/task.js';
 import { excessOver, limitsIfNeeded } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
 import type { CheckedRebalanceOptions } from '../../rebalancing/options.js';
@@ -37,7 +37,7 @@ export function* improve(
   const hasOrphans = start.owners.includes(DEPARTED);
   // With no load, any layout is in balance, and only a change of parts calls for a new one.
   const isIdle = view.count === 0 || (view.total === 0n && !hasOrphans && !growth.includes(Growth.Requested));
-  const limits = !isIdle && limitsIfNeeded(tied ?? weighed, options, loadsOf(start, parts.length), hasOrphans);
+  const limits = !isIdle && (yield* limitsIfNeeded(tied ?? weighed, options, loadsOf(start, parts.length), hasOrphans));
   if (!limits) return { layout: start, isCapped: false };
   yield;
   const problem = {
@@ -45,7 +45,7 @@ export function* improve(
     keepsTies: tied !== undefined,
     parts,
     limits,
-    groups: findGroups(parts),
+    groups: yield* findGroups(parts),
     dimensions: frame?.dimensions,
     isReframed: frame !== options.plan.frame,
   };
@@ -68,57 +68,63 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   const { view, parts, limits } = problem;
   const loadsIn = (ranges: Ranges): Float64Array => loadsOf(ranges, parts.length);
   const imbalanceOf = (ranges: Ranges): number => limits.imbalanceOf(loadsIn(ranges));
-  const leftOf = (most: number, ranges: Ranges): number => (most < Infinity ? most - movedLoad(start, ranges) : most);
+  function* leftOf(most: number, ranges: Ranges): Task<number> {
+    return most < Infinity ? most - (yield* movedLoad(start, ranges)) : most;
+  }
   const itemLevel = Number(view.heaviest) / limits.targets[limits.shares.indexOf(1)];
   let fresh: Ranges | undefined;
 
   /** The result of the first method that lowers the imbalance within a budget; undefined if none can or need. */
   function* round(layout: Ranges, mostMoved: number, given = problem): Task<Ranges | undefined> {
-    const leftAfter = (ranges: Ranges): number => leftOf(mostMoved, ranges);
+    const leftAfter = (ranges: Ranges): Task<number> => leftOf(mostMoved, ranges);
+    yield;
     const loads = loadsIn(layout);
     const imbalance = limits.imbalanceOf(loads);
     if (imbalance <= limits.level) return undefined;
-    const level = limits.affordableLevel(loads, leftAfter(layout));
+    const left = yield* leftAfter(layout);
+    const level = yield* limits.affordableLevel(loads, left);
     const leastGain = Math.min(itemLevel, NOT_WORTH_A_CAPPED_ROUND * (imbalanceOf(start) - imbalance));
     if (imbalance <= level + (level > limits.level ? Math.max(0, leastGain) : 0)) return undefined;
-    const gains = (ranges: Ranges, bar = imbalance): boolean =>
-      imbalanceOf(ranges) < Math.min(bar, imbalance) && leftAfter(ranges) >= 0;
+    function* gains(ranges: Ranges, bar = imbalance): Task<boolean> {
+      return imbalanceOf(ranges) < Math.min(bar, imbalance) && (yield* leftAfter(ranges)) >= 0;
+    }
 
     // a. Let the excess flow to parts with room.
     yield;
     const noGrowth = new Uint8Array(parts.length);
-    const request = { level, growth: noGrowth, effort: REPAIR_FOR_LOAD, budget: leftAfter(layout) };
+    const request = { level, growth: noGrowth, effort: REPAIR_FOR_LOAD, budget: left };
     const flowed = yield* flow(given, layout, request);
-    if (gains(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
+    if (yield* gains(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
 
     // b. Pack single items: first on top of the flow, if that shed most of the excess and only left a few parts behind.
     yield;
     const caps = limits.capsAt(level);
     const hasShedMost = excessOver(caps, loadsIn(flowed)) < excessOver(caps, loads) / 2;
     for (const base of hasShedMost ? [flowed, layout] : [layout]) {
-      const packed = yield* pack(problem, base, level, leftAfter(base));
+      const packed = yield* pack(problem, base, level, yield* leftAfter(base));
       yield;
-      if (packed && gains(packed)) return packed;
+      if (packed && (yield* gains(packed))) return packed;
     }
 
     // c. Cut afresh.
     fresh ??= yield* freshLayout(view, parts);
     yield;
     const cutAfresh = yield* recut(fresh, layout, parts);
-    return gains(cutAfresh) ? cutAfresh : undefined;
+    return (yield* gains(cutAfresh)) ? cutAfresh : undefined;
   }
 
   // 1. If the parts have changed, hand out what the departed hold, and fill those that joined or grew.
   let layout = start;
   const loads = loadsIn(start);
-  const stayers = start.owners.filter((owner) => owner !== DEPARTED);
+  const stayers = yield* filtered(start.owners, (owner) => owner !== DEPARTED);
   const hasOrphans = stayers.length < start.owners.length;
   if (hasOrphans || limits.underfilled(loads, growth).length > 0) {
     // In a plan that has no islands, little more load moves than has to. Later changes mend what that leaves.
-    const isFirstChange = new Set(stayers).size === stayers.length;
+    const ranges = new Int32Array(parts.length);
+    const isFirstChange = stayers.every((owner) => ranges[owner]++ === 0);
     const firstEffort = hasOrphans ? NO_REPAIR : REPAIR_FOR_FIRST_JOIN;
     const effort = problem.isReframed ? NO_REPAIR : isFirstChange ? firstEffort : REPAIR_FOR_PARTS;
-    const level = limits.affordableLevel(loads, budget);
+    const level = yield* limits.affordableLevel(loads, budget);
     layout = yield* withCutsBetweenTies(problem, yield* flow(problem, start, { level, growth, effort, budget }));
   }
   assert(!layout.owners.includes(DEPARTED), 'departed parts hold nothing');
@@ -126,7 +132,7 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   // 2. Take rounds while they gain. When one does not, top up the growing parts, which may let another gain.
   for (let topUps = 0; ; ) {
     let next = yield* round(layout, budget);
-    if (!next && topUps++ < MOST_TOP_UPS) next = yield* topUp(problem, layout, growth, leftOf(budget, layout));
+    if (!next && topUps++ < MOST_TOP_UPS) next = yield* topUp(problem, layout, growth, yield* leftOf(budget, layout));
     // Groups flow differently in a new frame, so the last round must be the one that the next call will take.
     if (!next && problem.isReframed && problem.groups)
       next = yield* round(layout, budget, { ...problem, isReframed: false });

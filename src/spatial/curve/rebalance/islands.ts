@@ -6,7 +6,7 @@
 //
 // A path shifts a chain of existing cuts by one amount. So no range is added, and the parts along it keep their loads,
 // at the price of moving that amount once a hop. It stays within one group.
-import { sorted, type Task } from '../../../core/task.js';
+import { each, indicesWhere, sorted, type Task } from '../../../core/task.js';
 import type { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { byGroup, type FluidLayout, opposite, type Piece, SIDES, type Side, sizeOf } from './fluid-layout.js';
@@ -72,13 +72,15 @@ export function* dissolveIslands(
   needed: number,
 ): Task<void> {
   const { least, rise, smallPlan = 0 } = effort;
-  const ranges = (effort.countsNewRanges ? fluid.pieces() : fluid.original.owners).length;
+  const ranges = (effort.countsNewRanges ? yield* fluid.pieces() : fluid.original.owners).length;
   const surplus = Math.max(0, Math.min(ranges / limits.partCount, MANY_RANGES) - FEW_RANGES);
   const price = least.price + surplus * rise.price;
   if (price === 0 || ranges <= smallPlan) return;
   const mostMoved = Math.min(fluid.budget, fluid.moved + (least.allowance + surplus * rise.allowance) * needed);
-  yield;
-  const islands = fluid.piecesOf.flatMap((pieces) => (pieces.length > 1 ? pieces.toSorted(bySize).slice(0, -1) : []));
+  const islands: Piece[] = [];
+  yield* each(fluid.piecesOf, (pieces) => {
+    if (pieces.length > 1) for (const piece of pieces.toSorted(bySize).slice(0, -1)) islands.push(piece);
+  });
   for (const island of yield* sorted(islands.reverse(), bySize)) {
     const { owner } = island;
     if (sizeOf(island) === 0 || fluid.piecesOf[owner].length < 2) continue;
@@ -98,10 +100,10 @@ export function* takeOverOrphans(
   const { takeOverPrice } = effort;
   if (!takeOverPrice) return;
   const { loads, piecesOf } = fluid;
-  const orphans = fluid.pieces().filter((piece) => piece.owner === DEPARTED);
-  const orphansOfGroup = byGroup(orphans.sort(bySize));
-  const scattered = [...piecesOf.keys()].filter((part) => piecesOf[part].length > 1);
-  for (const part of scattered.sort((a, b) => piecesOf[b].length - piecesOf[a].length)) {
+  const orphans = yield* fluid.pieces((piece) => piece.owner === DEPARTED);
+  const orphansOfGroup = yield* byGroup(yield* sorted(orphans, bySize));
+  const scattered = yield* indicesWhere(piecesOf.length, (part) => piecesOf[part].length > 1);
+  for (const part of yield* sorted(scattered, (a, b) => piecesOf[b].length - piecesOf[a].length)) {
     const orphan = orphansOfGroup.get(piecesOf[part][0]?.group)?.pop();
     if (!orphan || sizeOf(orphan) === 0) continue;
     const load = loads[part];

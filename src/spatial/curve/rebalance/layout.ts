@@ -2,7 +2,7 @@
 // owners. The steps of rebalancing hand their results on in this form.
 
 import type { Ranges } from '../../../core/ranges.js';
-import { type Task, wait } from '../../../core/task.js';
+import { filled, indicesWhere, isPauseDue, type Task, wait } from '../../../core/task.js';
 import type { CurveView, FoundKeys } from '../../../core/view.js';
 import { wordsOf } from '../../../core/words.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
@@ -17,12 +17,13 @@ export interface Improved {
 }
 
 /** Drops the empty ranges and joins neighbours that have one owner. Only each range's start is read. */
-export function toLayout(
+export function* toLayout(
   { bounds, prefixes, owners }: { bounds: ArrayLike<number>; prefixes: ArrayLike<bigint>; owners: ArrayLike<number> },
   view: CurveView,
-): Ranges {
+): Task<Ranges> {
   const kept: number[] = [];
   for (let range = 0; range < owners.length && bounds[range] < view.count; range++) {
+    if (isPauseDue(range)) yield;
     while (kept.length > 0 && bounds[kept[kept.length - 1]] >= bounds[range]) kept.pop();
     if (kept.length === 0 || owners[kept[kept.length - 1]] !== owners[range]) kept.push(range);
   }
@@ -32,6 +33,7 @@ export function toLayout(
     owners: new Int32Array(kept.length),
   };
   for (let at = 0; at < kept.length; at++) {
+    if (isPauseDue(at)) yield;
     layout.bounds[at] = bounds[kept[at]];
     layout.prefixes[at] = prefixes[kept[at]];
     layout.owners[at] = owners[kept[at]];
@@ -48,36 +50,39 @@ export interface PlacedRanges extends FoundKeys {
 
 export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): Task<PlacedRanges> {
   const found = yield* wait(view.findKeys(keys));
-  const starts = found.runStarts.map((start, range) => Math.min(start + ordinals[range], found.runEnds[range]));
+  const starts = yield* filled(new Float64Array(keys.length), (range) =>
+    Math.min(found.runStarts[range] + ordinals[range], found.runEnds[range]),
+  );
   return { ...found, starts };
 }
 
 /** As `layoutAt`. Only a range that starts after some of its key's items needs a look-up. */
 export function* layoutOfPlaced(view: CurveView, placed: PlacedRanges, owners: ArrayLike<number>): Task<Ranges> {
   const { starts, runStarts } = placed;
-  const isInRun = (range: number): boolean => starts[range] > runStarts[range];
-  const inRuns = yield* prefixesAt(
+  const inRuns = yield* indicesWhere(starts.length, (range) => starts[range] > runStarts[range]);
+  const found = yield* prefixesAt(
     view,
-    starts.filter((_, range) => isInRun(range)),
+    inRuns.map((range) => starts[range]),
   );
-  let next = 0;
-  const prefixes = placed.prefixes.map((prefix, range) => (isInRun(range) ? inRuns[next++] : prefix));
-  return toLayout({ bounds: starts, prefixes, owners }, view);
+  const prefixes = placed.prefixes.slice();
+  for (const [at, range] of inRuns.entries()) prefixes[range] = found[at];
+  return yield* toLayout({ bounds: starts, prefixes, owners }, view);
 }
 
 /** The layout whose ranges start at these curve indices. */
 export function* layoutAt(view: CurveView, bounds: ArrayLike<number>, owners: ArrayLike<number>): Task<Ranges> {
-  return toLayout({ bounds, prefixes: yield* prefixesAt(view, bounds), owners }, view);
+  return yield* toLayout({ bounds, prefixes: yield* prefixesAt(view, bounds), owners }, view);
 }
 
 /** Visits, in curve order, each overlap of a range of `a` with one of `b`: its two owners, its load and where it ends. */
-export function forEachOverlap(
+export function* forEachOverlap(
   a: Ranges,
   b: Ranges,
   visit: (inA: number, inB: number, load: bigint, end: number) => void,
-): void {
+): Task<void> {
   let done = 0n;
-  for (let [i, j] = [0, 0]; i < a.owners.length; ) {
+  for (let [i, j, step] = [0, 0, 0]; i < a.owners.length; step++) {
+    if (isPauseDue(step)) yield;
     const end = Math.min(a.bounds[i + 1], b.bounds[j + 1]);
     const prefix = end === b.bounds[j + 1] ? b.prefixes[j + 1] : a.prefixes[i + 1];
     visit(a.owners[i], b.owners[j], prefix - done, end);
@@ -88,9 +93,9 @@ export function forEachOverlap(
 }
 
 /** The load that `maxMoved` caps: all that changes owner, unless its part has departed. */
-export function movedLoad(from: Ranges, to: Ranges): number {
+export function* movedLoad(from: Ranges, to: Ranges): Task<number> {
   let moved = 0n;
-  forEachOverlap(from, to, (before, after, load) => {
+  yield* forEachOverlap(from, to, (before, after, load) => {
     if (before !== after && before !== DEPARTED) moved += load;
   });
   return Number(moved);

@@ -8,7 +8,7 @@
 // No step takes a receiver over its cap or passes the budget, and each lowers the donor's load.
 import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
-import type { Task } from '../../../core/task.js';
+import { filtered, type Task } from '../../../core/task.js';
 import { cutIntoBlocks, Packing } from './blocks.js';
 import { loadsOf, toLayout } from './layout.js';
 import type { Groups, Problem } from './problem.js';
@@ -31,13 +31,13 @@ export function* pack(problem: Problem, layout: Ranges, level: number, budget: n
   const loads = loadsOf(layout, limits.partCount);
   const caps = limits.capsAt(level);
   const fullestFirst = yield* limits.fullestFirst(loads);
-  const donors = fullestFirst.filter((part) => loads[part] > caps[part]);
+  const donors = yield* filtered(fullestFirst, (part) => loads[part] > caps[part]);
   let partners: number[] = [];
   let blocks = yield* cutIntoBlocks(view, layout, donors);
 
   function* attempt(tried: number): Task<Packing | undefined> {
     const packing = new Packing(blocks, loads, limits.capsAt(tried), budget);
-    const receiverFor = receiverFinder(packing, groups);
+    const receiverFor = yield* receiverFinder(packing, groups);
     for (const donor of donors) {
       yield;
       shedToNeighbours(packing, donor);
@@ -73,8 +73,7 @@ export function* pack(problem: Problem, layout: Ranges, level: number, budget: n
     blocks = yield* cutIntoBlocks(view, layout, [...donors, ...partners]);
     packing = (yield* attempt(level)) ?? (yield* bisect());
   }
-  yield;
-  return packing && toLayout({ ...blocks, owners: packing.owners }, view);
+  return packing && (yield* toLayout({ ...blocks, owners: packing.owners }, view));
 }
 
 function shedToNeighbours(packing: Packing, donor: number): void {
@@ -89,16 +88,17 @@ function shedToNeighbours(packing: Packing, donor: number): void {
 }
 
 /** Finds the part to get a new range from a donor; undefined if none of the donor's blocks fits anywhere. */
-function receiverFinder(packing: Packing, groups: Groups | undefined): (donor: number) => number | undefined {
+function* receiverFinder(packing: Packing, groups: Groups | undefined): Task<(donor: number) => number | undefined> {
   const { loads } = packing;
   const roomOf = (part: number): number => packing.roomOf(part);
   const hasReceived = new Uint8Array(loads.length);
-  const unserved = new RoomQueue(loads.keys(), (part) => (hasReceived[part] ? 0 : roomOf(part)));
-  const all = new RoomQueue(loads.keys(), roomOf);
-  const ofGroup = groups?.members.map((members) => new RoomQueue(members, roomOf));
+  const unserved = yield* RoomQueue.of(loads.length, (part) => (hasReceived[part] ? 0 : roomOf(part)));
+  const all = yield* RoomQueue.of(loads.length, roomOf);
+  const ofGroup: RoomQueue[] = [];
+  for (const members of groups?.members ?? []) ofGroup.push(yield* RoomQueue.of(members, roomOf));
   // The donor's own group first. Beyond it, ranges go to each part in turn, and to one again only if they must.
   return (donor) => {
-    const receiver = [groups && ofGroup?.[groups.groupOf[donor]], unserved, all]
+    const receiver = [groups && ofGroup[groups.groupOf[donor]], unserved, all]
       .map((queue) => queue?.roomiest())
       .find((part) => packing.blocksOf(donor).some((block) => packing.fits(block, part)));
     if (receiver !== undefined) hasReceived[receiver] = 1;

@@ -1,4 +1,5 @@
 import { groupsOf } from '../../../core/parts.js';
+import { each, type Task } from '../../../core/task.js';
 import type { Dimensions, PlanPart } from '../../../core/types.js';
 import type { CurveView } from '../../../core/view.js';
 import type { LoadLimits } from '../../../partition/levels.js';
@@ -10,12 +11,12 @@ export interface Groups {
 }
 
 /** Undefined if groups make no difference: each part is alone, or all are in one. */
-export function findGroups(parts: readonly PlanPart[]): Groups | undefined {
+export function* findGroups(parts: readonly PlanPart[]): Task<Groups | undefined> {
   if (parts.every(({ group }) => group === undefined)) return undefined;
-  const members = groupsOf(parts);
+  const members = yield* groupsOf(parts);
   if (members.length === 1 || members.length === parts.length) return undefined;
   const groupOf = new Int32Array(parts.length);
-  members.forEach((list, group) => {
+  yield* each(members, (list, group) => {
     for (const part of list) groupOf[part] = group;
   });
   return { members, groupOf };

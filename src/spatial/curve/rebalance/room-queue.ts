@@ -1,20 +1,29 @@
+import { each, isPauseDue, type Task } from '../../../core/task.js';
+
 /** Some parts by room, as a binary heap. A part's room may fall at any time; a rise goes unnoticed. */
 export class RoomQueue {
   private readonly parts: number[] = [];
   /** The room that each had when it was last put in its place. */
   private readonly rooms: number[] = [];
 
-  constructor(
-    parts: Iterable<number>,
-    private readonly roomOf: (part: number) => number,
-  ) {
-    for (const part of parts) {
+  private constructor(private readonly roomOf: (part: number) => number) {}
+
+  /** @param among some parts, or how many there are */
+  static *of(among: number[] | number, roomOf: (part: number) => number): Task<RoomQueue> {
+    const queue = new RoomQueue(roomOf);
+    const { parts, rooms } = queue;
+    const add = (part: number): void => {
       const room = roomOf(part);
-      if (room <= 0) continue;
-      this.parts.push(part);
-      this.rooms.push(room);
+      if (room <= 0) return;
+      parts.push(part);
+      rooms.push(room);
+    };
+    yield* typeof among === 'number' ? each({ length: among }, (_, part) => add(part)) : each(among, add);
+    for (let at = parts.length >> 1; at >= 0; at--) {
+      if (isPauseDue(at)) yield;
+      queue.sink(at);
     }
-    for (let at = this.parts.length >> 1; at >= 0; at--) this.sink(at);
+    return queue;
   }
 
   /** Of several with the most room, the first; undefined once no part has room. */

@@ -1,7 +1,7 @@
 // Where items are coarse, a flow leaves a part that joined or grew under its floor. This hands it blocks, emptiest part
 // first: from donors that keep their own floors, and then from any that stay fuller than it. The imbalance never rises.
 import type { Ranges } from '../../../core/ranges.js';
-import type { Task } from '../../../core/task.js';
+import { filtered, type Task } from '../../../core/task.js';
 import { Growth } from '../../../partition/match-parts.js';
 import { cutIntoBlocks, Packing } from './blocks.js';
 import { loadsOf, toLayout } from './layout.js';
@@ -19,11 +19,12 @@ export function* topUp(
   budget: number,
 ): Task<Ranges | undefined> {
   const { floors } = limits;
+  yield;
   const before = loadsOf(layout, limits.partCount);
   const short = new Set(limits.underfilled(before, growth));
   if (short.size === 0 || budget < Math.max(1, Number(view.lightest))) return undefined;
   const fullestFirst = yield* limits.fullestFirst(before);
-  const receivers = fullestFirst.filter((part) => short.has(part)).reverse();
+  const receivers = (yield* filtered(fullestFirst, (part) => short.has(part))).reverse();
   const donors = fullestFirst.slice(0, 2 * receivers.length + TRADE_PARTNERS);
   const blocks = yield* cutIntoBlocks(view, layout, donors);
   const packing = new Packing(
@@ -55,5 +56,5 @@ export function* topUp(
       }
     }
   }
-  return loads.some((load, part) => load !== before[part]) ? toLayout({ ...blocks, owners }, view) : undefined;
+  return loads.some((load, part) => load !== before[part]) ? yield* toLayout({ ...blocks, owners }, view) : undefined;
 }

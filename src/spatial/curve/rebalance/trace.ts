@@ -2,7 +2,7 @@
 // the middle item of each for its previous owner, and draws the ranges that agree best with the answers.
 
 import type { Owners } from '../../../core/columns.js';
-import { type Task, wait } from '../../../core/task.js';
+import { isPauseDue, type Task, wait } from '../../../core/task.js';
 import type { CurveView } from '../../../core/view.js';
 import type { RebalanceCall } from '../../rebalancing/call.js';
 import { placeRanges, type RangeStarts } from './layout.js';
@@ -55,7 +55,7 @@ function markMiddles(edges: Float64Array): [starts: Float64Array, marks: Int32Ar
  * at a `known` curve index is free.
  * @param samples each span's previous owner plus 1
  */
-function bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Array, partCount: number): Trace {
+function* bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Array, partCount: number): Task<Trace> {
   const spans = samples.length;
   const price = (RANGE_WORTH * edges[spans]) / partCount;
   // Entry s is the best trace whose last range ends with span s and has its owner. Spans count from 1 here, and entry 0
@@ -67,6 +67,7 @@ function bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Arr
   const latestOfOwner = new Int32Array(partCount + 1);
   let [best, owned, nextKnown] = [0, 0, 0];
   for (let span = 1; span <= spans; span++) {
+    if (isPauseDue(span)) yield;
     const start = edges[span - 1];
     const size = edges[span] - start;
     const sample = samples[span - 1];
@@ -103,7 +104,8 @@ export function* traceOwners(
   const partCount = options.plan.parts.length;
   const known = carried ? (yield* placeRanges(view, carried)).starts : new Float64Array(0);
   const edges = spanEdges(view.count, partCount, known);
+  yield;
   const marked = yield* wait(view.assign(...markMiddles(edges)));
   const samples = yield* wait(passes.ownersOfMarked(marked, before, edges.length - 1));
-  return bestTrace(edges, samples, known, partCount);
+  return yield* bestTrace(edges, samples, known, partCount);
 }

@@ -6,7 +6,7 @@
 //      - otherwise each for a receiver that touches it in space, or failing that for the one with most room.
 //
 // No part passes its supply or demand, and the fluid layout stays within its budget.
-import { isPauseDue, sorted, type Task } from '../../../core/task.js';
+import { each, filtered, indicesWhere, isPauseDue, mapped, sorted, type Task } from '../../../core/task.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import { connectedComponents, estimateKeys, type KeyEstimates, type Slice, slicesOf } from './adjacency.js';
 import {
@@ -15,7 +15,6 @@ import {
   type LoadInterval,
   opposite,
   type Piece,
-  SIDES,
   type Side,
   sizeOf,
 } from './fluid-layout.js';
@@ -37,9 +36,9 @@ interface PieceEnd {
   side: Side;
 }
 
-function endsOf(pieces: Piece[]): PieceEnd[] {
+function* endsOf(pieces: Piece[]): Task<PieceEnd[]> {
   const ends: PieceEnd[] = [];
-  for (const piece of pieces) for (const side of SIDES) ends.push({ piece, side });
+  yield* each(pieces, (piece) => ends.push({ piece, side: 'before' }, { piece, side: 'after' }));
   return ends;
 }
 
@@ -57,27 +56,30 @@ export function* transfer(
   if (!demand.some((room) => room > 0)) return;
   yield;
   const amongAll = new LoadTransfer(fluid, supply, demand);
-  const allSources = (): Piece[] => fluid.pieces().filter((piece) => amongAll.supplyOf(piece) > 0);
-  const sourcesByGroup = (): Iterable<[number | undefined, Piece[]]> =>
-    within ? byGroup(allSources()) : [[undefined, allSources()]];
+  const allSources = (): Task<Piece[]> => fluid.pieces((piece) => amongAll.supplyOf(piece) > 0);
+  function* sourcesByGroup(): Task<Iterable<[number | undefined, Piece[]]>> {
+    return within ? yield* byGroup(yield* allSources()) : [[undefined, yield* allSources()]];
+  }
 
-  for (const [group, sources] of sourcesByGroup())
+  for (const [group, sources] of yield* sourcesByGroup())
     yield* new LoadTransfer(fluid, supply, demand, group).shiftCuts(sources);
 
   // Both of these take look-ups, so the groups share them.
   let estimates: KeyEstimates | undefined;
   let slices: Map<Piece, Slice[]> | undefined;
-  for (const [group, sources] of sourcesByGroup()) {
+  for (const [group, sources] of yield* sourcesByGroup()) {
     yield;
-    const parts = group === undefined ? [...demand.keys()] : (within?.members[group] ?? []);
-    const receivers = parts.filter((part) => demand[part] > 0);
+    const hasDemand = (part: number): boolean => demand[part] > 0;
+    const receivers = yield* group === undefined
+      ? indicesWhere(demand.length, hasDemand)
+      : filtered(within?.members[group] ?? [], hasDemand);
     if (sources.length === 0 || receivers.length === 0) continue;
     const inGroup = new LoadTransfer(fluid, supply, demand, group);
     if (receivers.length === 1 || receivers.every((part) => fluid.piecesOf[part].length === 0)) {
       estimates ??= yield* estimateKeys(problem, fluid.original);
       yield* inGroup.openConnectedRanges(sources, receivers, estimates);
     } else {
-      slices ??= yield* slicesOf(problem, fluid.original, allSources());
+      slices ??= yield* slicesOf(problem, fluid.original, yield* allSources());
       yield* inGroup.openRangesForNeighbours(sources, receivers, slices);
     }
   }
@@ -101,8 +103,7 @@ class LoadTransfer {
 
   /** Small ranges shrink first and large ones grow first, which keeps most of each part in one. */
   *shiftCuts(sources: Piece[]): Task<void> {
-    yield;
-    const ends = endsOf(sources).map(({ piece, side }) => ({
+    const ends = yield* mapped(yield* endsOf(sources), ({ piece, side }) => ({
       piece,
       side,
       order: sizeOf(piece) / (sizeOf(piece[side] ?? piece) + 1),
@@ -116,25 +117,26 @@ class LoadTransfer {
   /** Fills the receivers one after another, from the heaviest set of possible ranges that touch each other down. */
   *openConnectedRanges(sources: Piece[], receivers: number[], estimates: KeyEstimates | undefined): Task<void> {
     // What the receivers hold, and what a new range at each end would cover. A cut between two donors is listed once.
-    const held = receivers.flatMap((part) => this.fluid.piecesOf[part]);
-    const possible = endsOf(sources)
-      .filter(({ piece, side }) => side === 'after' || this.supplyOf(piece.before) === 0)
-      .map((end) => {
-        const { piece, side } = end;
-        const [left, right, cut] =
-          side === 'after' ? [piece, piece.after, piece.to] : [piece.before, piece, piece.from];
-        return { from: cut - this.supplyOf(left), to: cut + this.supplyOf(right), end };
-      });
-    yield;
+    const held = (yield* mapped(receivers, (part) => this.fluid.piecesOf[part])).flat();
+    const listed = yield* filtered(
+      yield* endsOf(sources),
+      ({ piece, side }) => side === 'after' || this.supplyOf(piece.before) === 0,
+    );
+    const possible = yield* mapped(listed, (end) => {
+      const { piece, side } = end;
+      const [left, right, cut] = side === 'after' ? [piece, piece.after, piece.to] : [piece.before, piece, piece.from];
+      return { from: cut - this.supplyOf(left), to: cut + this.supplyOf(right), end };
+    });
     const inOrder = yield* sorted<LoadInterval & { end?: PieceEnd }>([...held, ...possible], (a, b) => a.from - b.from);
-    yield;
-    const components = (yield* connectedComponents(inOrder, estimates)).map((members) => ({
+    const components = yield* mapped(yield* connectedComponents(inOrder, estimates), (members) => ({
       members,
       load: members.reduce((sum, { from, to }) => sum + to - from, 0),
     }));
     const heaviestFirst = yield* sorted(components, (a, b) => b.load - a.load);
-    const ends = heaviestFirst.flatMap(({ members }) => members.flatMap(({ end }) => end ?? []));
-    yield;
+    const ends: PieceEnd[] = [];
+    yield* each(heaviestFirst, ({ members }) => {
+      for (const { end } of members) if (end) ends.push(end);
+    });
     let turn = 0;
     yield* this.openRanges(ends, () => {
       while (turn < receivers.length && this.demandOf(receivers[turn]) <= 0) turn++;
@@ -146,7 +148,7 @@ class LoadTransfer {
   *openRangesForNeighbours(sources: Piece[], receivers: number[], slices: Map<Piece, Slice[]>): Task<void> {
     const isCrowded = (part: number): boolean => this.fluid.piecesOf[part].length >= ENOUGH_RANGES;
     const roomForRange = (part: number): number => this.demandOf(part) * (isCrowded(part) ? CROWDED_WORTH : 1);
-    const queue = new RoomQueue(receivers, roomForRange);
+    const queue = yield* RoomQueue.of(receivers, roomForRange);
 
     /** The part with enough room that touches most of a new range here, or else the one with most room. */
     const receiverAt = ({ piece, side }: PieceEnd): { part: number | undefined; touch: number } => {
@@ -171,7 +173,7 @@ class LoadTransfer {
     };
 
     const rated: (PieceEnd & { touch: number; supply: number })[] = [];
-    for (const { piece, side } of endsOf(sources)) {
+    for (const { piece, side } of yield* endsOf(sources)) {
       if (isPauseDue(rated.length)) yield;
       const touch = Math.floor(receiverAt({ piece, side }).touch);
       rated.push({ piece, side, touch, supply: this.supplyOf(piece) + this.supplyOf(piece[side]) });
