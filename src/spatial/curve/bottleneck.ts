@@ -40,10 +40,10 @@ class Extreme {
     private readonly sign: 1 | -1,
   ) {}
 
-  offer(load: bigint, size: number): void {
+  offer(load: bigint, size: number, roughLoad?: number): void {
     const { shares, sign, ratio } = this;
     if (size === this.size && ratio && (sign > 0 ? load <= ratio.load : load >= ratio.load)) return;
-    const rounded = toDouble(load) / shares.fractions[size];
+    const rounded = (roughLoad ?? toDouble(load)) / shares.fractions[size];
     if (sign * rounded < this.bar) return;
     const offered = { load, share: shares.sizes[size] };
     if (ratio && !(sign > 0 ? isLess(ratio, offered) : isLess(offered, ratio))) return;
@@ -66,6 +66,9 @@ class Probe implements Walk {
   private placed = 0n;
   /** The load of the next item that has any; 0 at first. */
   private nextLoad = 0n;
+  /** That, and the load still to place, as doubles. Parts too small for the next item need nothing else. */
+  private roughNext = 0;
+  private roughRest: number;
 
   /** @param earlierStops those of the probes at the two bounds. As these close in, most parts stop where one of them did. */
   constructor(
@@ -75,6 +78,7 @@ class Probe implements Walk {
     private readonly earlierStops: BigUint64Array[],
   ) {
     const { shares } = chain;
+    this.roughRest = toDouble(chain.total);
     this.capacity = capacityAt(shares, bottleneck);
     this.stops = temporary(BigUint64Array, 2 * chain.partCount);
     this.mostTaken = new Extreme(shares, 1);
@@ -89,17 +93,17 @@ class Probe implements Walk {
     const { chain, placed, capacity } = this;
     const { sizeOfPart, fractions, fractionFrom, arePrecise } = chain.shares;
     if (this.part === chain.partCount) return false;
-    const rest = chain.total - placed;
-    if (arePrecise && toDouble(rest) > capacity * fractionFrom[this.part] * (1 + SUM_ROUNDING)) return false;
+    if (arePrecise && this.roughRest > capacity * fractionFrom[this.part] * (1 + SUM_ROUNDING)) return false;
     const size = sizeOfPart[this.part];
     // Never under the exact cap, so that a probe that fails has failed at its bottleneck too.
     const roughCap = capacity * fractions[size] * (1 + ROUNDING);
-    if (arePrecise && roughCap < toDouble(this.nextLoad)) {
-      this.leastRefused.offer(this.nextLoad, size);
+    if (arePrecise && roughCap < this.roughNext) {
+      this.leastRefused.offer(this.nextLoad, size, this.roughNext);
       this.part++;
       return true;
     }
 
+    const rest = chain.total - placed;
     const cap = this.exactCaps?.[size] ?? (roughCap < 2 ** 64 ? fromDouble(roughCap) : rest);
     if (cap >= rest) {
       this.mostTaken.offer(rest, size);
@@ -113,6 +117,8 @@ class Probe implements Walk {
     this.leastRefused.offer(end - placed, size);
     this.placed = start;
     this.nextLoad = end - start;
+    this.roughNext = toDouble(this.nextLoad);
+    this.roughRest = toDouble(chain.total - start);
     this.part++;
     return true;
   }

@@ -84,6 +84,8 @@ class ForwardWalk implements Walk {
   private remainingShare: bigint;
   private curveIndex: number;
   private prefix: bigint;
+  /** The end of the last item that did not fit an empty part. With uneven shares, very many parts may wait for it. */
+  private blocked = 0n;
 
   constructor(
     private readonly chain: Chain,
@@ -116,7 +118,8 @@ class ForwardWalk implements Walk {
     const { shares } = this.chain;
     const size = shares.sizeOfPart[this.part];
     const cut = this.part + 1 - this.start.part;
-    this.placeCut(shares.sizes[size], this.earliest[cut], this.prefix + this.capacities.caps[size]);
+    const latest = this.prefix + this.capacities.caps[size];
+    if (latest >= this.blocked) this.placeCut(shares.sizes[size], this.earliest[cut], latest);
     this.cuts.bounds[cut] = this.curveIndex;
     this.cuts.prefixes[cut] = this.prefix;
     this.remainingShare -= shares.sizes[size];
@@ -133,6 +136,7 @@ class ForwardWalk implements Walk {
     if (nearest[nearest.length - 1].last === this.curveIndex && this.curveIndex < end.curveIndex) {
       const item = this.chain.itemCovering(this.prefix);
       if (item.end <= latest) nearest = [this.plateauAt(item.end, item.curveIndex + 1)];
+      else if (!this.hasWeightless) this.blocked = item.end;
     }
     let last = nearest[nearest.length - 1].last;
     let first = clamp(this.curveIndex + 1, nearest[0].first, last);

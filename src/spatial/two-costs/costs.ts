@@ -2,7 +2,7 @@
 // Loads are doubles here. Only +, -, * and / decide anything, since every engine rounds those alike.
 
 import type { Ranges } from '../../core/ranges.js';
-import { inSlices, type Task } from '../../core/task.js';
+import type { Task } from '../../core/task.js';
 import type { PlanPart } from '../../core/types.js';
 import type { CurveView } from '../../core/view.js';
 import { doublesOf } from '../../core/words.js';
@@ -88,16 +88,14 @@ export interface MeasuredRanges {
 
 export function* measure({ first, second }: Costs, ranges: Ranges): Task<MeasuredRanges> {
   const { bounds, owners } = ranges;
-  function* imbalanceOf(cost: CurveCost, prefixes: Float64Array): Task<number> {
+  const imbalanceOf = (cost: CurveCost, prefixes: Float64Array): number => {
     const loads = new Float64Array(cost.partCount);
-    yield* inSlices(owners.length, (from, to) => {
-      for (let range = from; range < to; range++) loads[owners[range]] += prefixes[range + 1] - prefixes[range];
-    });
+    for (let range = 0; range < owners.length; range++) loads[owners[range]] += prefixes[range + 1] - prefixes[range];
     return cost.imbalanceOf(loads);
-  }
+  };
   const imbalances = {
-    first: yield* imbalanceOf(first, first.isCount ? bounds : doublesOf(ranges.prefixes)),
-    second: yield* imbalanceOf(second, yield* second.prefixesAt(bounds)),
+    first: imbalanceOf(first, first.isCount ? bounds : doublesOf(ranges.prefixes)),
+    second: imbalanceOf(second, yield* second.prefixesAt(bounds)),
   };
   return { ranges, imbalances };
 }

@@ -68,9 +68,7 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   const { view, parts, limits } = problem;
   const loadsIn = (ranges: Ranges): Float64Array => loadsOf(ranges, parts.length);
   const imbalanceOf = (ranges: Ranges): number => limits.imbalanceOf(loadsIn(ranges));
-  function* leftOf(most: number, ranges: Ranges): Task<number> {
-    return most < Infinity ? most - (yield* movedLoad(start, ranges)) : most;
-  }
+  const leftOf = (most: number, ranges: Ranges): Task<number> => budgetLeft(most, start, ranges);
   const itemLevel = Number(view.heaviest) / limits.targets[limits.shares.indexOf(1)];
   let fresh: Ranges | undefined;
 
@@ -85,16 +83,15 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
     const level = yield* limits.affordableLevel(loads, left);
     const leastGain = Math.min(itemLevel, NOT_WORTH_A_CAPPED_ROUND * (imbalanceOf(start) - imbalance));
     if (imbalance <= level + (level > limits.level ? Math.max(0, leastGain) : 0)) return undefined;
-    function* gains(ranges: Ranges, bar = imbalance): Task<boolean> {
-      return imbalanceOf(ranges) < Math.min(bar, imbalance) && (yield* leftAfter(ranges)) >= 0;
-    }
+    const gains = (ranges: Ranges, bar = imbalance): boolean => imbalanceOf(ranges) < Math.min(bar, imbalance);
 
     // a. Let the excess flow to parts with room.
     yield;
     const noGrowth = new Uint8Array(parts.length);
     const request = { level, growth: noGrowth, effort: REPAIR_FOR_LOAD, budget: left };
     const flowed = yield* flow(given, layout, request);
-    if (yield* gains(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level))) return flowed;
+    if (gains(flowed, level + (1 - LEAST_FLOW_GAIN) * (imbalance - level)) && (yield* leftAfter(flowed)) >= 0)
+      return flowed;
 
     // b. Pack single items: first on top of the flow, if that shed most of the excess and only left a few parts behind.
     yield;
@@ -103,14 +100,14 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
     for (const base of hasShedMost ? [flowed, layout] : [layout]) {
       const packed = yield* pack(problem, base, level, yield* leftAfter(base));
       yield;
-      if (packed && (yield* gains(packed))) return packed;
+      if (packed && gains(packed) && (yield* leftAfter(packed)) >= 0) return packed;
     }
 
     // c. Cut afresh.
     fresh ??= yield* freshLayout(view, parts);
     yield;
     const cutAfresh = yield* recut(fresh, layout, parts);
-    return (yield* gains(cutAfresh)) ? cutAfresh : undefined;
+    return gains(cutAfresh) && (yield* leftAfter(cutAfresh)) >= 0 ? cutAfresh : undefined;
   }
 
   // 1. If the parts have changed, hand out what the departed hold, and fill those that joined or grew.
@@ -145,6 +142,10 @@ function* takeSteps(problem: Problem, start: Ranges, growth: Uint8Array, budget:
   if (yield* round(layout, Infinity)) return { layout, isCapped: true };
   const unlimited = yield* takeSteps(problem, start, growth, Infinity);
   return { layout, isCapped: imbalanceOf(unlimited.layout) < imbalanceOf(layout) };
+}
+
+function* budgetLeft(budget: number, start: Ranges, layout: Ranges): Task<number> {
+  return budget < Infinity ? budget - (yield* movedLoad(start, layout)) : budget;
 }
 
 /** The layout as a plan would give it back, which is with no cut inside a tie that stays together. */

@@ -42,6 +42,10 @@ function* endsOf(pieces: Piece[]): Task<PieceEnd[]> {
   return ends;
 }
 
+function* inGroups(pieces: Piece[], groups: Groups | undefined): Task<Iterable<[number | undefined, Piece[]]>> {
+  return groups ? yield* byGroup(pieces) : [[undefined, pieces]];
+}
+
 /**
  * @param supply how much each part can give, and `demand` how much it can take; both are used up in place
  * @param within if given, no load crosses between these groups
@@ -57,17 +61,14 @@ export function* transfer(
   yield;
   const amongAll = new LoadTransfer(fluid, supply, demand);
   const allSources = (): Task<Piece[]> => fluid.pieces((piece) => amongAll.supplyOf(piece) > 0);
-  function* sourcesByGroup(): Task<Iterable<[number | undefined, Piece[]]>> {
-    return within ? yield* byGroup(yield* allSources()) : [[undefined, yield* allSources()]];
-  }
 
-  for (const [group, sources] of yield* sourcesByGroup())
+  for (const [group, sources] of yield* inGroups(yield* allSources(), within))
     yield* new LoadTransfer(fluid, supply, demand, group).shiftCuts(sources);
 
   // Both of these take look-ups, so the groups share them.
   let estimates: KeyEstimates | undefined;
   let slices: Map<Piece, Slice[]> | undefined;
-  for (const [group, sources] of yield* sourcesByGroup()) {
+  for (const [group, sources] of yield* inGroups(yield* allSources(), within)) {
     yield;
     const hasDemand = (part: number): boolean => demand[part] > 0;
     const receivers = yield* group === undefined
