@@ -37,3 +37,20 @@ export function* putRows<Column extends WordArray>(
   });
   return column;
 }
+
+const SORTED_AT_ONCE = 2 ** 16;
+
+/** A typed array's `sort`, with pauses. */
+export function* sortValues<Column extends WordArray>(values: Column): Task<Column> {
+  if (values.length <= SORTED_AT_ONCE) return values.sort() as Column;
+  const lower = yield* sortValues(values.slice(0, values.length >> 1) as Column);
+  yield;
+  yield* sortValues(values.subarray(lower.length) as Column);
+  let [inLower, inUpper] = [0, lower.length];
+  yield* inSlices(values.length, (first, end) => {
+    for (let at = first; at < end && inLower < lower.length; at++) {
+      values[at] = values[inUpper] < lower[inLower] ? values[inUpper++] : lower[inLower++];
+    }
+  });
+  return values;
+}

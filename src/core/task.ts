@@ -138,3 +138,9 @@ export function pausing(signal?: AbortSignal): Run {
     return step.done ? step.value : finish(task, step, signal);
   };
 }
+
+/** For asynchronous code that is no task itself. */
+export const withPauses: Run = /* @__PURE__ */ pausing();
+
+/** Lets the event loop turn if that is due. */
+export const turnIfDue = (): Awaitable<void> => withPauses(wait(undefined));

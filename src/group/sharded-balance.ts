@@ -282,7 +282,9 @@ export async function shardedRebalance(
       request;
     // The caller's own list, which may say where its parts are held.
     const listed = own.previous.plan?.parts ?? own.previous.parts;
-    const placed = placeParts(group, Array.isArray(listed) ? listed : previousParts, parts, own.parts === group.size);
+    const placed = await runAsync(
+      placeParts(group, Array.isArray(listed) ? listed : previousParts, request, own.parts === group.size),
+    );
     const settings = {
       'previous.plan': plan
         ? await runAsync(describePlan(plan))

@@ -7,7 +7,9 @@
 
 import { expected } from '../../core/errors.js';
 import { checkWhole } from '../../core/fields.js';
+import { each, mapped, type Task } from '../../core/task.js';
 import type { Partition, PlanPart } from '../../core/types.js';
+import { DEPARTED } from '../../partition/match-parts.js';
 import { fingerprint } from '../messaging/fingerprint.js';
 import type { Group } from '../messaging/group.js';
 
@@ -56,11 +58,18 @@ export const describePlacement = (ranks: Int32Array): string => `${ranks.length}
  * Gives `parts` their placement: survivors keep their ranks, and the others go to the ranks that have the fewest.
  * @param oneEach the caller asked for as many parts as there are ranks, and so wants no rank left without one
  */
-export function placeParts(group: Group, previous: PlanPart[], parts: PlanPart[], oneEach: boolean): PlanPart[] {
+export function* placeParts(
+  group: Group,
+  previous: PlanPart[],
+  { parts, successors }: { parts: PlanPart[]; successors: Int32Array },
+  oneEach: boolean,
+): Task<PlanPart[]> {
   const { size } = group;
   const previousRanks = partRanksOf(group, { parts: previous });
-  const rankOfId = new Map(previous.map(({ id }, part) => [id, previousRanks[part]]));
-  const kept = parts.map(({ id }) => rankOfId.get(id));
+  const kept: (number | undefined)[] = new Array(parts.length);
+  yield* each(successors, (successor, part) => {
+    if (successor !== DEPARTED) kept[successor] = previousRanks[part];
+  });
   if (inBlocks(parts.length, size).every((rank, part) => rank === (kept[part] ?? rank))) return parts;
 
   const held = new Uint32Array(size);
@@ -76,7 +85,7 @@ export function placeParts(group: Group, previous: PlanPart[], parts: PlanPart[]
   }
   // Parts that follow each other in the list tend to be neighbours, so they fill one rank's vacancies together.
   vacancies.sort((a, b) => b - a);
-  return parts.map((part, index) => ({
+  return yield* mapped(parts, (part, index) => ({
     ...part,
     placement: { rank: kept[index] ?? (vacancies.pop() as number), size },
   }));

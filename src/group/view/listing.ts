@@ -1,6 +1,7 @@
 // Items spelled out one by one, which happens only near the cuts.
 
 import { mergeIntervals, spellOut } from '../../core/intervals.js';
+import { turnIfDue } from '../../core/task.js';
 import type { CurveView } from '../../core/view.js';
 import { wordsOf } from '../../core/words.js';
 
@@ -39,7 +40,9 @@ export async function listOwn(local: CurveView, batches: number[][], tag: number
   // So that a view that sorts lazily makes one pass over its items, and not one a batch.
   if (batches.length > 1) await local.fetchPrefixes({ loads: [], curveIndices: batches.flat() });
   const listings: ItemList[] = [];
-  for (const intervals of batches.map((batch) => mergeIntervals(batch))) {
+  for (const batch of batches) {
+    await turnIfDue();
+    const intervals = mergeIntervals(batch);
     const { keys, loads } =
       intervals.length === 0
         ? NO_ITEMS

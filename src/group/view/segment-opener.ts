@@ -5,7 +5,7 @@
 //    curve index where all the segment's items have one key.
 // Every rank plans the same round, since a plan depends on no local field.
 
-import { runEagerly } from '../../core/task.js';
+import { isPauseDue, mapped, runEagerly, type Task, turnIfDue, withPauses } from '../../core/task.js';
 import type { CurveView } from '../../core/view.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { prefixesAt } from '../../spatial/view/look-ups.js';
@@ -69,7 +69,21 @@ interface Round {
 
 const worthListing = ({ places, items }: Demand): number => LISTED_A_PLACE * places + LISTED_A_WANTED_ITEM * items;
 
-function planRound(wanted: [Segment, Demand][]): Round {
+/** The closed segments under some that a question wants, in curve order. */
+function* findWanted(segments: Segment[], question: Question): Task<[Segment, Demand][]> {
+  const wanted: [Segment, Demand][] = [];
+  for (let stack = segments.toReversed(), step = 0; stack.length > 0; step++) {
+    if (isPauseDue(step)) yield;
+    const segment = stack.pop() as Segment;
+    const demand = !segment.listing && question(segment);
+    const { children } = segment;
+    if (demand && children) for (let child = children.length - 1; child >= 0; child--) stack.push(children[child]);
+    else if (demand) wanted.push([segment, demand]);
+  }
+  return wanted;
+}
+
+function* planRound(wanted: [Segment, Demand][]): Task<Round> {
   const all = { places: 0, items: 0, count: 0, longest: 0 };
   for (const [{ start, end }, { places, items }] of wanted) {
     all.places += places;
@@ -90,6 +104,7 @@ function planRound(wanted: [Segment, Demand][]): Round {
     const pieces = Math.max(2, Math.min(buckets + (4 * items) / MOST_LISTED, count / 8));
     if (segment.run) round.byCurveIndex.push({ segment, probes: curveIndexProbes(segment, pieces) });
     else round.byKey.push({ segment, probes: keyProbes(segment, pieces) });
+    yield;
   }
   return round;
 }
@@ -169,15 +184,9 @@ export class SegmentOpener {
    */
   async open(root: Segment, question: Question, listsTies = false): Promise<void> {
     for (let segments = [root]; ; ) {
-      const wanted: [Segment, Demand][] = [];
-      const visit = (segment: Segment): void => {
-        const demand = !segment.listing && question(segment);
-        if (demand && segment.children) segment.children.forEach(visit);
-        else if (demand) wanted.push([segment, demand]);
-      };
-      segments.forEach(visit);
+      const wanted = await withPauses(findWanted(segments, question));
       if (wanted.length === 0) return;
-      await this.runRound(planRound(wanted), listsTies);
+      await this.runRound(await withPauses(planRound(wanted)), listsTies);
       segments = wanted.map(([segment]) => segment);
     }
   }
@@ -205,6 +214,7 @@ export class SegmentOpener {
     const items = await listOwn(local, held, listsTies ? 1 : session.rank, this.equalLoad === undefined);
     const listings = listsTies ? items.map(joinTies) : items;
 
+    await turnIfDue();
     const sums = [...sumChunks.split(histogram.sums)];
     const own = Array.from({ length: Math.max(sums.length, batches.length) }, (_, chunk) => ({
       sums: packSums(sums[chunk] ?? NOTHING, 1),
@@ -217,12 +227,15 @@ export class SegmentOpener {
       listsTies ? mergeAnswersOfTies : mergeAnswers,
     );
 
-    this.split(
-      round,
-      { ...histogram, sums: sumChunks.join(all.map((chunk) => unpackSums(chunk.sums, 1))) },
-      all[0].extents,
+    await withPauses(
+      this.split(
+        round,
+        { ...histogram, sums: sumChunks.join(all.map((chunk) => unpackSums(chunk.sums, 1))) },
+        all[0].extents,
+      ),
     );
-    batches.forEach((segments, batch) => {
+    for (const [batch, segments] of batches.entries()) {
+      await turnIfDue();
       let first = 0;
       for (const segment of segments) {
         const { start, end, startPrefix } = segment;
@@ -230,7 +243,7 @@ export class SegmentOpener {
         else segment.listing = takeListed(all[batch].listing, first, end - start, startPrefix);
         first += listsTies ? (segment.ties as ListedTies).ends.length : end - start;
       }
-    });
+    }
   }
 
   private async localHistogram({ byKey, byCurveIndex }: Round): Promise<Histogram> {
@@ -259,7 +272,7 @@ export class SegmentOpener {
     return { sums, keyCount, localCurveIndices };
   }
 
-  private split({ byKey, byCurveIndex }: Round, histogram: Histogram, extents: BigUint64Array): void {
+  private *split({ byKey, byCurveIndex }: Round, histogram: Histogram, extents: BigUint64Array): Task<void> {
     const { equalLoad } = this;
     const { sums, keyCount, localCurveIndices } = histogram;
     const words = wordsOf(sums);
@@ -270,13 +283,13 @@ export class SegmentOpener {
     };
     let extent = 0;
     for (const { segment, probes } of byKey) {
-      const boundaries = probes.map((key) => nextBoundary(key, doubleAt(words, probe)));
-      if (segment.isCrowded) splitSegment(segment, boundaries, extents[extent++], extents[extent++]);
-      else splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
+      const boundaries = yield* mapped(probes, (key) => nextBoundary(key, doubleAt(words, probe)));
+      if (segment.isCrowded) yield* splitSegment(segment, boundaries, extents[extent++], extents[extent++]);
+      else yield* splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
     }
     for (const { segment, probes } of byCurveIndex) {
-      const boundaries = probes.map((curveIndex) => nextBoundary(segment.lowKey, curveIndex));
-      splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
+      const boundaries = yield* mapped(probes, (curveIndex) => nextBoundary(segment.lowKey, curveIndex));
+      yield* splitSegment(segment, boundaries, segment.lowKey, segment.highKey);
     }
   }
 }

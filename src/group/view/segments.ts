@@ -3,6 +3,7 @@
 
 import { bitLength } from '../../core/exact.js';
 import { firstWhere } from '../../core/search.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { CoveringItem } from '../../core/view.js';
 import { firstOver } from '../../core/words.js';
 import type { ListedItems, ListedTies } from './listing.js';
@@ -73,7 +74,7 @@ export function segmentBetween(from: Boundary, to: Omit<Boundary, 'key'>, highKe
 }
 
 /** Splits a segment at rising boundaries. `lowKey` and `highKey` are what is now known of its keys. */
-export function splitSegment(segment: Segment, boundaries: Boundary[], lowKey: bigint, highKey: bigint): void {
+export function* splitSegment(segment: Segment, boundaries: Boundary[], lowKey: bigint, highKey: bigint): Task<void> {
   const last = {
     key: highKey + 1n,
     curveIndex: segment.end,
@@ -89,6 +90,7 @@ export function splitSegment(segment: Segment, boundaries: Boundary[], lowKey: b
   segment.children = [];
   for (const to of [...boundaries, last]) {
     if (to.curveIndex > from.curveIndex) {
+      if (isPauseDue(segment.children.length)) yield;
       segment.children.push(segmentBetween(from, to, segment.run || to.key > highKey ? highKey : to.key - 1n, segment));
     }
     from = to.key < lowKey ? { ...to, key: lowKey } : to;

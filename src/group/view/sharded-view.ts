@@ -3,7 +3,9 @@
 import type { HostOrDevice } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
+import { each, filtered, inSlices, mapped, withPauses } from '../../core/task.js';
 import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, TieLookUps } from '../../core/view.js';
+import { doublesOf, fromDouble } from '../../core/words.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
 import type { Session } from '../messaging/session.js';
 import { countHeld, type ListedItems } from './listing.js';
@@ -24,6 +26,7 @@ import { mergeTotals, type Totals } from './totals.js';
  * one long one and ten times the rounds, so the bound is only there to spare memory.
  */
 const FETCH_BUDGET = 2 ** 22;
+const QUESTIONS_A_SLICE = 4096;
 
 /** A shard's view in brief; that of two shards has the same form. */
 interface ViewSummary extends Totals {
@@ -165,7 +168,11 @@ export class ShardedView implements CurveView {
       runStarts: new Float64Array(length),
       runEnds: new Float64Array(length),
     };
-    for (let at = 0; at < length; ) at = writeKeyRuns(leafAt(this.root, curveIndices[at]), curveIndices, at, answer);
+    let at = 0;
+    const answerUpTo = (_: number, end: number): void => {
+      while (at < end) at = writeKeyRuns(leafAt(this.root, curveIndices[at]), curveIndices, at, answer);
+    };
+    await withPauses(inSlices(length, answerUpTo, QUESTIONS_A_SLICE));
     return answer;
   }
 
@@ -174,16 +181,16 @@ export class ShardedView implements CurveView {
     const own = await this.local.findKeys(keys);
     const sums = new BigUint64Array(3 * length);
     for (let index = 0; index < length; index++) {
-      sums[index] = BigInt(own.runStarts[index]);
-      sums[length + index] = BigInt(own.runEnds[index]);
+      sums[index] = fromDouble(own.runStarts[index]);
+      sums[length + index] = fromDouble(own.runEnds[index]);
     }
     sums.set(own.prefixes, 2 * length);
     const totals = await this.session.sum(`the curve indices of ${length} keys`, sums);
-    const runStarts = Float64Array.from(totals.subarray(0, length), Number);
-    for (let index = 0; index < length; index++) this.localAt.set(runStarts[index], own.runStarts[index]);
+    const runStarts = doublesOf(totals.subarray(0, length));
+    await withPauses(each(runStarts, (start, index) => this.localAt.set(start, own.runStarts[index])));
     return {
       runStarts,
-      runEnds: Float64Array.from(totals.subarray(length, 2 * length), Number),
+      runEnds: doublesOf(totals.subarray(length, 2 * length)),
       prefixes: totals.slice(2 * length),
     };
   }
@@ -195,27 +202,28 @@ export class ShardedView implements CurveView {
   /** How many of this rank's items come before each of some curve indices. */
   private async localStarts(starts: Float64Array): Promise<Float64Array> {
     const { root, session, count, local, localAt } = this;
-    const unknown = starts.filter((start) => !localAt.has(start));
+    const unknown = new Float64Array(await withPauses(filtered(starts, (start) => !localAt.has(start))));
     await this.opener.open(root, (segment) =>
       segment.run ? undefined : demandFor(unknown, segment.start + 1, segment.end),
     );
-    const segments = Array.from(starts, (start) =>
-      start < count && !localAt.has(start) ? leafAt(root, start) : undefined,
+    const segments = await withPauses(
+      mapped(starts, (start) => (start < count && !localAt.has(start) ? leafAt(root, start) : undefined)),
     );
-    const inRun = (segment: Segment, start: number) =>
-      start > segment.start && !segment.listing ? segment.run : undefined;
-    await this.opener.placeInRuns(
-      segments.flatMap((segment, range) => (segment && inRun(segment, starts[range])) ?? []),
+    const runs = await withPauses(
+      mapped(segments, (segment, range) =>
+        segment && starts[range] > segment.start && !segment.listing ? segment.run : undefined,
+      ),
     );
-    return starts.map((start, range) => {
-      const segment = segments[range];
+    await this.opener.placeInRuns(runs.filter((keyRun) => keyRun !== undefined));
+    const localStart = (range: number): number => {
+      const [start, segment, keyRun] = [starts[range], segments[range], runs[range]];
       if (!segment) return localAt.get(start) ?? local.count;
-      const run = inRun(segment, start);
-      if (run) return localCurveIndexInRun(run, start);
+      if (keyRun) return localCurveIndexInRun(keyRun, start);
       return (
         segment.localStart + (segment.listing ? countHeld(segment.listing, start - segment.start, session.rank) : 0)
       );
-    });
+    };
+    return new Float64Array(await withPauses(mapped(starts, (_, range) => localStart(range))));
   }
 
   async order(firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {

@@ -1,7 +1,8 @@
 // `rebalance` with sets or pins: the options are put in terms of the units, and the moves in terms of the items.
 import type { Backend } from '../../backend/backend.js';
 import { relativeShares, sumOf } from '../../core/parts.js';
-import { columnOf, each, type Task } from '../../core/task.js';
+import { sortValues } from '../../core/rows.js';
+import { columnOf, each, isPauseDue, type Task } from '../../core/task.js';
 import type { HostItems } from '../../core/view.js';
 import { budgetOf } from '../../partition/levels.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
@@ -14,11 +15,15 @@ import { type Constrained, constrain } from './constrain.js';
 export type Rebalance = (backend: Backend, items: HostItems, request: RebalanceRequest) => Task<RebalanceResult>;
 
 /** A set whose members are apart is taken to be where most of them are; of several such parts, in the first. */
-function commonestOwner(owners: Int32Array): number {
+function* commonestOwner(owners: Int32Array): Task<number> {
+  yield* sortValues(owners);
   let [best, most] = [-1, 0];
-  owners.sort().forEach((owner, at) => {
-    if (owner >= 0 && owners[at - most] === owner) [best, most] = [owner, most + 1];
-  });
+  for (let at = 0; at < owners.length; at++) {
+    if (isPauseDue(at)) yield;
+    if (owners[at] < 0 || owners[at - most] !== owners[at]) continue;
+    best = owners[at];
+    most++;
+  }
   return best;
 }
 

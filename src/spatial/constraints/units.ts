@@ -5,15 +5,26 @@
 // so the units do not depend on how the items are spread.
 import type { Loader } from '../../backend/backend.js';
 import { ONE_RANK } from '../../backend/ranks.js';
-import { pickRows, putRows, toDoubles } from '../../core/rows.js';
-import { columnOf, inSlices, type Task, wait } from '../../core/task.js';
+import { pickRows, putRows, sortValues, toDoubles } from '../../core/rows.js';
+import { columnOf, inSlices, isPauseDue, type Task, wait } from '../../core/task.js';
 import type { HostItems } from '../../core/view.js';
 import type { WordArray } from '../../core/words.js';
 import { itemsWithValues, listSets, setNumbersOf } from '../../partition/sets.js';
 import { periodicAxes } from '../../space/periodic.js';
 import { meanCoordinate } from './centre.js';
 
-const SETS_A_SLICE = 4096;
+const MEMBERS_A_PAUSE = 2 ** 14;
+
+function* addUp(loads: BigUint64Array): Task<void> {
+  for (let at = 1; at < loads.length; at++) {
+    if (isPauseDue(at)) yield;
+    loads[0] += loads[at];
+  }
+}
+
+function* toMedian(keys: BigUint64Array): Task<void> {
+  keys[0] = (yield* sortValues(keys))[keys.length >> 1];
+}
 
 export interface Units {
   items: HostItems;
@@ -26,7 +37,7 @@ export interface Units {
   /** From a value for each unit to one for each item, or -1 for an item that is pinned. */
   spread(values: Int32Array): Task<Int32Array>;
   /** From a value for each item to one for each unit. `choose` picks a set's from its members', and may reorder them. */
-  reduce(values: ArrayLike<number>, choose: (values: Int32Array) => number): Task<Int32Array>;
+  reduce(values: ArrayLike<number>, choose: (values: Int32Array) => Task<number>): Task<Int32Array>;
 }
 
 /** @param items with checked values, and loads in BigUint64Arrays */
@@ -42,20 +53,19 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
   /** Has `change` rewrite the rows of each set's members, in a column that it then gives back. */
   function* bySet<Column extends WordArray>(
     column: Column,
-    change: (rows: Column, set: number) => unknown,
+    change: (rows: Column, set: number) => Task<void> | Column,
     width = 1,
   ): Task<Column> {
     const gathered = yield* gather(yield* pickRows(column, members, width), width);
     const rows = yield* pickRows(gathered, list.members, width);
-    yield* inSlices(
-      list.pins.length,
-      (first, end) => {
-        for (let set = first; set < end; set++) {
-          change(rows.subarray(list.starts[set] * width, list.starts[set + 1] * width) as Column, set);
-        }
-      },
-      SETS_A_SLICE,
-    );
+    const { starts } = list;
+    for (let set = 0, paused = 0; set < list.pins.length; set++) {
+      const work = change(rows.subarray(starts[set] * width, starts[set + 1] * width) as Column, set);
+      if ('next' in work) yield* work;
+      if (starts[set + 1] - paused < MEMBERS_A_PAUSE) continue;
+      paused = starts[set + 1];
+      yield;
+    }
     const changed = yield* wait(shuffle.scatter(yield* putRows(gathered, list.members, rows, width), width));
     return yield* putRows(column, members, changed, width);
   }
@@ -64,9 +74,8 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
   const marks = yield* bySet(pins, (rows, set) => rows.fill(list.pins[set]).fill(rows[0] < 0 ? -2 : rows[0], 1));
   const sources = yield* itemsWithValues(yield* columnOf(count, (item) => (marks[item] === -1 ? 0 : -1)));
 
-  // 2. Give them their loads and places.
+  // 2. Give them their loads and places, in the row of each set's first member.
   function* sums(loads: BigUint64Array): Task<BigUint64Array> {
-    const addUp = (rows: BigUint64Array) => rows.fill(rows.reduce((sum, load) => sum + load));
     return yield* pickRows(yield* bySet(loads.slice(), addUp), sources);
   }
   const loads = yield* sums(items.loads as BigUint64Array);
@@ -80,13 +89,13 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
     const { dimensions, bounds, periodic, sphere } = items;
     const periods = periodicAxes({ periodic, min: new Array(dimensions).fill(0) });
     const scratch = new Float64Array(list.members.length);
-    const toCentre = (rows: Float64Array): void => {
+    const toCentre = function* (rows: Float64Array): Task<void> {
       const values = scratch.subarray(0, rows.length / dimensions);
       if (values.length === 1) return;
-      periods.forEach((period, axis) => {
+      for (let axis = 0; axis < dimensions; axis++) {
         for (let at = 0; at < values.length; at++) values[at] = rows[at * dimensions + axis];
-        rows[axis] = meanCoordinate(values, period);
-      });
+        rows[axis] = yield* meanCoordinate(values, periods[axis]);
+      }
       const radius = sphere && Math.sqrt(rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2]);
       for (let axis = 0; radius && axis < 3; axis++) rows[axis] /= radius;
     };
@@ -94,7 +103,7 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
     const positions = yield* pickRows(centres, sources, dimensions);
     unitItems = { ...units, positions, dimensions, bounds, periodic, sphere };
   } else {
-    const medians = yield* bySet(new BigUint64Array(items.keys), (rows) => rows.fill(rows.sort()[rows.length >> 1]));
+    const medians = yield* bySet(new BigUint64Array(items.keys), toMedian);
     unitItems = { ...units, keys: yield* pickRows(medians, sources) };
   }
 
@@ -113,7 +122,10 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
       );
     },
     *reduce(values, choose) {
-      return yield* pickRows(yield* bySet(new Int32Array(values), (rows) => rows.fill(choose(rows))), sources);
+      function* toChosen(rows: Int32Array): Task<void> {
+        rows[0] = yield* choose(rows);
+      }
+      return yield* pickRows(yield* bySet(yield* columnOf(count, (item) => values[item]), toChosen), sources);
     },
   };
 }
