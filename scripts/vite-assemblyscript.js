@@ -17,12 +17,21 @@ const specialise = /** @type {any} */ ({
   afterCompile: (module) => module.runPasses(['precompute-propagate']),
 });
 
+// At -O3 even functions that have loops are inlined, and no flag says otherwise. In the spatial kernels that saves next
+// to no time, and it adds half a kilobyte to a bundle.
+const keepLoopsApart = /** @type {any} */ ({
+  /** @param {{ module: { setAllowInliningFunctionsWithLoops(allows: boolean): void } }} program */
+  afterInitialize({ module }) {
+    module.setAllowInliningFunctionsWithLoops = module.setAllowInliningFunctionsWithLoops.bind(module, false);
+  },
+});
+
 /** @type {(entry: string, flags: string[]) => Promise<Uint8Array>} */
 async function compile(entry, flags) {
   const { default: asc } = await import('assemblyscript/asc');
   let bytes = new Uint8Array();
   const { error, stderr } = await asc.main([relative('.', entry), '--outFile', 'out.wasm', ...flags], {
-    transforms: [specialise],
+    transforms: basename(dirname(entry)) === 'graph' ? [specialise] : [specialise, keepLoopsApart],
     writeFile(name, contents) {
       if (name.endsWith('.wasm')) bytes = Buffer.from(contents);
     },

@@ -4,29 +4,20 @@
 export { arrangeCells, arrangeKeys, arrangeOnCurve } from './arrange';
 export { lookUpOwners, planOwners, writeOrder } from './assign';
 export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
+export { CLUMP_BYTES, planBins, sortSection } from './box-bins';
+export { keepCells, keepSurveyedCells } from './box-cells';
 export {
   BOX_BYTES,
-  bequeath,
   describeBox,
-  fillBins,
-  joinBins,
-  keepCells,
-  keepSurveyedCells,
-  scanBins,
-  useBoxTables,
+  divideBoxes,
+  labelClumps,
+  planDivision,
+  spreadValues,
+  useBoxes,
   writeBoxValues,
-} from './box-bins';
-export {
-  clearWanted,
-  countUngathered,
-  listWanted,
-  outlineGathered,
-  placeWanted,
-  tallyBins,
-  tallyGathered,
-  wantKeys,
-} from './box-gather';
+} from './box-clumps';
 export { describeSample, measureSplit, PRICES, priceSplits, TRIALS } from './box-profile';
+export { answerBoxes, askOutline, askSelection, askTally } from './box-questions';
 export { ENTRY_BYTES, listSample, partSample, sortSample } from './box-sample';
 export { measureSpacings, unpackCells } from './box-spacing';
 export { chooseSample, planBuckets } from './buckets';

@@ -1,12 +1,12 @@
 // What the CPU, a GPU and a group of ranks each provide to the `boxes` strategy: the items, dealt out among boxes.
 //
 // Each box has an axis. An item's *key* is its cell with that axis first (see src/space/box-keys.ts), and is under 2^63.
-// A box's items are in the order of their keys, and then of their indices. They are never sorted: every question is a
-// pass that counts, and its answer is exact, so the answers of shards merge into that of the whole.
+// A box's items are in the order of their keys, and then of their indices. They need never be sorted. Every answer is
+// exact, and the tallies and outlines of shards merge into those of the whole.
 
 import type { HostOrDevice } from './columns.js';
 import type { LoadSummary } from './loads.js';
-import type { Awaitable } from './task.js';
+import type { Awaitable, Task } from './task.js';
 
 /** A place in a box's order. The items with a lesser key are before it, and those with this key and a lesser index. */
 export interface Pivot {
@@ -37,13 +37,33 @@ export interface Tally {
   load: bigint;
 }
 
-/** A span that holds the item which takes the load or the count of a box's items past a goal. */
-export interface Search extends KeySpan {
+/** Asks for the item that takes a box's load or count past the goal, which is under that of the whole. */
+export interface Selection {
+  box: number;
   by: keyof Tally;
   goal: bigint;
-  /** The box's items before the span, and those up to its end. */
+  /** All the box's items, and the first and last layers of cells that they can be in. */
+  whole: Tally;
+  layers: [number, number];
+  /** The layers between which the item probably lies. A wrong guess costs only time. */
+  bracket?: [number, number];
+}
+
+/** Some items with one key: the box's items before them, and those up to their end. */
+interface Stretch {
   before: Tally;
   through: Tally;
+}
+
+export interface Selected {
+  key: bigint;
+  /** The nearest other keys in the box. */
+  previousKey: bigint | undefined;
+  nextKey: bigint | undefined;
+  /** All the items with the key. */
+  tie: Stretch;
+  /** The item alone, or its tie if ties are not to be split, with indices between which no other of the tie lies. */
+  item: Stretch & { firstItem: number; lastItem: number };
 }
 
 /**
@@ -56,21 +76,21 @@ export type Outlines = BigUint64Array;
 export const TALLY_BYTES = 16;
 export const OUTLINE_BYTES = 32;
 
-/** A question names each box at most once, and some box. Its answer is valid until the next. */
+/** A question names each box at most once, and only `select` may name none. Its answer is valid until the next. */
 export interface BoxedItems extends LoadSummary {
   readonly count: number;
-  /** About how many marks one question should have in all. */
-  readonly markBudget: number;
+  /** How many low bits of a key tell apart the cells of one layer. */
+  readonly layerBits: number;
   /**
    * Replaces each box that has a pivot with two: one of the items before it, and then one of the others.
    * @param axes for each of the boxes that result
    */
   divide(pivots: (Pivot | undefined)[], axes: number[]): Awaitable<void>;
-  /** For each ruler and each of that many marks on it, the count and then the load of the box's items before the mark. */
+  /** For each ruler and each of at most 1,024 marks on it, the count and then the load of the box's items before the mark. */
   tally(rulers: Ruler[], marks: number): Awaitable<BigUint64Array>;
   outline(spans: KeySpan[]): Awaitable<Outlines>;
-  /** Where a question costs a wait: narrows the searches in place, as several tallies would, and outlines them. */
-  narrow?(searches: Search[]): Promise<Outlines>;
+  /** Finds one item in each of some boxes. Where the items are out of reach, src/backend/select.ts does it by tallies. */
+  select(selections: Selection[], splitsTies: boolean): Task<Selected[]>;
   /** For this process's items in input order, the value of each one's box. */
   assign(values: Int32Array): Awaitable<HostOrDevice<Int32Array>>;
 }

@@ -8,7 +8,7 @@ import type { Box, Frame } from '../core/types.js';
 import type { HostItems, LoadedItems, Survey } from '../core/view.js';
 import type { OwnerTable } from '../space/plan.js';
 import { arrangeKeys, arrangeOnCurve } from './arrange.js';
-import { CpuBoxes, keepCells } from './boxes.js';
+import { CpuBoxes, sortIntoClumps } from './boxes.js';
 import { openGhostsOnCpu } from './ghosts.js';
 import { roundLoads, takeLoads } from './loads.js';
 import { locateOnCpu } from './locate.js';
@@ -26,6 +26,8 @@ class CpuItems implements LoadedItems {
   private hasCells = false;
   /** The frame of the cells that it holds for boxes, if any. Rebalancing opens boxes many times in one frame. */
   private boxFrame: Frame | undefined;
+  /** Sorting the items for boxes writes over their loads. */
+  private areLoadsSpent = false;
 
   constructor(
     private readonly workspace: Workspace,
@@ -69,20 +71,26 @@ class CpuItems implements LoadedItems {
 
   private *putInBox(frame: Frame, loadScale: number | null, axis: number): Task<CpuBoxes> {
     const { workspace, items } = this;
-    const totals = yield* this.scaleLoads(loadScale);
-    if (frame !== this.boxFrame) yield* keepCells(workspace, items.positions ?? [], frame, this.hasCells);
-    [this.hasCells, this.boxFrame] = [false, frame];
-    return new CpuBoxes(workspace, frame.dimensions, axis, totals, items.ownersTarget);
+    if (frame !== this.boxFrame || loadScale !== this.stored.scale) {
+      yield* this.scaleLoads(loadScale);
+      this.areLoadsSpent = true;
+      yield* sortIntoClumps(workspace, items.positions ?? [], frame, this.hasCells);
+      [this.hasCells, this.boxFrame] = [false, frame];
+    }
+    return new CpuBoxes(workspace, frame.dimensions, axis, this.stored.totals as LoadSummary, items.ownersTarget);
   }
 
   private *scaleLoads(loadScale: number | null): Task<LoadSummary> {
     const { workspace, items } = this;
     // Making room for loads moves the cells.
-    if (items.loads === undefined && loadScale !== this.stored.scale)
-      [this.hasCells, this.boxFrame] = [false, undefined];
+    if (items.loads === undefined && loadScale !== this.stored.scale) this.hasCells = false;
     workspace.layOut(items.count, items.loads !== undefined || loadScale !== null);
-    if (loadScale !== this.stored.scale) {
-      this.stored = { totals: yield* roundLoads(workspace, items.loads, loadScale ?? 0), scale: loadScale };
+    if (loadScale !== this.stored.scale || this.areLoadsSpent) {
+      const totals =
+        loadScale === null
+          ? (yield* takeLoads(workspace, items.loads)).whole
+          : yield* roundLoads(workspace, items.loads, loadScale);
+      [this.stored, this.areLoadsSpent] = [{ totals, scale: loadScale }, false];
     }
     if (this.stored.totals === null) throw findBadValue(items);
     return this.stored.totals;

@@ -1,5 +1,5 @@
-// The items of boxes on the CPU. One pass counts them into bins by layer (wasm/box-bins.ts), and another gathers the few
-// bins that finer questions reach into (wasm/box-gather.ts). The bins decide how much work there is, never the answer.
+// The items of boxes on the CPU. They are grouped once into clumps (wasm/box-bins.ts), which planes then deal out
+// (box-clumps.ts), so that a question looks only at the items near its keys (box-questions.ts).
 
 import {
   type BoxedItems,
@@ -8,63 +8,79 @@ import {
   type Outlines,
   type Pivot,
   type Ruler,
+  type Selected,
+  type Selection,
   TALLY_BYTES,
+  type Tally,
 } from '../core/boxed-items.js';
-import { clamp } from '../core/clamp.js';
 import type { LoadSummary } from '../core/loads.js';
-import { type Awaitable, isPauseDue, mapped, type Task } from '../core/task.js';
+import { type Awaitable, isPauseDue, mapped, runSync, type Task } from '../core/task.js';
 import type { Dimensions, Frame, Positions } from '../core/types.js';
+import { wordsOf } from '../core/words.js';
 import { bitsInLayer } from '../space/box-keys.js';
 import type { OwnersTarget } from './owners-target.js';
 import { useFrame } from './points.js';
 import type { Workspace } from './workspace.js';
 
-/** More bins than this would not stay in cache while they are counted. */
-const MOST_MARKS = 32768;
-const LEAST_MARKS = 4096;
-const ITEMS_A_MARK = 8;
-/** With more bins, a histogram for each thread would take more memory than the items. */
-const MOST_SHARED_BINS = 2 ** 17;
-/** Gathering an item takes about this many times as long as counting it into a bin. */
-const GATHERING_COST = 12;
+/** A larger section has finer bins, but its items no longer stay in cache while they are scattered. */
+const SECTION_ITEMS = { least: 2 ** 15, most: 2 ** 18 };
+/** With smaller clumps a plane looks at fewer items, and deals out more clumps. */
+const CLUMP_ITEMS = 64;
+/** A pass over the boxes has at most so many tasks. */
+const MOST_TASKS = 32;
+/** The u64 of a selection's answer; see wasm/box-questions.ts. */
+const SELECTED_WORDS = 13;
 
-/** A box, whose bins part at `marks` layers: `first`, `first + 1` and so on, times 2^shift. */
-interface BinnedBox {
-  axis: number;
-  first: number;
-  shift: number;
-  marks: number;
-}
-
-const inOneBin = (axis: number): BinnedBox => ({ axis, first: 1, shift: 0, marks: 0 });
-const countBins = (boxes: BinnedBox[]): number => boxes.reduce((sum, { marks }) => sum + marks + 1, 0);
-
-/** The keys that must be looked at to answer for a ruler. */
-function spanOf({ box, first, shift, tie }: Ruler, marks: number): KeySpan {
-  return { box, low: tie ?? first, high: tie ?? first + (BigInt(marks - 1) << BigInt(shift)) - 1n };
+/** How a workspace's items are divided, and the addresses of their first clumps. */
+function layOutClumps(workspace: Workspace, dimensions: Dimensions) {
+  const { count, threads, kernels } = workspace;
+  const even = threads * Math.ceil(count / threads / SECTION_ITEMS.most);
+  const sections = Math.min(even, Math.ceil(count / SECTION_ITEMS.least));
+  const sectionItems = 4 * Math.ceil(count / sections / 4) || 0;
+  const bins = Math.ceil((sectionItems / CLUMP_ITEMS) ** (1 / dimensions)) || 1;
+  const bytes = sections * bins ** dimensions * kernels.CLUMP_BYTES.value;
+  const [lists, first, end] = workspace.place(4 * threads * sectionItems, bytes, 0);
+  return { sections, sectionItems, bins, lists, first, last: first + bytes, end };
 }
 
 /** @param hasCells whether the workspace still holds the cells that `findExtent` kept */
-export function* keepCells(workspace: Workspace, positions: Positions, frame: Frame, hasCells: boolean): Task<void> {
+export function* sortIntoClumps(
+  workspace: Workspace,
+  positions: Positions,
+  frame: Frame,
+  hasCells: boolean,
+): Task<void> {
+  const { kernels } = workspace;
   const { input } = useFrame(workspace, frame, positions);
-  if (hasCells && !frame.periodic && workspace.kernels.fitChunkCells()) yield* workspace.share('keepSurveyedCells');
+  if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('keepSurveyedCells');
   else yield* workspace.share('keepCells', { inputs: [input] });
+  const { sections, sectionItems, bins, lists, first } = layOutClumps(workspace, frame.dimensions);
+  kernels.planBins(bins, sectionItems, first, lists);
+  yield* workspace.share('sortSection', { tasks: sections });
 }
 
-/** The workspace must hold the items' cells, which this leaves as they are. */
+/** A list of boxes in the workspace, and the end of the clumps that follow it. */
+interface BoxList {
+  address: number;
+  count: number;
+  end: number;
+}
+
+/** The workspace must hold what `sortIntoClumps` made, which this leaves fit to be used again. */
 export class CpuBoxes implements BoxedItems {
   readonly count: number;
   readonly total: bigint;
   readonly lightest: bigint;
   readonly heaviest: bigint;
-  readonly markBudget: number;
-  private readonly layerBits: number;
-  /** The boxes whose bins the items are in. */
-  private binned: BinnedBox[];
-  /** The division of those that the next pass is to make. With none, the workspace holds the tables of their bins. */
-  private pending: { pivots: (Pivot | undefined)[]; axes: number[] } | undefined;
-  /** The address after the tables and the gathered items. */
-  private free = 0;
+  readonly layerBits: number;
+  private readonly boxBytes: number;
+  private readonly sections: number;
+  private readonly heads: number;
+  /** Where lists of boxes may lie. */
+  private readonly room: number;
+  private boxes: BoxList;
+  /** The boxes whose division is still to be made. It waits for the next pass, so that helpers are woken once for both. */
+  private earlier: BoxList | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -73,55 +89,93 @@ export class CpuBoxes implements BoxedItems {
     loads: LoadSummary,
     private readonly ownersTarget?: OwnersTarget,
   ) {
+    const { sections, lists, first, last, end } = layOutClumps(workspace, dimensions);
     this.count = workspace.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest } = loads);
-    this.markBudget = clamp(this.count / ITEMS_A_MARK, LEAST_MARKS, MOST_MARKS);
     this.layerBits = bitsInLayer(dimensions);
-    this.binned = [inOneBin(axis)];
-    this.pending = { pivots: [], axes: [axis] };
-    workspace.kernels.joinBins();
+    this.boxBytes = workspace.kernels.BOX_BYTES.value;
+    this.sections = sections;
+    this.heads = lists / 4;
+    this.room = end;
+    this.boxes = { address: end, count: 1, end: end + this.boxBytes };
+    this.reserveUpTo(this.boxes.end);
+    workspace.kernels.describeBox(end, first, last, axis);
+    // This leaves out the empty clumps.
+    runSync(this.planDivision([], [axis]));
   }
 
   divide(pivots: (Pivot | undefined)[], axes: number[]): Awaitable<void> {
-    return this.workspace.run(this.postpone(pivots, axes));
+    return this.workspace.run(this.planDivision(pivots, axes));
   }
 
-  private *postpone(pivots: (Pivot | undefined)[], axes: number[]): Task<void> {
-    if (this.pending) yield* this.fillBins([], 0);
-    this.pending = { pivots, axes };
+  private *planDivision(pivots: (Pivot | undefined)[], axes: number[]): Task<void> {
+    yield* this.finishDivision();
+    const { boxes, boxBytes, room } = this;
+    const { kernels } = this.workspace;
+    const sizes = new Uint32Array(boxes.count);
+    let bytes = axes.length * boxBytes;
+    for (let box = 0, heir = 0; box < boxes.count; heir += pivots[box++] ? 2 : 1) {
+      if (isPauseDue(box)) yield;
+      const pivot = pivots[box];
+      sizes[box] = kernels.planDivision(this.boxAt(box), pivot?.key ?? -1n, pivot?.item ?? 0, heir);
+      bytes += sizes[box];
+    }
+    const address = room + bytes <= boxes.address ? room : boxes.end;
+    this.reserveUpTo(address + bytes);
+    [this.earlier, this.boxes] = [boxes, { address, count: axes.length, end: address + bytes }];
+    for (let box = 0, heir = 0, first = this.boxAt(axes.length); box < boxes.count; first += sizes[box++]) {
+      for (const end = heir + (pivots[box] ? 2 : 1); heir < end; heir++) {
+        kernels.describeBox(this.boxAt(heir), first, first + sizes[box], axes[heir]);
+      }
+    }
+  }
+
+  private *finishDivision(): Task<void> {
+    if (this.earlier) yield* this.share('divideBoxes', this.earlier);
+    this.earlier = undefined;
   }
 
   tally(rulers: Ruler[], marks: number): Awaitable<BigUint64Array> {
-    return this.workspace.run(this.countByRulers(rulers, marks));
-  }
-
-  private *countByRulers(rulers: Ruler[], marks: number): Task<BigUint64Array> {
     const { kernels } = this.workspace;
-    const isByLayers = ({ shift, tie }: Ruler): boolean => tie === undefined && shift >= this.layerBits;
-    const isBinnedAnew = this.pending !== undefined || (yield* this.isDearToGather(rulers.filter(isByLayers), marks));
-    if (isBinnedAnew) yield* this.fillBins(rulers, marks);
-    const spans = yield* mapped(rulers, (ruler) =>
-      isBinnedAnew && isByLayers(ruler) ? undefined : spanOf(ruler, marks),
+    return this.workspace.run(
+      this.answer(rulers, marks * TALLY_BYTES, ({ first, shift, tie }, box, answer) => {
+        const high = tie ?? first + (BigInt(marks - 1) << BigInt(shift)) - 1n;
+        kernels.askTally(box, answer, tie ?? first, high, tie !== undefined, first, shift, marks);
+      }),
     );
-    yield* this.gather(spans, false);
-    return yield* this.answer(rulers.length, marks * TALLY_BYTES, (at, address) => {
-      const { box, first, shift, tie } = rulers[at];
-      const span = spans[at];
-      if (span) kernels.tallyGathered(box, span.low, span.high, tie !== undefined, first, shift, marks, address);
-      else kernels.tallyBins(box, address);
-    });
   }
 
   outline(spans: KeySpan[]): Awaitable<Outlines> {
-    return this.workspace.run(this.outlineSpans(spans));
+    const { kernels } = this.workspace;
+    return this.workspace.run(
+      this.answer(spans, OUTLINE_BYTES, ({ low, high }, box, answer) => kernels.askOutline(box, answer, low, high)),
+    );
   }
 
-  private *outlineSpans(spans: KeySpan[]): Task<Outlines> {
-    if (this.pending) yield* this.fillBins([], 0);
-    yield* this.gather(spans, true);
-    return yield* this.answer(spans.length, OUTLINE_BYTES, (at, address) =>
-      this.workspace.kernels.outlineGathered(spans[at].box, spans[at].low, spans[at].high, address),
+  *select(selections: Selection[], splitsTies: boolean): Task<Selected[]> {
+    if (selections.length === 0) return [];
+    const { kernels } = this.workspace;
+    const found = yield* this.answer(selections, 8 * SELECTED_WORDS, ({ by, goal }, box, answer) =>
+      kernels.askSelection(box, answer, by === 'load', goal, splitsTies),
     );
+    const words = wordsOf(found);
+    const tallyAt = (at: number): Tally => ({ count: words[2 * at], load: found[at + 1] });
+    return yield* mapped(selections, (_, index) => {
+      const at = SELECTED_WORDS * index;
+      const [previous, next] = [found[at], found[at + 3]];
+      return {
+        key: found[at + 2] - 1n,
+        previousKey: previous ? previous - 1n : undefined,
+        nextKey: next ? BigInt.asUintN(64, ~next) : undefined,
+        tie: { before: tallyAt(at + 8), through: tallyAt(at + 10) },
+        item: {
+          before: tallyAt(at + 4),
+          through: tallyAt(at + 6),
+          firstItem: words[2 * at + 24],
+          lastItem: words[2 * at + 25],
+        },
+      };
+    });
   }
 
   assign(values: Int32Array): Awaitable<Int32Array> {
@@ -130,100 +184,45 @@ export class CpuBoxes implements BoxedItems {
 
   private *writeValues(values: Int32Array): Task<Int32Array> {
     const { workspace } = this;
-    this.pending ??= { pivots: [], axes: this.binned.map(({ axis }) => axis) };
-    yield* this.bequeath(this.pending.axes.map(inOneBin), 0, values);
+    yield* this.finishDivision();
+    workspace.u32.fill(0, this.heads, this.heads + this.sections);
+    for (let box = 0; box < this.boxes.count; box++) {
+      if (isPauseDue(box)) yield;
+      workspace.kernels.labelClumps(this.boxAt(box), values[box]);
+    }
+    yield* workspace.share('spreadValues', { tasks: this.sections });
     return yield* workspace.collectShared('writeBoxValues', this.ownersTarget?.stage(workspace));
   }
 
-  private *isDearToGather(rulers: Ruler[], marks: number): Task<boolean> {
-    let count = 0;
-    for (const [at, ruler] of rulers.entries()) {
-      if (isPauseDue(at)) yield;
-      const { box, low, high } = spanOf(ruler, marks);
-      count += this.workspace.kernels.countUngathered(box, low, high);
-    }
-    return count * GATHERING_COST > this.count;
+  private boxAt(index: number): number {
+    return this.boxes.address + index * this.boxBytes;
   }
 
-  /** Makes the pending division, and counts each box that has a ruler into the bins that come nearest to its marks. */
-  private *fillBins(rulers: Ruler[], marks: number): Task<void> {
-    const { workspace, layerBits } = this;
-    const boxes = this.pending?.axes.map(inOneBin) ?? this.binned.slice();
-    for (const [at, { box, first, shift, tie }] of rulers.entries()) {
-      if (isPauseDue(at)) yield;
-      const bits = tie === undefined ? Math.max(shift, layerBits) : layerBits;
-      const { axis } = boxes[box];
-      boxes[box] = { axis, first: Number((tie ?? first) >> BigInt(bits)), shift: bits - layerBits, marks };
-    }
-    const alone = countBins(boxes) > MOST_SHARED_BINS;
-    yield* this.bequeath(boxes, alone ? 1 : workspace.threads);
-    workspace.kernels.clearCounts();
-    yield* workspace.share('fillBins', { alone });
-    workspace.kernels.scanBins();
-    [this.binned, this.pending] = [boxes, undefined];
+  private reserveUpTo(end: number): void {
+    this.workspace.reserveQueries(end - this.workspace.reserveQueries(0));
   }
 
-  /** Lays out the tables for a pass that takes the items from their bins to these boxes. */
-  private *bequeath(boxes: BinnedBox[], histograms: number, values?: Int32Array): Task<void> {
-    const { workspace, binned } = this;
-    const { kernels } = workspace;
-    const [bins, boxBytes] = [countBins(boxes), kernels.BOX_BYTES.value];
-    const tables = workspace.place(
-      binned.length * boxBytes,
-      boxes.length * boxBytes,
-      countBins(binned) * 4,
-      histograms * (bins * TALLY_BYTES + 64),
-      (bins + 1) * TALLY_BYTES,
-      bins * 4,
-      bins,
-      0,
-    );
-    this.free = tables.pop() as number;
-    kernels.useBoxTables(bins, ...tables);
-    const describe = (list: BinnedBox[], address: number): void => {
-      for (let box = 0, firstBin = 0; box < list.length; firstBin += list[box++].marks + 1) {
-        const { axis, first, shift, marks } = list[box];
-        kernels.describeBox(address + box * boxBytes, axis, first, shift, marks, firstBin, values?.[box] ?? 0);
-      }
-    };
-    describe(binned, tables[0]);
-    describe(boxes, tables[1]);
-    for (let box = 0, heir = 0; box < binned.length; box++) {
-      if (isPauseDue(box)) yield;
-      const pivot = this.pending?.pivots[box];
-      kernels.bequeath(box, heir, pivot !== undefined, pivot?.key ?? 0n, pivot?.item ?? 0);
-      heir += pivot ? 2 : 1;
-    }
+  private share(name: 'divideBoxes' | 'answerBoxes', { address, count }: BoxList): Task<void> {
+    const boxesATask = Math.ceil(count / MOST_TASKS);
+    this.workspace.kernels.useBoxes(address, count, boxesATask, this.boxes.address);
+    return this.workspace.share(name, { tasks: Math.ceil(count / boxesATask), alone: count === 1 });
   }
 
-  private *gather(spans: (KeySpan | undefined)[], withEnds: boolean): Task<void> {
-    const { workspace } = this;
-    const { kernels } = workspace;
-    const start = this.free;
-    for (const [at, span] of spans.entries()) {
-      if (isPauseDue(at)) yield;
-      if (span) this.free += (kernels.wantKeys(span.box, span.low, span.high, withEnds, this.free) - this.free) >>> 0;
-    }
-    if (this.free === start) return;
-    this.reserve(0);
-    yield* workspace.share('listWanted', { take: (_, slot) => kernels.placeWanted(slot) });
-    kernels.clearWanted();
-  }
-
-  private reserve(bytes: number): void {
-    this.workspace.reserveQueries(this.free - this.workspace.reserveQueries(0) + bytes);
-  }
-
-  private *answer(
-    questions: number,
+  /** @param ask puts a question to the box at one address, for its answer to go to the other */
+  private *answer<Question extends { box: number }>(
+    questions: Question[],
     bytesEach: number,
-    write: (at: number, address: number) => void,
+    ask: (question: Question, box: number, answer: number) => void,
   ): Task<BigUint64Array> {
-    this.reserve(questions * bytesEach);
-    for (let at = 0; at < questions; at++) {
-      write(at, this.free + at * bytesEach);
+    const start = 16 * Math.ceil(Math.max(this.boxes.end, this.earlier?.end ?? 0) / 16);
+    const end = start + questions.length * bytesEach;
+    this.reserveUpTo(end);
+    for (let at = 0; at < questions.length; at++) {
       if (isPauseDue(at)) yield;
+      ask(questions[at], this.boxAt(questions[at].box), start + at * bytesEach);
     }
-    return this.workspace.u64.subarray(this.free / 8, (this.free + questions * bytesEach) / 8);
+    yield* this.finishDivision();
+    yield* this.share('answerBoxes', this.boxes);
+    return this.workspace.u64.subarray(start / 8, end / 8);
   }
 }

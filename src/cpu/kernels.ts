@@ -14,8 +14,10 @@ export type TaskName =
   | 'arrangeOnCurve'
   | 'keepCells'
   | 'keepSurveyedCells'
-  | 'fillBins'
-  | 'listWanted'
+  | 'sortSection'
+  | 'divideBoxes'
+  | 'answerBoxes'
+  | 'spreadValues'
   | 'writeBoxValues'
   | 'listMarked'
   | 'sortMarked'
@@ -93,18 +95,22 @@ export interface Kernels
   tallyOwners(owners: Address, partLoads: Address, partCounts: Address): void;
   countTiedOwners(owners: Address): number;
 
-  useBoxTables(binCount: number, ...tables: Address[]): void;
-  describeBox(box: Address, ...values: number[]): void;
-  bequeath(box: number, heir: number, isDivided: boolean, pivotKey: bigint, pivotItem: number): void;
-  joinBins(): void;
-  scanBins(): void;
-  countUngathered(box: number, low: bigint, high: bigint): number;
-  wantKeys(box: number, low: bigint, high: bigint, withEnds: boolean, free: Address): Address;
-  placeWanted(slot: Address): void;
-  clearWanted(): void;
-  tallyBins(box: number, tallies: Address): void;
-  tallyGathered(box: number, low: bigint, high: bigint, isTie: boolean, first: bigint, ...values: number[]): void;
-  outlineGathered(box: number, low: bigint, high: bigint, outline: Address): void;
+  readonly CLUMP_BYTES: Constant;
+  planBins(bins: number, sectionItems: number, clumps: Address, lists: Address): void;
+  useBoxes(first: Address, count: number, boxesATask: number, heirs: Address): void;
+  describeBox(box: Address, first: Address, end: Address, axis: number): void;
+  planDivision(box: Address, pivotKey: bigint, pivotItem: number, heir: number): number;
+  askTally(
+    box: Address,
+    answer: Address,
+    low: bigint,
+    high: bigint,
+    isTie: boolean,
+    ...ruler: [bigint, number, number]
+  ): void;
+  askOutline(box: Address, answer: Address, low: bigint, high: bigint): void;
+  askSelection(box: Address, answer: Address, isByLoad: boolean, goal: bigint, splitsTies: boolean): void;
+  labelClumps(box: Address, value: number): void;
 
   readonly ENTRY_BYTES: Constant;
   readonly TRIALS: Constant;

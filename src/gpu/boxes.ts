@@ -1,5 +1,6 @@
 // The items of boxes on a GPU. The device narrows the searches by itself, so a level of planes usually costs one wait.
 
+import { type Search, selectByTallies } from '../backend/select.js';
 import {
   type BoxedItems,
   type KeySpan,
@@ -7,14 +8,17 @@ import {
   type Outlines,
   type Pivot,
   type Ruler,
-  type Search,
+  type Selected,
+  type Selection,
   TALLY_BYTES,
 } from '../core/boxed-items.js';
 import { clamp } from '../core/clamp.js';
 import type { HostOrDevice } from '../core/columns.js';
 import { bitLength } from '../core/exact.js';
 import type { LoadSummary } from '../core/loads.js';
+import type { Task } from '../core/task.js';
 import type { Frame } from '../core/types.js';
+import { bitsInLayer } from '../space/box-keys.js';
 import type { BufferName } from './buffer-names.js';
 import type { Call } from './call.js';
 import { DIVISION, SEARCH, type Struct } from './layouts.js';
@@ -51,6 +55,7 @@ export class GpuBoxes implements BoxedItems {
   readonly total: bigint;
   readonly lightest: bigint;
   readonly heaviest: bigint;
+  readonly layerBits: number;
   readonly markBudget = 8192;
   private boxCount = 1;
   /** A division that goes with the next submission. */
@@ -67,6 +72,7 @@ export class GpuBoxes implements BoxedItems {
   ) {
     this.count = call.layout.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest } = loads);
+    this.layerBits = bitsInLayer(frame.dimensions);
     this.params = encodeParams(call.layout, frame, loadScale);
     this.planDivision([undefined], [axis]);
   }
@@ -99,6 +105,10 @@ export class GpuBoxes implements BoxedItems {
       return { outlines: spans.length * OUTLINE_BYTES };
     });
     return new BigUint64Array(outlines);
+  }
+
+  select(selections: Selection[], splitsTies: boolean): Task<Selected[]> {
+    return selectByTallies(this, selections, splitsTies);
   }
 
   async narrow(searches: Search[]): Promise<Outlines> {

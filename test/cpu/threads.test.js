@@ -95,10 +95,10 @@ test('a helper that claims a slot and never finishes it costs time, not correctn
 });
 
 test('a helper that stalls between two levels of boxes costs time, not correctness', async () => {
-  const stallInBins = stallingIf('kernels[exports.kernelIn(slot)] === exports.fillBins');
+  const stallInBoxes = stallingIf('kernels[exports.kernelIn(slot)] === exports.answerBoxes');
   const boxes = { parts: 16, strategy: 'boxes' };
   const wantedBoxes = balance(items, boxes).owners.join();
-  const balancer = await threaded(stallInBins);
+  const balancer = await threaded(stallInBoxes);
   for (let reason = ''; !reason.includes('no answer'); ) {
     const { owners, backendReason } = await balancer.balance(items, boxes);
     expect(owners.join()).toBe(wantedBoxes);

@@ -1,5 +1,6 @@
 // The boxes of all ranks' items, as if their shards were joined in rank order. Every question is one round.
 
+import { selectByTallies } from '../../backend/select.js';
 import type { BoxedItems } from '../../core/boxed-items.js';
 import { type Session, sumChunks } from '../messaging/session.js';
 import { addPacked, packSums, unpackSums } from './packed-sums.js';
@@ -17,10 +18,12 @@ export async function shardedBoxes(session: Session, local: BoxedItems, firstIte
   const { count, total, lightest, heaviest } = local;
   const all = await session.step('the totals', { count, total, lightest, heaviest }, mergeTotals);
   let boxCount = 1;
-  return {
+  const boxes: BoxedItems = {
     ...all,
-    get markBudget() {
-      return Math.max(MARK_BUDGET, Math.min(MARKS_A_BOX * boxCount, all.count / 8));
+    layerBits: local.layerBits,
+    select(selections, splitsTies) {
+      const markBudget = Math.max(MARK_BUDGET, Math.min(MARKS_A_BOX * boxCount, all.count / 8));
+      return selectByTallies({ ...boxes, markBudget }, selections, splitsTies);
     },
     divide(pivots, axes) {
       boxCount = axes.length;
@@ -51,4 +54,5 @@ export async function shardedBoxes(session: Session, local: BoxedItems, firstIte
       session.step(`the outlines of ${spans.length} boxes`, (await local.outline(spans)).slice(), greatestOf),
     assign: (values) => local.assign(values),
   };
+  return boxes;
 }

@@ -1,14 +1,12 @@
 // Where the planes of one level fall among their boxes' items: where they are now, and where they are to go.
 
-import type { BoxedItems, Pivot, Tally } from '../../core/boxed-items.js';
+import type { BoxedItems, Pivot, Selected, Selection, Tally } from '../../core/boxed-items.js';
 import { clamp } from '../../core/clamp.js';
 import type { LoadSummary } from '../../core/loads.js';
 import { mapped, type Task } from '../../core/task.js';
 import type { Dimensions, Ties } from '../../core/types.js';
-import { bitsInLayer } from '../../space/box-keys.js';
 import type { CellBox } from '../../space/box-tree.js';
 import { isSameCell, type Plane } from '../../space/planes.js';
-import { type Selected, type Selection, select } from './select.js';
 import type { BranchShares } from './shares.js';
 import type { BoxSplit, Branch } from './tree.js';
 
@@ -171,7 +169,7 @@ export class CutFinder {
   }
 
   protected select(selections: Selection[]): Task<Selected[]> {
-    return select(this.items, selections, bitsInLayer(this.dimensions), this.ties === 'split');
+    return this.items.select(selections, this.ties === 'split');
   }
 
   /** The cuts before and after an item, or its whole tie. */

@@ -4,7 +4,6 @@ import type { BoxedItems } from '../../core/boxed-items.js';
 import { clamp } from '../../core/clamp.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
-import { bitsInLayer } from '../../space/box-keys.js';
 import { planeBefore } from '../../space/planes.js';
 import { type Aim, CutFinder, countIn, type FoundCut, type InnerRegion, type Moving } from './cuts.js';
 import { widthOf } from './fit.js';
@@ -21,7 +20,7 @@ export class StopCutFinder extends CutFinder {
     private readonly stops: Stops,
   ) {
     super(items, dimensions, shares, 'together');
-    this.layerBits = BigInt(bitsInLayer(dimensions));
+    this.layerBits = BigInt(items.layerBits);
   }
 
   /** Each plane at the stop nearest to it. One that was never placed leaves its upper side as little as it may. */

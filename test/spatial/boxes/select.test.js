@@ -1,13 +1,13 @@
 // Each backend's boxes, held to sorted lists. Most brackets here are wrong, which must cost only time.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { selectByTallies } from '../../../src/backend/select.ts';
 import { checkItems } from '../../../src/core/check-items.ts';
 import { runAsync } from '../../../src/core/task.ts';
 import { createCpuBackend } from '../../../src/cpu/backend.ts';
 import { GpuBackend } from '../../../src/gpu/backend.ts';
 import { Member } from '../../../src/group/messaging/group.ts';
 import { shardedBackend } from '../../../src/group/view/sharded-backend.ts';
-import { select } from '../../../src/spatial/boxes/select.ts';
 import { makeItems, runs, seededRandom } from '../../support/arbitraries.js';
 import { positionRecipes, positionShapes } from '../../support/boxes.js';
 import { device, testGpu } from '../../support/gpu.js';
@@ -50,7 +50,7 @@ async function expectSortedAnswers(backend, recipe, sizes = [recipe.count], rank
       const bracket = [0, 1].map(() => Number(cells[members[below(members.length)]][axis])).sort((a, b) => a - b);
       return { box, by, goal, whole, layers: [0, 2 ** AXIS_BITS[dimensions] - 1], bracket };
     });
-    const found = await runAsync(select(boxed, selections, fieldBits * (dimensions - 1), true));
+    const found = await runAsync(boxed.select(selections, true));
     const [pivots, cuts] = [boxes.map(() => undefined), []];
     selections.forEach(({ box, by, goal }, index) => {
       const { members, keys } = boxes[box];
@@ -110,7 +110,8 @@ test('items that have left their box are an error', async () => {
   const items = { positions: Float64Array.of(0, 0, 1, 1, 1, 0), dimensions: 2 };
   const loaded = createCpuBackend().load(checkItems(items));
   const selection = { box: 0, by: 'count', goal: 0n, whole: { count: 1, load: 1n }, layers: [5, 900] };
-  const selecting = runAsync(select(loaded.openBoxes(oracleFrame(items), null, 0), [selection], 32, true));
+  const boxed = Object.assign(loaded.openBoxes(oracleFrame(items), null, 0), { markBudget: 64 });
+  const selecting = runAsync(selectByTallies(boxed, [selection], true));
   await expect(selecting).rejects.toThrow('the items changed while they were being balanced');
   loaded.release();
 });

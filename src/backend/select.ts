@@ -1,48 +1,35 @@
 // Finds one item in each of many boxes, by its place in the box's order and without sorting: a radix selection. Each
 // tally narrows the span of keys that holds the item, until no other key is in it.
-import type { BoxedItems, Ruler, Search, Tally } from '../../core/boxed-items.js';
-import { itemsChanged } from '../../core/errors.js';
-import { bitLength } from '../../core/exact.js';
-import { isPauseDue, mapped, type Task, wait } from '../../core/task.js';
+import type { BoxedItems, KeySpan, Outlines, Ruler, Selected, Selection, Tally } from '../core/boxed-items.js';
+import { itemsChanged } from '../core/errors.js';
+import { bitLength } from '../core/exact.js';
+import { isPauseDue, mapped, type Task, wait } from '../core/task.js';
 
 const KEY_BITS = 64;
 const MOST_MARKS = 1024;
 /** So many marks part a few items nearly always. */
 const MARKS_FOR_FEW = 64;
 
-/** Asks for the item that takes a box's load or count past the goal, which is under that of the whole. */
-export interface Selection {
-  box: number;
+/** A span that holds the item which takes the load or the count of a box's items past a goal. */
+export interface Search extends KeySpan {
   by: keyof Tally;
   goal: bigint;
-  /** All the box's items, and the first and last layers of cells that they can be in. */
-  whole: Tally;
-  layers: [number, number];
-  /** The layers between which the item probably lies. A wrong guess costs only time. */
-  bracket?: [number, number];
-}
-
-/** Some items with one key: the box's items before them and up to their end, and indices that they alone lie between. */
-export interface Stretch {
+  /** The box's items before the span, and those up to its end. */
   before: Tally;
   through: Tally;
-  firstItem: number;
-  lastItem: number;
 }
 
-export interface Selected {
-  key: bigint;
-  /** The nearest other keys in the box. */
-  previousKey: bigint | undefined;
-  nextKey: bigint | undefined;
-  /** All the items with the key. */
-  tie: Stretch;
-  /** The item alone; or its tie, if ties are not to be split. */
-  item: Stretch;
+/** What a selection asks of the items. */
+interface Tallied extends Pick<BoxedItems, 'count' | 'layerBits' | 'tally' | 'outline'> {
+  /** About how many marks one question should have in all. */
+  readonly markBudget: number;
+  /** Where a question costs a wait: narrows the searches in place, as several tallies would, and outlines them. */
+  narrow?(searches: Search[]): Promise<Outlines>;
 }
 
 /** With a `tie`, its span is one of indices among the items with that key. */
 type OpenSearch = Search & { tie?: bigint; bracket?: [bigint, bigint] };
+type KeySearch = OpenSearch & Pick<Selected, 'previousKey' | 'nextKey'>;
 
 const countIn = ({ before, through }: Search): number => through.count - before.count;
 const isOpen = (search: Search): boolean => countIn(search) > 1 && search.low < search.high;
@@ -99,7 +86,7 @@ function closeIn(
  * Tallies until each span holds one item, or until a tally leaves every span as full as it was, as ties do.
  * @param leastShift for the first tally
  */
-function* narrow(items: BoxedItems, searches: OpenSearch[], leastShift = 0): Task<void> {
+function* narrow(items: Tallied, searches: OpenSearch[], leastShift = 0): Task<void> {
   let open = searches.filter(isOpen);
   for (let isGaining = true; isGaining && open.length > 0; open = open.filter(isOpen), leastShift = 0) {
     const marks = marksFor(open, items.markBudget);
@@ -115,12 +102,11 @@ function* narrow(items: BoxedItems, searches: OpenSearch[], leastShift = 0): Tas
   }
 }
 
-/** Narrows each search to one key, and gives the keys beside that. */
-function* findKeys(items: BoxedItems, searches: OpenSearch[], layerBits: number) {
-  const beside = new Map<Search, Pick<Selected, 'previousKey' | 'nextKey'>>();
+/** Narrows each search to one key, and notes the keys beside that. */
+function* findKeys(items: Tallied, searches: KeySearch[]): Task<void> {
   for (let open = searches, round = 0; open.length > 0; round++) {
     // The first marks lie between layers, which a backend can count without forming keys.
-    if (!items.narrow) yield* narrow(items, open, round === 0 ? layerBits : 0);
+    if (!items.narrow) yield* narrow(items, open, round === 0 ? items.layerBits : 0);
     const outlines = yield* wait(items.narrow ? items.narrow(open) : items.outline(open));
     for (let at = 0; at < open.length; at++) {
       if (isPauseDue(at)) yield;
@@ -130,30 +116,21 @@ function* findKeys(items: BoxedItems, searches: OpenSearch[], layerBits: number)
       search.high = outlines[4 * at + 2] - 1n;
       // A GPU reads the caller's buffers in every pass. Unless they change, a round takes a bit off each span at least.
       if (search.low > search.high || round > KEY_BITS) throw itemsChanged();
-      beside.set(search, {
-        previousKey: previous > 0n ? previous - 1n : undefined,
-        nextKey: next > 0n ? BigInt.asUintN(64, ~next) : undefined,
-      });
+      search.previousKey = previous > 0n ? previous - 1n : undefined;
+      search.nextKey = next > 0n ? BigInt.asUintN(64, ~next) : undefined;
     }
     open = open.filter(isOpen);
   }
-  return beside;
 }
 
-/** @param layerBits how many low bits of a key tell apart the cells of one layer */
-export function* select(
-  items: BoxedItems,
-  selections: Selection[],
-  layerBits: number,
-  splitsTies: boolean,
-): Task<Selected[]> {
-  const bits = BigInt(layerBits);
+export function* selectByTallies(items: Tallied, selections: Selection[], splitsTies: boolean): Task<Selected[]> {
+  const bits = BigInt(items.layerBits);
   const keysOf = (layers: [number, number]): [bigint, bigint] => [
     BigInt(layers[0]) << bits,
     (BigInt(layers[1] + 1) << bits) - 1n,
   ];
   const none = { count: 0, load: 0n };
-  const byKey = yield* mapped(selections, ({ box, by, goal, whole, layers, bracket }): OpenSearch => {
+  const byKey = yield* mapped(selections, ({ box, by, goal, whole, layers, bracket }): KeySearch => {
     const [low, high] = keysOf(layers);
     return {
       box,
@@ -163,24 +140,37 @@ export function* select(
       high,
       before: none,
       through: whole,
-      tie: undefined,
       bracket: bracket && keysOf(bracket),
+      previousKey: undefined,
+      nextKey: undefined,
     };
   });
-  const beside = yield* findKeys(items, byKey, layerBits);
+  yield* findKeys(items, byKey);
 
   const lastItem = BigInt(items.count - 1);
   const byIndex = yield* mapped(
     byKey,
-    (search): OpenSearch => ({ ...search, low: 0n, high: lastItem, tie: search.low, bracket: undefined }),
+    ({ box, by, goal, low, before, through }): OpenSearch => ({
+      box,
+      by,
+      goal,
+      low: 0n,
+      high: lastItem,
+      before,
+      through,
+      tie: low,
+    }),
   );
   while (splitsTies && byIndex.some(isOpen)) yield* narrow(items, byIndex);
 
-  return yield* mapped(byKey, (search, at) => {
-    const { before, through, low, high } = byIndex[at];
-    const { previousKey, nextKey } = beside.get(search) as Selected;
-    const tie = { before: search.before, through: search.through, firstItem: 0, lastItem: items.count - 1 };
-    const item = { before, through, firstItem: Number(low), lastItem: Number(high) };
-    return { key: search.low, previousKey, nextKey, tie, item };
+  return yield* mapped(byKey, ({ low: key, previousKey, nextKey, before, through }, at) => {
+    const found = byIndex[at];
+    const item = {
+      before: found.before,
+      through: found.through,
+      firstItem: Number(found.low),
+      lastItem: Number(found.high),
+    };
+    return { key, previousKey, nextKey, tie: { before, through }, item };
   });
 }
