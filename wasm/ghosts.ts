@@ -15,9 +15,9 @@ const LATTICE_LIMIT: f64 = 0x10000000;
 const TO_INTEGER: f64 = 6755399441055744;
 
 /** The items of a `matchItems` task. Their pairs nearly always fit one batch. */
-export const MATCHED_ITEMS: u32 = 1024;
+export const MATCHED_ITEMS: u32 = 2048;
 /** Items are tested against about this many blocks at a time, so that the pairs stay in cache. */
-const BATCH_BLOCKS: u32 = 8192;
+const BATCH_BLOCKS: u32 = 16384;
 
 /** What the tasks of the running pass need. */
 @unmanaged

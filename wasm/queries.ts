@@ -5,6 +5,7 @@
 export { locateCells, PLANE_BYTES, packPlanes } from './box-tree';
 export { countTiedOwners, tallyOwners } from './evaluate';
 export * from './ghost-candidates';
+export * from './ghost-sort';
 export {
   batchBytes,
   clearBoxes,

@@ -24,7 +24,7 @@ const LEAST_ITEMS_A_BOX = 2;
 /** Each slot needs a batch, whose room grows with the most blocks of any clump. Past this many, one thread does the work. */
 const MOST_SHARED_BLOCKS = 4096;
 
-class CpuGhosts implements GhostKernels {
+export class CpuGhosts implements GhostKernels {
   private readonly kernels: Kernels;
   private clumps = 0;
   /** The numbers of the clumps last measured. */
@@ -32,7 +32,7 @@ class CpuGhosts implements GhostKernels {
 
   constructor(
     private readonly input: GhostInput,
-    private readonly workspace: Workspace,
+    readonly workspace: Workspace,
     readonly release: () => void,
   ) {
     this.kernels = queryKernelsOf(workspace);

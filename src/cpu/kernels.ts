@@ -26,6 +26,8 @@ export type TaskName =
   | 'measureClumps'
   | 'splitClumps'
   | 'matchItems'
+  | 'countSlab'
+  | 'placeSlab'
   | 'writeOrder';
 
 /** The exports of wasm/index.ts and queries.ts, which document each. Addresses and u64 come back as signed numbers. */
@@ -147,6 +149,8 @@ export interface Kernels
   copiesIn(slot: Address): Address;
   countCopiesIn(slot: Address): number;
   matchNextBatch(slot: Address): Flag;
+  describeCopies(count: number, slabPairs: number, partCount: number, dimensions: number, ...areas: Address[]): void;
+  scanSlabs(slabs: number): void;
 
   encloseClumps(clumps: Address, from: Address, to: Address, box: Address): void;
   halveClumps(clumps: Address, from: Address, to: Address, box: Address): number;

@@ -1,9 +1,16 @@
 // A *destination* is a part, and how many periods are added to an item that is copied there.
 import { CurvecutError } from '../core/errors.js';
 import { MAX_GHOST_SHIFT } from '../core/limits.js';
-import { inSlices, type Task } from '../core/task.js';
+import { columnOf, inSlices, type Task } from '../core/task.js';
+import { holdingWorkspace } from '../cpu/pool.js';
+import { queryKernelsOf } from '../cpu/query-kernels.js';
+import type { Workspace } from '../cpu/workspace.js';
 import type { Ghosts } from './types.js';
 import { WordList } from './word-list.js';
+
+const SLAB_PAIRS = 2 ** 16;
+/** So that the slabs' tallies take little time beside their pairs. */
+const LEAST_PAIRS_A_TALLY = 4;
 
 /** Three shifts as digits of 10 bits, so that packed shifts sort and subtract as the shifts do. */
 export const packShift = (x: number, y: number, z: number): number => (x << 20) + (y << 10) + z;
@@ -29,62 +36,78 @@ export class Destinations {
     return this.parts.length - 1;
   }
 
-  /** `dimensions` numbers for each. */
-  unpackShifts(): Float64Array<ArrayBuffer> {
+  /** For each, what its shifts add to each coordinate. */
+  lengthsOf(periods: number[]): Float64Array<ArrayBuffer> {
     const { dimensions, shifts } = this;
-    const unpacked = new Float64Array(shifts.length * dimensions);
-    return unpacked.map((_, at) => shiftOn(shifts.words[Math.floor(at / dimensions)], at % dimensions));
+    return new Float64Array(shifts.length * dimensions).map(
+      (_, at) => shiftOn(shifts.words[Math.floor(at / dimensions)], at % dimensions) * periods[at % dimensions],
+    );
   }
 
-  /** Sorts the kernels' pairs of (item, destination) by part, keeping their order within each. */
-  *toGhosts(pieces: Uint32Array[]): Task<Ghosts> {
+  /** Whether any has a shift that a ghost's 8 bits cannot hold. */
+  get haveLongShift(): boolean {
+    return this.shifts.view().some((packed) => longAxisOf(packed) >= 0);
+  }
+
+  /** Sorts the kernels' pairs of (item, destination) by part, keeping their order within each. It empties `pieces`. */
+  *toGhosts(pieces: Uint32Array[], workspace?: Workspace): Task<Ghosts> {
+    if (!workspace) return yield* holdingWorkspace((borrowed) => this.toGhosts(pieces, borrowed));
     const { partCount, dimensions } = this;
-    const [parts, shifts] = [this.parts.words, this.shifts.words];
-    const starts = new Uint32Array(partCount + 1);
-    for (const pairs of pieces) {
-      yield* inSlices(pairs.length / 2, (first, end) => countByPart(pairs, first, end, parts, starts));
+    if (this.haveLongShift) for (const pairs of pieces) yield* this.refuseLongShifts(pairs);
+    const count = pieces.reduce((sum, pairs) => sum + pairs.length / 2, 0);
+    const slabPairs = Math.max(SLAB_PAIRS, LEAST_PAIRS_A_TALLY * partCount);
+    const tasks = Math.max(1, Math.ceil(count / slabPairs));
+    const areas = workspace.place(
+      8 * count,
+      yield* this.encode(),
+      4 * tasks * partCount,
+      4 * count,
+      dimensions * count,
+    );
+    const [pairsAt, , tallies, itemsAt, shiftsAt] = areas;
+    let end = pairsAt / 4;
+    for (const pairs of pieces.splice(0)) {
+      yield* copyInSlices(pairs, workspace.u32.subarray(end));
+      end += pairs.length;
     }
-    for (let part = 0; part < partCount; part++) starts[part + 1] += starts[part];
-    const total = starts[partCount];
-    const ghosts = { starts, items: new Uint32Array(total), shifts: new Int8Array(total * dimensions) };
-    const placing = { parts, shifts, next: starts.slice(), ghosts, dimensions };
-    for (const pairs of pieces) {
-      yield* inSlices(pairs.length / 2, (first, end) => placeByPart(pairs, first, end, placing));
-    }
-    return ghosts;
+    const kernels = queryKernelsOf(workspace);
+    kernels.describeCopies(count, slabPairs, partCount, dimensions, ...areas);
+    yield* workspace.share('countSlab', { tasks });
+    kernels.scanSlabs(tasks);
+    const starts = new Uint32Array(partCount + 1).fill(count, partCount);
+    starts.set(workspace.u32.subarray(tallies / 4, tallies / 4 + partCount));
+    yield* workspace.share('placeSlab', { tasks });
+    const [items, shifts] = [new Uint32Array(count), new Int8Array(dimensions * count)];
+    yield* copyInSlices(new Uint32Array(workspace.u32.buffer, itemsAt, items.length), items);
+    yield* copyInSlices(new Int8Array(workspace.u32.buffer, shiftsAt, shifts.length), shifts);
+    return { starts, items, shifts };
+  }
+
+  /** As wasm/ghost-sort.ts reads them. */
+  private encode(): Task<Int32Array> {
+    const byteOn = (destination: number, axis: number): number =>
+      (shiftOn(this.shifts.words[destination], axis) & 255) << (8 * axis);
+    return columnOf(2 * this.parts.length, (word) =>
+      word % 2 ? byteOn(word >> 1, 0) | byteOn(word >> 1, 1) | byteOn(word >> 1, 2) : this.parts.words[word >> 1],
+    );
+  }
+
+  private refuseLongShifts(pairs: Uint32Array): Task<void> {
+    return inSlices(pairs.length, (first, end) => {
+      for (let at = first; at < end; at += 2) {
+        const axis = longAxisOf(this.shifts.words[pairs[at + 1]]);
+        if (axis < 0) continue;
+        const problem = `item ${pairs[at]} has a ghost over ${MAX_GHOST_SHIFT} periods away on ${'xyz'[axis]}`;
+        throw new CurvecutError('LIMIT_EXCEEDED', `${problem}; wrap the positions, or use a smaller radius`);
+      }
+    });
   }
 }
 
-function countByPart(pairs: Uint32Array, first: number, end: number, parts: Int32Array, starts: Uint32Array): void {
-  for (let pair = first; pair < end; pair++) starts[parts[pairs[2 * pair + 1]] + 1]++;
+function longAxisOf(packed: number): number {
+  for (let axis = 0; axis < 3; axis++) if (Math.abs(shiftOn(packed, axis)) > MAX_GHOST_SHIFT) return axis;
+  return -1;
 }
 
-interface Placing {
-  /** By destination. */
-  parts: Int32Array;
-  shifts: Int32Array;
-  /** Where each part's next ghost goes. */
-  next: Uint32Array;
-  ghosts: Ghosts;
-  dimensions: number;
-}
-
-function placeByPart(pairs: Uint32Array, first: number, end: number, placing: Placing): void {
-  const { parts, shifts, next, ghosts, dimensions } = placing;
-  for (let pair = first; pair < end; pair++) {
-    const destination = pairs[2 * pair + 1];
-    const ghost = next[parts[destination]]++;
-    ghosts.items[ghost] = pairs[2 * pair];
-    if (shifts[destination] === 0) continue;
-    for (let axis = 0; axis < dimensions; axis++) {
-      const shift = shiftOn(shifts[destination], axis);
-      if (Math.abs(shift) > MAX_GHOST_SHIFT) refuseShift(pairs[2 * pair], axis);
-      ghosts.shifts[ghost * dimensions + axis] = shift;
-    }
-  }
-}
-
-function refuseShift(item: number, axis: number): never {
-  const problem = `item ${item} has a ghost over ${MAX_GHOST_SHIFT} periods away on ${'xyz'[axis]}`;
-  throw new CurvecutError('LIMIT_EXCEEDED', `${problem}; wrap the positions, or use a smaller radius`);
-}
+const copyInSlices = <Values extends Uint32Array | Int8Array>(from: Values, to: Values): Task<void> =>
+  inSlices(from.length, (first, end) => to.set(from.subarray(first, end), first), 2 ** 22);

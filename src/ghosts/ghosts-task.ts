@@ -17,6 +17,7 @@
 import type { Candidates, GhostKernels } from '../backend/ghost-kernels.js';
 import { MAX_GHOSTS } from '../core/limits.js';
 import { type Awaitable, type Task, wait } from '../core/task.js';
+import { CpuGhosts } from '../cpu/ghosts.js';
 import { findCandidates, refuseTooMany } from './candidates.js';
 import { gatherClumps } from './clumps.js';
 import type { Destinations } from './destinations.js';
@@ -40,7 +41,8 @@ export interface Found<Kernels = GhostKernels> {
 
 /** Steps 4 and 5. */
 export function* listGhosts({ kernels, candidates, destinations }: Found): Task<Ghosts> {
-  return yield* destinations.toGhosts(candidates ? yield* wait(kernels.listCopies(candidates)) : []);
+  const pieces = candidates ? yield* wait(kernels.listCopies(candidates)) : [];
+  return yield* destinations.toGhosts(pieces, kernels instanceof CpuGhosts ? kernels.workspace : undefined);
 }
 
 /** The whole of `findGhosts`, on any backend. */

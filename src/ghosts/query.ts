@@ -39,6 +39,21 @@ export function refuseRadius(name: string, radius: number, most: number): never 
   throw expected('INVALID_OPTION', name, `at most ${MOST_PERIODS} times the shortest period (${most})`, radius);
 }
 
+function convertRadii(
+  lattice: FrameLattice,
+  given: ArrayLike<number>,
+  radii: Int32Array,
+  most: number,
+  first: number,
+  end: number,
+): void {
+  for (let item = first; item < end; item++) {
+    const radius = given[item];
+    if (!(typeof radius === 'number' && radius >= 0 && radius <= most)) refuseRadius(`radius[${item}]`, radius, most);
+    radii[item] = lattice.radiusOf(radius);
+  }
+}
+
 function* radiiOn(lattice: FrameLattice, given: ArrayLike<number>, count: number, most: number): Task<Int32Array> {
   if (!Array.isArray(given) && !isArrayOf(given, ...RADIUS_ARRAYS)) {
     throw expected('INVALID_OPTION', 'radius', 'a number, or an array with one for each item', given);
@@ -47,13 +62,7 @@ function* radiiOn(lattice: FrameLattice, given: ArrayLike<number>, count: number
     throw expected('INVALID_OPTION', 'radius.length', `the number of items (${count})`, given.length);
   }
   const radii = new Int32Array(count);
-  yield* inSlices(count, (first, end) => {
-    for (let item = first; item < end; item++) {
-      const radius = given[item];
-      if (!(typeof radius === 'number' && radius >= 0 && radius <= most)) refuseRadius(`radius[${item}]`, radius, most);
-      radii[item] = lattice.radiusOf(radius);
-    }
-  });
+  yield* inSlices(count, (first, end) => convertRadii(lattice, given, radii, most, first, end));
   return radii;
 }
 

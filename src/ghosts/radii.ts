@@ -6,11 +6,13 @@ import { GRADE_SUMS, gradeOf, ITEM_COUNT, RADIUS } from '../backend/ghost-kernel
 export type RadiusKind = 'even' | 'uneven' | 'outsize';
 
 // In grades, of which 8 make a factor of 2.
-const EVEN_SHORTFALL = 2.25;
+const EVEN_SHORTFALL = 2.75;
 const MIXED_SHORTFALL = 10;
 const OUTSIZE = 8;
 /** In a mixture, this share of the items is enough to bring the largest radius everywhere. */
 const LARGE_SHARE = 1 / 16;
+/** In a smaller part, taking a mixture as even would list some 3% more ghosts, though in half the time. */
+const LEAST_MIXED_PART = 8192;
 
 /** By how many grades the items fall short of the largest radius, on average. */
 function shortfallOf(boxes: Int32Array, at: number): number {
@@ -18,11 +20,10 @@ function shortfallOf(boxes: Int32Array, at: number): number {
   return ((count * gradeOf(boxes[at + RADIUS]) - boxes[at + GRADE_SUMS]) >>> 0) / count;
 }
 
-/** If the items had just two radii, the share of them with the larger. */
-function largeShareOf(boxes: Int32Array, at: number): number {
+/** The mean of the squares of those shortfalls. */
+function squaredShortfallOf(boxes: Int32Array, at: number): number {
   const [count, top] = [boxes[at + ITEM_COUNT], gradeOf(boxes[at + RADIUS])];
-  const squares = (count * top * top - 2 * top * boxes[at + GRADE_SUMS] + boxes[at + GRADE_SUMS + 1]) >>> 0;
-  return 1 - (count * shortfallOf(boxes, at) ** 2) / squares;
+  return ((count * top * top - 2 * top * boxes[at + GRADE_SUMS] + boxes[at + GRADE_SUMS + 1]) >>> 0) / count;
 }
 
 export const usualRadiusOf = (boxes: Int32Array, at: number): number =>
@@ -34,8 +35,11 @@ export function judgeRadii(boxes: Int32Array, at: number, parts: Int32Array, par
   const partShortfall = shortfallOf(parts, partAt);
   const underPart = gradeOf(parts[partAt + RADIUS]) - gradeOf(boxes[at + RADIUS]);
   if (underPart + shortfall < partShortfall - OUTSIZE) return 'outsize';
-  if (shortfall <= EVEN_SHORTFALL) return 'even';
+  const squared = squaredShortfallOf(boxes, at);
+  if (squared <= EVEN_SHORTFALL ** 2) return 'even';
+  if (parts[partAt + ITEM_COUNT] < LEAST_MIXED_PART) return 'uneven';
   // Where radii change from place to place, a piece has less of a spread than its part. In a mixture it has the same.
-  const isMixed = underPart <= 1 && shortfall >= 0.75 * partShortfall && shortfall <= MIXED_SHORTFALL;
-  return isMixed && largeShareOf(boxes, at) >= LARGE_SHARE ? 'even' : 'uneven';
+  const isMixed = underPart <= 1 && Math.abs(shortfall - partShortfall) <= 0.5 && shortfall <= MIXED_SHORTFALL;
+  // If the items had just two radii, this would be the share of the larger.
+  return isMixed && 1 - shortfall ** 2 / squared >= LARGE_SHARE ? 'even' : 'uneven';
 }

@@ -1,5 +1,8 @@
+import { deepStrictEqual } from 'node:assert/strict';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { ghostScenes, itemsOf } from '../../bench/support/ghost-scenes.ts';
+import { ghostChecker } from '../../bench/support/needed-ghosts.ts';
 import { runSync } from '../../src/core/task.ts';
 import { openGhostsOnCpu } from '../../src/cpu/ghosts.ts';
 import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
@@ -56,6 +59,38 @@ test.each([
       checkGhosts({ items, ownership, radius: given });
     }
   }
+});
+
+const withRadii = (radiusAt) => (count) => {
+  const { points, radius } = ghostScenes.uniform(count);
+  const random = seededRandom(3);
+  const radiusOf = (_, item) => radius * radiusAt(points.positions[3 * item], random);
+  return { points, radius: Float64Array.from({ length: count }, radiusOf) };
+};
+
+test.each([
+  ['one radius', ghostScenes.uniform],
+  ['a mixture of two', ghostScenes['uniform, two radii']],
+  ['radii that scatter', withRadii((_, random) => 0.8 + 0.4 * random())],
+  ['a step in the radii', withRadii((x) => (x < 0.3 ? 1.2 : 0.7))],
+])('parts of large clumps miss no ghost, and list at most half as many again: %s', (_, sceneOf) => {
+  const scene = sceneOf(27_000);
+  const result = balance(itemsOf(scene), { parts: 3 });
+  const ghosts = findGhosts(itemsOf(scene), result, { radius: scene.radius });
+  expect(ghostChecker(scene)(result.owners, ghosts).listedOverNeeded).toBeLessThan(1.5);
+});
+
+test('threads list the same ghosts, of which there are several slabs', async () => {
+  const scene = { ...ghostScenes['uniform, two radii'](60_000), isPeriodic: true };
+  const [items, options] = [itemsOf(scene), { radius: scene.radius }];
+  const result = balance(items, { parts: 40 });
+  const ghosts = findGhosts(items, result, options);
+  expect(ghosts.items.length).toBeGreaterThan(2 ** 17);
+  const isInOrder = (item, ghost) => item >= ghosts.items[ghost - 1] || ghosts.starts.includes(ghost);
+  expect(ghosts.items.every(isInOrder)).toBe(true);
+  const balancer = await createBalancer({ backend: 'cpu', threads: 2 });
+  onTestFinished(() => balancer.destroy());
+  for (let call = 0; call < 3; call++) deepStrictEqual(await balancer.findGhosts(items, result, options), ghosts);
 });
 
 test('a long channel lists few ghosts that are not needed', () => {

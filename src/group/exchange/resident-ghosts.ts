@@ -3,7 +3,6 @@
 // Rows for other ranks are packed on the device and travel as those of arrays do. They pass through the host, which
 // shifts them. The rank's images of its own items are gathered and shifted on the device, with the same rounding.
 import { CurvecutError } from '../../core/errors.js';
-import { MAX_GHOST_SHIFT } from '../../core/limits.js';
 import { checkOptionKeys } from '../../core/option-keys.js';
 import { inSlices, type Task, wait } from '../../core/task.js';
 import { type Found, listGhosts } from '../../ghosts/ghosts-task.js';
@@ -51,10 +50,9 @@ interface ResidentSetUp {
 export const listOnDevice = (periods: number[]) =>
   function* (found: Found<GpuGhosts>): Task<Omit<Ghosts, 'items'> & { items: GPUBuffer | undefined }> {
     const { kernels, candidates, destinations } = found;
-    const shifts = destinations.unpackShifts();
     // If an item goes that far, this throws and names it.
-    if (shifts.some((shift) => Math.abs(shift) > MAX_GHOST_SHIFT)) yield* listGhosts(found);
-    const lengths = shifts.map((shift, at) => shift * periods[at % periods.length]);
+    if (destinations.haveLongShift) yield* listGhosts(found);
+    const lengths = destinations.lengthsOf(periods);
     const kept = candidates && (yield* wait(keepRoutes(kernels, candidates, destinations.parts.view(), lengths)));
     const numbers = kept?.destinations ?? [];
     const pairs = new Uint32Array(2 * numbers.length);
