@@ -7,12 +7,11 @@ export type RadiusKind = 'even' | 'uneven' | 'outsize';
 
 // In grades, of which 8 make a factor of 2.
 const EVEN_SHORTFALL = 2.75;
-const MIXED_SHORTFALL = 10;
 const OUTSIZE = 8;
 /** In a mixture, this share of the items is enough to bring the largest radius everywhere. */
 const LARGE_SHARE = 1 / 16;
-/** In a smaller part, taking a mixture as even would list some 3% more ghosts, though in half the time. */
-const LEAST_MIXED_PART = 8192;
+/** The most shortfall in a mixture. In a small part a wide one would list some 3% more ghosts, though in half the time. */
+const mixedShortfallIn = (partItems: number): number => (partItems < 8192 ? 4 : 10);
 
 /** By how many grades the items fall short of the largest radius, on average. */
 function shortfallOf(boxes: Int32Array, at: number): number {
@@ -34,12 +33,13 @@ export function judgeRadii(boxes: Int32Array, at: number, parts: Int32Array, par
   const shortfall = shortfallOf(boxes, at);
   const partShortfall = shortfallOf(parts, partAt);
   const underPart = gradeOf(parts[partAt + RADIUS]) - gradeOf(boxes[at + RADIUS]);
-  if (underPart + shortfall < partShortfall - OUTSIZE) return 'outsize';
+  const overUsual = partShortfall - underPart - shortfall;
+  if (overUsual > OUTSIZE) return 'outsize';
   const squared = squaredShortfallOf(boxes, at);
   if (squared <= EVEN_SHORTFALL ** 2) return 'even';
-  if (parts[partAt + ITEM_COUNT] < LEAST_MIXED_PART) return 'uneven';
-  // Where radii change from place to place, a piece has less of a spread than its part. In a mixture it has the same.
-  const isMixed = underPart <= 1 && Math.abs(shortfall - partShortfall) <= 0.5 && shortfall <= MIXED_SHORTFALL;
+  // Where radii change from place to place, a piece is unlike its part. In a mixture it has the same largest and usual radius.
+  const isMixed =
+    underPart <= 1 && Math.abs(overUsual) <= 0.5 && shortfall <= mixedShortfallIn(parts[partAt + ITEM_COUNT]);
   // If the items had just two radii, this would be the share of the larger.
   return isMixed && 1 - shortfall ** 2 / squared >= LARGE_SHARE ? 'even' : 'uneven';
 }
