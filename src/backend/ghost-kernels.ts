@@ -80,7 +80,7 @@ export const BLOCK_WORDS = 4 * BLOCK_ZONES;
 export interface GhostKernels {
   /** Measures the first clumps, one a part. A position that is not finite throws what `findBadValue` returns. */
   measureParts(partCount: number): Awaitable<Int32Array>;
-  /** Takes a split for each of the clumps last measured, and measures the `count` clumps that follow those. */
+  /** Takes a split for each clump from some one up to the last, and measures the `count` clumps that follow those. */
   split(splits: Int32Array, count: number): Awaitable<Int32Array>;
   countCopies(candidates: Candidates): Awaitable<number>;
   /** Pairs of (item, destination), by item and then in the order of its zones, in pieces of any length. */

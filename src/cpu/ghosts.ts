@@ -27,8 +27,7 @@ const MOST_SHARED_BLOCKS = 4096;
 export class CpuGhosts implements GhostKernels {
   private readonly kernels: Kernels;
   private clumps = 0;
-  /** The numbers of the clumps last measured. */
-  private newest = { first: 0, end: 0 };
+  private clumpCount = 0;
 
   constructor(
     private readonly input: GhostInput,
@@ -62,7 +61,7 @@ export class CpuGhosts implements GhostKernels {
   split(splits: Int32Array, count: number): Awaitable<Int32Array> {
     const [blank, splitsAt, boxes] = this.reserve(SPLIT_WORDS * 4, splits, this.bytesOfBoxes(count));
     this.workspace.i32.fill(0, blank / 4, splitsAt / 4);
-    this.kernels.describeSplits(splitsAt, this.newest.first, this.newest.end);
+    this.kernels.describeSplits(splitsAt, this.clumpCount - splits.length / SPLIT_WORDS, this.clumpCount);
     return this.workspace.run(this.measure('splitClumps', boxes, count));
   }
 
@@ -114,7 +113,7 @@ export class CpuGhosts implements GhostKernels {
     kernels.clearBoxes(boxes, count, threads);
     yield* workspace.share(task, { inputs, tasks, alone: threads === 1 });
     kernels.mergeBoxes();
-    this.newest = { first: this.newest.end, end: this.newest.end + count };
+    this.clumpCount += count;
     return workspace.i32.slice(boxes / 4, boxes / 4 + count * MEASURED_WORDS);
   }
 

@@ -7,12 +7,15 @@
 // the bus to a GPU. Only the other clumps are split down to a few dozen items.
 
 import {
+  BLOCK_COUNT,
+  BLOCK_ZONES,
   BOX_WORDS,
   type GhostKernels,
   HIGH,
   ITEM_COUNT,
   MEASURED_WORDS,
   RADIUS,
+  SCOPE_WORDS,
   SPLIT_WORDS,
   TAG,
 } from '../backend/ghost-kernels.js';
@@ -22,7 +25,7 @@ import { LATTICE_LIMIT } from '../space/lattice.js';
 import type { GhostQuery } from './query.js';
 import { judgeRadii, type RadiusKind, usualRadiusOf } from './radii.js';
 import { WordList } from './word-list.js';
-import { findRegionZones, holds } from './zones.js';
+import { findRegionZones, holds, widthOf } from './zones.js';
 
 /**
  * The items to aim for in a clump that is not plain. Smaller clumps cost the host more, and larger ones list more needless
@@ -40,6 +43,10 @@ const CROWDED = 3;
 const NARROW = 1 / 4;
 /** Most children of a clump that is not plain may be plain, so it is taken apart by degrees. */
 const MOST_PIECES = 32;
+/** A clump is *busy* if its items are tested against more blocks of zones than this. */
+const BUSY_BLOCKS = 8;
+/** Splitting busy clumps and searching again costs about as much as this many tests for each item. */
+const TESTS_A_SEARCH = 4;
 /** With a radius of up to a period, a shift is at most twice this and 3, which fits 8 bits. */
 const MOST_PERIODS_AWAY = 60;
 
@@ -51,7 +58,28 @@ export interface Clumps {
   numbers: Int32Array;
   numberCount: number;
   itemCounts: Int32Array;
-  /** As zones, those that the plan's regions do not stand for. */
+}
+
+class KeptClumps {
+  readonly boxes = new WordList();
+  private readonly numbers = new WordList();
+  private readonly itemCounts = new WordList();
+
+  add(boxes: Int32Array, at: number, number: number, itemCount: number, tag: number): void {
+    this.boxes.append(boxes, at, BOX_WORDS);
+    this.boxes.words[this.boxes.length - BOX_WORDS + TAG] = tag;
+    this.numbers.push(number);
+    this.itemCounts.push(itemCount);
+  }
+
+  view(numberCount: number): Clumps {
+    return { boxes: this.boxes.view(), numbers: this.numbers.view(), numberCount, itemCounts: this.itemCounts.view() };
+  }
+}
+
+interface Gathered {
+  clumps: Clumps;
+  /** As zones, the clumps that the plan's regions do not stand for. */
   zones: Int32Array;
   /** The zones of those regions. With a radius for each item there are none, since a region says nothing about radii. */
   regionZones: Int32Array;
@@ -101,14 +129,10 @@ function wantedChildren(
   kind: RadiusKind | 'plain',
   partItems: number,
 ): number {
-  let widest = 0;
-  let spansPeriod = false;
-  for (let axis = 0; axis < 3; axis++) {
-    const width = boxes[at + HIGH + axis] - boxes[at + axis];
-    const period = query.lattice.periods[axis];
-    widest = Math.max(widest, width);
-    spansPeriod ||= period > 0 && width > period;
-  }
+  const widest = widthOf(boxes, at);
+  const spansPeriod = query.lattice.periods.some(
+    (period, axis) => period > 0 && boxes[at + HIGH + axis] - boxes[at + axis] > period,
+  );
   const count = boxes[at + ITEM_COUNT];
   const radius = Math.max(query.radius, boxes[at + RADIUS]);
   if (widest > NARROW * radius) {
@@ -121,8 +145,8 @@ function wantedChildren(
   return spansPeriod || (kind !== 'plain' && widest > 2 * radius) ? CROWDED : 0;
 }
 
-export function* gatherClumps(kernels: GhostKernels, query: GhostQuery): Task<Clumps> {
-  const [kept, numbers, itemCounts, zones] = Array.from({ length: 4 }, () => new WordList());
+export function* gatherClumps(kernels: GhostKernels, query: GhostQuery): Task<Gathered> {
+  const [kept, zones] = [new KeptClumps(), new WordList()];
   let parts: Int32Array = new Int32Array(query.plan.parts.length).map((_, part) => part);
   let first = 0;
   const partBoxes = yield* wait(kernels.measureParts(parts.length));
@@ -146,17 +170,12 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery): Task<Cl
       const wanted = wantedChildren(query, boxes, at, isHeld && kind === 'even' ? 'plain' : kind, itemsIn(part));
       if (wanted > 0) {
         const split = splits.subarray(clump * SPLIT_WORDS, (clump + 1) * SPLIT_WORDS);
-        const count = writeSplit(split, boxes.subarray(at, at + BOX_WORDS), wanted, next + childParts.length);
-        childParts.reserve(count).fill(part, childParts.length, childParts.length + count);
-        childParts.length += count;
+        childParts.repeat(part, writeSplit(split, boxes.subarray(at), wanted, next + childParts.length));
         continue;
       }
-      numbers.push(first + clump);
-      itemCounts.push(boxes[at + ITEM_COUNT]);
-      kept.append(boxes, at, BOX_WORDS);
-      kept.words[kept.length - BOX_WORDS + TAG] = part;
+      kept.add(boxes, at, first + clump, boxes[at + ITEM_COUNT], part);
       if (isHeld && !query.radii) continue;
-      zones.append(kept.words, kept.length - BOX_WORDS, BOX_WORDS);
+      zones.append(kept.boxes.words, kept.boxes.length - BOX_WORDS, BOX_WORDS);
       zones.words[zones.length - BOX_WORDS + RADIUS] ||= query.radius;
     }
     [first, parts] = [next, childParts.view()];
@@ -166,11 +185,49 @@ export function* gatherClumps(kernels: GhostKernels, query: GhostQuery): Task<Cl
   let splits = yield* judge(partBoxes);
   while (parts.length > 0) splits = yield* judge(yield* wait(kernels.split(splits, parts.length)));
   return {
-    boxes: kept.view(),
-    numbers: numbers.view(),
-    numberCount: first,
-    itemCounts: itemCounts.view(),
+    clumps: kept.view(first),
     zones: zones.view(),
     regionZones: query.radii ? new Int32Array() : regions.boxes,
   };
+}
+
+/**
+ * A plain clump may turn out to be near very many zones, such as those of a neighbour whose items have strayed. Its tests
+ * would then grow with the square of the items. Gives the clumps with such ones split, or undefined if that would not pay.
+ */
+export function* splitBusy(
+  kernels: GhostKernels,
+  query: GhostQuery,
+  clumps: Clumps,
+  scopes: Int32Array,
+): Task<Clumps | undefined> {
+  const { boxes, numbers, numberCount, itemCounts } = clumps;
+  const splits = new Int32Array(numberCount * SPLIT_WORDS);
+  const childTags = new WordList();
+  let tests = 0;
+  for (let clump = 0, at = 0; clump < numbers.length; clump++, at += BOX_WORDS) {
+    if (isPauseDue(clump)) yield;
+    const [count, blocks] = [itemCounts[clump], scopes[numbers[clump] * SCOPE_WORDS + BLOCK_COUNT]];
+    if (blocks <= BUSY_BLOCKS || count <= CROWDED * ZONE_ITEMS.even) continue;
+    if (widthOf(boxes, at) <= NARROW * Math.max(query.radius, boxes[at + RADIUS])) continue;
+    tests += count * blocks;
+    const wanted = Math.min(count / ZONE_ITEMS.even, (blocks * BLOCK_ZONES) / 2);
+    const split = splits.subarray(numbers[clump] * SPLIT_WORDS, (numbers[clump] + 1) * SPLIT_WORDS);
+    childTags.repeat(boxes[at + TAG], writeSplit(split, boxes.subarray(at), wanted, numberCount + childTags.length));
+  }
+  if (tests <= TESTS_A_SEARCH * itemCounts.reduce((sum, count) => sum + count, 0)) return undefined;
+
+  const children = yield* wait(kernels.split(splits, childTags.length));
+  const kept = new KeptClumps();
+  for (let clump = 0; clump < numbers.length; clump++) {
+    if (isPauseDue(clump)) yield;
+    if (splits[(numbers[clump] + 1) * SPLIT_WORDS - 1] === 1) continue;
+    kept.add(boxes, clump * BOX_WORDS, numbers[clump], itemCounts[clump], boxes[clump * BOX_WORDS + TAG]);
+  }
+  for (let child = 0, at = 0; child < childTags.length; child++, at += MEASURED_WORDS) {
+    if (isPauseDue(child)) yield;
+    const count = children[at + ITEM_COUNT];
+    if (count > 0) kept.add(children, at, numberCount + child, count, childTags.words[child]);
+  }
+  return kept.view(numberCount + childTags.length);
 }

@@ -7,6 +7,7 @@
 //   2. Make the zones (zones.ts). With one radius they are the plan's regions, and the clumps that lie outside
 //      those. With a radius for each item they are the clumps alone, since a region says nothing about radii.
 //   3. For each clump, list the zones and their periodic images that are near its box (zone-search.ts, candidates.ts).
+//      Split the clumps whose lists are long, and list again.
 //   4. Test each item against its clump's list, in one pass over the items.
 //   5. Sort the copies by part (destinations.ts).
 //
@@ -19,7 +20,7 @@ import { MAX_GHOSTS } from '../core/limits.js';
 import { type Awaitable, type Task, wait } from '../core/task.js';
 import { CpuGhosts } from '../cpu/ghosts.js';
 import { findCandidates, refuseTooMany } from './candidates.js';
-import { gatherClumps } from './clumps.js';
+import { gatherClumps, splitBusy } from './clumps.js';
 import type { Destinations } from './destinations.js';
 import type { GhostQuery } from './query.js';
 import type { Ghosts } from './types.js';
@@ -67,15 +68,21 @@ export function* searchGhosts<Query extends GhostQuery, Kernels extends GhostKer
   const partCount = holders?.count ?? plan.parts.length;
   const kernels = openKernels(query);
   try {
-    const clumps = yield* gatherClumps(kernels, query);
-    let { regionZones, zones: ownZones } = clumps;
+    let { clumps, regionZones, zones: ownZones } = yield* gatherClumps(kernels, query);
     if (holders) {
       regionZones = yield* joinBoxes([regionZones], holders.ofPart);
       ownZones = yield* joinBoxes([ownZones], holders.ofPart);
       clumps.boxes = yield* joinBoxes([clumps.boxes], holders.ofPart);
     }
     const zones = yield* joinBoxes([ownZones, regionZones, ...(yield* wait(shareZones(ownZones, regionZones)))]);
-    const { candidates, destinations, mostGhosts } = yield* findCandidates(clumps, zones, partCount, lattice);
+    let found = yield* findCandidates(clumps, zones, partCount, lattice);
+    while (found.candidates) {
+      const finer = yield* splitBusy(kernels, query, clumps, found.candidates.scopes);
+      if (!finer) break;
+      clumps = finer;
+      found = yield* findCandidates(clumps, zones, partCount, lattice);
+    }
+    const { candidates, destinations, mostGhosts } = found;
     if (candidates && mostGhosts > MAX_GHOSTS) refuseTooMany(yield* wait(kernels.countCopies(candidates)));
     return yield* list({ kernels, candidates, destinations });
   } finally {

@@ -34,7 +34,7 @@ export function judgeRadii(boxes: Int32Array, at: number, parts: Int32Array, par
   const partShortfall = shortfallOf(parts, partAt);
   const underPart = gradeOf(parts[partAt + RADIUS]) - gradeOf(boxes[at + RADIUS]);
   const overUsual = partShortfall - underPart - shortfall;
-  if (overUsual > OUTSIZE) return 'outsize';
+  if (overUsual > OUTSIZE && shortfall <= 2 * OUTSIZE) return 'outsize';
   const squared = squaredShortfallOf(boxes, at);
   if (squared <= EVEN_SHORTFALL ** 2) return 'even';
   // Where radii change from place to place, a piece is unlike its part. In a mixture it has the same largest and usual radius.

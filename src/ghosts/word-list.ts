@@ -1,11 +1,11 @@
 /** A list of 32-bit integers that grows at its end. */
 export class WordList {
-  /** `reserve` may replace it. */
+  /** It is replaced as the list grows. */
   words = new Int32Array(256);
   length = 0;
 
   /** Makes room for `count` more words. */
-  reserve(count: number): Int32Array {
+  private reserve(count: number): Int32Array {
     if (this.length + count > this.words.length) {
       const words = new Int32Array(2 * (this.length + count));
       words.set(this.words);
@@ -16,6 +16,11 @@ export class WordList {
 
   push(word: number): void {
     this.reserve(1)[this.length++] = word;
+  }
+
+  repeat(word: number, count: number): void {
+    this.reserve(count).fill(word, this.length, this.length + count);
+    this.length += count;
   }
 
   append(source: ArrayLike<number>, from = 0, count = source.length): void {

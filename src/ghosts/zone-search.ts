@@ -17,7 +17,7 @@ import { queryKernelsOf } from '../cpu/query-kernels.js';
 import type { Workspace } from '../cpu/workspace.js';
 import type { FrameLattice } from '../space/lattice.js';
 import { Destinations, packShift, shiftOn } from './destinations.js';
-import { groupByTag } from './zones.js';
+import { groupByTag, widthOf } from './zones.js';
 
 /** So few boxes are not halved again. */
 const FEW_BOXES = 6;
@@ -301,5 +301,5 @@ export class ZoneSearch {
 
 /** How wide a box is with its radius around it. */
 export function reachOf(boxes: Int32Array, at = 0): number {
-  return Math.max(...[0, 1, 2].map((axis) => boxes[at + HIGH + axis] - boxes[at + axis])) + 2 * boxes[at + RADIUS];
+  return widthOf(boxes, at) + 2 * boxes[at + RADIUS];
 }

@@ -90,3 +90,7 @@ export function* joinBoxes(lists: Int32Array[], newTags?: Int32Array): Task<Int3
   }
   return joined;
 }
+
+/** Along the box's widest axis. */
+export const widthOf = (boxes: Int32Array, at: number): number =>
+  Math.max(boxes[at + HIGH] - boxes[at], boxes[at + HIGH + 1] - boxes[at + 1], boxes[at + HIGH + 2] - boxes[at + 2]);

@@ -6,6 +6,7 @@ import {
   type GhostInput,
   type GhostKernels,
   MEASURED_WORDS,
+  SPLIT_WORDS,
 } from '../backend/ghost-kernels.js';
 import { findBadValue } from '../core/check-items.js';
 import { DeviceColumn } from '../core/columns.js';
@@ -99,6 +100,7 @@ export class GpuGhosts implements GhostKernels {
   }
 
   async split(splits: Int32Array, count: number): Promise<Int32Array> {
+    this.params[GHOST_PARAMS.at.firstParent] = this.clumpCount - splits.length / SPLIT_WORDS;
     const { clumpBoxes } = await this.trips.run(this.bindings, (recorder) => {
       recorder.workspace.upload('splits', splits);
       return { clumpBoxes: this.recordClumps(recorder, 'splitClumps', count) };
@@ -181,8 +183,7 @@ export class GpuGhosts implements GhostKernels {
   /** Leaves the boxes of the next `count` clumps in `clumpBoxes`, and gives the bytes that they take. */
   private recordClumps(recorder: Recorder, entryPoint: 'measureClumps' | 'splitClumps', count: number): number {
     const { params } = this;
-    const { firstParent, firstChild } = GHOST_PARAMS.at;
-    [params[firstParent], params[firstChild]] = [params[firstChild], this.clumpCount];
+    params[GHOST_PARAMS.at.firstChild] = this.clumpCount;
     this.clumpCount += count;
     const bytes = count * MEASURED_WORDS * 4;
     recorder.workspace.upload('ghostParams', params);

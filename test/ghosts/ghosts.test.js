@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { ghostScenes, itemsOf } from '../../bench/support/ghost-scenes.ts';
 import { ghostChecker } from '../../bench/support/needed-ghosts.ts';
+import { BLOCK_COUNT, SCOPE_WORDS } from '../../src/backend/ghost-kernels.ts';
 import { runSync } from '../../src/core/task.ts';
 import { openGhostsOnCpu } from '../../src/cpu/ghosts.ts';
 import { balance, createBalancer, findGhosts } from '../../src/entries/index.node.ts';
@@ -10,7 +11,15 @@ import { ghostsTask, listGhosts, searchGhosts } from '../../src/ghosts/ghosts-ta
 import { checkGhostQuery } from '../../src/ghosts/query.ts';
 import { ZoneSearch } from '../../src/ghosts/zone-search.ts';
 import { runs, seededRandom } from '../support/arbitraries.js';
-import { ghostRecipes, makeGhostScene, namesOf, neededGhosts, UNIT_CUBE, uniformItems } from '../support/ghosts.js';
+import {
+  ghostRecipes,
+  invadedScene,
+  makeGhostScene,
+  namesOf,
+  neededGhosts,
+  UNIT_CUBE,
+  uniformItems,
+} from '../support/ghosts.js';
 
 const ghostsOf = ({ items, ownership, radius }) => findGhosts(items, ownership, { radius });
 
@@ -78,6 +87,22 @@ test.each([
   const result = balance(itemsOf(scene), { parts: 3 });
   const ghosts = findGhosts(itemsOf(scene), result, { radius: scene.radius });
   expect(ghostChecker(scene)(result.owners, ghosts).listedOverNeeded).toBeLessThan(1.5);
+});
+
+test("no item is tested against a share of all a neighbour's strays", () => {
+  const { items, ownership, radius } = invadedScene(60_000);
+  let mostBlocks = 0;
+  const watching = (found) => {
+    for (let at = BLOCK_COUNT; at < found.candidates.scopes.length; at += SCOPE_WORDS)
+      mostBlocks = Math.max(mostBlocks, found.candidates.scopes[at]);
+    return listGhosts(found);
+  };
+  const ghosts = runSync(
+    searchGhosts(openGhostsOnCpu, runSync(checkGhostQuery(items, ownership, { radius })), watching),
+  );
+  expect(mostBlocks).toBeLessThan(16);
+  // It throws if one is missing.
+  ghostChecker({ points: items, radius })(ownership.owners, ghosts);
 });
 
 test('threads list the same ghosts, of which there are several slabs', async () => {

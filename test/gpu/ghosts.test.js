@@ -8,7 +8,7 @@ import { checkGhostQuery } from '../../src/ghosts/query.ts';
 import { GpuGhosts } from '../../src/gpu/ghosts.ts';
 import { TripsPool } from '../../src/gpu/round-trip.ts';
 import { runs } from '../support/arbitraries.js';
-import { ghostRecipes, makeGhostScene, UNIT_CUBE, uniformItems } from '../support/ghosts.js';
+import { ghostRecipes, invadedScene, makeGhostScene, UNIT_CUBE, uniformItems } from '../support/ghosts.js';
 import { describeGpu, device } from '../support/gpu.js';
 
 /** `toEqual` takes seconds on long typed arrays. */
@@ -66,6 +66,8 @@ describeGpu('ghosts on the GPU', () => {
     const ownership = { plan: balance(items, { parts: 2 }).plan, owners: [0, 1, 0, 0] };
     for (const radius of [[0.1, 0.1, 0.1, 0.1], 1.5]) await expectSameAsCpu({ items, ownership, radius });
   });
+
+  test('and where clumps are split again for their many zones', () => expectSameAsCpu(invadedScene(60_000)));
 
   test('come in pieces where one buffer cannot hold them', async () => {
     const items = uniformItems(3000);

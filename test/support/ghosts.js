@@ -10,6 +10,14 @@ export function uniformItems(count, more) {
   return { positions: Float64Array.from({ length: 3 * count }, seededRandom(count)), dimensions: 3, ...more };
 }
 
+/** The first part has its region to itself but for a scatter of the second's items, each of which becomes a zone. */
+export function invadedScene(count) {
+  const items = uniformItems(count);
+  const { plan, owners } = balance(items, { parts: 2 });
+  const ownership = { plan, owners: owners.map((owner, item) => (item % 4 === 0 ? 1 : owner)) };
+  return { items, ownership, radius: 0.5 / Math.cbrt(count) };
+}
+
 /** Each ghost as 'part item shift'. */
 export function namesOf({ starts, items, shifts }) {
   const dimensions = shifts.length / items.length;
