@@ -38,12 +38,20 @@ export function* putRows<Column extends WordArray>(
   return column;
 }
 
+/** `slice` with pauses. Fresh memory is slow at its first touch. */
+export function* copyOf<Column extends WordArray>(column: Column): Task<Column> {
+  const copy = new (column.constructor as new (length: number) => Column)(column.length);
+  const [from, to] = [wordsOf(column), wordsOf(copy)];
+  yield* inSlices(from.length, (first, end) => to.set(from.subarray(first, end), first));
+  return copy;
+}
+
 const SORTED_AT_ONCE = 2 ** 16;
 
 /** A typed array's `sort`, with pauses. */
 export function* sortValues<Column extends WordArray>(values: Column): Task<Column> {
   if (values.length <= SORTED_AT_ONCE) return values.sort() as Column;
-  const lower = yield* sortValues(values.slice(0, values.length >> 1) as Column);
+  const lower = yield* sortValues(yield* copyOf(values.subarray(0, values.length >> 1) as Column));
   yield;
   yield* sortValues(values.subarray(lower.length) as Column);
   let [inLower, inUpper] = [0, lower.length];

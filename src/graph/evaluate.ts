@@ -2,9 +2,9 @@
 import { isArrayOf } from '../core/check-items.js';
 import { checkOwners } from '../core/check-owners.js';
 import { powerOfTwoFactors } from '../core/exact.js';
-import { chooseLoadScale } from '../core/loads.js';
+import { chooseLoadScale, roundLoad } from '../core/loads.js';
 import { checkParts } from '../core/parts.js';
-import { inSlices, runSync, type Task } from '../core/task.js';
+import { each, inSlices, runSync, type Task } from '../core/task.js';
 import type { Loads, Metrics, Parts, PlanPart } from '../core/types.js';
 import { WORD, wordsOf } from '../core/words.js';
 import { measureParts } from '../partition/metrics.js';
@@ -22,30 +22,30 @@ export interface GraphMetrics extends Metrics {
 }
 
 /** The power of two that makes integers of the loads, by the rule that points follow. */
-function scaleOf(loads: Loads): number | null {
+function* scaleOf(loads: Loads): Task<number | null> {
   if (isArrayOf(loads, 'BigUint64Array')) {
-    const total = (loads as BigUint64Array).reduce((sum, load) => sum + load, 0n);
+    let total = 0n;
+    yield* each(loads as BigUint64Array, (load) => {
+      total += load;
+    });
     return chooseLoadScale({ count: loads.length, largestLoad: 1, wholeTotal: total >> 64n ? null : total }, true);
   }
   let [largestLoad, total, isWhole] = [0, 0, true];
-  for (let item = 0; item < loads.length; item++) {
-    const load = loads[item] as number;
-    if (load > largestLoad) largestLoad = load;
-    isWhole &&= Number.isInteger(load);
-    total += load;
-  }
+  yield* inSlices(loads.length, (first, end) => {
+    for (let item = first; item < end; item++) {
+      const load = loads[item] as number;
+      if (load > largestLoad) largestLoad = load;
+      isWhole &&= Number.isInteger(load);
+      total += load;
+    }
+  });
   const wholeTotal = isWhole && total < 2 ** 64 - 2 ** 40 ? BigInt(total) : null;
   return chooseLoadScale({ count: loads.length, largestLoad, wholeTotal }, false);
 }
 
 function* measureLoads({ count, loads }: CheckedGraph, owners: ArrayLike<number>, parts: readonly PlanPart[]) {
-  const scale = loads ? scaleOf(loads) : null;
+  const scale = loads ? yield* scaleOf(loads) : null;
   const [factor, secondFactor] = powerOfTwoFactors(scale ?? 0);
-  // As the kernels round a load: ties to even, and never down to 0.
-  const rounded = (load: number): number => {
-    const scaled = load > 0 ? Math.max(1, load * factor * secondFactor) : 0;
-    return scaled < 2 ** 52 ? scaled + 2 ** 52 - 2 ** 52 : scaled;
-  };
   const given = isArrayOf(loads, 'BigUint64Array') ? wordsOf(loads as BigUint64Array) : undefined;
   const totals = { loads: new BigUint64Array(parts.length), counts: new Float64Array(parts.length) };
   const sums = wordsOf(totals.loads);
@@ -55,7 +55,7 @@ function* measureLoads({ count, loads }: CheckedGraph, owners: ArrayLike<number>
   };
   const sumLoads = (first: number, end: number): void => {
     for (let item = first; item < end; item++) {
-      const load = loads && !given ? rounded(loads[item] as number) : 0;
+      const load = loads && !given && loads[item] > 0 ? roundLoad((loads[item] as number) * factor * secondFactor) : 0;
       const high = given ? given[2 * item + 1] : Math.floor(load / WORD);
       const low = given ? given[2 * item] : load - high * WORD;
       const part = owners[item];

@@ -26,7 +26,7 @@ import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { type Abortable, type Balancer, dispatcherOf, runOn } from '../runtime/balancer.js';
 import { checkResidentCall, type ResidentCall } from '../runtime/resident.js';
-import { checkItemsFor } from '../space/sphere.js';
+import { checkItemsTask } from '../space/sphere.js';
 import { balanceTask, checkBalanceOptions } from '../spatial/balance-task.js';
 import { type DeviceRebalanceResult, rebalanceTask } from '../spatial/rebalance-task.js';
 import { checkRebalanceOptions, REBALANCE_KEYS } from '../spatial/rebalancing/options.js';
@@ -151,9 +151,14 @@ async function runOnBalancer<R extends Result>(
   }
 }
 
-function shardInArrays(session: Session, given: Items, options: Shard['options'], balancer?: Balancer): Shard {
+async function shardInArrays(
+  session: Session,
+  given: Items,
+  options: Shard['options'],
+  balancer?: Balancer,
+): Promise<Shard> {
   const target = new OwnersTarget(options.owners);
-  const items = target.attachTo(checkItemsFor(options.previous?.plan, given));
+  const items = target.attachTo(await runAsync(checkItemsTask(options.previous?.plan, given)));
   return {
     items,
     options,
@@ -197,7 +202,7 @@ function callOnShard<R>(
       checkOptionKeys(options, { ...REBALANCE_KEYS, balancer: true, signal: true, ...movesKey }, MISPLACED_KEYS);
       const { balancer, signal: _signal, ...own } = options;
       if (!isResident(items))
-        return body(session, shardInArrays(session, items as Items, own as Shard['options'], balancer));
+        return body(session, await shardInArrays(session, items as Items, own as Shard['options'], balancer));
       const call = checkResidentCall(deviceOf(balancer), items as ResidentItems, own);
       return body(session, shardInBuffers(session, call, balancer as Balancer, hold));
     },

@@ -1,7 +1,8 @@
 // The checks on sets and pins, and the members of each set, for any method.
 import { firstEqualRows } from '../core/distinct-rows.js';
 import { CurvecutError, expected } from '../core/errors.js';
-import { inSlices, type Task } from '../core/task.js';
+import { copyOf } from '../core/rows.js';
+import { columnOf, inSlices, type Task } from '../core/task.js';
 import type { SetsAndPins } from '../core/types.js';
 
 function* checkColumn(
@@ -87,8 +88,8 @@ export function* listSets(sets: ArrayLike<number>, pins?: ArrayLike<number>): Ta
     for (let at = first; at < end; at++) starts[setOf[at] + 1]++;
   });
   for (let set = 0; set < count; set++) starts[set + 1] += starts[set];
-  const list = { starts, members: new Uint32Array(items.length), pins: new Int32Array(count).fill(-1) };
-  const next = starts.slice();
+  const list = { starts, members: new Uint32Array(items.length), pins: yield* columnOf(count, () => -1) };
+  const next = yield* copyOf(starts);
   yield* inSlices(items.length, (first, end) => {
     for (let at = first; at < end; at++) {
       const [set, pin] = [setOf[at], pins?.[items[at]] ?? -1];

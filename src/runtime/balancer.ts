@@ -2,7 +2,7 @@ import type { LocalBackend } from '../backend/backend.js';
 import { checkItems, isResident } from '../core/check-items.js';
 import { CurvecutError, expected, throwIfAborted } from '../core/errors.js';
 import { checkOptionKeys, type OptionKeys } from '../core/option-keys.js';
-import { runAsync, type Task, wait } from '../core/task.js';
+import { pausing, runAsync, type Task, wait } from '../core/task.js';
 import type { BalanceOptions, Items, Parts, Plan, PositionedItems, Positions, Result } from '../core/types.js';
 import type { CheckedItems } from '../core/view.js';
 import type { StartThread } from '../cpu/helpers.js';
@@ -20,7 +20,7 @@ import type {
 } from '../gpu/resident/types.js';
 import { BALANCE_KEYS, MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
-import { checkItemsFor } from '../space/sphere.js';
+import { checkItemsTask } from '../space/sphere.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 import { REBALANCE_KEYS } from '../spatial/rebalancing/options.js';
@@ -216,7 +216,9 @@ export async function createBalancerOn(platform: Platform, options: BalancerOpti
         );
       const { signal, ...own } = options;
       const target = new OwnersTarget(own.owners);
-      const items = target.attachTo(checkItemsFor(own.previous?.plan, given));
+      const checked = pausing(signal)(checkItemsTask(own.previous?.plan, given));
+      // With no wait, the call takes its turn before any that is made after it.
+      const items = target.attachTo(checked instanceof Promise ? await checked : checked);
       const attempt = attemptOf((backend) => rebalanceTask(backend, items, own));
       return target.deliver(await dispatcher.run(items, signal, attempt, traitsOf('rebalance', own)));
     },

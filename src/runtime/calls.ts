@@ -16,7 +16,7 @@ import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { compilePlanTask } from '../space/compile-plan.js';
 import { type OwnerTable, ownerTableOf } from '../space/plan.js';
-import { checkItemsFor, dimensionsOnSphere } from '../space/sphere.js';
+import { checkItemsFor, checkItemsTask, dimensionsOnSphere } from '../space/sphere.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 
@@ -42,7 +42,7 @@ export function* checkLocate(plan: Plan, places: Positions | BigUint64Array): Ta
   if (!frame && !isArrayOf(places, 'BigUint64Array')) {
     throw expected('INVALID_ITEMS', 'keys', 'a BigUint64Array, since the plan was made from keys', places);
   }
-  const items = checkItemsFor(
+  const items = yield* checkItemsTask(
     plan,
     frame
       ? {

@@ -1,7 +1,9 @@
 // Longitudes and latitudes as positions on a sphere of radius 1. Every call that takes a plan gets its places from here.
+
 import { checkItems, isArrayOf } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
+import { inSlices, runSync, type Task } from '../core/task.js';
 import type { Box, Items, PositionedItems, Positions } from '../core/types.js';
 
 /** Exact at the right angles, so that 180° meets -180° and each pole is one point. */
@@ -26,8 +28,8 @@ export function isSpherePlan(plan: unknown): boolean {
   return isRecord(plan.reading) && plan.reading.sphere === true;
 }
 
-export function checkDegrees(name: string, degrees: ArrayLike<number>): void {
-  for (let at = 0; at < degrees.length; at++) {
+export function checkDegrees(name: string, degrees: ArrayLike<number>, first = 0, end = degrees.length): void {
+  for (let at = first; at < end; at++) {
     const limit = DEGREE_LIMITS[at % 2];
     if (typeof degrees[at] === 'number' && Math.abs(degrees[at]) <= limit) continue;
     const expectation = `a ${at % 2 ? 'latitude' : 'longitude'} from -${limit} to ${limit}, since the plan is on a sphere`;
@@ -65,12 +67,14 @@ export function checkOnSphere(name: string, positions: ArrayLike<number>): void 
 }
 
 /** `checkItems` for a call with a plan, which need not have been checked. If it is on a sphere, so are the items given back. */
-export function checkItemsFor(plan: unknown, given: Items): ReturnType<typeof checkItems> {
+export function* checkItemsTask(plan: unknown, given: Items): Task<ReturnType<typeof checkItems>> {
   const items = checkItems(given);
   if (!items.positions || !isSpherePlan(plan)) return items;
   const { positions, dimensions, bounds, periodic } = given as PositionedItems;
   if (dimensions === 3) {
-    if (!items.sphere) checkOnSphere('positions', positions);
+    const checkSome = (first: number, end: number): void =>
+      checkOnSphere('positions', positions.slice(3 * first, 3 * end));
+    if (!items.sphere) yield* inSlices(items.count, checkSome);
     return items;
   }
   if (bounds) {
@@ -80,9 +84,16 @@ export function checkItemsFor(plan: unknown, given: Items): ReturnType<typeof ch
       `the plan is on a sphere, which has no edges, so leave out items.${field}`,
     );
   }
-  checkDegrees('positions', positions);
-  return { ...items, positions: onSphere(positions), dimensions: 3 };
+  const converted = new Float64Array(3 * items.count);
+  yield* inSlices(items.count, (first, end) => {
+    checkDegrees('positions', positions, 2 * first, 2 * end);
+    onSphere(positions.slice(2 * first, 2 * end), converted.subarray(3 * first));
+  });
+  return { ...items, positions: converted, dimensions: 3 };
 }
+
+export const checkItemsFor = (plan: unknown, given: Items): ReturnType<typeof checkItems> =>
+  runSync(checkItemsTask(plan, given));
 
 /** How many numbers make a place in the bare array that `locate` is given with a plan on a sphere. */
 export function dimensionsOnSphere(places: Positions): 2 | 3 {

@@ -144,7 +144,8 @@ export function* rebalanceAfresh(
     before = (yield* rebalance(backend, { ...items, secondLoads: undefined }, byPlan)).owners;
   }
   const holders = yield* columnOf(before?.length ?? 0, (item) => successors[before?.[item] as number] ?? -1);
-  const loads = whole.total > 0n ? whole.loads : new BigUint64Array(items.count).fill(1n);
+  const { loads } = whole;
+  if (whole.total === 0n) yield* inSlices(loads.length, (first, end) => loads.fill(1n, first, end));
   const plan = yield* compilePlanTask(yield* cutToKeepMost(backend, items, request, holders, loads));
 
   const result = yield* rebalance(backend, items, {

@@ -32,6 +32,8 @@ const intake = changetype<Intake>(INTAKE);
 let served = 0;
 let queued = 0;
 let unseen = 0;
+/** Whether the caller's order is good enough. */
+let keepsOrder = false;
 
 /** Gives the address of four addresses: those of the caller's three arrays, and of `numbers`. */
 export function layOutIntake(ends: i32): usize {
@@ -98,23 +100,29 @@ export function areEdgesClean(): bool {
   return sumOverChunks(intake.faults) === 0 && sumOverChunks(intake.hashes) === 0;
 }
 
-/** Keeps the caller's order, if that is good enough. */
 export function beginNumbering(): void {
   const level = current();
-  const count = level.count;
-  const ends = intake.starts[count];
   served = queued = unseen = 0;
   level.starts[0] = 0;
-  if (sumOverChunks(intake.farEnds) > ends >> 4) return;
-  for (; queued < count; queued++) {
+  keepsOrder = sumOverChunks(intake.farEnds) <= intake.starts[level.count] >> 4;
+}
+
+/** Gives some more items the caller's numbers. */
+function keepOrder(): void {
+  const level = current();
+  const first = queued;
+  for (const last = min(level.count, first + 64 * CHUNK_ITEMS); queued < last; queued++) {
     intake.order[queued] = queued;
     intake.numbers[queued] = queued;
   }
   // Loads must be put between the neighbours, which the batches do.
   if (level.stride === 8) return;
-  level.starts.copy(intake.starts, count + 1);
-  changetype<Column<i32>>(level.edges).copy(intake.neighbours, ends);
-  served = count;
+  const start = intake.starts[first];
+  level.starts.from(first).copy(intake.starts.from(first), queued - first + 1);
+  changetype<Column<i32>>(level.edges)
+    .from(start)
+    .copy(intake.neighbours.from(start), intake.starts[queued] - start);
+  served = queued;
 }
 
 /** One batch of a breadth-first search. Its loops are flat, so that many reads are under way at once. */
@@ -165,6 +173,7 @@ function serveBatch(): void {
 /** Gives whether any items are left. */
 export function numberItems(): bool {
   const count = current().count;
-  for (const goal = min(count, served + 4 * CHUNK_ITEMS); served < goal; ) serveBatch();
+  if (keepsOrder && queued < count) keepOrder();
+  else for (const goal = min(count, served + 4 * CHUNK_ITEMS); served < goal; ) serveBatch();
   return served < count;
 }

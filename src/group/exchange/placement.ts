@@ -52,7 +52,12 @@ export function checkPlacement(group: Pick<Group, 'size'>, result: PartsOrPlan, 
 export const heldBy = (rank: number, ranks: Int32Array): Uint32Array =>
   Uint32Array.from(ranks, (holder) => Number(holder === rank));
 
-export const describePlacement = (ranks: Int32Array): string => `${ranks.length} parts ${fingerprint(ranks)}`;
+export function describePlacement(ranks: Int32Array): string {
+  const changes: number[] = [];
+  for (let part = 0; part < ranks.length; part++)
+    if (part === 0 || ranks[part] !== ranks[part - 1]) changes.push(part, ranks[part]);
+  return `${ranks.length} parts ${fingerprint(changes)}`;
+}
 
 /**
  * Gives `parts` their placement: survivors keep their ranks, and the others go to the ranks that have the fewest.

@@ -8,7 +8,7 @@
 import type { Backend } from '../../backend/backend.js';
 import { ONE_RANK } from '../../backend/ranks.js';
 import { toDoubles } from '../../core/rows.js';
-import { inSlices, type Task } from '../../core/task.js';
+import { columnOf, inSlices, type Task } from '../../core/task.js';
 import type { HostItems } from '../../core/view.js';
 import { locateOnCpu } from '../../cpu/locate.js';
 import { DEPARTED } from '../../partition/match-parts.js';
@@ -34,7 +34,7 @@ function* placesWithinMargin(
   const { dimensions } = frame;
   const located = yield* locateOnCpu(items, ownerTableOf(plan));
   const nearest = yield* NearestPlaces.of(plan, margin, ties === 'together');
-  const [positions, kept] = [yield* toDoubles(real), new Int32Array(items.count).fill(-1)];
+  const [positions, kept] = [yield* toDoubles(real), yield* columnOf(items.count, () => -1)];
   const [point, place] = [new Float64Array(dimensions), new Float64Array(dimensions)];
   const keep = (item: number): void => {
     const owner = before[item];

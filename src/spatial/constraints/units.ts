@@ -5,7 +5,7 @@
 // so the units do not depend on how the items are spread.
 import type { Loader } from '../../backend/backend.js';
 import { ONE_RANK } from '../../backend/ranks.js';
-import { pickRows, putRows, sortValues, toDoubles } from '../../core/rows.js';
+import { copyOf, pickRows, putRows, sortValues, toDoubles } from '../../core/rows.js';
 import { columnOf, inSlices, isPauseDue, type Task, wait } from '../../core/task.js';
 import type { HostItems } from '../../core/view.js';
 import type { WordArray } from '../../core/words.js';
@@ -76,7 +76,7 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
 
   // 2. Give them their loads and places, in the row of each set's first member.
   function* sums(loads: BigUint64Array): Task<BigUint64Array> {
-    return yield* pickRows(yield* bySet(loads.slice(), addUp), sources);
+    return yield* pickRows(yield* bySet(yield* copyOf(loads), addUp), sources);
   }
   const loads = yield* sums(items.loads as BigUint64Array);
   const units = {
@@ -93,7 +93,10 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
       const values = scratch.subarray(0, rows.length / dimensions);
       if (values.length === 1) return;
       for (let axis = 0; axis < dimensions; axis++) {
-        for (let at = 0; at < values.length; at++) values[at] = rows[at * dimensions + axis];
+        for (let at = 0; at < values.length; at++) {
+          if (isPauseDue(at)) yield;
+          values[at] = rows[at * dimensions + axis];
+        }
         rows[axis] = yield* meanCoordinate(values, periods[axis]);
       }
       const radius = sphere && Math.sqrt(rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2]);
@@ -103,7 +106,7 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
     const positions = yield* pickRows(centres, sources, dimensions);
     unitItems = { ...units, positions, dimensions, bounds, periodic, sphere };
   } else {
-    const medians = yield* bySet(new BigUint64Array(items.keys), toMedian);
+    const medians = yield* bySet(yield* copyOf(items.keys), toMedian);
     unitItems = { ...units, keys: yield* pickRows(medians, sources) };
   }
 
@@ -117,7 +120,7 @@ export function* toUnits(backend: Loader, items: HostItems): Task<Units> {
     pins: yield* columnOf(count, (item) => Math.max(marks[item], -1)),
     heaviest,
     *spread(values) {
-      return yield* bySet(yield* putRows(new Int32Array(count).fill(-1), sources, values), (rows) =>
+      return yield* bySet(yield* putRows(yield* columnOf(count, () => -1), sources, values), (rows) =>
         rows.fill(rows[0]),
       );
     },
