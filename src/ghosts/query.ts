@@ -13,7 +13,7 @@ import { checkRadius, needPositions } from '../space/locator.js';
 import { periodsOf } from '../space/periodic.js';
 import type { SpatialPlan } from '../space/regions.js';
 import { inPeriodicBox } from '../space/scale-plan.js';
-import { checkItemsFor } from '../space/sphere.js';
+import { checkItemsTask } from '../space/sphere.js';
 import type { GhostOptions, Ownership } from './types.js';
 
 /** What the host's share of the search needs of the arguments of `findGhosts`. */
@@ -100,7 +100,7 @@ export function* checkGhostQuery(
   ownership: Ownership,
   options: GhostOptions,
 ): Task<GhostQuery & GhostInput> {
-  const items = checkItemsFor(ownership?.plan, given);
+  const items = yield* checkItemsTask(ownership?.plan, given);
   const query = yield* checkGhostSettings(items, ownership, options.radius);
   const { owners } = ownership;
   yield* checkOwnersTask('owners', owners, items.count, query.plan.parts.length);

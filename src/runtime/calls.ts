@@ -16,7 +16,7 @@ import { MISPLACED_KEYS } from '../partition/options.js';
 import type { RebalanceOptions, RebalanceResult } from '../partition/rebalance-types.js';
 import { compilePlanTask } from '../space/compile-plan.js';
 import { type OwnerTable, ownerTableOf } from '../space/plan.js';
-import { checkItemsFor, checkItemsTask, dimensionsOnSphere } from '../space/sphere.js';
+import { checkItemsTask, dimensionsOnSphere } from '../space/sphere.js';
 import { balanceTask } from '../spatial/balance-task.js';
 import { rebalanceTask } from '../spatial/rebalance-task.js';
 
@@ -31,7 +31,7 @@ export function balance(items: Items, options: BalanceOptions): Result {
 /** Brings a previous plan back within the tolerance by moving only the excess, on the calling thread. */
 export function rebalance(items: Items, options: RebalanceOptions): RebalanceResult {
   const target = new OwnersTarget(options?.owners);
-  const checked = target.attachTo(checkItemsFor(options?.previous?.plan, items));
+  const checked = target.attachTo(runSync(checkItemsTask(options?.previous?.plan, items)));
   return target.deliver(runSync(rebalanceTask(createCpuBackend(), checked, options)));
 }
 

@@ -3,7 +3,7 @@
 import { checkItems, isArrayOf } from '../core/check-items.js';
 import { CurvecutError, expected } from '../core/errors.js';
 import { isRecord } from '../core/fields.js';
-import { inSlices, runSync, type Task } from '../core/task.js';
+import { inSlices, type Task } from '../core/task.js';
 import type { Box, Items, PositionedItems, Positions } from '../core/types.js';
 
 /** Exact at the right angles, so that 180° meets -180° and each pole is one point. */
@@ -91,9 +91,6 @@ export function* checkItemsTask(plan: unknown, given: Items): Task<ReturnType<ty
   });
   return { ...items, positions: converted, dimensions: 3 };
 }
-
-export const checkItemsFor = (plan: unknown, given: Items): ReturnType<typeof checkItems> =>
-  runSync(checkItemsTask(plan, given));
 
 /** How many numbers make a place in the bare array that `locate` is given with a plan on a sphere. */
 export function dimensionsOnSphere(places: Positions): 2 | 3 {

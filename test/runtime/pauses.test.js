@@ -1,5 +1,6 @@
 // With a clock that races, every place where a call can pause is one where it does. So turns can be counted, not timed.
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { sortValues } from '../../src/core/rows.ts';
 import { runSync, sorted } from '../../src/core/task.ts';
 import { Workspace } from '../../src/cpu/workspace.ts';
 import { balance, createBalancer, findGhosts, locate, rebalance } from '../../src/entries/index.node.ts';
@@ -97,4 +98,61 @@ test('a sort with pauses is stable', () => {
   const list = Array.from({ length: 40_001 }, (_, index) => (index * 7919) % 40_009);
   const compare = (a, b) => (a % 100) - (b % 100);
   expect(runSync(sorted(list, compare)).join()).toBe(list.toSorted(compare).join());
+});
+
+test('a sort of values with pauses gives what `sort` does', () => {
+  for (const Type of [Float64Array, Int32Array, BigUint64Array]) {
+    const values = Type.from({ length: 140_001 }, (_, at) =>
+      (Type === BigUint64Array ? BigInt : Number)((at * 7919) % 50_021),
+    );
+    expect(columnsOf(runSync(sortValues(values.slice())))).toEqual(columnsOf(values.sort()));
+  }
+});
+
+/** The most that calls of a function add up to between two turns. */
+function mostInATurn(object, name, weigh) {
+  const [original, seen] = [object[name], { now: 0, most: 0 }];
+  object[name] = function (...values) {
+    seen.now += weigh(this);
+    seen.most = Math.max(seen.most, seen.now);
+    return original.apply(this, values);
+  };
+  onTestFinished(() => {
+    object[name] = original;
+  });
+  onTurn = () => (seen.now = 0);
+  return seen;
+}
+
+test.each([
+  ['one large set', () => 0],
+  ['a few thousand sets', (item) => item >> 6],
+])('the members of %s are sorted a slice at a time', async (_, setOf) => {
+  const many = uniformItems(150_000);
+  const sets = Int32Array.from({ length: 150_000 }, (_, item) => setOf(item));
+  const sorts = mostInATurn(Float64Array.prototype, 'sort', ({ length }) => length);
+  await (await openBalancer()).balance({ ...many, sets }, { parts: 3 });
+  expect(sorts.most).toBeGreaterThan(0);
+  expect(sorts.most).toBeLessThanOrEqual(2 ** 16);
+});
+
+test('longitudes and latitudes are put on the sphere a slice at a time', async () => {
+  const previous = balance({ positions: [1, 0, 0, 0, 1, 0, 0, 0, 1], dimensions: 3, sphere: true }, { parts: 2 });
+  const positions = Float64Array.from({ length: 2 ** 17 + 18 }, (_, at) => (at % 177) - 88);
+  const [pairs, balancer] = [{ positions, dimensions: 2 }, await openBalancer()];
+  const sines = mostInATurn(Math, 'sin', () => 1);
+  const owners = await balancer.locate(previous.plan, positions);
+  await balancer.rebalance(pairs, { previous: { plan: previous.plan } });
+  expect(sines.most).toBe(4 * 2 ** 16);
+  expect(owners.subarray(-9)).toEqual(locate(previous.plan, positions.slice(-18)));
+});
+
+test('a rebalance lists and matches very many parts a slice at a time', async () => {
+  const many = uniformItems(60_000);
+  const previous = balance(many, { parts: 20_000 });
+  const options = { previous, parts: previous.parts.slice(100), tolerance: 1.5 };
+  const entries = mostInATurn(Map.prototype, 'set', () => 1);
+  const result = await (await openBalancer()).rebalance(many, options);
+  expect(entries.most).toBeLessThan(5000);
+  expect(columnsOf(result)).toEqual(columnsOf(rebalance(many, options)));
 });

@@ -4,6 +4,7 @@ import { checkItems } from '../../src/core/check-items.ts';
 import { runSync } from '../../src/core/task.ts';
 import { balance } from '../../src/entries/index.ts';
 import { balanceTask } from '../../src/spatial/balance-task.ts';
+import { shareBetween, sharesOf } from '../../src/spatial/curve/shares.ts';
 import { balanceOptions, itemRecipes, makeItems, runs, seededRandom } from '../support/arbitraries.js';
 import { oracleBackend } from '../support/oracle-backend.js';
 import { oracleOwners } from '../support/oracle-strategies.js';
@@ -94,4 +95,21 @@ test('shamrock makes the same choice where estimates let it fetch one candidate,
     runs(200),
   );
   expect(chosen.size).toBe(2);
+});
+
+test.each([1024, 2500])('whole shares of %i parts are exact in any stretch, however many sizes there are', (count) => {
+  const random = seededRandom(count);
+  const sizes = Array.from({ length: count }, (_, part) => (part === 7 ? 1 : 1 + Math.floor(random() * 3000)));
+  const parts = sizes.map((size) => ({ share: size * 0.375 }));
+  const shares = runSync(sharesOf(parts, Int32Array.from(parts.keys())));
+  const edge = fc.oneof(fc.nat(count), fc.constantFrom(0, 256, 512, count));
+  fc.assert(
+    fc.property(edge, edge, (a, b) => {
+      const [first, end] = [Math.min(a, b), Math.max(a, b)];
+      expect(shareBetween(shares, first, end)).toBe(
+        BigInt(sizes.slice(first, end).reduce((sum, size) => sum + size, 0)),
+      );
+    }),
+    runs(200),
+  );
 });

@@ -151,6 +151,7 @@ export function beginContraction(): i32 {
   if (fine.loads.exists()) coarse.loads.copy(job.loads, count);
   const chunks = chunksIn(count);
   for (let chunk = 0; chunk < chunks; chunk++) job.chunkStarts[chunk + 1] += job.chunkStarts[chunk];
+  coarse.starts[0] = 0;
   coarse.stride = 8;
   coarse.edges = allocate(<u64>job.chunkStarts[chunks] * 8);
   job.places = newColumn<usize>(count * parts.threads).fill(0, count * parts.threads);
@@ -190,17 +191,19 @@ export function contractClusters(chunk: i32, _slot: i32, thread: i32): void {
   }
 }
 
-/** Closes the gaps between the chunks' edges, and makes the coarse level the current one. */
-export function endContraction(): void {
+/** Moves a chunk's edges up to those before them. For the calling thread, with the chunks in order. */
+export function closeGap(chunk: i32): void {
   const coarse = job.coarse;
   const starts = coarse.starts;
-  starts[0] = 0;
-  for (let chunk = 0; chunk < chunksIn(coarse.count); chunk++) {
-    const first = chunk * CHUNK_ITEMS;
-    const last = coarse.endOfChunk(chunk);
-    memory.copy(coarse.edgesOf(first), coarse.edges + <usize>job.chunkStarts[chunk] * 8, <usize>starts[last] * 8);
-    for (let cluster = first, before = starts[first]; cluster < last; cluster++) starts[cluster + 1] += before;
-  }
+  const first = chunk * CHUNK_ITEMS;
+  const last = coarse.endOfChunk(chunk);
+  memory.copy(coarse.edgesOf(first), coarse.edges + <usize>job.chunkStarts[chunk] * 8, <usize>starts[last] * 8);
+  for (let cluster = first, before = starts[first]; cluster < last; cluster++) starts[cluster + 1] += before;
+}
+
+/** Makes the coarse level the current one. */
+export function endContraction(): void {
+  const coarse = job.coarse;
   freeFrom(coarse.edgesOf(coarse.count));
   makeCurrent(coarse);
 }

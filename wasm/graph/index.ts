@@ -18,6 +18,7 @@ export {
   beginClusters,
   beginContraction,
   chooseNeighbours,
+  closeGap,
   contractClusters,
   endContraction,
   formClusters,

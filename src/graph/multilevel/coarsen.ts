@@ -1,12 +1,14 @@
 // Steps between levels; see wasm/graph/coarsen.ts.
-import type { Task } from '../../core/task.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { SetList } from '../../partition/sets.js';
 import type { Job } from './job.js';
 import type { GraphWorkspace } from './workspace.js';
 
 function* contract(space: GraphWorkspace): Task<void> {
   yield* space.overItemsInOrder('formClusters');
-  yield* space.overItems('contractClusters', space.kernels.beginContraction());
+  const clusters = space.kernels.beginContraction();
+  yield* space.overItems('contractClusters', clusters);
+  yield* space.overItemsInOrder('closeGap', clusters);
   space.kernels.endContraction();
 }
 
@@ -24,6 +26,7 @@ export function* contractSets(space: GraphWorkspace, { starts, members }: SetLis
   const address = space.kernels.beginClusters(0, space.kernels.itemCount(), Number.MAX_SAFE_INTEGER, false, false);
   const choices = space.view(Int32Array, address).fill(-1);
   for (let set = 0; set + 1 < starts.length; set++) {
+    if (isPauseDue(set)) yield;
     for (let at = starts[set] + 1; at < starts[set + 1]; at++)
       choices[numbers[members[at]]] = numbers[members[starts[set]]];
   }

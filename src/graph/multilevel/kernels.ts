@@ -7,6 +7,7 @@ export type PassName =
   | 'screenEdges'
   | 'chooseNeighbours'
   | 'formClusters'
+  | 'closeGap'
   | 'contractClusters'
   | 'projectOwners'
   | 'surveyBoundary'

@@ -1,5 +1,6 @@
 // Copies a graph into the workspace, with its loads as integers that the kernels can sum.
 import { bitLength, decompose, powerOfTwoFactors } from '../../core/exact.js';
+import { copyOf } from '../../core/rows.js';
 import { inSlices, type Task } from '../../core/task.js';
 import type { Loads } from '../../core/types.js';
 import { WORD } from '../../core/words.js';
@@ -93,7 +94,9 @@ export function* loadGraph(
   const bottom = kernels.stackTop();
   // Heavy items may come to be pinned.
   const hasPins = Boolean(pins || loads);
+  yield;
   kernels.layOutGraph(count, ends, edgeLoads ? 8 : 4, Boolean(loads), hasPins, Boolean(homes));
+  yield;
   const top = kernels.stackTop();
   const [startsAt, neighboursAt, edgeLoadsAt, numbersAt] = space.view(Uint32Array, kernels.layOutIntake(ends), 4);
   yield* copy(starts, space.view(Uint32Array, startsAt, count + 1));
@@ -107,7 +110,7 @@ export function* loadGraph(
   const hasExactEdges = !edgeLoads || (yield* fitEdgeLoads(space.view(Uint32Array, edgeLoadsAt, ends)));
   kernels.beginNumbering();
   while (kernels.numberItems()) yield;
-  const numbers = space.view(Int32Array, numbersAt).slice();
+  const numbers = yield* copyOf(space.view(Int32Array, numbersAt));
   kernels.freeFrom(top);
 
   if (hasPins) space.view(Uint16Array, kernels.pinsAt()).fill(NO_PART);

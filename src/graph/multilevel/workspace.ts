@@ -72,8 +72,8 @@ export class GraphWorkspace {
   }
 
   /** A pass over the current level's items, in order on the calling thread. */
-  overItemsInOrder(name: PassName): Task<void> {
-    return this.inOrder(name, Math.ceil(this.kernels.itemCount() / this.chunkItems), CHUNKS_A_PAUSE);
+  overItemsInOrder(name: PassName, count = this.kernels.itemCount()): Task<void> {
+    return this.inOrder(name, Math.ceil(count / this.chunkItems), CHUNKS_A_PAUSE);
   }
 
   *inOrder(name: PassName, tasks: number, tasksAPause: number): Task<void> {
