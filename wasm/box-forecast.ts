@@ -1,22 +1,31 @@
 // How many edges it will take to divide a box among some parts, if its items are evenly spread. The parts are taken to
 // lie in slabs, the slabs in rows, and the rows in bricks. A *face* is what one plane across an axis would cut.
 
-function rowsAcross(face: f64, otherFace: f64, parts: f64, rows: f64): f64 {
-  const inShortRow = Math.floor(parts / rows);
-  const longRows = parts - rows * inShortRow;
+/** Both lanes are for one way round: rows across one face, and then across the other. */
+function rowsAcross(faces: v128, otherFaces: v128, parts: v128, rows: v128, ones: v128): v128 {
+  const inShortRow = f64x2.floor(f64x2.div(parts, rows));
+  const longRows = f64x2.sub(parts, f64x2.mul(rows, inShortRow));
   // A row of m parts takes m - 1 planes, each of which spans m / parts of the box.
-  const squares = rows * inShortRow * inShortRow + longRows * (2 * inShortRow + 1);
-  return face * (rows - 1) + otherFace * (squares / parts - 1);
+  const squares = f64x2.add(f64x2.mul(f64x2.add(parts, longRows), inShortRow), longRows);
+  return f64x2.add(
+    f64x2.mul(faces, f64x2.sub(rows, ones)),
+    f64x2.mul(otherFaces, f64x2.sub(f64x2.div(squares, parts), ones)),
+  );
 }
 
-function bestRowsAcross(face: f64, otherFace: f64, parts: f64): f64 {
-  const fewer = Math.max(1, Math.min(Math.floor(Math.sqrt((parts * otherFace) / face)), parts - 1));
-  return Math.min(rowsAcross(face, otherFace, parts, fewer), rowsAcross(face, otherFace, parts, fewer + 1));
-}
-
-function inPlane(a: f64, b: f64, parts: f64): f64 {
-  if (parts <= 2) return parts < 2 ? 0 : Math.min(a, b);
-  return Math.min(bestRowsAcross(a, b, parts), bestRowsAcross(b, a, parts));
+function inPlane(a: f64, b: f64, count: f64): f64 {
+  if (count < 2) return 0;
+  const faces = f64x2(a, b);
+  const otherFaces = f64x2(b, a);
+  const parts = f64x2.splat(count);
+  const ones = f64x2.splat(1);
+  const even = f64x2.floor(f64x2.sqrt(f64x2.div(f64x2.mul(parts, otherFaces), faces)));
+  const fewer = f64x2.pmax(ones, f64x2.pmin(even, f64x2.sub(parts, ones)));
+  const best = f64x2.pmin(
+    inline.always(rowsAcross(faces, otherFaces, parts, fewer, ones)),
+    inline.always(rowsAcross(faces, otherFaces, parts, f64x2.add(fewer, ones), ones)),
+  );
+  return f64x2.extract_lane(f64x2.pmin(best, v128.shuffle<f64>(best, best, 1, 0)), 0);
 }
 
 function slabsAcross(face: f64, a: f64, b: f64, parts: f64, slabs: f64): f64 {

@@ -1,6 +1,6 @@
 // Prices the ways to divide a sampled box: the edges that a plane would cut, plus a forecast of those that dividing both
-// sides will cut. An axis's *profile* is what planes across it would cut: first its *probes*, which are spread evenly
-// through the load and show what crossing the box usually costs, and then the *trials* that the caller asks about.
+// sides will cut. An axis's *profile* is what planes across it would cut: its *probes*, which are spread evenly
+// through the load and show what crossing the box usually costs, and the *trials* that the caller asks about.
 import { forecastEdges } from './box-forecast';
 import { axes, ENTRY_BYTES, entryAt, loadAt } from './box-sample';
 import { STAGE } from './layout';
@@ -19,9 +19,11 @@ const LEAST_FACE: f64 = 0.01;
 export const TRIALS: usize = STAGE;
 /** The f64 answers of `priceSplits` or `measureSplit`. */
 export const PRICES: usize = TRIALS + MOST_PLANES * 16;
-// By axis and plane.
+/** u8 for each probe and then each trial: how many of them all come before it. */
+const RANKS: usize = PRICES + 48;
+// By axis and rank, so that a vector has planes that lie close together.
 /** i32 */
-const LAYERS: usize = PRICES + 48;
+const LAYERS: usize = RANKS + 32;
 /** f32: the edges that it cuts. */
 const CROSSINGS: usize = LAYERS + 3 * MOST_PLANES * 4;
 /** f32: by what share the busier side would exceed its due, because an item heavier than the rest lies on the plane. */
@@ -46,7 +48,7 @@ export function describeSample(hasLoads: bool, chance: f64, around: f64, priceOf
 }
 
 function wordOf(axis: u32, plane: u32): usize {
-  return (axis * MOST_PLANES + plane) << 2;
+  return (axis * MOST_PLANES + load<u8>(plane, RANKS)) << 2;
 }
 
 function fractionOf(trial: u32): f64 {
@@ -78,6 +80,7 @@ function placePlanes(axis: u32, from: u32, to: u32, total: f64, trials: u32): vo
     const ofProbe = probe < probes ? (<f64>probe + 0.5) / probes : Infinity;
     const isProbe = trial === trials || ofProbe < fractionOf(trial);
     const fraction = isProbe ? ofProbe : fractionOf(trial);
+    store<u8>(isProbe ? probe : probes + trial, probe + trial, RANKS);
     const word = wordOf(axis, isProbe ? probe++ : probes + trial++);
     let excess: f64 = 0;
     if (total > 0) {
@@ -118,9 +121,11 @@ function countBlock(first: usize, end: usize, word: usize, ones: v128): void {
 
 /** Counts about how many edges the planes across an axis would cut. The list is sorted, so a block is near few planes. */
 function countCrossings(axis: u32, from: u32, to: u32, planes: u32): void {
-  // Computed, it stays in a register.
-  const ones = f32x4.splat(<f32>min(axes, 1));
-  memory.fill(CROSSINGS + wordOf(axis, 0), 0, MOST_PLANES * 4);
+  // Loaded, it stays in a register.
+  store<f32>(PRICES, 1);
+  const ones = v128.load32_splat(PRICES);
+  const firstWord = axis * MOST_PLANES * 4;
+  memory.fill(CROSSINGS + firstWord, 0, MOST_PLANES * 4);
   for (let first = entryAt(axis, from), last = entryAt(axis, to); first < last; first += BLOCK_BYTES) {
     const end = min(last, first + BLOCK_BYTES);
     let least = v128.load(first);
@@ -128,7 +133,7 @@ function countCrossings(axis: u32, from: u32, to: u32, planes: u32): void {
     const low = v128.load32_splat(first);
     const high = v128.load32_splat(end - ENTRY_BYTES);
     const slope = v128.shuffle<u32>(least, least, 1, 1, 1, 1);
-    for (let word = wordOf(axis, 0); word < wordOf(axis, planes); word += 16) {
+    for (let word = firstWord; word < firstWord + 4 * planes; word += 16) {
       const layers = v128.load(word, LAYERS);
       const nearest = i32x4.min_s(i32x4.max_s(layers, low), high);
       if (v128.any_true(inline.always(nearness(layers, nearest, slope, ones))))
@@ -213,7 +218,7 @@ export function priceSplits(from: u32, to: u32, trials: u32, parts: f64): void {
 export function measureSplit(from: u32, to: u32, planeAxis: u32, layer: u32, parts: f64): void {
   placeAllPlanes(from, to, 1, parts);
   store<u32>(wordOf(planeAxis, probes), layer, LAYERS);
-  for (let axis: u32 = 0; axis < axes; axis++) countCrossings(axis, from, to, probes + u32(axis === planeAxis));
+  for (let axis: u32 = 0; axis < axes; axis++) countCrossings(axis, from, to, probes + 1);
   store<f64>(PRICES, edgesOf(planeAxis, 0));
   store<f64>(PRICES, forecastEdges(faceOf(0), faceOf(1), faceOf(2), parts), 8);
 }

@@ -59,25 +59,35 @@ export function listSample(
   }
 }
 
-/** One stable pass of a radix sort. */
+/** One stable pass of a radix sort. It reads the next entry before it writes the present one; see box-bins.ts. */
 function sortByDigit(from: usize, bytes: usize, to: usize, shift: u32, bits: u32): void {
   const mask: u32 = (1 << bits) - 1;
+  const end = from + bytes;
   memory.fill(STAGE, 0, 4 << bits);
-  for (let at = from; at < from + bytes; at += ENTRY_BYTES) {
-    const word = ((load<u32>(at) >> shift) & mask) << 2;
+  for (let at = from, word = wordOf(at, shift, mask); at < end; at += ENTRY_BYTES) {
+    const next = wordOf(at + ENTRY_BYTES, shift, mask);
     store<usize>(word, load<usize>(word, STAGE) + ENTRY_BYTES, STAGE);
+    word = next;
   }
   for (let word: u32 = 0, next = to; word <= mask << 2; word += 4) {
     const size = load<usize>(word, STAGE);
     store<usize>(word, next, STAGE);
     next += size;
   }
-  for (let at = from; at < from + bytes; at += ENTRY_BYTES) {
-    const word = ((load<u32>(at) >> shift) & mask) << 2;
-    const target = load<usize>(word, STAGE);
-    v128.store(target, v128.load(at));
+  for (let at = from, word = wordOf(at, shift, mask), target = load<usize>(word, STAGE); at < end; at += ENTRY_BYTES) {
+    const entry = v128.load(at);
+    const next = wordOf(at + ENTRY_BYTES, shift, mask);
     store<usize>(word, target + ENTRY_BYTES, STAGE);
+    const nextTarget = load<usize>(next, STAGE);
+    v128.store(target, entry);
+    word = next;
+    target = nextTarget;
   }
+}
+
+/** The offset of the counter of an entry's digit. */
+function wordOf(entry: usize, shift: u32, mask: u32): usize {
+  return ((load<u32>(entry) >> shift) & mask) << 2;
 }
 
 /** Sorts a stretch of every list. */

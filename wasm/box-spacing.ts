@@ -77,9 +77,11 @@ function halve(from: usize, to: usize, spare: usize): usize {
   const middle = load<i32>(axis, STAGE);
   let lower = from;
   let upper = spare;
-  for (let at = from; at < to; at += POINT_BYTES) {
+  // The next point's side is read before the present one is written; see box-bins.ts.
+  for (let at = from, isUpper = load<i32>(at + axis) > middle; at < to; at += POINT_BYTES) {
     const point = v128.load(at);
-    const step = usize(load<i32>(at + axis) > middle) * POINT_BYTES;
+    const step = usize(isUpper) * POINT_BYTES;
+    isUpper = load<i32>(at + axis, POINT_BYTES) > middle;
     v128.store(lower, point);
     v128.store(upper, point);
     lower += POINT_BYTES - step;

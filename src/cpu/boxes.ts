@@ -162,7 +162,8 @@ export class CpuBoxes implements BoxedItems {
     const tallyAt = (at: number): Tally => ({ count: words[2 * at], load: found[at + 1] });
     return yield* mapped(selections, (_, index) => {
       const at = SELECTED_WORDS * index;
-      const [previous, next] = [found[at], found[at + 3]];
+      const previous = found[at];
+      const next = found[at + 3];
       return {
         key: found[at + 2] - 1n,
         previousKey: previous ? previous - 1n : undefined,

@@ -18,9 +18,10 @@ export function keyOfCell(cell: readonly number[], axis: number, dimensions: Dim
 
 /** It has three numbers. */
 export function cellOfKey(key: bigint, axis: number, dimensions: Dimensions): number[] {
-  const bits = FIELD_BITS[dimensions];
-  const mask = (1n << bits) - 1n;
-  const cell = [0, 0, 0];
-  for (let turn = dimensions - 1; turn >= 0; turn--, key >>= bits) cell[AXIS_ORDER[axis][turn]] = Number(key & mask);
-  return cell;
+  // The other axes' indices fit one number, which is far quicker to take apart.
+  const layer = Number(key >> (dimensions === 3 ? 42n : 32n));
+  const others = Number(BigInt.asUintN(bitsInLayer(dimensions), key));
+  const first = Math.floor(others / (dimensions === 3 ? 2 ** 21 : 1));
+  const second = dimensions === 3 ? others & (2 ** 21 - 1) : 0;
+  return axis === 0 ? [layer, first, second] : axis === 1 ? [first, layer, second] : [first, second, layer];
 }

@@ -78,7 +78,8 @@ export function* toPlanNodes(tree: BoxTree, owners: Int32Array, dimensions: Dime
       nodes.push({ owner: owners[~node] });
       continue;
     }
-    const cell = [...tree.cells.subarray(3 * node, 3 * node + dimensions)];
+    const cell = [tree.cells[3 * node], tree.cells[3 * node + 1]];
+    if (dimensions === 3) cell.push(tree.cells[3 * node + 2]);
     nodes.push({ axis: tree.axes[node], cell, ordinal: tree.ordinals[node] });
     stack.push(tree.upper[node], tree.lower[node]);
   }

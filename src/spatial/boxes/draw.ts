@@ -47,7 +47,7 @@ function thinOut({ positions, loads }: Sample, size: number, dimensions: number)
   const count = size + heavyItems.length;
   const kept = { positions: new Float64Array(count * dimensions), loads: new Float64Array(count) };
   for (let at = 0; at < count; at++) {
-    const item = at < size ? spread[at] : heavyItems[at - size];
+    const item = at < size ? spread[at] | 0 : heavyItems[at - size];
     if (at >= size) kept.loads[at] = loads[item];
     else if (loads[item] <= heavy) kept.loads[at] = (loads[item] * loads.length) / size;
     for (let axis = 0; axis < dimensions; axis++) {
@@ -62,13 +62,14 @@ function measure(frame: Frame, positions: Float64Array, spread: number): Pick<Sa
   const count = positions.length / frame.dimensions;
   return withWorkspace((workspace) => {
     const { kernels, stage } = workspace;
-    const [cells, spacings, room] = workspace.place(12 * count, new Float32Array(count), 32 * count);
+    const [cells, spacings, room] = workspace.place(12 * count, 4 * count, 32 * count);
     const stager = useFrame(workspace, frame, positions);
     workspace.forEachChunk(count, (first, length) => {
       workspace.copyIn(stager.input, first / workspace.chunkItems, stage);
       kernels.quantise(stage, length, room);
       kernels.unpackCells(room, length, frame.dimensions, cells + 12 * first);
     });
+    workspace.f32.fill(0, spacings / 4, spacings / 4 + count);
     kernels.measureSpacings(cells, spread, room, spacings);
     return {
       cells: workspace.i32.slice(cells / 4, cells / 4 + 3 * count),

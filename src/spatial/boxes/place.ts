@@ -30,6 +30,9 @@ import { StopCutFinder } from './stop-cuts.js';
 import { Stops } from './stops.js';
 import { type BoxSplit, type Branch, isDivided } from './tree.js';
 
+/** In a level with more regions than this, each has a small part of the sample to price. */
+const REGIONS_A_PAUSE = 32;
+
 /** A branch with its box and its items. */
 interface Region extends Omit<InnerRegion, 'split'> {
   /** Undefined in a leaf. */
@@ -132,7 +135,7 @@ export class PlanePlacer {
       const pivots: (FoundCut['pivot'] | undefined)[] = [];
       let at = 0;
       for (const region of regions) {
-        yield;
+        if (region.index % REGIONS_A_PAUSE === 0 || regions.length < REGIONS_A_PAUSE) yield;
         pivots.push(isInner(region) ? cuts[at].pivot : undefined);
         if (!isInner(region)) {
           next.push(region);
@@ -144,7 +147,7 @@ export class PlanePlacer {
         const isKept = cuts[at].curveIndex === present[at].curveIndex && finder.canKeep(region);
         const plane = cuts[at].plane ?? (isKept ? (region.split.plane as Plane) : this.planeAt(region, beside));
         // 3. Divide.
-        next.push(...this.divide(region, cuts[at++], plane));
+        this.divide(region, cuts[at++], plane, next);
       }
       regions = next;
       yield* each(regions, (region, index) => {
@@ -179,7 +182,8 @@ export class PlanePlacer {
   ): Region {
     const isUndivided = !branch.split && branch.parts.length > 1;
     const choice = isUndivided ? chooseSplit(branch, box, sample as BoxSample, this.shares) : undefined;
-    const [split, bracket] = [choice?.split ?? branch.split, choice?.bracket];
+    const split = choice?.split ?? branch.split;
+    const bracket = choice?.bracket;
     return { index: 0, branch, split, bracket, placed: { parts: branch.parts }, box, from, to, sample, tiedPlanes };
   }
 
@@ -189,7 +193,8 @@ export class PlanePlacer {
       key === undefined ? undefined : cellOfKey(key, region.split.axis, this.frame.dimensions);
     const cell = cellOf(selected.key) as number[];
     const { before, through } = selected.tie;
-    const [inTie, size] = [curveIndex - region.from.curveIndex - before.count, through.count - before.count];
+    const inTie = curveIndex - region.from.curveIndex - before.count;
+    const size = through.count - before.count;
     if (inTie === 0) return { below: cellOf(selected.previousKey), above: cell };
     const earlier = tiedBefore(region, cell);
     const ordinal = earlier + inTie;
@@ -200,7 +205,8 @@ export class PlanePlacer {
   private planeAt({ box, split }: InnerRegion, { below, above, ordinal, tie }: Beside): Plane {
     const { axis } = split;
     const { dimensions } = this.frame;
-    const [low, end] = [box.low[axis], box.high[axis] + 1];
+    const low = box.low[axis];
+    const end = box.high[axis] + 1;
     if (!below && !above) {
       const layer = low + Math.round((end - low) * this.shares.fractionBelow(split));
       return planeBefore(axis, isInGrid(dimensions, layer) ? layer : layer - 1);
@@ -211,7 +217,7 @@ export class PlanePlacer {
     return below && ordinal && partsCell ? { axis, cell: below, ordinal } : between;
   }
 
-  private divide(region: Region & InnerRegion, cut: Cut, plane: Plane): Region[] {
+  private divide(region: Region & InnerRegion, cut: Cut, plane: Plane, next: Region[]): void {
     const { split, from, to, tiedPlanes } = region;
     assert(from.curveIndex <= cut.curveIndex && cut.curveIndex <= to.curveIndex, "a cut lies among its box's items");
     const boxes = sidesOfPlane(plane, region.box);
@@ -220,7 +226,7 @@ export class PlanePlacer {
     const lower = this.regionOf(split.lower, boxes[0], samples?.[0], from, cut, tiedPlanes);
     const upper = this.regionOf(split.upper, boxes[1], samples?.[1], cut, to, tiedAbove);
     region.placed.split = { axis: plane.axis, plane, lower: lower.placed, upper: upper.placed };
-    return [lower, upper];
+    next.push(lower, upper);
   }
 }
 

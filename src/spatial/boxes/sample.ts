@@ -4,7 +4,7 @@ import type { Task } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
 import { holdingWorkspace } from '../../cpu/pool.js';
 import type { Workspace } from '../../cpu/workspace.js';
-import { wholeGrid } from '../../space/box-tree.js';
+import { AXIS_BITS } from '../../space/frame.js';
 import { type Plane, planeBefore } from '../../space/planes.js';
 import * as TUNING from './tuning.js';
 
@@ -27,11 +27,18 @@ export interface Trial {
   fraction: number;
 }
 
+/** The kernels that hold a sample, and where in `f64` they take trials and give prices. */
+interface Lists {
+  workspace: Workspace;
+  dimensions: Dimensions;
+  trials: number;
+  prices: number;
+}
+
 /** The sampled items of one box: a stretch of the lists in wasm/box-sample.ts. */
 export class BoxSample {
   constructor(
-    private readonly workspace: Workspace,
-    private readonly dimensions: Dimensions,
+    private readonly lists: Lists,
     private readonly from: number,
     private readonly to: number,
   ) {}
@@ -42,14 +49,13 @@ export class BoxSample {
 
   /** The samples of a plane's two sides. They take this one's place until it is sorted again. */
   part({ axis, cell, ordinal }: Plane): [BoxSample, BoxSample] {
-    const { workspace, dimensions, from, to } = this;
-    const middle = workspace.kernels.partSample(from, to, axis, cell[0], cell[1], cell[2], ordinal > 0);
-    return [new BoxSample(workspace, dimensions, from, middle), new BoxSample(workspace, dimensions, middle, to)];
+    const { lists, from, to } = this;
+    const middle = lists.workspace.kernels.partSample(from, to, axis, cell[0], cell[1], cell[2], ordinal > 0);
+    return [new BoxSample(lists, from, middle), new BoxSample(lists, middle, to)];
   }
 
   sort(): this {
-    const [lastCell] = wholeGrid(this.dimensions).high;
-    this.workspace.kernels.sortSample(this.from, this.to, 32 - Math.clz32(lastCell));
+    this.lists.workspace.kernels.sortSample(this.from, this.to, AXIS_BITS[this.lists.dimensions]);
     return this;
   }
 
@@ -58,8 +64,8 @@ export class BoxSample {
    * The `bulk` is the layers on that axis between which at least the middle three quarters of the load lie.
    */
   cheapest(trials: Trial[], units: number): { trial: number; plane: Plane; edges: number; bulk: [number, number] } {
-    const { kernels, f64 } = this.workspace;
-    const prices = this.stage(trials);
+    const { kernels, f64 } = this.stage(trials);
+    const { prices } = this.lists;
     kernels.priceSplits(this.from, this.to, trials.length, units);
     const plane = planeBefore(f64[prices] | 0, f64[prices + 2] | 0);
     return { trial: f64[prices + 1] | 0, plane, edges: f64[prices + 3], bulk: [f64[prices + 4], f64[prices + 5]] };
@@ -67,21 +73,20 @@ export class BoxSample {
 
   /** The edges that a plane cuts, and a forecast of all that dividing the box afresh would. It needs an item. */
   measure({ axis, cell }: Plane, trial: Trial, units: number): { own: number; forecast: number } {
-    const { kernels, f64 } = this.workspace;
-    const prices = this.stage([trial]);
+    const { kernels, f64 } = this.stage([trial]);
+    const { prices } = this.lists;
     kernels.measureSplit(this.from, this.to, axis, cell[axis], units);
     return { own: f64[prices], forecast: f64[prices + 1] };
   }
 
-  /** Gives the kernels some trials, and returns where in `f64` they will answer. */
-  private stage(trials: Trial[]): number {
-    const { kernels, f64 } = this.workspace;
-    let at = kernels.TRIALS.value / 8;
-    for (const { fraction, units } of trials) {
-      f64[at++] = fraction;
-      f64[at++] = units;
+  /** Gives the kernels some trials. */
+  private stage(trials: Trial[]): Workspace {
+    const { workspace, trials: first } = this.lists;
+    for (let at = 0; at < trials.length; at++) {
+      workspace.f64[first + 2 * at] = trials[at].fraction;
+      workspace.f64[first + 2 * at + 1] = trials[at].units;
     }
-    return kernels.PRICES.value / 8;
+    return workspace;
   }
 }
 
@@ -97,7 +102,8 @@ export function withSample<T>(items: SampledItems, use: (sample: BoxSample) => T
     const chance = TUNING.noise * Math.sqrt(1 - coverage);
     // A heavy item in the sample is where the plane will fall only as far as the sample is complete.
     kernels.describeSample(loads !== undefined, chance, TUNING.smoothing, TUNING.imbalancePrice * heavyCoverage);
-    const sample = new BoxSample(workspace, dimensions, 0, count).sort();
+    const lists = { workspace, dimensions, trials: kernels.TRIALS.value / 8, prices: kernels.PRICES.value / 8 };
+    const sample = new BoxSample(lists, 0, count).sort();
     yield;
     return yield* use(sample);
   });

@@ -17,7 +17,7 @@ export class BranchShares {
   }
 
   of(parts: number[], sum = 0): number {
-    for (const part of parts) sum += this.each[part];
+    for (let at = 0; at < parts.length; at++) sum += this.each[parts[at]];
     return sum;
   }
 
@@ -49,6 +49,8 @@ export class BranchShares {
 
   /** How many levels of planes the largest unit needs within itself. */
   levelsInUnits(ends: number[]): number {
-    return leastDepth(ends.reduce((most, end, unit) => Math.max(most, end - (ends[unit - 1] ?? 0)), 1));
+    let most = ends[0];
+    for (let unit = 1; unit < ends.length; unit++) most = Math.max(most, ends[unit] - ends[unit - 1]);
+    return leastDepth(most);
   }
 }

@@ -5,6 +5,7 @@ import { selectByTallies } from '../../../src/backend/select.ts';
 import { checkItems } from '../../../src/core/check-items.ts';
 import { runAsync } from '../../../src/core/task.ts';
 import { createCpuBackend } from '../../../src/cpu/backend.ts';
+import { ThreadedBackend } from '../../../src/cpu/threads.ts';
 import { GpuBackend } from '../../../src/gpu/backend.ts';
 import { Member } from '../../../src/group/messaging/group.ts';
 import { shardedBackend } from '../../../src/group/view/sharded-backend.ts';
@@ -39,6 +40,12 @@ async function expectSortedAnswers(backend, recipe, sizes = [recipe.count], rank
 
   const loaded = await backend.load(checkItems(shardsOf(items, sizes)[rank]));
   let boxes = [sortedBox([...loads.keys()])];
+  // Earlier boxes, in this frame or in another, must leave the cells and loads fit for these.
+  if (recipe.count > 0 && recipe.seed % 3 > 0) {
+    const earlier = await loaded.openBoxes(recipe.seed % 3 === 1 ? frame : { ...frame }, scale, 0);
+    await earlier.divide([{ key: keyOf(0, 0), item: 1 }], [0, 0]);
+    await earlier.assign(Int32Array.of(-1, -2));
+  }
   const boxed = await loaded.openBoxes(frame, scale, boxes[0].axis);
   expect([boxed.count, boxed.total]).toEqual([recipe.count, sum(loads)]);
   for (let level = 0; level < 3; level++) {
@@ -104,6 +111,17 @@ test('on the CPU', async () => {
   const check = (recipe) => expectSortedAnswers(createCpuBackend(), recipe);
   await fc.assert(fc.asyncProperty(positionRecipes(0, 300), check), runs(200));
   for (const [seed, places] of positionShapes.entries()) await check({ count: 9001, places, loads: 'fractions', seed });
+});
+
+test('on the CPU, in several sections, with a layer too full to copy aside and with 64-bit loads', async () => {
+  const backend = new ThreadedBackend(3, () => ({ postMessage() {}, terminate() {} }));
+  for (const [places, loads] of [
+    ['a lattice', 'nearly 2^64 in all'],
+    ['a dense core', 'absent'],
+  ]) {
+    await expectSortedAnswers(backend, { count: 66_001, places, loads, seed: 2 });
+  }
+  backend.destroy();
 });
 
 test('items that have left their box are an error', async () => {
