@@ -43,13 +43,27 @@ async function compile(entry, flags) {
 /**
  * Printable ASCII, with one character for each of the 93 bytes from -8 up, which are most of a module, and two for any
  * other. It gzips to about the size of the bytes themselves; hexadecimal takes a tenth more, and base64 a third.
- * @type {(bytes: Uint8Array) => string}
+ * @type {(bytes: number[]) => string}
  */
-function toText(bytes) {
+function toDigits(bytes) {
   const digitsOf = (/** @type {number} */ value) => (value < 93 ? [value] : [92 + Math.floor(value / 93), value % 93]);
   return Array.from(bytes, (byte) =>
     String.fromCharCode(...digitsOf((byte + 8) % 256).map((digit) => 32 + digit)),
   ).join('');
+}
+
+/**
+ * Two lines: each byte that follows one from 32 to 34, and all the others. Those are the instructions on locals, and
+ * without their indices the rest repeats itself far more, which gzip makes use of.
+ * @type {(bytes: Uint8Array) => string}
+ */
+function toText(bytes) {
+  const [locals, others] = /** @type {number[][]} */ ([[], []]);
+  for (let at = 0; at < bytes.length; at++) {
+    others.push(bytes[at]);
+    if (bytes[at] >= 32 && bytes[at] <= 34 && ++at < bytes.length) locals.push(bytes[at]);
+  }
+  return `${toDigits(locals)}\n${toDigits(others)}`;
 }
 
 /** @returns {import('vite').Plugin} */

@@ -60,6 +60,7 @@ fn listChosen(@builtin(local_invocation_index) local: u32, group: Group) {
     carried += scanned.total.x;
   }
   if (local == 0 && group.id.x == group.count.x - 1) {
-    listLength = carried;
+    // Where the host cannot know the length, it learns from a full list that there was too little room.
+    listLength = min(carried, arrayLength(&listItems));
   }
 }

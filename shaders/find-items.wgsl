@@ -5,13 +5,13 @@
 #import loads
 #import threads
 #import u64
+#import wanted-loads
 
 // The prefix and the curve index just after each item of the list.
 @group(0) @binding(10) var<storage, read> scanLoads: array<vec2u>;
 @group(0) @binding(11) var<storage, read> scanCounts: array<u32>;
 @group(0) @binding(12) var<storage, read> listItems: array<u32>;
-@group(0) @binding(13) var<storage, read> wantedLoads: array<vec2u>;
-// The list's first item, one for each wanted load, and the list's last.
+// The first item, one for each wanted load, and the last. The list holds both ends of the curve.
 @group(0) @binding(14) var<storage, read_write> foundItems: array<FoundItem>;
 
 fn slotCovering(load: vec2u) -> u32 {
@@ -40,7 +40,7 @@ fn findItems(thread: Thread) {
   for (var index = firstIndex(thread); index <= last; index += indexStep(thread)) {
     var slot = select(0, listLength - 1, index == last);
     if (index > 0 && index < last) {
-      slot = slotCovering(wantedLoads[index - 1]);
+      slot = slotCovering(wantedLoad(index - 1, scanLoads[listLength - 1]));
     }
     let next = min(slot + 1, listLength - 1);
     var found: FoundItem;
@@ -53,6 +53,7 @@ fn findItems(thread: Thread) {
     found.item = listItems[slot];
     found.nextItem = listItems[next];
     found.curveIndex = scanCounts[slot] - 1;
+    found.slot = slot;
     foundItems[index] = found;
   }
 }

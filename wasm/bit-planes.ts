@@ -59,12 +59,16 @@ function swapBits(rows: usize, row: usize, distance: u32, mask: v128): void {
   v128.store(rows + (row + distance) * PLANE, v128.xor(high, change));
 }
 
-/** In each eight vectors, bit i of a byte of vector j changes places with bit j of that byte of vector i. */
-function transposeBits(planes: usize): void {
+/**
+ * In each eight vectors, bit i of a byte of vector j changes places with bit j of that byte of vector i.
+ * It passes over the eights that hold none of the `wanted` bits.
+ */
+function transposeBits(planes: usize, wanted: u64): void {
   const nibbles = i8x16.splat(0x0f);
   const pairs = i8x16.splat(0x33);
   const bits = i8x16.splat(0x55);
-  for (let rows = planes; rows < planes + BLOCK_BYTES; rows += 8 * PLANE) {
+  for (let rows = planes; wanted; rows += 8 * PLANE, wanted >>= 8) {
+    if (!u8(wanted)) continue;
     inline.always(swapBits(rows, 0, 4, nibbles));
     inline.always(swapBits(rows, 1, 4, nibbles));
     inline.always(swapBits(rows, 2, 4, nibbles));
@@ -80,16 +84,17 @@ function transposeBits(planes: usize): void {
   }
 }
 
-export function toPlanes(items: usize, planes: usize): void {
+/** Only the planes of the `wanted` bits are sure to be right. */
+export function toPlanes(items: usize, planes: usize, wanted: u64): void {
   for (let group: usize = 0; group < 8; group++) {
     inline.always(riffle(items + group * 8 * PLANE, PLANE, planes + group * PLANE, 8 * PLANE, 4));
   }
-  transposeBits(planes);
+  transposeBits(planes, wanted);
 }
 
-/** It overwrites the planes. */
-export function fromPlanes(planes: usize, items: usize): void {
-  transposeBits(planes);
+/** Only the `wanted` bits are sure to be right. It overwrites the planes. */
+export function fromPlanes(planes: usize, items: usize, wanted: u64): void {
+  transposeBits(planes, wanted);
   for (let group: usize = 0; group < 8; group++) {
     inline.always(riffle(planes + group * PLANE, 8 * PLANE, items + group * 8 * PLANE, PLANE, 3));
   }

@@ -10,7 +10,6 @@ import {
   BUCKET_WORDS,
   bitLength,
   MAX_INNER_BUCKETS,
-  MAX_SAMPLE,
   MAX_SPLIT_LEVELS,
   SAMPLE_ITEMS,
   SAMPLE_KEYS,
@@ -36,7 +35,7 @@ const LEVEL_BYTES: u32 = MAX_INNER_BUCKETS * 4;
 const TAGS: usize = STARTS;
 
 @unmanaged
-class BucketPlan {
+export class BucketPlan {
   /** Where the first bucket starts. It is round, so that each bucket starts at a multiple of its width. */
   baseKey: u64;
   /** The sample's greatest. */
@@ -44,9 +43,18 @@ class BucketPlan {
   bucketCount: u32;
   rootShift: u32;
   splitLevels: u32;
+  /** How many of the curve's finest levels were left out of the keys that were counted. */
+  skippedLevels: u32;
+  /** Those of the curve, if any were. */
+  dimensions: u32;
 }
 
 export const plan = changetype<BucketPlan>(BUCKET_PLAN);
+
+// While the calling thread plans: the sample's least key, how many buckets it aims at, and whether one width will do.
+let leastKey: u64 = 0;
+let wanted: u32 = 0;
+let areEven = true;
 
 /** `key` counts from the base. */
 function descend(bucket: u32, key: u64, level: u32): u32 {
@@ -67,7 +75,7 @@ export function bucketOfKey(key: u64): u32 {
   return bucketWithin(max(min(key, plan.lastKey), plan.baseKey) - plan.baseKey, plan.rootShift, plan.splitLevels);
 }
 
-function setRoot(leastKey: u64, bits: u32): void {
+function setRoot(bits: u32): void {
   const rangeBits = bitLength(plan.lastKey - leastKey);
   let shift = rangeBits - min(bits, rangeBits);
   if (((plan.lastKey >> shift) - (leastKey >> shift)) >> bits) shift++;
@@ -131,7 +139,7 @@ function describeBuckets(levels: u32): void {
   plan.bucketCount = bucket + 1;
 }
 
-function splitCrowded(size: u32, wanted: u32): void {
+function splitCrowded(size: u32): void {
   for (let levels: u32 = 0; ; levels++) {
     describeBuckets(levels);
     const before = plan.bucketCount;
@@ -145,10 +153,10 @@ function splitCrowded(size: u32, wanted: u32): void {
   describeBuckets(plan.splitLevels);
 }
 
-/** Writes the sample's u32 items to SAMPLE_ITEMS, and returns how many there are. */
-export function chooseSample(): u32 {
+/** Writes the sample's u32 items to SAMPLE_ITEMS, and returns how many there are. `most` is at most MAX_SAMPLE. */
+export function chooseSample(most: u32): u32 {
   if (arrays.count <= WHOLLY_SORTED_ITEMS) return 0;
-  const size = min(MAX_SAMPLE, arrays.count / ITEMS_A_SAMPLE);
+  const size = min(most, arrays.count / ITEMS_A_SAMPLE);
   const stride = arrays.count / size;
   for (let index: u32 = 0; index < size; index++) {
     // The jitter keeps the sample from following a period in the input.
@@ -157,21 +165,39 @@ export function chooseSample(): u32 {
   return size;
 }
 
-/** Once the sample's keys are at SAMPLE_KEYS. */
-export function planBuckets(size: u32): void {
-  let leastKey = size > 0 ? u64.MAX_VALUE : 0;
+/** Skips the levels that lie within every bucket, if that saves more than to walk the others twice for a few items. */
+function skipLevels(dimensions: u32): void {
+  let narrowest: u32 = 64;
+  for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) narrowest = min(narrowest, load<u8>(bucket, SPANS));
+  plan.skippedLevels = dimensions > 0 && plan.splitLevels < MAX_SPLIT_LEVELS ? narrowest / dimensions : 0;
+  plan.dimensions = dimensions;
+}
+
+/** Once the sample's keys are at SAMPLE_KEYS, tries buckets of one width, and says whether those will do. */
+export function planEvenBuckets(size: u32): bool {
+  leastKey = size > 0 ? u64.MAX_VALUE : 0;
   let greatestKey: u64 = 0;
   for (let index: u32 = 0; index < size; index++) {
     leastKey = min(leastKey, load<u64>(index << 3, SAMPLE_KEYS));
     greatestKey = max(greatestKey, load<u64>(index << 3, SAMPLE_KEYS));
   }
   plan.lastKey = greatestKey;
-  const wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), arrays.count / ITEMS_A_BUCKET));
-  setRoot(leastKey, bitLength(wanted - 1));
-  if (arrays.count > UNSPLIT_ITEMS && isCrowded(size, wanted)) {
-    setRoot(leastKey, ROOT_BITS);
-    splitCrowded(size, wanted);
+  wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), arrays.count / ITEMS_A_BUCKET));
+  setRoot(bitLength(wanted - 1));
+  areEven = arrays.count <= UNSPLIT_ITEMS || !isCrowded(size, wanted);
+  return areEven;
+}
+
+/**
+ * After `planEvenBuckets`, with the same sample.
+ * @param sparseDimensions those of the curve if few buckets are likely to be gathered, and otherwise 0
+ */
+export function planBuckets(size: u32, sparseDimensions: u32): void {
+  if (!areEven) {
+    setRoot(ROOT_BITS);
+    splitCrowded(size);
   }
+  skipLevels(sparseDimensions);
   store<u8>(SPANS, 64);
   store<u8>(plan.bucketCount - 1, 64, SPANS);
 }

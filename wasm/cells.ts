@@ -5,6 +5,11 @@ export function fieldBits(dimensions: u32): u32 {
   return dimensions === 3 ? 21 : 32;
 }
 
+/** The cell that has this index on every axis. */
+export function onEachAxis(index: u64, dimensions: u32): u64 {
+  return index * (dimensions === 3 ? 1 | (u64(1) << 21) | (u64(1) << 42) : 1 | (u64(1) << 32));
+}
+
 export function indexOn(cell: u64, axis: u32, dimensions: u32): u64 {
   const bits = fieldBits(dimensions);
   return (cell >> ((dimensions - 1 - axis) * bits)) & ((u64(1) << bits) - 1);

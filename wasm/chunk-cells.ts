@@ -2,7 +2,7 @@
 // the finest grid that holds the chunk itself. Grids have sides that are powers of two and share the point 0, so a cell
 // of the frame is a whole number of the chunk's cells, and integer shifts then give exactly what `quantise` would.
 import { findBox, widenBounds } from './bounds';
-import { fieldBits } from './cells';
+import { fieldBits, onEachAxis } from './cells';
 import { arrays, bucketIdsOfChunk, CHUNK_ITEMS, keysOfChunk, lengthOfChunk } from './layout';
 import { points } from './points';
 import { grid, originOn, pairAt } from './quantise';
@@ -14,6 +14,10 @@ const MOST_SHIFT: u32 = 20;
 
 // Until a chunk is counted, the room for its buckets holds its box, as `findBox` writes it, and then its grid's exponent.
 const EXPONENT: usize = 48;
+/** Then room for the constants of a loop. V8 would work them out again in each step, unless they came from memory. */
+const CONSTANTS: usize = 56;
+/** To add it to a whole number under 2^51 either way adds that number to its bits. */
+const ROUNDER: f64 = 1.5 * 2 ** 52;
 
 function exponentOf(value: f64): i32 {
   return i32(reinterpret<u64>(value) >> 52) - 1023;
@@ -39,7 +43,7 @@ function exponentAround(box: usize): i32 {
   for (let axis: u32 = 0; axis < points.dimensions; axis++) {
     const least = load<f64>(box + (axis << 4));
     const greatest = load<f64>(box + (axis << 4), 8);
-    // Cells counted from 0 must stay under 2^51, to be exact beside 2^52.
+    // Cells counted from 0 must stay under 2^51, for ROUNDER.
     const own = max(exponentOf(abs(greatest - least)) + 1 - bits, exponentOf(abs(max(abs(least), abs(greatest)))) - 50);
     if (own > 0) return NO_CELLS;
     if (own < exponent) continue;
@@ -49,33 +53,31 @@ function exponentAround(box: usize): i32 {
   return exponent > 0 ? NO_CELLS : exponent;
 }
 
-/** Each lane holds its index in the low bits, and the bits of 2^52 above. */
-function indicesAt<T>(at: usize, axis: u32, dimensions: u32, scale: v128, bias: v128): v128 {
-  return f64x2.add(f64x2.floor(f64x2.mul(inline.always(pairAt<T>(at, axis, dimensions)), scale)), bias);
+/** Each lane holds its cell, counted from 0, plus the bits of ROUNDER. */
+function indicesAt<T>(at: usize, axis: u32, dimensions: u32, scale: v128, rounder: v128): v128 {
+  return f64x2.add(f64x2.floor(f64x2.mul(inline.always(pairAt<T>(at, axis, dimensions)), scale)), rounder);
 }
 
-function quantiseAs<T>(at: usize, chunk: u32, exponent: i32, dimensions: u32): void {
-  const box = bucketIdsOfChunk(chunk);
-  const scale = f64x2.splat(scaleOf(exponent));
-  const twoTo52 = f64x2.splat(2 ** 52);
-  const biasX = f64x2.splat(2 ** 52 - firstOn(box, 0, exponent));
-  const biasY = f64x2.splat(2 ** 52 - firstOn(box, 1, exponent));
-  const biasZ = f64x2.splat(2 ** 52 - firstOn(box, 2, exponent));
+function quantiseAs<T>(at: usize, chunk: u32, dimensions: u32): void {
+  const constants = bucketIdsOfChunk(chunk) + CONSTANTS;
+  const scale = v128.load64_splat(constants);
+  const rounder = v128.load64_splat(constants, 8);
+  const firstCell = v128.load64_splat(constants, 16);
   const bits = fieldBits(dimensions);
   let cells = keysOfChunk(chunk);
   for (const end = cells + (lengthOfChunk(chunk) << 3); cells < end; cells += 16, at += 2 * dimensions * sizeof<T>()) {
-    const x = inline.always(indicesAt<T>(at, 0, dimensions, scale, biasX));
-    let packed = i64x2.add(i64x2.shl(x, bits), inline.always(indicesAt<T>(at, 1, dimensions, scale, biasY)));
+    const x = inline.always(indicesAt<T>(at, 0, dimensions, scale, rounder));
+    let packed = i64x2.add(i64x2.shl(x, bits), inline.always(indicesAt<T>(at, 1, dimensions, scale, rounder)));
     if (dimensions === 3) {
-      packed = i64x2.add(i64x2.shl(packed, bits), inline.always(indicesAt<T>(at, 2, dimensions, scale, biasZ)));
+      packed = i64x2.add(i64x2.shl(packed, bits), inline.always(indicesAt<T>(at, 2, dimensions, scale, rounder)));
     }
-    v128.store(cells, i64x2.sub(packed, twoTo52));
+    v128.store(cells, i64x2.sub(packed, firstCell));
   }
 }
 
-function quantiseFrom<T>(first: usize, chunk: u32, exponent: i32): void {
-  if (points.dimensions === 3) inline.always(quantiseAs<T>(first, chunk, exponent, 3));
-  else inline.always(quantiseAs<T>(first, chunk, exponent, 2));
+function quantiseFrom<T>(first: usize, chunk: u32): void {
+  if (points.dimensions === 3) inline.always(quantiseAs<T>(first, chunk, 3));
+  else inline.always(quantiseAs<T>(first, chunk, 2));
 }
 
 /** As `boundChunk`, and leaves the chunk's cells on its own grid in place of its keys. */
@@ -86,8 +88,15 @@ export function boundAndQuantise(chunk: u32, slot: usize, thread: u32): void {
   const exponent = exponentAround(box);
   store<i32>(box, exponent, EXPONENT);
   if (exponent === NO_CELLS) return;
-  if (points.isFloat32) quantiseFrom<f32>(slot + points.skew, chunk, exponent);
-  else quantiseFrom<f64>(slot, chunk, exponent);
+  let firstCell: u64 = 0;
+  for (let axis: u32 = 0; axis < points.dimensions; axis++) {
+    firstCell = (firstCell << fieldBits(points.dimensions)) + reinterpret<u64>(firstOn(box, axis, exponent) + ROUNDER);
+  }
+  store<f64>(box, scaleOf(exponent), CONSTANTS);
+  store<f64>(box, ROUNDER, CONSTANTS + 8);
+  store<u64>(box, firstCell, CONSTANTS + 16);
+  if (points.isFloat32) quantiseFrom<f32>(slot + points.skew, chunk);
+  else quantiseFrom<f64>(slot, chunk);
 }
 
 function frameExponent(): i32 {
@@ -110,18 +119,22 @@ export function fitChunkCells(): bool {
 }
 
 /** In each field of each cell: ((index + remainder) >> shift) + offset, where the remainder is under 2^shift. */
-function coarsen(cells: usize, length: u32, shift: u32, remainders: u64, offsets: u64): void {
-  const bits = fieldBits(points.dimensions);
-  const ones: u64 = 1 | (u64(1) << bits) | (points.dimensions === 3 ? u64(1) << (2 * bits) : 0);
-  const dropped = i64x2.splat(ones * ((u64(1) << shift) - 1));
-  const kept = i64x2.splat(ones * ((u64(1) << (bits - shift)) - 1));
-  const carried = i64x2.splat(ones);
-  const remainder = i64x2.splat(remainders);
-  const offset = i64x2.splat(offsets);
-  for (const end = cells + (length << 3); cells < end; cells += 16) {
+function coarsen(chunk: u32, shift: u32, remainders: u64, offsets: u64): void {
+  const ones = onEachAxis(1, points.dimensions);
+  const constants = bucketIdsOfChunk(chunk) + CONSTANTS;
+  store<u64>(constants, ones * ((u64(1) << shift) - 1));
+  store<u64>(constants, ones << shift, 8);
+  store<u64>(constants, remainders, 16);
+  store<u64>(constants, offsets, 24);
+  const dropped = v128.load64_splat(constants);
+  const carried = v128.load64_splat(constants, 8);
+  const remainder = v128.load64_splat(constants, 16);
+  const offset = v128.load64_splat(constants, 24);
+  for (let cells = keysOfChunk(chunk), end = cells + (lengthOfChunk(chunk) << 3); cells < end; cells += 16) {
     const pair = v128.load(cells);
-    const carries = v128.and(i64x2.shr_u(i64x2.add(v128.and(pair, dropped), remainder), shift), carried);
-    v128.store(cells, i64x2.add(i64x2.add(v128.and(i64x2.shr_u(pair, shift), kept), carries), offset));
+    const carries = v128.and(i64x2.add(v128.and(pair, dropped), remainder), carried);
+    // A carry out of a field lands in a dropped bit of the next, and the shift brings it back.
+    v128.store(cells, i64x2.add(i64x2.shr_u(i64x2.add(v128.andnot(pair, dropped), carries), shift), offset));
   }
 }
 
@@ -143,6 +156,6 @@ export function moveToFrame(chunk: u32): void {
       offsets = (offsets << bits) | ((first >> shift) - i64(originOn(axis)));
     }
     done += shift;
-    coarsen(keysOfChunk(chunk), lengthOfChunk(chunk), shift, remainders, done === total ? offsets : 0);
+    coarsen(chunk, shift, remainders, done === total ? offsets : 0);
   } while (done < total);
 }

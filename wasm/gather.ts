@@ -1,12 +1,16 @@
 // Brings together the items of the buckets that a question has marked, in one pass over all items. Any thread lists a
 // chunk's items in a slot; the caller then places the lists in turn, which keeps each bucket in input order.
 import { plan } from './buckets';
+import { hilbertKeys } from './hilbert';
 import {
   arrays,
   BUCKET_WORDS,
   bucketIdsOfChunk,
   CHUNK_ITEMS,
+  DESK_KEYS,
+  deskOf,
   GATHERED,
+  keyOf,
   LISTED,
   lengthOfChunk,
   MARKED,
@@ -152,9 +156,20 @@ function listItems(chunk: u32, items: usize): u32 {
   return u32(listed - items) >> 2;
 }
 
-export function listMarked(chunk: u32, slot: usize, _thread: u32): void {
+/** Replaces some items' cells with their keys. No item is listed twice. */
+function keyItems(items: usize, length: u32, thread: u32): void {
+  const keys = deskOf(thread) + DESK_KEYS;
+  for (let at: u32 = 0; at < length; at++) store<u64>(keys + (at << 3), keyOf(load<u32>(items + (at << 2))));
+  hilbertKeys(keys, length, plan.dimensions, keys, thread, 0);
+  for (let at: u32 = 0; at < length; at++) {
+    store<u64>(arrays.keys + (load<u32>(items + (at << 2)) << 3), load<u64>(keys + (at << 3)));
+  }
+}
+
+export function listMarked(chunk: u32, slot: usize, thread: u32): void {
   const items = slot + LIST_ITEMS;
   const length = listItems(chunk, items);
+  if (plan.skippedLevels) keyItems(items, length, thread);
   const keys = arrays.keys;
   const bucketIds = arrays.bucketIds;
   for (let at: u32 = 0; at < length; at++) {

@@ -4,6 +4,7 @@
 // cell, and the key's next bits are the running XOR of those. Then, role by role, a 1 flips the first role and a 0
 // swaps this role with the first.
 import { BLOCK_BYTES, fromPlanes, PLANE, toPlanes } from './bit-planes';
+import { fieldBits, onEachAxis } from './cells';
 import { DESK_PLANES, deskOf } from './layout';
 
 /** What to XOR into both a and b to swap them, in the items whose `bit` is 0. */
@@ -11,7 +12,7 @@ function swapUnless(bit: v128, a: v128, b: v128): v128 {
   return v128.andnot(v128.xor(a, b), bit);
 }
 
-function walk2D(cellPlanes: usize, keyPlanes: usize): void {
+function walk2D(cellPlanes: usize, keyPlanes: usize, lastKey: usize): void {
   const none = i64x2.splat(0);
   let isSwapped = none;
   let flip0 = none;
@@ -21,7 +22,7 @@ function walk2D(cellPlanes: usize, keyPlanes: usize): void {
   v128.store(keyPlanes + 62 * PLANE, none);
   for (
     let cell = cellPlanes + 30 * PLANE, key = keyPlanes + 60 * PLANE;
-    key >= keyPlanes;
+    key >= lastKey;
     cell -= PLANE, key -= 2 * PLANE
   ) {
     const x = v128.load(cell, 32 * PLANE);
@@ -47,7 +48,7 @@ function bitOf(isX: v128, isY: v128, flip: v128, xDiffers: v128, yDiffers: v128,
   return v128.xor(v128.xor(v128.and(isX, xDiffers), v128.and(isY, yDiffers)), v128.xor(z, flip));
 }
 
-function walk3D(cellPlanes: usize, keyPlanes: usize): void {
+function walk3D(cellPlanes: usize, keyPlanes: usize, lastKey: usize): void {
   const none = i64x2.splat(0);
   const all = i64x2.splat(-1);
   let isX0 = all;
@@ -63,7 +64,7 @@ function walk3D(cellPlanes: usize, keyPlanes: usize): void {
   v128.store(keyPlanes + 63 * PLANE, none);
   for (
     let cell = cellPlanes + 20 * PLANE, key = keyPlanes + 60 * PLANE;
-    key >= keyPlanes;
+    key >= lastKey;
     cell -= PLANE, key -= 3 * PLANE
   ) {
     const z = v128.load(cell);
@@ -103,14 +104,26 @@ function walk3D(cellPlanes: usize, keyPlanes: usize): void {
   }
 }
 
-/** The keys of some cells, which they may replace. It works on whole blocks; keys past the last cell mean nothing. */
-export function hilbertKeys(cells: usize, length: u32, dimensions: u32, keys: usize, thread: u32): void {
+/**
+ * The keys of some cells, which they may replace. It works on whole blocks; keys past the last cell mean nothing.
+ * @param skippedLevels so many of the finest levels are not walked, and their bits of a key may be anything
+ */
+export function hilbertKeys(
+  cells: usize,
+  length: u32,
+  dimensions: u32,
+  keys: usize,
+  thread: u32,
+  skippedLevels: u32,
+): void {
+  const cellBits = onEachAxis((u64(1) << fieldBits(dimensions)) - (u64(1) << skippedLevels), dimensions);
+  const skippedBits = skippedLevels * dimensions;
   const cellPlanes = deskOf(thread) + DESK_PLANES;
   const keyPlanes = cellPlanes + BLOCK_BYTES;
   for (let at: usize = 0; at < length << 3; at += BLOCK_BYTES) {
-    toPlanes(cells + at, cellPlanes);
-    if (dimensions === 3) walk3D(cellPlanes, keyPlanes);
-    else walk2D(cellPlanes, keyPlanes);
-    fromPlanes(keyPlanes, keys + at);
+    toPlanes(cells + at, cellPlanes, cellBits);
+    if (dimensions === 3) walk3D(cellPlanes, keyPlanes, keyPlanes + skippedBits * PLANE);
+    else walk2D(cellPlanes, keyPlanes, keyPlanes + skippedBits * PLANE);
+    fromPlanes(keyPlanes, keys + at, u64.MAX_VALUE << skippedBits);
   }
 }

@@ -20,7 +20,7 @@ export { describeSample, measureSplit, PRICES, priceSplits, TRIALS } from './box
 export { answerBoxes, askOutline, askSelection, askTally } from './box-questions';
 export { ENTRY_BYTES, listSample, partSample, sortSample } from './box-sample';
 export { measureSpacings, unpackCells } from './box-spacing';
-export { chooseSample, planBuckets } from './buckets';
+export { chooseSample, planBuckets, planEvenBuckets } from './buckets';
 export { packCells } from './cells';
 export { boundAndQuantise, fitChunkCells } from './chunk-cells';
 export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';

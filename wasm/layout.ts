@@ -75,6 +75,8 @@ export const DESK_HAS_COUNTS: usize = 128;
 export const DESK_PLANES: usize = 192;
 /** A stack of digit counts, one for each depth of the radix sort. */
 export const DESK_DIGIT_COUNTS: usize = DESK_PLANES + 2048;
+/** The keys of up to a chunk of items, while the thread does not sort. */
+export const DESK_KEYS: usize = DESK_DIGIT_COUNTS;
 export const DESK_HISTOGRAM: usize = DESK_DIGIT_COUNTS + 16 * (4 << MAX_DIGIT_BITS);
 const DESK_BYTES: usize = DESK_HISTOGRAM + BUCKET_ENTRIES * 16;
 
@@ -86,7 +88,7 @@ class Arrays {
   count: u32;
   /** u64 by item; the address is 0 when every load is 1. */
   loads: usize;
-  /** u64 by item. */
+  /** u64 by item. One whose bucket is not gathered may still have its cell here; see arrange.ts. */
   keys: usize;
   /** u16 by item. */
   bucketIds: usize;

@@ -1,15 +1,15 @@
 // Counts and loads by bucket, and their exclusive prefix sums. Each thread counts into a histogram of its own, whose
 // entries are a u32 count without loads, and a u64 count and a u64 load with them.
 import { BLOCK_ITEMS } from './bit-planes';
-import { bucketWithin, plan } from './buckets';
+import { BucketPlan, bucketWithin, plan } from './buckets';
 import { resetStates } from './gather';
 import {
   arrays,
+  BUCKET_PLAN,
   bucketIdsOfChunk,
   DESK_HAS_COUNTS,
   DESK_HISTOGRAM,
   deskOf,
-  keysOfChunk,
   lengthOfChunk,
   loadsOfChunk,
   PREFIXES,
@@ -34,7 +34,10 @@ export function clearCounts(): void {
 }
 
 function noteBucket(key: usize, id: usize, base: u64, range: u64, rootShift: u64, levels: u32): void {
-  store<u16>(id, inline.always(bucketWithin(min(max(load<u64>(key), base) - base, range), rootShift, levels)));
+  let offset = load<u64>(key) - base;
+  // Few keys lie beyond the sample's, so a branch costs less than clamping each.
+  if (offset > range) offset = load<u64>(key) < plan.baseKey ? 0 : range;
+  store<u16>(id, inline.always(bucketWithin(offset, rootShift, levels)));
 }
 
 function noteBuckets(key: usize, id: usize, end: usize, levels: u32): void {
@@ -46,6 +49,18 @@ function noteBuckets(key: usize, id: usize, end: usize, levels: u32): void {
     inline.always(noteBucket(key + 8, id + 2, base, range, rootShift, levels));
     inline.always(noteBucket(key + 16, id + 4, base, range, rootShift, levels));
     inline.always(noteBucket(key + 24, id + 6, base, range, rootShift, levels));
+  }
+}
+
+/** `noteBuckets` where the keys' high words alone decide, which vectors can compare. */
+function noteByHighWords(key: usize, id: usize, end: usize): void {
+  const base = v128.load32_splat(BUCKET_PLAN, offsetof<BucketPlan>('baseKey') + 4);
+  const last = v128.load32_splat(BUCKET_PLAN, offsetof<BucketPlan>('lastKey') + 4);
+  const shift = plan.rootShift - 32;
+  for (; id < end; key += 32, id += 8) {
+    const words = v128.shuffle<u32>(v128.load(key), v128.load(key, 16), 1, 3, 5, 7);
+    const buckets = i32x4.shr_u(i32x4.sub(i32x4.min_u(i32x4.max_u(words, base), last), base), shift);
+    v128.store64_lane(id, i16x8.narrow_i32x4_u(buckets, buckets), 0);
   }
 }
 
@@ -82,15 +97,15 @@ function addItems(histogram: usize, id: usize, end: usize, loads: usize): void {
 }
 
 /** Notes the bucket of each of a chunk's keys, and counts it there. The loops take four items at a time. */
-export function countKeys(chunk: u32, thread: u32): void {
-  const keys = keysOfChunk(chunk);
+export function countKeys(keys: usize, chunk: u32, thread: u32): void {
   const ids = bucketIdsOfChunk(chunk);
   const end = ids + (lengthOfChunk(chunk) << 1);
+  const levels = plan.splitLevels;
   // Each case is a loop of its own, with no tests for the others in it.
-  if (plan.splitLevels === 0) inline.always(noteBuckets(keys, ids, end, 0));
-  else if (plan.splitLevels === 1) inline.always(noteBuckets(keys, ids, end, 1));
-  else if (plan.splitLevels === 2) inline.always(noteBuckets(keys, ids, end, 2));
-  else inline.always(noteBuckets(keys, ids, end, 3));
+  if (levels === 0 && plan.rootShift >= 32) noteByHighWords(keys, ids, end);
+  else if (levels === 1) inline.always(noteBuckets(keys, ids, end, 1));
+  else if (levels === 2) inline.always(noteBuckets(keys, ids, end, 2));
+  else inline.always(noteBuckets(keys, ids, end, levels));
   // The places after the last item are in the bucket after the last, which nothing asks about.
   for (let id = end; (id - ids) % (BLOCK_ITEMS * 2) !== 0; id += 2) store<u16>(id, plan.bucketCount);
   if (arrays.loads) addItems(histogramOf(thread), ids, end, loadsOfChunk(chunk));

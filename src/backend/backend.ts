@@ -2,7 +2,7 @@
 
 import type { HostOrDevice, Owners } from '../core/columns.js';
 import type { Awaitable } from '../core/task.js';
-import type { Box, Frame } from '../core/types.js';
+import type { Box, Frame, PlanPart } from '../core/types.js';
 import type { CheckedItems, HostItems, LoadedItems } from '../core/view.js';
 import type { MovePasses } from '../partition/moves.js';
 import type { OwnerTable } from '../space/plan.js';
@@ -16,8 +16,10 @@ export interface LoadHints {
   boxes?: Box[];
   /** A sample of so many, at `spreadIndices`, and `openBoxes` are likely next. A GPU spares both their waits. */
   sampleSize?: number;
-  /** The curve is to be cut about so many times, and likely by a search or likely by `fetchItems` alone. */
-  cuts?: { count: number; expectsSearch: boolean };
+  /** The order of the curve is likely to be needed only around so many cuts. */
+  cutCount?: number;
+  /** Those are a fresh cut by `optimal`. A GPU looks up where they are likeliest in the wait for the survey. */
+  optimal?: { parts: readonly PlanPart[]; tolerance: number };
 }
 
 /** What `balance` runs on: the CPU, a GPU or a group of ranks. */

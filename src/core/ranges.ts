@@ -71,7 +71,7 @@ export function* toPlanRanges({ starts, owners }: OccupiedRanges, runs: KeyRuns)
   for (let range = 1; range < starts.length; range++) {
     if (isPauseDue(range)) yield;
     const ordinal = starts[range] - runs.runStarts[range];
-    ranges[range] = { key: runs.keys[range].toString(), ordinal, owner: owners[range] };
+    ranges[range] = { key: `${runs.keys[range]}`, ordinal, owner: owners[range] };
   }
   return ranges;
 }

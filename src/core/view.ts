@@ -108,6 +108,8 @@ export interface KeyRuns {
   keys: BigUint64Array;
   runStarts: Float64Array;
   runEnds: Float64Array;
+  /** What `assign` would give, if the view has done that too. */
+  owners?: HostOrDevice<Int32Array>;
 }
 
 /** For each key asked: the curve indices [runStart, runEnd) of the items that have it, and the prefix at runStart. */
@@ -148,8 +150,11 @@ export interface CurveView {
   prefixAt(curveIndex: number): bigint | undefined;
   /** Rough prefixes, with no fetch. They may choose what to fetch, but must decide no owner. */
   estimatePrefixes?(curveIndices: ArrayLike<number>): Float64Array;
-  /** @param curveIndices non-decreasing, each under count */
-  keysAt(curveIndices: Float64Array): Awaitable<KeyRuns>;
+  /**
+   * @param curveIndices non-decreasing, each under count
+   * @param rangeOwners those of ranges that start there and are to be assigned next, which a GPU does in the same wait
+   */
+  keysAt(curveIndices: Float64Array, rangeOwners?: Int32Array): Awaitable<KeyRuns>;
   /**
    * @param keys non-decreasing
    * @param withEnds false lets `runEnds` be empty, which spares sorting for multiples of a large power of two

@@ -3,20 +3,34 @@ import type { Task } from '../core/task.js';
 import type { Frame, Positions } from '../core/types.js';
 import { wordsOf } from '../core/words.js';
 import { useFrame } from './points.js';
-import type { Workspace } from './workspace.js';
+import type { Pass, Workspace } from './workspace.js';
 
-/** @param keySample writes the keys of some items to an address */
-function planBuckets(workspace: Workspace, keySample: (items: Uint32Array, keys: number) => void): void {
+/** Each sampled item costs the calling thread a miss in the cache. The smaller sample does for evenly spread keys. */
+const SAMPLE_SIZES = [1024, 4096];
+
+/**
+ * @param sparseDimensions see wasm/buckets.ts
+ * @param keySample writes the keys of some items to an address
+ */
+function planBuckets(
+  workspace: Workspace,
+  sparseDimensions: number,
+  keySample: (items: Uint32Array, keys: number) => void,
+): void {
   const { kernels } = workspace;
-  const size = kernels.chooseSample();
   const items = kernels.SAMPLE_ITEMS.value / 4;
-  if (size > 0) keySample(workspace.u32.subarray(items, items + size), kernels.SAMPLE_KEYS.value);
-  kernels.planBuckets(size);
+  let size = 0;
+  for (const most of SAMPLE_SIZES) {
+    size = kernels.chooseSample(most);
+    if (size > 0) keySample(workspace.u32.subarray(items, items + size), kernels.SAMPLE_KEYS.value);
+    if (kernels.planEvenBuckets(size) || size < most) break;
+  }
+  kernels.planBuckets(size, sparseDimensions);
   kernels.clearCounts();
 }
 
-export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array): Task<void> {
-  planBuckets(workspace, (items, sampleKeys) => {
+export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array, pass: Pass): Task<void> {
+  planBuckets(workspace, 0, (items, sampleKeys) => {
     const [words, { u32 }] = [wordsOf(keys), workspace];
     for (let index = 0, to = sampleKeys / 4; index < items.length; index++, to += 2) {
       u32[to] = words[2 * items[index]];
@@ -24,25 +38,33 @@ export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array): Task<v
     }
   });
   const at = workspace.kernels.keysOfChunk(0) >>> 0;
-  yield* workspace.share('arrangeKeys', { inputs: [{ values: keys, perItem: 1, type: 'u64', at, stays: true }] });
+  yield* workspace.share('arrangeKeys', {
+    ...pass,
+    inputs: [{ values: keys, perItem: 1, type: 'u64', at, stays: true }],
+  });
   workspace.scanBuckets();
 }
 
-/** @param hasCells whether the workspace still holds the cells that `findExtent` kept */
+/**
+ * @param hasCells whether the workspace still holds the cells that `findExtent` kept
+ * @param hasFewCuts whether few items are likely to need their whole keys
+ */
 export function* arrangeOnCurve(
   workspace: Workspace,
   positions: Positions,
   frame: Frame,
   hasCells: boolean,
+  hasFewCuts: boolean,
+  pass: Pass,
 ): Task<void> {
   const { kernels } = workspace;
   const stager = useFrame(workspace, frame, positions);
-  planBuckets(workspace, (items, keys) => {
+  planBuckets(workspace, hasFewCuts ? frame.dimensions : 0, (items, keys) => {
     stager.pick(items, workspace.stage);
     kernels.quantise(workspace.stage, items.length, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('arrangeCells');
-  else yield* workspace.share('arrangeOnCurve', { inputs: [stager.input] });
+  if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('arrangeCells', pass);
+  else yield* workspace.share('arrangeOnCurve', { ...pass, inputs: [stager.input] });
   workspace.scanBuckets();
 }

@@ -18,6 +18,9 @@ import { borrowWorkspace, returnWorkspace } from './pool.js';
 import { CpuView } from './view.js';
 import type { Workspace } from './workspace.js';
 
+/** With fewer items than this for each cut, a good part of them will be sorted. */
+const ITEMS_A_CUT = 1000;
+
 class CpuItems implements LoadedItems {
   survey!: Survey;
   /** The loads that the workspace holds: their totals, null if it holds none yet, and their scale. */
@@ -28,6 +31,7 @@ class CpuItems implements LoadedItems {
   private boxFrame: Frame | undefined;
   /** Sorting the items for boxes writes over their loads. */
   private areLoadsSpent = false;
+  private hasFewCuts = false;
 
   constructor(
     private readonly workspace: Workspace,
@@ -35,10 +39,11 @@ class CpuItems implements LoadedItems {
     readonly release: () => void,
   ) {}
 
-  *takeIn({ curveFrame, sampleSize }: LoadHints): Task<void> {
+  *takeIn({ curveFrame, sampleSize, cutCount = Infinity }: LoadHints): Task<void> {
     const { workspace, items } = this;
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
+    this.hasFewCuts = cutCount * ITEMS_A_CUT < count;
     let extent: Box | null | undefined = null;
     if (items.positions && count > 0) {
       // Items may lie outside their bounds, and their cells would then be of no use.
@@ -60,8 +65,10 @@ class CpuItems implements LoadedItems {
     const totals = yield* this.scaleLoads(loadScale);
     const { hasCells } = this;
     [this.hasCells, this.boxFrame] = [false, undefined];
-    if (items.positions) yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells);
-    else yield* arrangeKeys(workspace, items.keys);
+    const pass = { precedesResult: !items.ownersTarget };
+    if (items.positions)
+      yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, this.hasFewCuts, pass);
+    else yield* arrangeKeys(workspace, items.keys, pass);
     return new CpuView(workspace, items.count, totals, items.ownersTarget);
   }
 

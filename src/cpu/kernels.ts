@@ -1,3 +1,5 @@
+import { CurvecutError, messageOf } from '../core/errors.js';
+
 type Address = number;
 type Flag = 0 | 1;
 type Constant = { readonly value: number };
@@ -63,8 +65,9 @@ export interface Kernels
   packCells(indices: Address, length: number, dimensions: number, cells: Address): void;
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
 
-  chooseSample(): number;
-  planBuckets(sampleSize: number): void;
+  chooseSample(most: number): number;
+  planEvenBuckets(sampleSize: number): Flag;
+  planBuckets(sampleSize: number, sparseDimensions: number): void;
   clearCounts(): void;
   scanBuckets(): number;
 
@@ -159,15 +162,33 @@ export interface Kernels
   packZones(...values: number[]): void;
 }
 
-/** @param text a module, as `toText` in scripts/vite-assemblyscript.js writes it */
-export function compileKernels(text: string): WebAssembly.Module {
+/** The inverse of `toDigits` in scripts/vite-assemblyscript.js. */
+function fromDigits(text: string): Uint8Array {
   const bytes = new Uint8Array(text.length);
   let length = 0;
   for (let at = 0; at < text.length; at++) {
     const digit = text.charCodeAt(at) - 32;
     bytes[length++] = (digit < 93 ? digit : 93 * (digit - 92) + text.charCodeAt(++at) - 32) - 8;
   }
-  return new WebAssembly.Module(bytes.subarray(0, length));
+  return bytes.subarray(0, length);
+}
+
+/** @param text a module, as `toText` there writes it */
+export function compileKernels(text: string): WebAssembly.Module {
+  const [locals, others] = text.split('\n').map(fromDigits);
+  const bytes = new Uint8Array(locals.length + others.length);
+  for (let at = 0, local = 0; at < bytes.length; at++) {
+    const byte = others[at - local];
+    bytes[at] = byte;
+    if (byte >= 32 && byte <= 34) bytes[++at] = locals[local++];
+  }
+  try {
+    return new WebAssembly.Module(bytes);
+  } catch (cause) {
+    const needs =
+      "WebAssembly with SIMD, which --jitless or a content security policy without 'wasm-unsafe-eval' forbids";
+    throw new CurvecutError('CPU_UNAVAILABLE', `the CPU backend needs ${needs}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 export function instantiateKernels(module: WebAssembly.Module, memory: WebAssembly.Memory): Kernels {

@@ -1,7 +1,6 @@
 // Workspaces for one thread, kept between calls.
 
 import kernelsText from '../../wasm/index.ts?wasm';
-import { CurvecutError, messageOf } from '../core/errors.js';
 import { runSync, type Task } from '../core/task.js';
 import { compileKernels } from './kernels.js';
 import { allocate, Workspace } from './workspace.js';
@@ -13,18 +12,8 @@ export const KEPT_WORKSPACES = 2;
 
 let plainModule: WebAssembly.Module | undefined;
 
-export function compileOrExplain(text: string): WebAssembly.Module {
-  try {
-    return compileKernels(text);
-  } catch (cause) {
-    const needs =
-      "WebAssembly with SIMD, which --jitless or a content security policy without 'wasm-unsafe-eval' forbids";
-    throw new CurvecutError('CPU_UNAVAILABLE', `the CPU backend needs ${needs}: ${messageOf(cause)}`, { cause });
-  }
-}
-
 function createWorkspace(): Workspace {
-  plainModule ??= compileOrExplain(kernelsText);
+  plainModule ??= compileKernels(kernelsText);
   // V8 reserves 10 GiB of addresses for each memory, in place of bounds checks.
   const what = 'a WebAssembly memory; under `ulimit -v`, set NODE_OPTIONS=--disable-wasm-trap-handler';
   return new Workspace(

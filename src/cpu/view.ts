@@ -82,7 +82,8 @@ function* assignOwners(
   const records = workspace.kernels.recordAt(0) >>> 2;
   const assignRanges = (first: number, last: number): void => {
     for (let range = first, stretch = (stretches >>> 2) + 2 * first; range < last; range++, stretch += 2) {
-      const [owner, end] = [rangeOwners[range], records + 2 * u32[stretch + 1]];
+      const owner = rangeOwners[range];
+      const end = records + 2 * u32[stretch + 1];
       for (let record = records + 2 * u32[stretch]; record < end; record += 2) owners[u32[record]] = owner;
     }
   };

@@ -14,6 +14,7 @@ import { GpuBoxes } from './boxes.js';
 import { type Arrangement, Call, type Surveyed } from './call.js';
 import { layoutOf } from './columns.js';
 import { GpuCurveView } from './curve-view.js';
+import { foreseeCuts } from './find-items.js';
 import { GpuGhosts } from './ghosts.js';
 import { guard } from './guard.js';
 import { compileAll } from './kernels.js';
@@ -41,12 +42,17 @@ async function checkSurvey(call: Call, items: CheckedItems, bytes: ArrayBuffer):
   throw badCoordinateOf(item, positions) ?? badLoad(items.loadsName ?? 'loads', item, loads[0]);
 }
 
-async function load(call: Call, items: CheckedItems, hints: LoadHints): Promise<Omit<LoadedItems, 'release'>> {
+async function load(
+  call: Call,
+  items: CheckedItems,
+  hints: LoadHints,
+  foreseenCuts?: BigUint64Array,
+): Promise<Omit<LoadedItems, 'release'>> {
   const { curveFrame, boxes, sampleSize = 0 } = hints;
   const given = curveFrame === 'fresh' ? frameOfBounds(items) : (curveFrame ?? null);
   const foreseen = spreadIndices(items.count, sampleSize);
   const first: Surveyed & { arrangement?: Arrangement; loads?: LoadSummary } = curveFrame
-    ? await call.surveyAndArrange(given, boxes)
+    ? await call.surveyAndArrange(given, boxes, foreseenCuts)
     : await (sampleSize > 0 ? call.surveyAndWeigh(sampleSize) : call.survey(boxes));
   await checkSurvey(call, items, first.survey);
   const surveyedBytes = first.gathered.byteLength - foreseen.length * GATHERED_BYTES;
@@ -122,14 +128,15 @@ export class GpuBackend implements LocalBackend {
   async load(items: CheckedItems, hints: LoadHints = {}): Promise<LoadedItems> {
     this.checkRoom(items);
     const { trips, release } = this.pool.take();
+    const foreseenCuts = foreseeCuts(items.count, items.loads !== undefined, hints);
     const call = new Call(
       trips,
       items,
-      this.bucketSizeOf(items.count, hints.cuts),
+      this.bucketSizeOf(items.count, hints.cutCount, foreseenCuts === undefined),
       isOnDevice(items) ? this.results : undefined,
     );
     try {
-      return { ...(await load(call, items, hints)), release };
+      return { ...(await load(call, items, hints, foreseenCuts)), release };
     } catch (error) {
       release();
       throw error;

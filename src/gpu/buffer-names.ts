@@ -16,6 +16,7 @@ export const BUFFER_NAMES = [
   'planes',
   'keys',
   'guide',
+  'splitters',
   'bucketOf',
   'bucketCounts',
   'bucketLoads',
@@ -50,6 +51,7 @@ export const BUFFER_NAMES = [
   'gathered',
   'sumWidth',
   'wantedLoads',
+  'areFractions',
   'foundItems',
   // Rebalancing.
   'boxes',

@@ -8,7 +8,8 @@ import { type CheckedItems, isOnDevice } from '../core/view.js';
 import type { OwnerTable } from '../space/plan.js';
 import type { BufferName } from './buffer-names.js';
 import { layoutOf, sourceOf, uploadColumns } from './columns.js';
-import { encodeStruct, FOUND_ITEM, REQUEST, SUMMARY, SURVEY, THREADS } from './layouts.js';
+import { hasOverflowed, type ItemQuery, queryFor, recordFindItems } from './find-items.js';
+import { encodeStruct, REQUEST, SUMMARY, SURVEY, THREADS } from './layouts.js';
 import type { Listing } from './listing.js';
 import { PackedIntegers } from './packed-integers.js';
 import { encodeBox, encodeParams, groupsFor, type ItemLayout, sampleLength } from './params.js';
@@ -26,6 +27,8 @@ export interface Arrangement extends LoadSummary {
   /** The curve index and the prefix at the start of each bucket, and at the end. Only the first bucket may be empty. */
   starts: Uint32Array;
   prefixes: BigUint64Array;
+  /** The items at the foreseen cuts, if any were found. */
+  found?: ArrayBuffer;
 }
 
 /** Cuts just before the items at some slots of a list. */
@@ -45,7 +48,7 @@ export type Surveyed = Record<'survey' | 'gathered' | 'outside', ArrayBuffer>;
 
 const noCut = (): KeyCuts => ({ keys: BigUint64Array.of(stages.NEVER.key), items: Uint32Array.of(stages.NEVER.item) });
 
-type BucketReads = Record<'summary' | 'listKeys' | 'bucketCounts' | 'bucketLoads', number>;
+type BucketReads = Record<'summary' | 'splitters' | 'bucketCounts' | 'bucketLoads', number>;
 
 export class Call {
   readonly layout: ItemLayout;
@@ -83,15 +86,26 @@ export class Call {
   /**
    * Surveys the items and arranges them in one wait. The device finds the loads' scale as the host would.
    * @param frame null for the one around all items, strays too
+   * @param foreseen from `foreseeCuts`
    */
-  async surveyAndArrange(frame: Frame | null, boxes?: Box[]): Promise<Surveyed & { arrangement: Arrangement }> {
+  async surveyAndArrange(
+    frame: Frame | null,
+    boxes?: Box[],
+    foreseen?: BigUint64Array,
+  ): Promise<Surveyed & { arrangement: Arrangement }> {
+    const { layout } = this;
+    const query = foreseen && queryFor(layout, foreseen, true);
     const read = await this.runForBuckets((recorder) => {
+      if (query) this.prepareQuery(recorder, query);
       const surveyed = this.recordSurvey(recorder, frame, boxes);
       this.recordConclusion(recorder, frame === null);
-      stages.recordKeys(recorder, this.layout);
-      return { ...surveyed, ...this.recordBuckets(recorder) };
+      stages.recordKeys(recorder, layout);
+      const buckets = this.recordBuckets(recorder);
+      return { ...surveyed, ...buckets, foundItems: query ? recordFindItems(recorder, layout, query) : 0 };
     });
-    return { ...read, arrangement: this.decodeBuckets(read) };
+    const arrangement = this.decodeBuckets(read);
+    if (query && !hasOverflowed(read.foundItems, query, layout)) arrangement.found = read.foundItems;
+    return { ...read, arrangement };
   }
 
   /** Surveys the items, sums their loads at the scale that the host would choose, and gathers a sample after the survey's. */
@@ -147,32 +161,42 @@ export class Call {
     return { bits: new Uint32Array(spareItems), sums };
   }
 
-  /** A FOUND_ITEM for the list's first item, for the item that covers each offset, and for the list's last. */
-  async findItems(listing: Listing, offsets: BigUint64Array): Promise<ArrayBuffer> {
-    const count = offsets.length + 2;
-    const bytes = count * FOUND_ITEM.bytes;
-    const { foundItems } = await this.run((recorder) => {
-      this.recordList(recorder, listing);
-      stages.recordPrefixes(recorder, this.layout, listing.length);
-      recorder.workspace.upload('wantedLoads', offsets);
-      recorder.workspace.reserve('foundItems', bytes);
-      const bindings = { ...stages.PREFIX_BUFFERS, foundItems: recorder.head('foundItems', bytes) };
-      recorder.stage('look up', (dispatch) =>
-        dispatch(SHADERS.findItems, 'findItems', groupsFor(count, THREADS), bindings),
-      );
-      return { foundItems: bytes };
-    });
-    return foundItems;
+  /** What `recordFindItems` leaves. */
+  async findItems(offsets: BigUint64Array): Promise<ArrayBuffer> {
+    const { layout } = this;
+    const query = queryFor(layout, offsets);
+    for (; ; query.room = Math.min(4 * query.room, layout.count)) {
+      const isListed = this.listed?.marks === null && query.room === layout.count;
+      const { foundItems } = await this.run((recorder) => {
+        this.prepareQuery(recorder, query);
+        return { foundItems: recordFindItems(recorder, layout, query, isListed) };
+      });
+      if (!hasOverflowed(foundItems, query, layout)) return foundItems;
+    }
   }
 
-  /** The keys at the cuts, and for each the two slots at which the run of that key starts and ends. */
-  async keysAt(cuts: SlotCuts): Promise<{ keys: BigUint64Array; runSlots: Uint32Array }> {
-    const bytes = cuts.slots.length * 8;
-    const { cutKeys, runSlots } = await this.run((recorder) => {
+  /**
+   * The keys at the cuts, and for each the two slots at which the run of that key starts and ends.
+   * @param rangeOwners also assigns the ranges that start at the cuts, of which the first is before all items
+   */
+  async keysAt(cuts: SlotCuts, rangeOwners?: Int32Array) {
+    const { length } = cuts.slots;
+    const recordKeys = (recorder: Recorder) => {
       stages.recordLookUp(recorder, 'findRuns', this.recordCuts(recorder, cuts));
-      return { cutKeys: bytes, runSlots: bytes };
-    });
-    return { keys: new BigUint64Array(cutKeys), runSlots: new Uint32Array(runSlots) };
+      return { cutKeys: length * 8, runSlots: length * 8 };
+    };
+    const { read, column: owners } = rangeOwners
+      ? await this.produce('owners', Int32Array, (recorder, kept) => {
+          const reads = recordKeys(recorder);
+          // No item comes before the first cut, so any owner will do there.
+          const afterNone = new Int32Array(length + 1);
+          afterNone.set(rangeOwners, 1);
+          recorder.workspace.upload('rangeOwners', afterNone);
+          stages.recordAssign(recorder, this.layout, length, { owners: kept ?? this.reserveOwners(recorder) });
+          return reads;
+        })
+      : { read: await this.run(recordKeys) };
+    return { keys: new BigUint64Array(read.cutKeys), runSlots: new Uint32Array(read.runSlots), owners };
   }
 
   /** The slots of the keys' runs, and the list's sums. */
@@ -190,12 +214,13 @@ export class Call {
     return { runSlots: new Uint32Array(runSlots), sums };
   }
 
-  order(everything: Listing, firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
-    return this.produce('listItems', Uint32Array, (recorder, kept) => {
+  async order(everything: Listing, firstBy?: HostOrDevice<Int32Array>): Promise<HostOrDevice<Uint32Array>> {
+    const { column } = await this.produce('listItems', Uint32Array, (recorder, kept) => {
       this.recordList(recorder, everything);
       if (firstBy && this.layout.count > 0) this.recordSortBy(recorder, firstBy);
       if (kept) recorder.copy('listItems', kept, this.layout.count * 4);
     });
+    return column;
   }
 
   assign(cuts: SlotCuts | KeyCuts, rangeOwners: Int32Array): Promise<HostOrDevice<Int32Array>> {
@@ -205,10 +230,11 @@ export class Call {
     });
   }
 
-  produceOwners(record: (recorder: Recorder, owners: BindingSource) => void): Promise<HostOrDevice<Int32Array>> {
-    return this.produce('owners', Int32Array, (recorder, kept) =>
-      record(recorder, kept ?? { buffer: recorder.workspace.reserve('owners', this.layout.count * 4) }),
-    );
+  async produceOwners(record: (recorder: Recorder, owners: BindingSource) => void): Promise<HostOrDevice<Int32Array>> {
+    const { column } = await this.produce('owners', Int32Array, (recorder, kept) => {
+      record(recorder, kept ?? this.reserveOwners(recorder));
+    });
+    return column;
   }
 
   /** With the survey, which says whether the owners are good. */
@@ -216,7 +242,7 @@ export class Call {
     const { survey, owners } = await this.run((recorder) => {
       const tables = tablesOf(table);
       recorder.workspace.uploadAll(tables);
-      recorder.workspace.reserve('owners', this.layout.count * 4);
+      this.reserveOwners(recorder);
       this.recordSurvey(recorder, table.frame);
       recordLocate(recorder, this.layout, tables);
       return { survey: SURVEY.bytes, owners: this.layout.count * 4 };
@@ -232,19 +258,26 @@ export class Call {
     return gathered;
   }
 
-  /** A new column: `record` fills `kept` if the column is to stay on the device, and otherwise the named buffer. */
-  private async produce<Values>(
+  private reserveOwners({ workspace }: Recorder): BindingSource {
+    return { buffer: workspace.reserve('owners', this.layout.count * 4) };
+  }
+
+  /**
+   * A new column: `record` fills `kept` if the column is to stay on the device, and otherwise the named buffer.
+   * It may ask for other reads too.
+   */
+  private async produce<Values, Name extends BufferName = never>(
     name: 'owners' | 'listItems',
     Values: new (bytes: ArrayBuffer) => Values,
-    record: (recorder: Recorder, kept: BindingSource | undefined) => void,
-  ): Promise<HostOrDevice<Values>> {
+    record: (recorder: Recorder, kept: BindingSource | undefined) => Record<Name, number> | undefined,
+  ): Promise<{ column: HostOrDevice<Values>; read: Record<Name, ArrayBuffer> }> {
     let kept: DeviceColumn | undefined;
-    const read = await this.trips.run<typeof name>(this.bindings, (recorder) => {
+    const read = await this.run((recorder) => {
       kept = this.results?.newColumn(this.layout.count);
-      record(recorder, kept?.binding);
-      return { owners: 0, listItems: 0, [name]: kept ? 0 : this.layout.count * 4 };
+      const reads = { ...record(recorder, kept?.binding), [name]: kept ? 0 : this.layout.count * 4 };
+      return reads as Record<Name | typeof name, number>;
     });
-    return kept ?? new Values(read[name]);
+    return { column: kept ?? new Values(read[name]), read };
   }
 
   private recordSurvey(
@@ -297,8 +330,8 @@ export class Call {
     const { hostMemory } = this.trips;
     const entries = sampleLength(this.layout) + 2;
     hostMemory.recycle();
-    const [listKeys, bucketCounts, bucketLoads] = [8, 4, 8].map((bytes) => hostMemory.take(entries * bytes));
-    return this.trips.run(this.bindings, record, { listKeys, bucketCounts, bucketLoads });
+    const [splitters, bucketCounts, bucketLoads] = [8, 4, 8].map((bytes) => hostMemory.take(entries * bytes));
+    return this.trips.run(this.bindings, record, { splitters, bucketCounts, bucketLoads });
   }
 
   private recordBuckets(recorder: Recorder): BucketReads {
@@ -309,7 +342,9 @@ export class Call {
     this.reserveList(recorder);
     stages.reserveBucketed(recorder.workspace, length && layout.count);
     stages.recordBuckets(recorder, layout);
-    return { summary: SUMMARY.bytes, listKeys: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
+    if (length > 0)
+      recorder.copy('listKeys', { buffer: recorder.workspace.reserve('splitters', length * 8) }, length * 8);
+    return { summary: SUMMARY.bytes, splitters: length * 8, bucketCounts: entries * 4, bucketLoads: entries * 8 };
   }
 
   private decodeSummary(summary: ArrayBuffer): LoadSummary & { lastLoad: bigint } {
@@ -328,7 +363,7 @@ export class Call {
     const length = sampleLength(this.layout);
     return {
       ...summary,
-      splitters: new BigUint64Array(read.listKeys, 0, length),
+      splitters: new BigUint64Array(read.splitters, 0, length),
       starts: length === 0 ? Uint32Array.of(0, count) : new Uint32Array(read.bucketCounts, 0, length + 2),
       prefixes:
         length === 0 ? BigUint64Array.of(0n, summary.total) : new BigUint64Array(read.bucketLoads, 0, length + 2),
@@ -350,15 +385,23 @@ export class Call {
     return { ...read, sums: new PackedIntegers(memory, width) };
   }
 
-  private reserveList({ workspace }: Recorder, listing?: Listing): void {
-    stages.reserveList(workspace, Math.max(sampleLength(this.layout), listing?.length ?? 0));
+  private reserveList({ workspace }: Recorder, length = 0): void {
+    stages.reserveList(workspace, Math.max(sampleLength(this.layout), length));
+  }
+
+  /** Before a submission's first pass, which a command to clear would cut in two. */
+  private prepareQuery(recorder: Recorder, { room }: ItemQuery): void {
+    if (room < this.layout.count || this.listed?.marks) this.listed = undefined;
+    stages.reserveFixed(recorder.workspace);
+    this.reserveList(recorder, room);
+    recorder.clear('marks');
   }
 
   private recordList(recorder: Recorder, listing: Listing): void {
     const { listed } = this;
     if (listing === listed || (listed?.marks === null && listing.marks === null)) return;
     this.listed = listing;
-    this.reserveList(recorder, listing);
+    this.reserveList(recorder, listing.length);
     if (listing.length === 0) {
       recorder.clear('listLength');
       return;

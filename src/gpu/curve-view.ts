@@ -8,6 +8,7 @@ import { firstWhere } from '../core/search.js';
 import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
 import { wordsOf } from '../core/words.js';
 import type { Arrangement, Call, KeyCuts, SlotCuts } from './call.js';
+import { FEW_ITEMS } from './find-items.js';
 import { emptyRuns } from './known-items.js';
 import { KnownPrefixes } from './known-prefixes.js';
 import { KnownTies } from './known-ties.js';
@@ -17,8 +18,6 @@ import { PackedIntegers } from './packed-integers.js';
 import { NEVER } from './stages.js';
 
 const PAST_THE_LIST = 2 ** 32 - 1;
-/** To read so many found items costs less than the wait for their keys would. */
-const FEW_ITEMS = 2 ** 14;
 
 export class GpuCurveView extends KnownPrefixes implements CurveView {
   readonly count: number;
@@ -50,6 +49,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
       return bits;
     };
     this.ties = new KnownTies(buckets, this, (request) => this.bucketsOf(request), readTies);
+    if (buckets.found) this.keepFound(buckets.found);
   }
 
   async fetchPrefixes(request: PrefixRequest): Promise<void> {
@@ -68,23 +68,23 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
     // All the sums then take fewer bytes, and they are sure to fit in a buffer.
     if (offsets.length > FEW_ITEMS && (offsets.length + 2) * FOUND_ITEM.bytes > 8 * this.count)
       return this.fetchPrefixes({ loads: [], curveIndices: [0, this.count] });
-    const bucketOf = new Uint32Array(offsets.length + 1).fill(this.bucketAt(0), 0, 1);
-    for (let at = 0; at < offsets.length; at++) bucketOf[at + 1] = this.bucketCovering(offsets[at]);
-    const listing = this.listingOf(this.bucketsOfRuns(bucketOf));
-    const found = await this.call.findItems(listing, offsets);
-    // The device summed the same loads earlier.
-    const [lastPrefix] = new BigUint64Array(found, bucketOf.length * FOUND_ITEM.bytes + 4 * FOUND_ITEM.at.end, 1);
-    if (lastPrefix !== this.buckets.prefixes[listing.spans[listing.spans.length - 1] + 1]) throw itemsChanged();
-    this.items.keep(found, bucketOf.length);
+    this.keepFound(await this.call.findItems(offsets));
   }
 
-  async keysAt(curveIndices: Float64Array): Promise<KeyRuns> {
+  private keepFound(found: ArrayBuffer): void {
+    const lastAt = found.byteLength - FOUND_ITEM.bytes;
+    // The device summed the same loads earlier.
+    if (new BigUint64Array(found, lastAt + 4 * FOUND_ITEM.at.end, 1)[0] !== this.total) throw itemsChanged();
+    this.items.keep(found, lastAt / FOUND_ITEM.bytes);
+  }
+
+  async keysAt(curveIndices: Float64Array, rangeOwners?: Int32Array): Promise<KeyRuns> {
     const known = this.items.keysAt(curveIndices);
     if (known) return known;
     const bucketOf = this.bucketsAt(curveIndices);
     const cuts = this.cutsAt(curveIndices, bucketOf, this.bucketsOfRuns(bucketOf));
-    const { keys, runSlots } = await this.call.keysAt(cuts);
-    const runs = { ...emptyRuns(keys.length), keys };
+    const { keys, runSlots, owners } = await this.call.keysAt(cuts, rangeOwners);
+    const runs = { ...emptyRuns(keys.length), keys, owners };
     for (let at = 0; at < keys.length; at++) {
       this.placeRun(runs, at, bucketOf[at], runSlots[2 * at], runSlots[2 * at + 1], cuts.listing);
     }

@@ -165,6 +165,7 @@ export const FOUND_ITEM = defineStruct('FoundItem', {
   item: 'u32',
   nextItem: 'u32',
   curveIndex: 'u32',
+  slot: 'u32',
 });
 
 /** A plane of a tree of boxes. Its cell is given in the order in which the axes are compared. */

@@ -1,6 +1,5 @@
 // Describes one call to the shaders.
 
-import type { LoadHints } from '../backend/backend.js';
 import { clamp } from '../core/clamp.js';
 import { timesPowerOfTwo } from '../core/exact.js';
 import type { Box, Dimensions, Frame } from '../core/types.js';
@@ -52,10 +51,10 @@ const LEAST_CUTS = 256;
  * The host reads 20 bytes for each bucket, so it gains from larger ones than the device's sorts do. A search also reads
  * a few whole buckets for each cut, and without one they can be larger still.
  */
-export function bucketSizeForHost(count: number, cuts?: LoadHints['cuts']): number {
+export function bucketSizeForHost(count: number, cutCount?: number, expectsSearch = true): number {
   const least = chooseBucketSize(count);
-  if (least === 0 || !cuts) return least;
-  const size = Math.sqrt(((cuts.expectsSearch ? 1 : 5) * count) / Math.max(cuts.count, LEAST_CUTS));
+  if (least === 0 || !cutCount) return least;
+  const size = Math.sqrt(((expectsSearch ? 1 : 5) * count) / Math.max(cutCount, LEAST_CUTS));
   return Math.max(least, Math.ceil(size));
 }
 

@@ -34,6 +34,7 @@ export const BALANCER_SHADERS = {
   boxValues: shader('box-values', 'boxOf'),
   leafKeys: shader('leaf-keys'),
   listSums: shader('list-sums', 'packedSums'),
+  markItems: shader('mark-items'),
   findItems: shader('find-items', 'scanLoads', 'scanCounts'),
   lookUp: shader('look-up'),
   tieEnds: shader('tie-ends', 'tieEnds'),

@@ -220,11 +220,11 @@ export function recordListAll(recorder: Recorder, layout: ItemLayout): void {
 }
 
 /** Lists the items of the buckets whose bit is set in `marks`. */
-export function recordListMarked(recorder: Recorder, layout: ItemLayout): void {
+export function recordListMarked(recorder: Recorder, layout: ItemLayout, bindings?: Bindings): void {
   recorder.stage('compact', (dispatch) => {
     const groups = groupsFor(layout.count, 32 * THREADS);
-    dispatch(SHADERS.compact, 'chooseItems', groups);
-    dispatch(SHADERS.compact, 'listChosen', groups);
+    dispatch(SHADERS.compact, 'chooseItems', groups, bindings);
+    dispatch(SHADERS.compact, 'listChosen', groups, bindings);
   });
 }
 

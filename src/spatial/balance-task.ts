@@ -91,6 +91,10 @@ export function* checkBalanceOptions(options: BalanceOptions): Task<CheckedBalan
 
 type StrategyOutcome = { ranges: Ranges } & Pick<Result, 'strategy' | 'stoppedEarly'>;
 
+function* toRanges({ tied }: Arranged, { bounds, prefixes }: Cuts, owners: Int32Array): Task<Ranges> {
+  return { bounds: tied ? yield* tied.toItems(bounds) : bounds, prefixes, owners };
+}
+
 /** The nearest cut if it meets both tolerances, and otherwise the best that a search finds. */
 function* cutOptimally(
   arranged: Arranged,
@@ -100,41 +104,38 @@ function* cutOptimally(
   const owners = yield* curveOrderOf(parts);
   const shares = yield* sharesOf(parts, owners);
   const costs = yield* twoCostsOf(arranged, parts);
-  function* toRanges({ bounds, prefixes }: Cuts): Task<Ranges> {
-    return { bounds: tied ? yield* tied.toItems(bounds) : bounds, prefixes, owners };
-  }
   const nearest = tolerance > 1 ? yield* nearestCuts(tied ?? weighed, parts, owners, shares, tolerance) : undefined;
   if (nearest) {
-    const ranges = yield* toRanges(nearest);
+    const ranges = yield* toRanges(arranged, nearest, owners);
     if (!costs || (yield* measure(costs, ranges)).imbalances.second <= secondTolerance)
       return { ranges, strategy: 'optimal', stoppedEarly: true };
   }
-  const ranges = yield* toRanges(yield* optimalCuts(tied ?? weighed, shares));
+  const ranges = yield* toRanges(arranged, yield* optimalCuts(tied ?? weighed, shares), owners);
   return { ranges: costs ? yield* balanceTwoCosts(costs, ranges, secondTolerance) : ranges, strategy: 'optimal' };
 }
 
-function* cutAsShamrock({ view }: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<StrategyOutcome> {
-  const { cuts, applied } = yield* shamrockCuts(view, parts.length, strategy);
-  return { ranges: { ...cuts, owners: yield* curveOrderOf(parts) }, strategy: applied };
+function* cutAsShamrock(arranged: Arranged, parts: PlanPart[], strategy: ShamrockStrategy): Task<StrategyOutcome> {
+  const { cuts, applied } = yield* shamrockCuts(arranged.view, parts.length, strategy);
+  return { ranges: yield* toRanges(arranged, cuts, yield* curveOrderOf(parts)), strategy: applied };
 }
 
-function* balanceLoaded(
+function* balanceOnCurve(
   loaded: LoadedItems,
   items: CheckedItems,
   options: CheckedBalanceOptions,
   backend: Loader['name'],
 ): Task<WithColumns<Result>> {
   const { parts, strategy, ties, order, tolerance, secondTolerance } = options;
-  if (strategy === 'boxes') return { ...(yield* balanceBoxes(loaded, items, options)), strategy, backend };
   const arranged = yield* withTies(yield* arrange(loaded, items), ties, parts.length);
   // First, so that a lazy backend sorts once.
   const curveOrder = order ? yield* wait(arranged.view.order()) : undefined;
-  const { ranges, ...method } = yield* strategy === 'optimal'
+  const cut = yield* strategy === 'optimal'
     ? cutOptimally(arranged, options)
-    : cutAsShamrock(arranged, parts, strategy);
-  const { plan, ...measured } = yield* applyRanges(arranged, parts, ranges);
-  divideEmptyWorld(plan, items, loaded.survey);
-  const result: WithColumns<Result> = { ...measured, ...method, backend, plan };
+    : cutAsShamrock(arranged, parts, strategy as ShamrockStrategy);
+  const applied = yield* applyRanges(arranged, parts, cut.ranges);
+  divideEmptyWorld(applied.plan, items, loaded.survey);
+  const result: WithColumns<Result> = Object.assign(applied, { strategy: cut.strategy, backend });
+  if (cut.stoppedEarly) result.stoppedEarly = true;
   if (arranged.second) {
     const isEven = isTolerated(result.metrics, Math.max(tolerance, USUAL_TOLERANCE), secondTolerance);
     result.limitedBy = isEven ? null : 'heavy-items';
@@ -143,27 +144,34 @@ function* balanceLoaded(
   return result;
 }
 
-function hintsFor(items: CheckedItems, { parts, strategy, ties, tolerance }: CheckedBalanceOptions): LoadHints {
-  if (strategy === 'boxes' && items.positions)
-    return { sampleSize: sampleSize(items.count, items.dimensions, parts.length) };
-  const isOneCut = strategy === 'optimal' && ties === 'split' && items.secondLoads === undefined;
-  return {
-    curveFrame: 'fresh',
-    cuts: isOneCut ? { count: parts.length, expectsSearch: tolerance === 1 } : undefined,
-  };
+function* balanceInBoxes(
+  loaded: LoadedItems,
+  items: CheckedItems,
+  options: CheckedBalanceOptions,
+  backend: Loader['name'],
+): Task<WithColumns<Result>> {
+  return { ...(yield* balanceBoxes(loaded, items, options)), strategy: 'boxes', backend };
 }
 
-function balanceByPlace(
+function hintsFor(items: CheckedItems, options: CheckedBalanceOptions): LoadHints {
+  const { parts, strategy } = options;
+  if (strategy === 'boxes' && items.positions)
+    return { sampleSize: sampleSize(items.count, items.dimensions, parts.length) };
+  if (options.order || items.secondLoads !== undefined) return { curveFrame: 'fresh' };
+  const optimal = strategy === 'optimal' && options.ties === 'split' ? options : undefined;
+  return { curveFrame: 'fresh', cutCount: parts.length, optimal };
+}
+
+function* balanceByPlace(
   backend: Loader,
   items: CheckedItems,
   options: CheckedBalanceOptions,
 ): Task<WithColumns<Result>> {
-  function* work(loaded: LoadedItems): Task<WithColumns<Result>> {
-    const result = yield* balanceLoaded(loaded, items, options, backend.name);
-    if (items.positions && items.sphere) result.plan.sphere = true;
-    return result;
-  }
-  return withLoaded(backend, items, work, hintsFor(items, options));
+  const work = (loaded: LoadedItems) =>
+    (options.strategy === 'boxes' ? balanceInBoxes : balanceOnCurve)(loaded, items, options, backend.name);
+  const result = yield* withLoaded(backend, items, work, hintsFor(items, options));
+  if (items.positions && items.sphere) result.plan.sphere = true;
+  return result;
 }
 
 /** The whole of `balance`, on any backend. The result's columns are where the items are. */

@@ -54,7 +54,7 @@ function hintsFor(options: CheckedRebalanceOptions): LoadHints {
   const boxes = frame ? insideAndNear(frame, options) : undefined;
   return tree
     ? { boxes }
-    : { boxes, curveFrame: frame ?? 'fresh', cuts: { count: owners.length, expectsSearch: true } };
+    : { boxes, curveFrame: frame ?? 'fresh', cutCount: options.order ? undefined : owners.length };
 }
 
 /** Rebalances from the request's plan, and gives every item the owner of its place. */

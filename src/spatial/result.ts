@@ -21,8 +21,8 @@ export function* applyRanges(
 ): Task<WithColumns<Partition> & Pick<Result, 'secondPartLoads' | 'plan'>> {
   yield;
   const occupied = occupiedRanges(ranges);
-  const runs = known ?? (yield* wait(view.keysAt(occupied.starts)));
-  const owners = yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners));
+  const runs = known ?? (yield* wait(view.keysAt(occupied.starts, occupied.owners)));
+  const owners = runs.owners ?? (yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners)));
   const totals = tallyRanges(ranges, parts.length);
   yield;
   // The ranges' prefixes are those of the weighed view.

@@ -44,7 +44,8 @@ describeGpu('faults', () => {
     expect(nth).toBeGreaterThan(atLeast);
   });
 
-  test.each([1, 1.1])('loads that change between two waits are refused, at tolerance %d', async (tolerance) => {
+  // The second tolerance is too narrow for its cuts to be looked up in the first wait, which would leave no other.
+  test.each([1, 1.0008])('loads that change between two waits are refused, at tolerance %d', async (tolerance) => {
     const loads = Uint32Array.from({ length: 70_000 }, (_, item) => 100 + (item % 7));
     const resident = residentOf(device, { keys: randomKeys(loads.length), loads });
     const balancer = await createBalancer({ backend: 'gpu', device });

@@ -42,9 +42,9 @@ describeGpu('large inputs', () => {
   test('a full sort', () => expectSameAsCpu(device, { keys: randomKeys(count) }, { parts: 3, order: true }));
 
   test.each([
-    ['optimal', 'random', 4],
-    ['shamrock', 'random', 4],
-    ['sweep', 'all equal', 4],
+    ['optimal', 'random', 3],
+    ['shamrock', 'random', 3],
+    ['sweep', 'all equal', 3],
   ])('%s sorts a fraction of %s keys, in %i round trips', async (strategy, shape, roundTrips) => {
     const items = { keys: KEY_SHAPES[shape](2 * count), loads: LOAD_SHAPES['whole f32'](2 * count) };
     const balancer = await createBalancer({ backend: 'gpu', device });
@@ -55,7 +55,7 @@ describeGpu('large inputs', () => {
     expect(Math.max(...sorted)).toBeLessThan(count / 10);
   });
 
-  test('a cut within the tolerance takes a wait less than a search, and reads no loads', async () => {
+  test('a cut within the tolerance takes one wait where a search takes three, and reads no loads', async () => {
     const items = {
       ...POSITION_SHAPES['f32 around zero'](2 * count, 3),
       loads: LOAD_SHAPES['fractional f32'](2 * count),
@@ -66,7 +66,7 @@ describeGpu('large inputs', () => {
     const read = (tolerance) => meter.read(() => balancer.balance(resident, { parts: 64, tolerance }));
     const [nearest, exact, missed] = [await read(1.05), await read(1), await read(1.0000001)];
     expect(nearest.result.plan).toEqual(balance(items, { parts: 64, tolerance: 1.05 }).plan);
-    expect([nearest, exact, missed].map(({ readBacks }) => readBacks)).toEqual([2, 3, 3]);
+    expect([nearest, exact, missed].map(({ readBacks }) => readBacks)).toEqual([1, 3, 3]);
     expect(nearest.bytesDown).toBeLessThan(exact.bytesDown / 2);
     balancer.destroy();
     destroyBuffers(resident);

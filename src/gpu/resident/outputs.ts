@@ -32,7 +32,8 @@ export async function writeOutputs(
   forgetStatusOf(ownersTarget);
   const { layout, bindings } = layoutOf(items, 0, ownersTarget);
   await trips.run(bindings, (recorder) => {
-    recorder.workspace.upload('params', encodeParams(layout, null, null));
+    const version = `${items.count} ${ownersTarget.offset} ${ownersTarget.stride}`;
+    recorder.workspace.constant('params', () => encodeParams(layout, null, null), version);
     recorder.stage('write owners', (dispatch) =>
       dispatch(SHADERS.writeOwners, 'writeOwners', groupsFor(layout.count), { assigned: sourceOf(owners) }),
     );

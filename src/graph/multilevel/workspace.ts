@@ -3,8 +3,9 @@ import kernelsText from '../../../wasm/graph/index.ts?wasm';
 import sharedKernelsText from '../../../wasm/graph/threads.ts?wasm-shared';
 import type { Task } from '../../core/task.js';
 import type { Helpers, Shift } from '../../cpu/helpers.js';
+import { compileKernels } from '../../cpu/kernels.js';
 import { HelperLedger } from '../../cpu/ledger.js';
-import { compileOrExplain, KEPT_WORKSPACES } from '../../cpu/pool.js';
+import { KEPT_WORKSPACES } from '../../cpu/pool.js';
 import { HelperStalled, mayBlock } from '../../cpu/shared-workspace.js';
 import { allocate } from '../../cpu/workspace.js';
 import type { GraphKernels, PassName, QueueKernels } from './kernels.js';
@@ -35,7 +36,7 @@ export class GraphWorkspace {
 
   constructor(private readonly helpers?: Helpers) {
     const text = helpers ? sharedKernelsText : kernelsText;
-    const module = modules.get(text) ?? compileOrExplain(text);
+    const module = modules.get(text) ?? compileKernels(text);
     modules.set(text, module);
     const limits = { initial: 1, maximum: MAX_PAGES, shared: helpers !== undefined };
     const memory = allocate('a WebAssembly memory', () => new WebAssembly.Memory(limits));

@@ -96,7 +96,7 @@ function* candidatesByListing(loads: BigUint64Array, parts: number, strategy: Sh
   yield;
   const toCuts = (bounds: Float64Array): Cuts => {
     const prefixes = temporary(BigUint64Array, parts + 1);
-    for (let cut = 1; cut <= parts; cut++) prefixes[cut] = all[bounds[cut]];
+    for (let cut = 1; cut <= parts; cut++) prefixes[cut] = all[bounds[cut] | 0];
     return { bounds, prefixes };
   };
   const sweep =

@@ -51,7 +51,7 @@ class EqualLoadsView implements CurveView {
     return found instanceof Promise ? found.then(weigh) : weigh(found);
   }
 
-  keysAt: CurveView['keysAt'] = (curveIndices) => this.inner.keysAt(curveIndices);
+  keysAt: CurveView['keysAt'] = (curveIndices, owners) => this.inner.keysAt(curveIndices, owners);
   assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
   order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
