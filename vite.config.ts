@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { assemblyScript } from './scripts/vite-assemblyscript.js';
+import { privateNames } from './scripts/vite-private-names.js';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
@@ -17,7 +18,7 @@ const chunkOf = (folder: string) => ({
 });
 
 export default defineConfig({
-  plugins: [assemblyScript()],
+  plugins: [assemblyScript(), privateNames()],
   build: {
     target: 'es2023',
     minify: false,
