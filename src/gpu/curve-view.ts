@@ -64,7 +64,7 @@ export class GpuCurveView extends KnownPrefixes implements CurveView {
   }
 
   async fetchItems(offsets: BigUint64Array): Promise<void> {
-    if (this.equalLoad !== undefined) return;
+    if (this.equalLoad !== undefined || this.items.covers(offsets)) return;
     // All the sums then take fewer bytes, and they are sure to fit in a buffer.
     if (offsets.length > FEW_ITEMS && (offsets.length + 2) * FOUND_ITEM.bytes > 8 * this.count)
       return this.fetchPrefixes({ loads: [], curveIndices: [0, this.count] });

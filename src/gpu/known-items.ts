@@ -40,6 +40,12 @@ export class KnownItems {
     return undefined;
   }
 
+  /** Whether the first item and those at all these offsets are known. */
+  covers(offsets: BigUint64Array): boolean {
+    for (let at = 0; at < offsets.length; at++) if (!this.covering(offsets[at])) return false;
+    return this.batches.length > 0;
+  }
+
   /** `covering` with no search, for the item that comes after the last answer. */
   coveringInTurn(offset: bigint): CoveringItem | undefined {
     return this.batches.length > 0 ? itemAt(this.batches[0], this.batches[0].likely, offset) : undefined;

@@ -86,10 +86,8 @@ export function* nearestCuts(
   if (view.count < parts.length) return undefined;
   // Here the best cut takes no search either, and it is the one that a recorded call gives.
   if (shares.sizes.length === 1 && view.lightest === view.heaviest) return undefined;
-  // A view that has the first cut at hand has foreseen them all. Where the cut is likely to fail, the walk is left to
-  // fetch what a search needs, so that a failure costs no wait.
-  const first = (view.total * shares.sizes[shares.sizeOfPart[0]]) / shares.total;
-  if (first < view.total && !view.itemCovering(first) && isLikelyToDo(view, shares, tolerance)) {
+  // Where the cut is likely to fail, the walk is left to fetch what a search needs, so that a failure costs no wait.
+  if (isLikelyToDo(view, shares, tolerance)) {
     yield fetchItems(view, yield* idealPrefixes(view.total, shares), (ITEMS_AHEAD * Number(view.total)) / view.count);
   }
   const levelOf = levelsAmong(parts, Number(view.total));
