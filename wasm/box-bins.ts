@@ -16,9 +16,6 @@ export class Clump {
   load: u64;
   /** A byte for each axis. */
   bins: u32;
-  /** From `labelClumps`: its items' value, and the next clump of its section. */
-  value: i32;
-  next: usize;
 }
 
 export const CLUMP_BYTES: usize = offsetof<Clump>();
@@ -32,7 +29,7 @@ class Binning {
   sectionItems: u32;
   /** Each section's in turn, the empty ones too. */
   clumps: usize;
-  /** For each thread, a u32 for each item of a section. */
+  /** For each thread, a u32 for each item of a section. Later, one for each section; see `labelClumps`. */
   lists: usize;
   /** The column of indices. Each has room for an i32 after it. */
   indices: usize;

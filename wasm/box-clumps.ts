@@ -122,15 +122,15 @@ export function planDivision(box: Box, pivotKey: u64, pivotItem: u32, heir: u32)
 }
 
 /**
- * Brings a bin's items into cache. Clumps lie far apart, and a loop that only reads waits for many of them at once.
+ * Brings some bins' items into cache. Clumps lie far apart, and a loop that only reads waits for many of them at once.
  * @param toIndex 0 leaves out their indices
  */
-export function warm(box: Box, bin: u32, toIndex: usize): void {
+export function warm(box: Box, firstBin: u32, lastBin: u32, toIndex: usize): void {
   const axis = box.axis;
   const toLoad = binning.toLoad;
   let sum: u32 = 0;
   for (let clump = box.first, last = box.end; clump < last; clump += CLUMP_BYTES) {
-    if (binOf(clump, axis) !== bin) continue;
+    if (binOf(clump, axis) - firstBin > lastBin - firstBin) continue;
     for (let at = changetype<Clump>(clump).start & ~63, end = changetype<Clump>(clump).end; at < end; at += 64) {
       sum += load<u32>(at) + load<u32>(at + toIndex) + load<u32>(at + toLoad);
     }
@@ -183,7 +183,7 @@ export function writeClump(at: usize, start: usize, end: usize, load: u64, bins:
 function divide(box: Box): void {
   const axis = box.axis;
   const pivotBin = binOfKey(axis, box.pivotKey);
-  warm(box, pivotBin, binning.toIndex);
+  warm(box, pivotBin, pivotBin, binning.toIndex);
   const heir = boxes.heirs + box.heir * BOX_BYTES;
   const lowerBox = changetype<Box>(heir);
   let lower = lowerBox.first;
@@ -214,10 +214,19 @@ export function divideBoxes(task: u32, _slot: usize, _thread: u32): void {
 
 // Values go back to input order a section at a time, so that no two threads write to one cache line.
 
+/** A clump whose load is no longer needed. */
+@unmanaged
+class Labelled {
+  start: usize;
+  end: usize;
+  value: i32;
+  next: usize;
+}
+
 /** Gives a box's clumps a value, and chains each to the others of its section. The lists' room has the chains' heads. */
 export function labelClumps(box: Box, value: i32): void {
   for (let at = box.first; at < box.end; at += CLUMP_BYTES) {
-    const clump = changetype<Clump>(at);
+    const clump = changetype<Labelled>(at);
     const head = binning.lists + ((((clump.start - arrays.records) >> 3) / binning.sectionItems) << 2);
     clump.value = value;
     clump.next = load<usize>(head);
@@ -229,8 +238,8 @@ export function labelClumps(box: Box, value: i32): void {
 export function spreadValues(section: u32, _slot: usize, _thread: u32): void {
   const column = binning.indices;
   const toIndex = column - arrays.records;
-  for (let next = load<usize>(binning.lists + (section << 2)); next; next = changetype<Clump>(next).next) {
-    const clump = changetype<Clump>(next);
+  for (let next = load<usize>(binning.lists + (section << 2)); next; next = changetype<Labelled>(next).next) {
+    const clump = changetype<Labelled>(next);
     const value = clump.value;
     // An item that is taken twice gets the same value.
     for (let at = clump.start + toIndex, last = clump.end - 8 + toIndex; at <= last; at += 32) {

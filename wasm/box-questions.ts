@@ -273,7 +273,7 @@ function findKey(box: Box, goal: u64, slot: usize): void {
   }
   v128.store(box.answer, i64x2.splat(0), BEFORE);
   const bin = passGoal(box, goal, slot);
-  warm(box, bin, 0);
+  warm(box, bin, bin, 0);
   box.low = firstKeyIn(axis, bin);
   box.high = firstKeyIn(axis, bin + 1) - 1;
   for (let count: u32 = 1; ; ) {
@@ -323,7 +323,7 @@ export function answerBoxes(task: u32, slot: usize, _thread: u32): void {
     toIndex = binning.toIndex;
     if (box.kind === SELECTION) selectItem(box, slot);
     else if (box.kind) {
-      warm(box, binOfKey(box.axis, box.low), 0);
+      warm(box, binOfKey(box.axis, box.low), binOfKey(box.axis, box.high), 0);
       if (box.kind === OUTLINE) outline(box);
       else tally(box, slot);
     }

@@ -91,6 +91,6 @@ export interface BoxedItems extends LoadSummary {
   outline(spans: KeySpan[]): Awaitable<Outlines>;
   /** Finds one item in each of some boxes. Where the items are out of reach, src/backend/select.ts does it by tallies. */
   select(selections: Selection[], splitsTies: boolean): Task<Selected[]>;
-  /** For this process's items in input order, the value of each one's box. */
+  /** For this process's items in input order, the value of each one's box. Only another `assign` may follow. */
   assign(values: Int32Array): Awaitable<HostOrDevice<Int32Array>>;
 }

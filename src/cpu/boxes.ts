@@ -26,7 +26,9 @@ import type { Workspace } from './workspace.js';
 const SECTION_ITEMS = { least: 2 ** 15, most: 2 ** 18 };
 /** With smaller clumps a plane looks at fewer items, and deals out more clumps. */
 const CLUMP_ITEMS = 64;
-/** A pass over the boxes has at most so many tasks. */
+/** In one section. Their cursors stay in cache, and a bin's number fits a byte. */
+const MOST_CLUMPS = 2 ** 14;
+/** In one pass. Sections are held to it too, since each adds a clump or more to every box. */
 const MOST_TASKS = 32;
 /** The u64 of a selection's answer; see wasm/box-questions.ts. */
 const SELECTED_WORDS = 13;
@@ -35,9 +37,9 @@ const SELECTED_WORDS = 13;
 function layOutClumps(workspace: Workspace, dimensions: Dimensions) {
   const { count, threads, kernels } = workspace;
   const even = threads * Math.ceil(count / threads / SECTION_ITEMS.most);
-  const sections = Math.min(even, Math.ceil(count / SECTION_ITEMS.least));
+  const sections = Math.min(even, MOST_TASKS, Math.ceil(count / SECTION_ITEMS.least));
   const sectionItems = 4 * Math.ceil(count / sections / 4) || 0;
-  const bins = Math.ceil((sectionItems / CLUMP_ITEMS) ** (1 / dimensions)) || 1;
+  const bins = Math.ceil(Math.min(sectionItems / CLUMP_ITEMS, MOST_CLUMPS) ** (1 / dimensions)) || 1;
   const bytes = sections * bins ** dimensions * kernels.CLUMP_BYTES.value;
   const [lists, first, end] = workspace.place(4 * threads * sectionItems, bytes, 0);
   return { sections, sectionItems, bins, lists, first, last: first + bytes, end };
@@ -164,17 +166,19 @@ export class CpuBoxes implements BoxedItems {
       const at = SELECTED_WORDS * index;
       const previous = found[at];
       const next = found[at + 3];
+      const item = {
+        before: tallyAt(at + 4),
+        through: tallyAt(at + 6),
+        firstItem: words[2 * at + 24],
+        lastItem: words[2 * at + 25],
+      };
+      const isAlone = words[2 * at + 20] - words[2 * at + 16] === 1;
       return {
         key: found[at + 2] - 1n,
         previousKey: previous ? previous - 1n : undefined,
         nextKey: next ? BigInt.asUintN(64, ~next) : undefined,
-        tie: { before: tallyAt(at + 8), through: tallyAt(at + 10) },
-        item: {
-          before: tallyAt(at + 4),
-          through: tallyAt(at + 6),
-          firstItem: words[2 * at + 24],
-          lastItem: words[2 * at + 25],
-        },
+        tie: isAlone ? item : { before: tallyAt(at + 8), through: tallyAt(at + 10) },
+        item,
       };
     });
   }
