@@ -42,7 +42,7 @@ function evenStart(part: number, count: number, parts: number): number {
   return part * Math.floor(count / parts) + (twiceLonger > parts ? lead : 0) + ((part - lead) >> 1);
 }
 
-/** The fractions of the total load at which the cuts are likely to be, unless it will take a search to find them. */
+/** The fractions of the total load at which the parts are likely to start, unless it will take a search to find them. */
 export function foreseeCuts(count: number, hasLoads: boolean, { optimal }: LoadHints): BigUint64Array | undefined {
   if (!optimal || optimal.parts.length < 2 || optimal.parts.length > Math.min(count, FEW_ITEMS)) return undefined;
   const { parts, tolerance } = optimal;
@@ -50,12 +50,12 @@ export function foreseeCuts(count: number, hasLoads: boolean, { optimal }: LoadH
   const shareSum = sumOf(shares);
   const isEven = !hasLoads && shareSum === parts.length;
   if (!isEven && (tolerance - 1) * count < LEAST_SLACK * parts.length) return undefined;
-  const fractions = new BigUint64Array(parts.length - 1);
+  const fractions = new BigUint64Array(parts.length);
   const words = wordsOf(fractions);
   const inOrder = runSync(curveOrderOf(parts));
-  for (let cut = 0, before = 0; cut < fractions.length; cut++) {
-    before += shares[inOrder[cut]];
-    const fraction = isEven ? evenStart(cut + 1, count, parts.length) / count : before / shareSum;
+  for (let cut = 1, before = 0; cut < fractions.length; cut++) {
+    before += shares[inOrder[cut - 1]];
+    const fraction = isEven ? evenStart(cut, count, parts.length) / count : before / shareSum;
     const high = Math.min(fraction * PAST_ROUNDING, 1 - Number.EPSILON) * WORD;
     words[2 * cut] = (high % 1) * WORD;
     words[2 * cut + 1] = high;
