@@ -3,16 +3,24 @@ import { inSlices, type Task } from './task.js';
 import type { Positions } from './types.js';
 import { type WordArray, wordsOf } from './words.js';
 
-/** The values in a new array of doubles. */
-export function* toDoubles(values: Positions): Task<Float64Array> {
-  const doubles = new Float64Array(values.length);
-  yield* inSlices(values.length, (first, end) => doubles.set(values.slice(first, end), first));
-  return doubles;
+/** Copies values with pauses, since fresh memory is slow at its first touch. */
+function* copyInto<Column extends WordArray>(copy: Column, values: Column | Positions): Task<Column> {
+  yield* inSlices(values.length, (first, end) => copy.set(values.slice(first, end) as never, first));
+  return copy;
 }
+
+const newLike = <Column extends WordArray>(column: Column, length: number): Column =>
+  new (column.constructor as new (length: number) => Column)(length);
+
+export const toDoubles = (values: Positions): Task<Float64Array> =>
+  copyInto<Float64Array>(new Float64Array(values.length), values);
+
+export const copyOf = <Column extends WordArray>(column: Column): Task<Column> =>
+  copyInto(newLike(column, column.length), column);
 
 /** Those rows of a column with `width` values a row, in a new array. */
 export function* pickRows<Column extends WordArray>(column: Column, rows: Uint32Array, width = 1): Task<Column> {
-  const picked = new (column.constructor as new (length: number) => Column)(rows.length * width);
+  const picked = newLike(column, rows.length * width);
   const [from, to, size] = [wordsOf(column), wordsOf(picked), (width * column.BYTES_PER_ELEMENT) >> 2];
   yield* inSlices(rows.length, (first, last) => {
     for (let at = first, next = first * size; at < last; at++) {
@@ -36,14 +44,6 @@ export function* putRows<Column extends WordArray>(
     }
   });
   return column;
-}
-
-/** `slice` with pauses. Fresh memory is slow at its first touch. */
-export function* copyOf<Column extends WordArray>(column: Column): Task<Column> {
-  const copy = new (column.constructor as new (length: number) => Column)(column.length);
-  const [from, to] = [wordsOf(column), wordsOf(copy)];
-  yield* inSlices(from.length, (first, end) => to.set(from.subarray(first, end), first));
-  return copy;
 }
 
 const SORTED_AT_ONCE = 2 ** 16;

@@ -59,37 +59,12 @@ function* evenSteps(cost: CurveCost, steps: number): Task<Float64Array> {
   return knots.subarray(0, size);
 }
 
-/** A cost's prefixes at some knots. Those that an earlier table has are not looked up again. */
-function* prefixesOf(
-  costs: Costs,
-  cost: keyof PerCost,
-  knots: Float64Array,
-  earlier?: PrefixTable,
-): Task<Float64Array> {
-  if (!earlier || costs[cost].isCount) return yield* costs[cost].prefixesAt(knots);
-  const [prefixes, missing] = [new Float64Array(knots.length), new Float64Array(knots.length)];
-  const known = earlier[cost];
-  let [before, size] = [0, 0];
-  yield* inSlices(knots.length, (first, end) => {
-    for (let at = first; at < end; at++) {
-      while (earlier.knots[before] < knots[at]) before++;
-      prefixes[at] = earlier.knots[before] === knots[at] ? known[before] : -1;
-      if (prefixes[at] < 0) missing[size++] = knots[at];
-    }
-  });
-  const found = yield* costs[cost].prefixesAt(missing.subarray(0, size));
-  let next = 0;
-  yield* inSlices(knots.length, (first, end) => {
-    for (let at = first; at < end; at++) if (prefixes[at] < 0) prefixes[at] = found[next++];
-  });
-  return prefixes;
-}
+/** Gives a cost's prefixes at some strictly rising knots. */
+export type LookUp = (cost: CurveCost, knots: Float64Array) => Task<Float64Array>;
 
 export class PrefixTable {
   /** Whether every place where a cut may lie is a knot, so that nothing is estimated. */
   readonly isComplete: boolean;
-  /** The last that `around` made. Most cuts stay from one round of trades to the next. */
-  private latest: PrefixTable = this;
 
   private constructor(
     readonly costs: Costs,
@@ -101,22 +76,27 @@ export class PrefixTable {
     /** The segment at each multiple of `stride` items, which narrows the search for one. */
     private readonly index: Int32Array,
     private readonly stride: number,
+    private readonly lookUp: LookUp,
   ) {
     this.isComplete = !isWhole.includes(0);
   }
 
   /** @param knotsAPart for each cost */
-  static *sample(costs: Costs, knotsAPart: number): Task<PrefixTable> {
+  static *sample(
+    costs: Costs,
+    knotsAPart: number,
+    lookUp: LookUp = (cost, knots) => cost.prefixesAt(knots),
+  ): Task<PrefixTable> {
     const { count } = costs.first.view;
     const steps = knotsAPart * Math.max(costs.parts.length, LEAST_PARTS);
-    if (count <= LEAST_ITEMS_A_KNOT * steps)
-      return yield* PrefixTable.at(costs, yield* filled(new Float64Array(count + 1), (at) => at));
-    const knots = yield* union(yield* evenSteps(costs.first, steps), yield* evenSteps(costs.second, steps));
-    return yield* PrefixTable.at(costs, yield* union(knots, [0, count]));
+    const knots = yield* count <= LEAST_ITEMS_A_KNOT * steps
+      ? filled(new Float64Array(count), (at) => at)
+      : union(yield* evenSteps(costs.first, steps), yield* evenSteps(costs.second, steps));
+    return yield* PrefixTable.at(costs, yield* union(knots, [0, count]), lookUp);
   }
 
   /** @param knots strictly rising, from 0 to the number of items */
-  private static *at(costs: Costs, knots: Float64Array, earlier?: PrefixTable): Task<PrefixTable> {
+  private static *at(costs: Costs, knots: Float64Array, lookUp: LookUp): Task<PrefixTable> {
     const { view, weights } = costs.first;
     const runs = weights.tied && (yield* wait(view.keysAt(knots.subarray(0, -1))));
     if (runs) knots = yield* union(yield* union(runs.runStarts, runs.runEnds), [view.count]);
@@ -131,9 +111,9 @@ export class PrefixTable {
         while (indexed * stride < knots[at + 1]) index[indexed++] = at;
       }
     });
-    const first = yield* prefixesOf(costs, 'first', knots, earlier);
-    const second = yield* prefixesOf(costs, 'second', knots, earlier);
-    return new PrefixTable(costs, knots, first, second, isWhole, index, stride);
+    const first = yield* lookUp(costs.first, knots);
+    const second = yield* lookUp(costs.second, knots);
+    return new PrefixTable(costs, knots, first, second, isWhole, index, stride, lookUp);
   }
 
   /** This table with knots at some rising cuts, and at the items near them. */
@@ -150,8 +130,7 @@ export class PrefixTable {
     near[size++] = view.count;
     // The end of a run that stays together comes back with its start, and would bring in the next run.
     const kept = weights.tied ? yield* filtered(this.knots, (_, at) => this.isWhole[at] === 1) : this.knots;
-    this.latest = yield* PrefixTable.at(this.costs, yield* union(kept, near.subarray(0, size)), this.latest);
-    return this.latest;
+    return yield* PrefixTable.at(this.costs, yield* union(kept, near.subarray(0, size)), this.lookUp);
   }
 
   /** The segment that holds a curve index; one past the last for the end of the curve. */

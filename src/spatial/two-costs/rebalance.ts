@@ -1,14 +1,14 @@
 // Rebalancing for two costs. Trades between pairs of parts restore both, and a fresh cut is the last resort.
 import type { Ranges } from '../../core/ranges.js';
-import { mapped, sorted, type Task } from '../../core/task.js';
+import { inSlices, mapped, sorted, type Task } from '../../core/task.js';
 import { DEPARTED, Growth } from '../../partition/match-parts.js';
 import { type Improved, movedLoad, toLayout } from '../curve/rebalance/layout.js';
 import { recut } from '../curve/rebalance/recut.js';
 import type { CheckedRebalanceOptions } from '../rebalancing/options.js';
 import { Allocation } from './allocation.js';
 import { balanceTwoCosts, cutByOne } from './balance.js';
-import { type Costs, isBetter, isWithin, type MeasuredRanges, measure, type PerCost } from './costs.js';
-import { PrefixTable } from './prefix-table.js';
+import { type Costs, type CurveCost, isBetter, isWithin, type MeasuredRanges, measure, type PerCost } from './costs.js';
+import { type LookUp, PrefixTable } from './prefix-table.js';
 import { LEVEL_STEP, tradeForNewParts, tradeTo, tradeTowards } from './trades.js';
 
 const KNOTS_A_PART = 8;
@@ -58,7 +58,7 @@ export function* rebalanceTwoCosts(
   const unchanged = havePartsChanged ? undefined : yield* measure(costs, start);
   if (unchanged && isWithin(unchanged.imbalances, aims.tolerated)) return { layout: start, isCapped: false };
 
-  const table = yield* PrefixTable.sample(costs, KNOTS_A_PART);
+  const table = yield* PrefixTable.sample(costs, KNOTS_A_PART, rememberingLookUp());
   // Items without load count as 1 each when they are cut, but are never out of balance.
   const enough = costs.first.weights.view.total > 0n ? aims.levels : { ...aims.levels, first: Infinity };
   let fresh: MeasuredRanges | undefined;
@@ -92,6 +92,30 @@ export function* rebalanceTwoCosts(
     gains((yield* restore(unchanged, { start, most: Infinity })).imbalances, best.imbalances, aims.levels, 1) ||
     (best !== unchanged && (yield* restore(best, { start: layout, most: mostMoved })) !== best);
   return { layout, isCapped };
+}
+
+/** It looks up only the knots that its last answer lacks, since most cuts stay from one round of trades to the next. */
+function rememberingLookUp(): LookUp {
+  const answers = new Map<CurveCost, Record<'knots' | 'prefixes', Float64Array>>();
+  return function* (cost, knots) {
+    if (cost.isCount) return knots;
+    const [prefixes, missing] = [new Float64Array(knots.length), new Float64Array(knots.length)];
+    const last = answers.get(cost) ?? { knots: Float64Array.of(Infinity), prefixes };
+    let [before, size, next] = [0, 0, 0];
+    yield* inSlices(knots.length, (first, end) => {
+      for (let at = first; at < end; at++) {
+        while (last.knots[before] < knots[at]) before++;
+        prefixes[at] = last.knots[before] === knots[at] ? last.prefixes[before] : -1;
+        if (prefixes[at] < 0) missing[size++] = knots[at];
+      }
+    });
+    const found = yield* cost.prefixesAt(missing.subarray(0, size));
+    yield* inSlices(knots.length, (first, end) => {
+      for (let at = first; at < end; at++) if (prefixes[at] < 0) prefixes[at] = found[next++];
+    });
+    answers.set(cost, { knots, prefixes });
+    return prefixes;
+  };
 }
 
 function* aimsOf(
