@@ -16,7 +16,7 @@ export const heavyTailFactor = 16;
 export const noise = 0.9;
 /** How far around a plane, as a share of the box's load, its count is compared with others. */
 export const smoothing = 0.2;
-/** Levels beyond the fewest possible. Uneven splits cut fewer edges, and each level costs a pass over the items. */
+/** Levels beyond the fewest possible. Uneven splits cut fewer edges, and each level costs a GPU a wait. */
 export const spareLevels = 1;
 /** How many percent more edges are worth 1% less imbalance, where a heavy item lies on a plane. */
 export const imbalancePrice = 4;
