@@ -149,22 +149,26 @@ function lowerFirst(box: Box, start: usize, end: usize): usize {
   const layer = u32(box.pivotKey >> binning.layerShift);
   const toIndex = binning.toIndex;
   const toLoad = binning.toLoad;
-  const field = u64(binning.layerMask) << box.toLayer;
-  const pivotField = u64(layer) << box.toLayer;
   let upper = start;
   for (; start < end; start += BLOCK_BYTES) {
-    for (let bits = findInLayers(box, start, end, 0, layer); bits; bits &= bits - 1) {
+    let lower = findInLayers(box, start, end, 0, layer);
+    for (let bits = findInLayers(box, start, end, layer, layer); bits; bits &= bits - 1) {
       const at = start + (usize(ctz(bits)) << 3);
-      if (
-        (load<u64>(at) & field) === pivotField &&
-        keyAt(box, at) >= box.pivotKey + u64(load<u32>(at + toIndex) < box.pivotItem)
-      )
-        continue;
-      swap(at, upper);
-      swap(at + toIndex, upper + toIndex);
-      if (toLoad) swap(at + toLoad, upper + toLoad);
-      upper += 8;
+      if (keyAt(box, at) >= box.pivotKey + u64(load<u32>(at + toIndex) < box.pivotItem)) lower ^= bits & -bits;
     }
+    // The block's lower items are due in the next places from `upper` on. Those that lie there already stay.
+    const count = i32(popcnt(lower));
+    const gap = i32((start - upper) >> 3);
+    const staying = max(count - gap, 0);
+    let holes = gap < 64 ? ~(lower << gap) : u64.MAX_VALUE;
+    for (let bits = staying < 64 ? (lower >> staying) << staying : 0; bits; bits &= bits - 1, holes &= holes - 1) {
+      const at = start + (usize(ctz(bits)) << 3);
+      const hole = upper + (usize(ctz(holes)) << 3);
+      swap(at, hole);
+      swap(at + toIndex, hole + toIndex);
+      if (toLoad) swap(at + toLoad, hole + toLoad);
+    }
+    upper += count << 3;
   }
   return upper;
 }

@@ -4,7 +4,7 @@ import type { Task } from '../../core/task.js';
 import type { Dimensions } from '../../core/types.js';
 import { holdingWorkspace } from '../../cpu/pool.js';
 import type { Workspace } from '../../cpu/workspace.js';
-import { AXIS_BITS } from '../../space/frame.js';
+import { wholeGrid } from '../../space/box-tree.js';
 import { type Plane, planeBefore } from '../../space/planes.js';
 import * as TUNING from './tuning.js';
 
@@ -55,7 +55,8 @@ export class BoxSample {
   }
 
   sort(): this {
-    this.lists.workspace.kernels.sortSample(this.from, this.to, AXIS_BITS[this.lists.dimensions]);
+    const [lastCell] = wholeGrid(this.lists.dimensions).high;
+    this.lists.workspace.kernels.sortSample(this.from, this.to, 32 - Math.clz32(lastCell));
     return this;
   }
 
