@@ -1,6 +1,7 @@
-// Shortens the names of private members in the build, and so in the tests too. A user's minifier cannot, since `private` goes with the types.
-// Methods become `#name`, which it may shorten and a stack trace still shows. Fields get a number here: a `#field`
-// starts as undefined, which makes V8 box every number that it later holds.
+// Shortens the names of private members in the build, and so in the tests too. A user's minifier cannot, since
+// `private` goes with the types. Methods become `#name`, which it may shorten and a stack trace still shows. Fields get
+// a number here: a `#field` starts as undefined, which makes V8 box every number that it later holds.
+// Every `this` within a class is taken to be its instance.
 import { readFileSync } from 'node:fs';
 import { parseSync, Visitor } from 'rolldown/utils';
 

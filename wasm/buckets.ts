@@ -165,7 +165,7 @@ export function chooseSample(most: u32): u32 {
   return size;
 }
 
-/** Skips the levels that lie within every bucket, if that saves more than to walk the others twice for a few items. */
+/** Skips the levels that lie within every bucket, unless the buckets were split so often that few levels do. */
 function skipLevels(dimensions: u32): void {
   let narrowest: u32 = 64;
   for (let bucket: u32 = 0; bucket < plan.bucketCount; bucket++) narrowest = min(narrowest, load<u8>(bucket, SPANS));

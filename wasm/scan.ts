@@ -101,7 +101,7 @@ export function countKeys(keys: usize, chunk: u32, thread: u32): void {
   const ids = bucketIdsOfChunk(chunk);
   const end = ids + (lengthOfChunk(chunk) << 1);
   const levels = plan.splitLevels;
-  // Each case is a loop of its own, with no tests for the others in it.
+  // Each common case is a loop of its own, with no tests for the others in it.
   if (levels === 0 && plan.rootShift >= 32) noteByHighWords(keys, ids, end);
   else if (levels === 1) inline.always(noteBuckets(keys, ids, end, 1));
   else if (levels === 2) inline.always(noteBuckets(keys, ids, end, 2));

@@ -166,10 +166,9 @@ export class Call {
     const { layout } = this;
     const query = queryFor(layout, offsets);
     for (; ; query.room = Math.min(4 * query.room, layout.count)) {
-      const isListed = this.listed?.marks === null && query.room === layout.count;
       const { foundItems } = await this.run((recorder) => {
         this.prepareQuery(recorder, query);
-        return { foundItems: recordFindItems(recorder, layout, query, isListed) };
+        return { foundItems: recordFindItems(recorder, layout, query, this.listed !== undefined) };
       });
       if (!hasOverflowed(foundItems, query, layout)) return foundItems;
     }
@@ -389,7 +388,10 @@ export class Call {
     stages.reserveList(workspace, Math.max(sampleLength(this.layout), length));
   }
 
-  /** Before a submission's first pass, which a command to clear would cut in two. */
+  /**
+   * Forgets the list, unless it holds all items and the query wants them all.
+   * Call it before a submission's first pass, which a command to clear would cut in two.
+   */
   private prepareQuery(recorder: Recorder, { room }: ItemQuery): void {
     if (room < this.layout.count || this.listed?.marks) this.listed = undefined;
     stages.reserveFixed(recorder.workspace);

@@ -66,7 +66,7 @@ export function foreseeCuts(count: number, hasLoads: boolean, { optimal }: LoadH
 /**
  * Needs the buckets, no marks, and a list with the query's room.
  * Leaves a FOUND_ITEM for the first item, for that of each load, and for the last, and gives the bytes that they take.
- * @param isListed whether the list already holds all items, sorted
+ * @param isListed whether the query wants all items, and the list already holds them, sorted
  */
 export function recordFindItems(recorder: Recorder, layout: ItemLayout, query: ItemQuery, isListed = false): number {
   const { workspace } = recorder;
@@ -84,7 +84,7 @@ export function recordFindItems(recorder: Recorder, layout: ItemLayout, query: I
     recorder.stage('mark', (dispatch) => dispatch(SHADERS.markItems, 'markItems', groups, { wantedLoads }));
     recordListMarked(recorder, layout, { listItems: recorder.head('listItems', 4 * room) });
   } else if (!isListed) recordListAll(recorder, layout);
-  if (!(listsAll && isListed)) recordSort(recorder, likelyLength);
+  if (!isListed) recordSort(recorder, likelyLength);
   recordPrefixes(recorder, layout, likelyLength);
   const bindings = { ...PREFIX_BUFFERS, foundItems: recorder.head('foundItems', bytes) };
   recorder.stage('look up', (dispatch) => dispatch(SHADERS.findItems, 'findItems', groups, bindings));
