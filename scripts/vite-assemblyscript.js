@@ -43,17 +43,20 @@ async function compile(entry, flags) {
 /**
  * Printable ASCII, with one character for each of the 93 bytes from -8 up, which are most of a module, and two for any
  * other. It gzips to about the size of the bytes themselves; hexadecimal takes a tenth more, and base64 a third.
+ * Names stay as they are, between tabs, so that gzip finds them in the code that calls them.
  * @type {(bytes: number[]) => string}
  */
 function toDigits(bytes) {
   const digitsOf = (/** @type {number} */ value) => (value < 93 ? [value] : [92 + Math.floor(value / 93), value % 93]);
-  return Array.from(bytes, (byte) =>
-    String.fromCharCode(...digitsOf((byte + 8) % 256).map((digit) => 32 + digit)),
-  ).join('');
+  const encode = (/** @type {string} */ byte) =>
+    String.fromCharCode(...digitsOf((byte.charCodeAt(0) + 8) % 256).map((digit) => 32 + digit));
+  return Buffer.from(bytes)
+    .toString('latin1')
+    .replace(/([A-Za-z_]{7,})|./gs, (byte, name) => (name ? `\t${name}\t` : encode(byte)));
 }
 
 /**
- * Two lines: each byte that follows one from 32 to 34, and all the others. Those are the instructions on locals, and
+ * Two lines, of which the second has each byte that follows one from 32 to 34. Those are the instructions on locals, and
  * without their indices the rest repeats itself far more, which gzip makes use of.
  * @type {(bytes: Uint8Array) => string}
  */
@@ -63,7 +66,7 @@ function toText(bytes) {
     others.push(bytes[at]);
     if (bytes[at] >= 32 && bytes[at] <= 34 && ++at < bytes.length) locals.push(bytes[at]);
   }
-  return `${toDigits(locals)}\n${toDigits(others)}`;
+  return `${toDigits(others)}\n${toDigits(locals)}`;
 }
 
 /** @returns {import('vite').Plugin} */

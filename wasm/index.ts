@@ -3,7 +3,7 @@
 // A kernel that takes (chunk, slot, thread) is a *task*: any thread may run it, beside others of its kind.
 export { arrangeCells, arrangeKeys, arrangeOnCurve } from './arrange';
 export { lookUpOwners, planOwners, writeOrder } from './assign';
-export { boundChunk, boundPoints, clearBounds, greatestOn, leastOn } from './bounds';
+export { boundChunk, clearBounds, greatestOn, leastOn } from './bounds';
 export { CLUMP_BYTES, planBins, sortSection } from './box-bins';
 export { keepCells, keepSurveyedCells } from './box-cells';
 export {
@@ -21,7 +21,6 @@ export { answerBoxes, askOutline, askSelection, askTally } from './box-questions
 export { ENTRY_BYTES, listSample, partSample, sortSample } from './box-sample';
 export { measureSpacings, unpackCells } from './box-spacing';
 export { chooseSample, planBuckets, planEvenBuckets } from './buckets';
-export { packCells } from './cells';
 export { boundAndQuantise, fitChunkCells } from './chunk-cells';
 export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedItems, placeListed } from './gather';
 export { hilbertKeys } from './hilbert';
@@ -55,7 +54,7 @@ export {
   totalLoad,
   UINT32_LOADS,
 } from './loads';
-export { findKeys, keysAt, listStretch, markCurveIndices, markKeys } from './look-up';
+export { keysAt, listStretch, markCurveIndices } from './look-up';
 export { describePoints } from './points';
 export { estimatePrefixes, findItem, findPrefix, markIntervals, weighMarked } from './prefixes';
 export { quantise, setGrid, setGridAxis } from './quantise';

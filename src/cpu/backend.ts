@@ -15,6 +15,7 @@ import { locateOnCpu } from './locate.js';
 import type { TargetedItems } from './owners-target.js';
 import { findExtent } from './points.js';
 import { borrowWorkspace, returnWorkspace } from './pool.js';
+import { queryKernelsOf } from './query-kernels.js';
 import { CpuView } from './view.js';
 import type { Workspace } from './workspace.js';
 
@@ -149,7 +150,10 @@ export class CpuBackend implements LocalBackend {
   ) {}
 
   load(items: HostItems, hints?: LoadHints): Awaitable<CpuItems> {
-    return this.run(loadOnCpu(items, hints, this.borrow(items), this.giveBack));
+    const workspace = this.borrow(items);
+    // For the view's `findKeys`, which a plain `balance` never calls.
+    queryKernelsOf(workspace);
+    return this.run(loadOnCpu(items, hints, workspace, this.giveBack));
   }
 
   locate(items: HostItems, table: OwnerTable): Awaitable<Int32Array> {

@@ -3,6 +3,7 @@ import { expected } from '../core/errors.js';
 import type { Dimensions } from '../core/types.js';
 import { AXIS_BITS } from '../space/frame.js';
 import { withWorkspace } from './pool.js';
+import { queryKernelsOf } from './query-kernels.js';
 
 /**
  * The Hilbert keys of grid cells, given as interleaved integer coordinates under 2^21 in 3D and under 2^31 in 2D.
@@ -16,7 +17,7 @@ export function hilbertKeys(cells: Uint32Array, dimensions: Dimensions): BigUint
     if (cells[index] >>> bits) throw expected('INVALID_POSITION', `cells[${index}]`, `under 2^${bits}`, cells[index]);
   }
   return withWorkspace((workspace) => {
-    const { kernels, stage } = workspace;
+    const [kernels, { stage }] = [queryKernelsOf(workspace), workspace];
     const staged = workspace.reserveQueries(kernels.SLOT_BYTES.value);
     workspace.forEachChunk(keys.length, (first, length) => {
       workspace.u32.set(cells.subarray(first * dimensions, (first + length) * dimensions), staged / 4);

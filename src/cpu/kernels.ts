@@ -166,16 +166,18 @@ export interface Kernels
 function fromDigits(text: string): Uint8Array {
   const bytes = new Uint8Array(text.length);
   let length = 0;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = 0, isName = false; at < text.length; at++) {
     const digit = text.charCodeAt(at) - 32;
-    bytes[length++] = (digit < 93 ? digit : 93 * (digit - 92) + text.charCodeAt(++at) - 32) - 8;
+    if (digit < 0) isName = !isName;
+    else if (isName) bytes[length++] = digit + 32;
+    else bytes[length++] = (digit < 93 ? digit : 93 * (digit - 92) + text.charCodeAt(++at) - 32) - 8;
   }
   return bytes.subarray(0, length);
 }
 
 /** @param text a module, as `toText` there writes it */
 export function compileKernels(text: string): WebAssembly.Module {
-  const [locals, others] = text.split('\n').map(fromDigits);
+  const [others, locals] = text.split('\n').map(fromDigits);
   const bytes = new Uint8Array(locals.length + others.length);
   for (let at = 0, local = 0; at < bytes.length; at++) {
     const byte = others[at - local];

@@ -1,12 +1,12 @@
 import { findBadValue } from '../core/check-items.js';
-import type { Task } from '../core/task.js';
+import { inSlices, type Task } from '../core/task.js';
 import type { Frame } from '../core/types.js';
 import type { HostItems } from '../core/view.js';
 import type { OwnerTable } from '../space/plan.js';
 import { readBounds, useFrame } from './points.js';
 import { holdingWorkspace } from './pool.js';
 import { queryKernelsOf } from './query-kernels.js';
-import type { Workspace } from './workspace.js';
+import { allocateColumn, type Workspace } from './workspace.js';
 
 const MAX_INDEX_BITS = 16;
 
@@ -46,6 +46,22 @@ function useTable(
   return [points, findOwners];
 }
 
+/** An array of `count` owners, which `produce` leaves on the stage a chunk at a time. */
+function* collect(
+  workspace: Workspace,
+  count: number,
+  produce: (chunk: number, length: number) => void,
+): Task<Int32Array> {
+  const { chunkItems, stage } = workspace;
+  const owners = allocateColumn(count);
+  const collectChunk = (first: number, end: number): void => {
+    produce(first / chunkItems, end - first);
+    workspace.copyOut(owners, first / chunkItems, stage);
+  };
+  yield* inSlices(count, collectChunk, chunkItems);
+  return owners;
+}
+
 /** For each item, the owner beside the last start key that is at or before its key, or the owner of its leaf. */
 export function* locateOnCpu(items: HostItems, table: OwnerTable): Task<Int32Array> {
   const { count } = items;
@@ -53,7 +69,7 @@ export function* locateOnCpu(items: HostItems, table: OwnerTable): Task<Int32Arr
     const { kernels, stage } = workspace;
     const [points, findOwners] = useTable(workspace, table, count);
     if (!items.positions) {
-      return yield* workspace.collect(count, (chunk, length) => {
+      return yield* collect(workspace, count, (chunk, length) => {
         workspace.copyIn({ values: items.keys, perItem: 1, type: 'u64', at: 0 }, chunk, stage);
         findOwners(length);
       });
@@ -61,7 +77,7 @@ export function* locateOnCpu(items: HostItems, table: OwnerTable): Task<Int32Arr
 
     const stager = useFrame(workspace, table.frame as Frame, items.positions);
     kernels.clearBounds();
-    const located = yield* workspace.collect(count, (chunk, length) => {
+    const located = yield* collect(workspace, count, (chunk, length) => {
       workspace.copyIn(stager.input, chunk, points);
       kernels.boundPoints(points, length, 0);
       kernels.quantise(points, length, stage);

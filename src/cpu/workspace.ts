@@ -1,6 +1,6 @@
 import { isArrayOf } from '../core/check-items.js';
 import { CurvecutError } from '../core/errors.js';
-import { inSlices, type Run, runSync, type Task } from '../core/task.js';
+import { type Run, runSync, type Task } from '../core/task.js';
 import type { Loads } from '../core/types.js';
 import { instantiateKernels, type Kernels, type TaskName } from './kernels.js';
 
@@ -191,20 +191,9 @@ export class Workspace {
     else for (let index = first; index < end; index++) target[to + index - first] = values[index] as number;
   }
 
-  protected copyOut(output: Int32Array, chunk: number, slot: number): void {
+  copyOut(output: Int32Array, chunk: number, slot: number): void {
     const first = chunk * this.chunkItems;
     output.set(this.i32.subarray(slot / 4, slot / 4 + Math.min(this.chunkItems, output.length - first)), first);
-  }
-
-  /** An array of `count` 32-bit values, which `produce` leaves on the stage a chunk at a time. */
-  *collect(count: number, produce: (chunk: number, length: number) => void): Task<Int32Array> {
-    const values = allocateColumn(count);
-    const collectChunk = (first: number, end: number): void => {
-      produce(first / this.chunkItems, end - first);
-      this.copyOut(values, first / this.chunkItems, this.stage);
-    };
-    yield* inSlices(count, collectChunk, this.chunkItems);
-    return values;
   }
 
   /** A 32-bit value for each item, which a task leaves in its slot. */
