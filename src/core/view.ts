@@ -61,7 +61,7 @@ export interface LoadedItems {
    * @param frame null for keyed items
    * @param loadScale null keeps whole loads as they are; s gives round-half-even(load * 2^s), at least 1 if positive
    */
-  arrange(frame: Frame | null, loadScale: number | null): Awaitable<CurveView>;
+  arrange(frame: Frame | null, loadScale: number | null): Awaitable<ItemView>;
   /** Puts positioned items into one box with that axis. This and `arrange` each end what either gave before. */
   openBoxes(frame: Frame, loadScale: number | null, axis: number): Awaitable<BoxedItems>;
   /** @param items rising indices, among the items of all processes */
@@ -156,15 +156,19 @@ export interface CurveView {
    */
   keysAt(curveIndices: Float64Array, rangeOwners?: Int32Array): Awaitable<KeyRuns>;
   /**
-   * @param keys non-decreasing
-   * @param withEnds false lets `runEnds` be empty, which spares sorting for multiples of a large power of two
-   */
-  findKeys(keys: BigUint64Array, withEnds?: boolean): Awaitable<FoundKeys>;
-  /**
    * The keys and loads of some items, where that is quicker than `keysAt` and a look-up for each.
    * @param intervals curve indices as flat [start, end, start, end, ...], rising, each without its end
    */
   listItems?(intervals: number[]): Awaitable<{ keys: BigUint64Array; loads: BigUint64Array }>;
+}
+
+/** A view whose items are the caller's own, and not groups of them, so that it can also place keys and give columns. */
+export interface ItemView extends CurveView {
+  /**
+   * @param keys non-decreasing
+   * @param withEnds false lets `runEnds` be empty, which spares sorting for multiples of a large power of two
+   */
+  findKeys(keys: BigUint64Array, withEnds?: boolean): Awaitable<FoundKeys>;
   /**
    * This process's owners in input order: an item gets the owner of the last range that starts at or before it.
    * @param starts non-decreasing curve indices up to count, the first 0

@@ -4,7 +4,7 @@ import { mergeIntervals } from '../core/intervals.js';
 import type { LoadSummary } from '../core/loads.js';
 import { temporary } from '../core/slab.js';
 import { type Awaitable, inSlices, runSync, type Task } from '../core/task.js';
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
+import type { CoveringItem, FoundKeys, ItemView, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../core/view.js';
 import type { OwnersTarget } from './owners-target.js';
 import type { Workspace } from './workspace.js';
 
@@ -97,7 +97,7 @@ export function* sortAll(workspace: Workspace): Task<void> {
 }
 
 /** Items that are counted into buckets along the curve. A bucket is sorted only when a question touches it. */
-export class CpuView implements CurveView {
+export class CpuView implements ItemView {
   readonly total: bigint;
   readonly lightest: bigint;
   readonly heaviest: bigint;

@@ -5,7 +5,7 @@ import type { HostOrDevice } from '../core/columns.js';
 import { itemsChanged } from '../core/errors.js';
 import { mergeIntervals } from '../core/intervals.js';
 import { firstWhere } from '../core/search.js';
-import type { CurveView, FoundKeys, KeyRuns, PrefixRequest } from '../core/view.js';
+import type { FoundKeys, ItemView, KeyRuns, PrefixRequest } from '../core/view.js';
 import { wordsOf } from '../core/words.js';
 import type { Arrangement, Call, KeyCuts, SlotCuts } from './call.js';
 import { FEW_ITEMS } from './find-items.js';
@@ -19,7 +19,7 @@ import { NEVER } from './stages.js';
 
 const PAST_THE_LIST = 2 ** 32 - 1;
 
-export class GpuCurveView extends KnownPrefixes implements CurveView {
+export class GpuCurveView extends KnownPrefixes implements ItemView {
   readonly count: number;
   readonly total: bigint;
   readonly lightest: bigint;

@@ -1,12 +1,12 @@
 // The type checker holds this file: each marked line must fail to compile, and the others must compile.
 import type { Backend } from '../../src/backend/backend.js';
 import { type Task, wait } from '../../src/core/task.js';
-import { type CheckedItems, type CurveView, type DeviceItems, isOnDevice } from '../../src/core/view.js';
+import { type CheckedItems, type DeviceItems, type ItemView, isOnDevice } from '../../src/core/view.js';
 import { createCpuBackend } from '../../src/cpu/backend.js';
 import type { OwnerChange } from '../../src/partition/moves.js';
 import { balanceTask } from '../../src/spatial/balance-task.js';
 
-export function* readsWhatMayBeOnAGpu(view: CurveView, items: CheckedItems, change: OwnerChange): Task<unknown[]> {
+export function* readsWhatMayBeOnAGpu(view: ItemView, items: CheckedItems, change: OwnerChange): Task<unknown[]> {
   const owners = yield* wait(view.assign(Float64Array.of(0), Int32Array.of(0)));
   const order = yield* wait(view.order());
   return [

@@ -6,7 +6,7 @@
 // Every rank plans the same round, since a plan depends on no local field.
 
 import { isPauseDue, mapped, runEagerly, type Task, turnIfDue, withPauses } from '../../core/task.js';
-import type { CurveView } from '../../core/view.js';
+import type { ItemView } from '../../core/view.js';
 import { doubleAt, wordsOf } from '../../core/words.js';
 import { prefixesAt } from '../../spatial/view/look-ups.js';
 import { type Session, sumChunks } from '../messaging/session.js';
@@ -134,7 +134,7 @@ interface Histogram {
 const isHeld = (segment: Segment): boolean => segment.localEnd > segment.localStart;
 
 /** The least and the greatest key in each segment. */
-async function localExtents(local: CurveView, segments: Segment[]): Promise<BigUint64Array> {
+async function localExtents(local: ItemView, segments: Segment[]): Promise<BigUint64Array> {
   const ends = segments.filter(isHeld).flatMap((segment) => [segment.localStart, segment.localEnd - 1]);
   const keys = ends.length > 0 ? (await local.keysAt(Float64Array.from(ends))).keys : [];
   let next = 0;
@@ -174,7 +174,7 @@ export class SegmentOpener {
   /** @param equalLoad the load of every item, if they have but one: prefixes then need not travel */
   constructor(
     private readonly session: Session,
-    private readonly local: CurveView,
+    private readonly local: ItemView,
     private readonly equalLoad: bigint | undefined,
   ) {}
 

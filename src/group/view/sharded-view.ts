@@ -4,7 +4,7 @@ import type { HostOrDevice } from '../../core/columns.js';
 import { mergeIntervals } from '../../core/intervals.js';
 import { firstWhere } from '../../core/search.js';
 import { each, filtered, inSlices, mapped, withPauses } from '../../core/task.js';
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, TieLookUps } from '../../core/view.js';
+import type { CoveringItem, FoundKeys, ItemView, KeyRuns, PrefixRequest, TieLookUps } from '../../core/view.js';
 import { doublesOf, fromDouble } from '../../core/words.js';
 import { equalLoadOf, shortcutEqualLoads } from '../../spatial/view/equal-loads.js';
 import type { Session } from '../messaging/session.js';
@@ -102,7 +102,7 @@ function writeKeyRuns(segment: Segment, curveIndices: Float64Array, at: number, 
   return at;
 }
 
-export class ShardedView implements CurveView {
+export class ShardedView implements ItemView {
   readonly count: number;
   readonly total: bigint;
   readonly lightest: bigint;
@@ -119,7 +119,7 @@ export class ShardedView implements CurveView {
   /** For the curve indices that `findKeys` gave: how many of this rank's items come before each. */
   private readonly localAt = new Map<number, number>();
 
-  static async over(session: Session, local: CurveView): Promise<CurveView> {
+  static async over(session: Session, local: ItemView): Promise<ItemView> {
     const { count, total, lightest, heaviest, lastLoad } = local;
     const [firstKey, lastKey] = count > 0 ? (await local.keysAt(Float64Array.of(0, count - 1))).keys : [0n, 0n];
     const own = { count, total, lightest, heaviest, lastLoad, firstKey, lastKey };
@@ -129,7 +129,7 @@ export class ShardedView implements CurveView {
 
   private constructor(
     private readonly session: Session,
-    private readonly local: CurveView,
+    private readonly local: ItemView,
     all: ViewSummary,
   ) {
     this.count = all.count;

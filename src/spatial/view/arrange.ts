@@ -4,7 +4,7 @@ import { DeviceColumn } from '../../core/columns.js';
 import { chooseLoadScale } from '../../core/loads.js';
 import { type Task, wait } from '../../core/task.js';
 import type { Box, Frame, Ties } from '../../core/types.js';
-import type { CheckedItems, CurveView, LoadedItems, Space, Survey } from '../../core/view.js';
+import type { CheckedItems, ItemView, LoadedItems, Space, Survey } from '../../core/view.js';
 import { frameAround } from '../../space/frame.js';
 import { boxOfImages, withPeriodic } from '../../space/periodic.js';
 import { findReach } from '../../space/strays.js';
@@ -13,9 +13,9 @@ import { type TiedView, tiedView } from './ties.js';
 
 /** One cost of the items on the curve. */
 export interface Weights {
-  view: CurveView;
+  view: ItemView;
   /** The view to balance by: the same, unless the items all weigh nothing and so count as 1 each. */
-  weighed: CurveView;
+  weighed: ItemView;
   /** Under `ties: 'together'`, the weighed view with each tie as one item. */
   tied?: TiedView;
   loadScale: number | null;

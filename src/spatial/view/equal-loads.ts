@@ -1,12 +1,12 @@
 // Where every item has one load, a prefix is a product, and no backend or rank need be asked for it.
-import type { CoveringItem, CurveView, FoundKeys, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
+import type { CoveringItem, FoundKeys, ItemView, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
 
 /** The load of every item, if they all have the same. */
-export const equalLoadOf = ({ lightest, heaviest }: Pick<CurveView, 'lightest' | 'heaviest'>): bigint | undefined =>
+export const equalLoadOf = ({ lightest, heaviest }: Pick<ItemView, 'lightest' | 'heaviest'>): bigint | undefined =>
   lightest === heaviest ? heaviest : undefined;
 
 /** Another view's items in its order, as if each had `load`. */
-class EqualLoadsView implements CurveView {
+class EqualLoadsView implements ItemView {
   readonly count: number;
   readonly total: bigint;
   readonly lightest: bigint;
@@ -20,7 +20,7 @@ class EqualLoadsView implements CurveView {
   };
 
   constructor(
-    private readonly inner: CurveView,
+    private readonly inner: ItemView,
     private readonly load: bigint,
   ) {
     this.count = inner.count;
@@ -42,7 +42,7 @@ class EqualLoadsView implements CurveView {
     return { curveIndex: Number(curveIndex), start, end: start + this.load };
   }
 
-  findKeys(keys: BigUint64Array, withEnds?: boolean): ReturnType<CurveView['findKeys']> {
+  findKeys(keys: BigUint64Array, withEnds?: boolean): ReturnType<ItemView['findKeys']> {
     const weigh = (found: FoundKeys): FoundKeys => ({
       ...found,
       prefixes: keys.map((_, at) => this.prefixAt(found.runStarts[at])),
@@ -51,9 +51,9 @@ class EqualLoadsView implements CurveView {
     return found instanceof Promise ? found.then(weigh) : weigh(found);
   }
 
-  keysAt: CurveView['keysAt'] = (curveIndices, owners) => this.inner.keysAt(curveIndices, owners);
-  assign: CurveView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
-  order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
+  keysAt: ItemView['keysAt'] = (curveIndices, owners) => this.inner.keysAt(curveIndices, owners);
+  assign: ItemView['assign'] = (starts, owners) => this.inner.assign(starts, owners);
+  order: ItemView['order'] = (firstBy) => this.inner.order(firstBy);
 
   /** Closed intervals that hold all the items of a request, with one more on each side for the rounding of loads. */
   private curveIndicesOf({ loads, curveIndices }: PrefixRequest): number[] {
@@ -69,17 +69,17 @@ class EqualLoadsView implements CurveView {
 }
 
 /** The same answers as the view's, without asking it about loads that are all equal. */
-export function shortcutEqualLoads(view: CurveView): CurveView {
+export function shortcutEqualLoads(view: ItemView): ItemView {
   const load = equalLoadOf(view);
   return load === undefined || view instanceof EqualLoadsView ? view : new EqualLoadsView(view, load);
 }
 
 /** The same items with a load of 1 each. */
-export function countItems(view: CurveView): CurveView {
+export function countItems(view: ItemView): ItemView {
   return new EqualLoadsView(view, 1n);
 }
 
 /** The view that is balanced: items that all weigh nothing count as 1 each. */
-export function countWeightless(view: CurveView): CurveView {
+export function countWeightless(view: ItemView): ItemView {
   return view.total === 0n ? countItems(view) : view;
 }

@@ -7,7 +7,7 @@ import { expected } from '../../core/errors.js';
 import { firstWhere } from '../../core/search.js';
 import { type Awaitable, each, filtered, isPauseDue, runEagerly, sorted, type Task, wait } from '../../core/task.js';
 import type { Ties } from '../../core/types.js';
-import type { CoveringItem, CurveView, FoundKeys, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
+import type { CoveringItem, CurveView, KeyRuns, PrefixRequest, Tie, TieLookUps } from '../../core/view.js';
 import { tiesAt, tiesCovering } from './look-ups.js';
 
 /** Finds every tie with half of a mean part's load, so that the heaviest is known whenever it bounds the balance. */
@@ -118,16 +118,8 @@ export class TiedView implements CurveView {
   }
 
   keysAt(curveIndices: Float64Array): Awaitable<KeyRuns> {
-    return runEagerly(this.withRunsHere(this.inner.keysAt(this.allToInner(curveIndices))));
+    return runEagerly(this.findKeysAt(curveIndices));
   }
-
-  findKeys(keys: BigUint64Array): Awaitable<FoundKeys> {
-    return runEagerly(this.withRunsHere(this.inner.findKeys(keys)));
-  }
-
-  assign: CurveView['assign'] = (starts, owners) =>
-    runEagerly(this.atItems(starts, (cuts) => this.inner.assign(cuts, owners)));
-  order: CurveView['order'] = (firstBy) => this.inner.order(firstBy);
 
   private fromInner(curveIndex: number): number {
     const { folded, foldedAt } = this;
@@ -145,13 +137,9 @@ export class TiedView implements CurveView {
     return new Float64Array(curveIndices).map((curveIndex) => this.toInner(curveIndex));
   }
 
-  private *atItems<T>(starts: Float64Array, use: (cuts: Float64Array) => Awaitable<T>): Task<T> {
-    return yield* wait(use(yield* this.toItems(starts)));
-  }
-
-  private *withRunsHere<T extends Omit<KeyRuns, 'keys'>>(answer: Awaitable<T>): Task<T> {
-    const runs = yield* wait(answer);
-    return { ...runs, runStarts: this.fromItems(runs.runStarts), runEnds: this.fromItems(runs.runEnds) };
+  private *findKeysAt(curveIndices: Float64Array): Task<KeyRuns> {
+    const { keys, runStarts, runEnds } = yield* wait(this.inner.keysAt(this.allToInner(curveIndices)));
+    return { keys, runStarts: this.fromItems(runStarts), runEnds: this.fromItems(runEnds) };
   }
 
   private tieHere(tie: Tie | undefined): Tie | undefined {

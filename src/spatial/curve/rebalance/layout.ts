@@ -3,7 +3,7 @@
 
 import type { Ranges } from '../../../core/ranges.js';
 import { filled, indicesWhere, isPauseDue, type Task, wait } from '../../../core/task.js';
-import type { CurveView, FoundKeys } from '../../../core/view.js';
+import type { CurveView, FoundKeys, ItemView } from '../../../core/view.js';
 import { wordsOf } from '../../../core/words.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
 import type { KeyRanges } from '../../../space/plan.js';
@@ -48,7 +48,7 @@ export interface PlacedRanges extends FoundKeys {
   starts: Float64Array;
 }
 
-export function* placeRanges(view: CurveView, { keys, ordinals }: RangeStarts): Task<PlacedRanges> {
+export function* placeRanges(view: ItemView, { keys, ordinals }: RangeStarts): Task<PlacedRanges> {
   const found = yield* wait(view.findKeys(keys));
   const starts = yield* filled(new Float64Array(keys.length), (range) =>
     Math.min(found.runStarts[range] + ordinals[range], found.runEnds[range]),

@@ -3,7 +3,7 @@
 
 import type { Owners } from '../../../core/columns.js';
 import { isPauseDue, type Task, wait } from '../../../core/task.js';
-import type { CurveView } from '../../../core/view.js';
+import type { ItemView } from '../../../core/view.js';
 import type { RebalanceCall } from '../../rebalancing/call.js';
 import { placeRanges, type RangeStarts } from './layout.js';
 
@@ -97,7 +97,7 @@ function* bestTrace(edges: Float64Array, samples: Float64Array, known: Float64Ar
 
 export function* traceOwners(
   { options, passes }: RebalanceCall,
-  view: CurveView,
+  view: ItemView,
   before: Owners,
   carried: RangeStarts | undefined,
 ): Task<Trace> {
