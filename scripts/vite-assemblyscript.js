@@ -56,8 +56,9 @@ function toDigits(bytes) {
 }
 
 /**
- * Two lines, of which the second has each byte that follows one from 32 to 34. Those are the instructions on locals, and
- * without their indices the rest repeats itself far more, which gzip makes use of.
+ * Three lines, arranged for gzip. The first has each byte that follows one from 32 to 34: those are the instructions on
+ * locals, and without their indices the rest repeats itself far more. The start of that rest, up to its last name, is
+ * moved to the third line, to be near the code that follows.
  * @type {(bytes: Uint8Array) => string}
  */
 function toText(bytes) {
@@ -66,7 +67,9 @@ function toText(bytes) {
     others.push(bytes[at]);
     if (bytes[at] >= 32 && bytes[at] <= 34 && ++at < bytes.length) locals.push(bytes[at]);
   }
-  return `${toDigits(others)}\n${toDigits(locals)}`;
+  const text = toDigits(others);
+  const afterNames = text.lastIndexOf('\t') + 1;
+  return [toDigits(locals), text.slice(afterNames), text.slice(0, afterNames)].join('\n');
 }
 
 /** @returns {import('vite').Plugin} */

@@ -1,4 +1,8 @@
+import indexText from '../../wasm/index.ts?wasm';
 import { CurvecutError, messageOf } from '../core/errors.js';
+
+// Here it comes before the code that names its kernels, as `toText` in scripts/vite-assemblyscript.js expects.
+export const kernelsText: string = indexText;
 
 type Address = number;
 type Flag = 0 | 1;
@@ -177,7 +181,8 @@ function fromDigits(text: string): Uint8Array {
 
 /** @param text a module, as `toText` there writes it */
 export function compileKernels(text: string): WebAssembly.Module {
-  const [others, locals] = text.split('\n').map(fromDigits);
+  const [indices, code, names] = text.split('\n');
+  const [locals, others] = [indices, names + code].map(fromDigits);
   const bytes = new Uint8Array(locals.length + others.length);
   for (let at = 0, local = 0; at < bytes.length; at++) {
     const byte = others[at - local];

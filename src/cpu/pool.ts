@@ -1,8 +1,7 @@
 // Workspaces for one thread, kept between calls.
 
-import kernelsText from '../../wasm/index.ts?wasm';
 import { runSync, type Task } from '../core/task.js';
-import { compileKernels } from './kernels.js';
+import { compileKernels, kernelsText } from './kernels.js';
 import { allocate, Workspace } from './workspace.js';
 
 /** WebAssembly memory never shrinks, so a workspace larger than this is left to the garbage collector when idle. */
