@@ -29,6 +29,7 @@ export function gradeOf(radius: number): number {
  * three shifts, the base and three strides, and a 1. A clump that is not split has all zeros.
  */
 export const SPLIT_WORDS = 8;
+export const IS_SPLIT = 7;
 
 export interface GhostInput {
   items: HostItems & { positions: Positions };

@@ -12,6 +12,7 @@ import {
   BOX_WORDS,
   type GhostKernels,
   HIGH,
+  IS_SPLIT,
   ITEM_COUNT,
   MEASURED_WORDS,
   RADIUS,
@@ -117,7 +118,7 @@ function writeSplit(split: Int32Array, box: Int32Array, wanted: number, firstChi
     stride *= (box[HIGH + axis] >> split[axis]) - first + 1;
   }
   split[3] = base;
-  split[7] = 1;
+  split[IS_SPLIT] = 1;
   return stride;
 }
 
@@ -136,9 +137,9 @@ function wantedChildren(
   const count = boxes[at + ITEM_COUNT];
   const radius = Math.max(query.radius, boxes[at + RADIUS]);
   if (widest > NARROW * radius) {
-    const plainItems = (aim: typeof PLAIN): number => Math.max(aim.items, aim.share * partItems);
-    if (count > CROWDED * plainItems(PLAIN)) return count / plainItems(PLAIN);
-    const items = kind !== 'plain' ? ZONE_ITEMS[kind] : widest > WIDE * radius ? plainItems(PLAIN_AND_WIDE) : count;
+    const itemsFor = (aim: typeof PLAIN): number => Math.max(aim.items, aim.share * partItems);
+    if (count > CROWDED * itemsFor(PLAIN)) return count / itemsFor(PLAIN);
+    const items = kind === 'plain' ? itemsFor(widest > WIDE * radius ? PLAIN_AND_WIDE : PLAIN) : ZONE_ITEMS[kind];
     if (count > CROWDED * items) return Math.min(count / items, MOST_PIECES);
   }
   // A clump that becomes a zone asks for ghosts all around its box, so the box must be near its items everywhere.
@@ -221,7 +222,7 @@ export function* splitBusy(
   const kept = new KeptClumps();
   for (let clump = 0; clump < numbers.length; clump++) {
     if (isPauseDue(clump)) yield;
-    if (splits[(numbers[clump] + 1) * SPLIT_WORDS - 1] === 1) continue;
+    if (splits[numbers[clump] * SPLIT_WORDS + IS_SPLIT]) continue;
     kept.add(boxes, clump * BOX_WORDS, numbers[clump], itemCounts[clump], boxes[clump * BOX_WORDS + TAG]);
   }
   for (let child = 0, at = 0; child < childTags.length; child++, at += MEASURED_WORDS) {

@@ -19,15 +19,18 @@ const LEAST_INSET = 1.5;
 /** The cells whose items the plan divides by their input order. */
 function* splitCells(plan: SpatialPlan): Task<Set<string>> {
   const cells = new Set<string>();
-  const addCell = (at: number): unknown => {
-    if (plan.tree) return cells.add(planeAt(plan.tree, at).cell.join());
-    return walkRegions(plan, ({ low }, first, last, isLeaf) => {
-      if (isLeaf && first < at && at <= last) cells.add(low.join());
-      return first < at && at <= last;
-    });
-  };
   const { ordinals } = plan.tree ?? plan;
-  for (const at of yield* indicesWhere(ordinals.length, (at) => ordinals[at] > 0)) yield addCell(at);
+  for (const cut of yield* indicesWhere(ordinals.length, (at) => ordinals[at] > 0)) {
+    yield;
+    if (plan.tree) cells.add(planeAt(plan.tree, cut).cell.join());
+    else {
+      walkRegions(plan, ({ low }, first, last, isLeaf) => {
+        const holdsCut = first < cut && cut <= last;
+        if (isLeaf && holdsCut) cells.add(low.join());
+        return holdsCut;
+      });
+    }
+  }
   return cells;
 }
 

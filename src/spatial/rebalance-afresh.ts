@@ -144,6 +144,7 @@ export function* rebalanceAfresh(
     before = (yield* rebalance(backend, { ...items, secondLoads: undefined }, byPlan)).owners;
   }
   const holders = yield* columnOf(before?.length ?? 0, (item) => successors[before?.[item] as number] ?? -1);
+  // With no load, the cut keeps the most items. Nothing else reads these loads, which are a copy.
   const { loads } = whole;
   if (whole.total === 0n) yield* inSlices(loads.length, (first, end) => loads.fill(1n, first, end));
   const plan = yield* compilePlanTask(yield* cutToKeepMost(backend, items, request, holders, loads));

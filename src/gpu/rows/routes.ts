@@ -38,6 +38,7 @@ export async function keepRoutes(
   const job = new Int32Array(2 + ranks.length);
   job.set([8 * Packed.BYTES_PER_ELEMENT, (2 * lengths.length) / ranks.length]);
   job.set(ranks, 2);
+  // The radix sort skips the bits that no rank has.
   const summary = new Uint32Array(SUMMARY.bytes / 4);
   summary[SUMMARY.at.ones] = summary[SUMMARY.at.zeros] = ranks.reduce((bits, rank) => bits | rank);
 

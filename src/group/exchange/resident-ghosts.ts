@@ -55,6 +55,7 @@ export const listOnDevice = (periods: number[]) =>
     const lengths = destinations.lengthsOf(periods);
     const kept = candidates && (yield* wait(keepRoutes(kernels, candidates, destinations.parts.view(), lengths)));
     const numbers = kept?.destinations ?? [];
+    // The starts and shifts need only the destinations, so every pair has item 0.
     const pairs = new Uint32Array(2 * numbers.length);
     yield* inSlices(numbers.length, (first, end) => {
       for (let ghost = first; ghost < end; ghost++) pairs[2 * ghost + 1] = numbers[ghost];

@@ -269,12 +269,8 @@ class TradeSearch {
     const isSecondOver = loads.second[owner] > ceilings.second[owner];
     // Room in the other cost spares taking items in return, so it counts for something too.
     const useOf = (needed: number, other: number): number => needed + Math.min(needed, other) / 2;
-    const [firsts, seconds, firstCeilings, secondCeilings] = [
-      loads.first,
-      loads.second,
-      ceilings.first,
-      ceilings.second,
-    ];
+    const { first: firsts, second: seconds } = loads;
+    const { first: firstCeilings, second: secondCeilings } = ceilings;
     return (part) => {
       if (isInNeed) return (firsts[part] - floors[part]) / costs.first.mean;
       const first = (firstCeilings[part] - firsts[part]) / costs.first.mean;
