@@ -56,7 +56,8 @@ export class ZoneSearch {
   private readonly box: number;
   private images = 0;
   private free: number;
-  private imageCount = 0;
+  /** How many images `takeZones` has made. */
+  imageCount = 0;
 
   private constructor(
     private readonly workspace: Workspace,
