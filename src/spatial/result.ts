@@ -29,6 +29,7 @@ export function* applyRanges(
   if (view.total === 0n) totals.loads.fill(0n);
   const items = view.total > 0n ? (tied ?? view) : view;
   const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
+  yield;
   const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: yield* toPlanRanges(occupied, runs) };
   if (tied) plan.ties = 'together';
   if (!second) return { owners, parts, partLoads, metrics, plan };

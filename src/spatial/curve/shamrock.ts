@@ -168,6 +168,7 @@ export function* shamrockCuts(
     view.listItems && count > 0 && count <= FEW_ITEMS_A_PART * parts
       ? yield* candidatesByListing((yield* wait(view.listItems([0, count]))).loads, parts, strategy)
       : yield* candidatesByLookUps(view, parts, strategy);
+  yield;
   if (roundRobin && (!sweep || busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < busiestLoad(sweep))) {
     return { cuts: roundRobin, applied: 'round-robin' };
   }
