@@ -16,7 +16,7 @@ export interface LoadHints {
   boxes?: Box[];
   /** A sample of so many, at `spreadIndices`, and `openBoxes` are likely next. A GPU spares both their waits. */
   sampleSize?: number;
-  /** The order of the curve is likely to be needed only around so many cuts. */
+  /** About how many cuts or planes there will be. The order of the curve is likely to be needed only around those. */
   cutCount?: number;
   /** Those are a fresh cut by `optimal`. A GPU looks up where they are likeliest in the wait for the survey. */
   optimal?: { parts: readonly PlanPart[]; tolerance: number };

@@ -32,7 +32,7 @@ class CpuItems implements LoadedItems {
   private boxFrame: Frame | undefined;
   /** Sorting the items for boxes writes over their loads. */
   private areLoadsSpent = false;
-  private hasFewCuts = false;
+  private cutCount: number | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -40,11 +40,11 @@ class CpuItems implements LoadedItems {
     readonly release: () => void,
   ) {}
 
-  *takeIn({ curveFrame, sampleSize, cutCount = Infinity }: LoadHints): Task<void> {
+  *takeIn({ curveFrame, sampleSize, cutCount }: LoadHints): Task<void> {
     const { workspace, items } = this;
     const { count } = items;
     workspace.layOut(count, items.loads !== undefined);
-    this.hasFewCuts = cutCount * ITEMS_A_CUT < count;
+    this.cutCount = cutCount;
     let extent: Box | null | undefined = null;
     if (items.positions && count > 0) {
       // Items may lie outside their bounds, and their cells would then be of no use.
@@ -64,11 +64,12 @@ class CpuItems implements LoadedItems {
   *putOnCurve(frame: Frame | null, loadScale: number | null): Task<CpuView> {
     const { workspace, items } = this;
     const totals = yield* this.scaleLoads(loadScale);
-    const { hasCells } = this;
+    const { hasCells, cutCount = Infinity } = this;
+    // After boxes, the curve is wanted only for the whole order.
+    const hasFewCuts = !this.boxFrame && cutCount * ITEMS_A_CUT < items.count;
     [this.hasCells, this.boxFrame] = [false, undefined];
     const pass = { precedesResult: !items.ownersTarget };
-    if (items.positions)
-      yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, this.hasFewCuts, pass);
+    if (items.positions) yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, hasFewCuts, pass);
     else yield* arrangeKeys(workspace, items.keys, pass);
     return new CpuView(workspace, items.count, totals, items.ownersTarget);
   }
@@ -78,14 +79,21 @@ class CpuItems implements LoadedItems {
   }
 
   private *putInBox(frame: Frame, loadScale: number | null, axis: number): Task<CpuBoxes> {
-    const { workspace, items } = this;
+    const { workspace, items, cutCount = 1 } = this;
     if (frame !== this.boxFrame || loadScale !== this.stored.scale) {
       yield* this.scaleLoads(loadScale);
       this.areLoadsSpent = true;
-      yield* sortIntoClumps(workspace, items.positions ?? [], frame, this.hasCells);
+      yield* sortIntoClumps(workspace, items.positions ?? [], frame, this.hasCells, cutCount);
       [this.hasCells, this.boxFrame] = [false, frame];
     }
-    return new CpuBoxes(workspace, frame.dimensions, axis, this.stored.totals as LoadSummary, items.ownersTarget);
+    return new CpuBoxes(
+      workspace,
+      frame.dimensions,
+      axis,
+      this.stored.totals as LoadSummary,
+      cutCount,
+      items.ownersTarget,
+    );
   }
 
   private *scaleLoads(loadScale: number | null): Task<LoadSummary> {

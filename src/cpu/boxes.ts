@@ -30,19 +30,27 @@ const CLUMP_ITEMS = 64;
 const MOST_CLUMPS = 2 ** 14;
 /** In one pass. Sections are held to it too, since each adds a clump or more to every box. */
 const MOST_TASKS = 32;
+/** A helper with a longer section could be taken to have stalled. */
+const LONGEST_SHARED = 2 ** 23;
+/** Upper bounds: on what an item takes, and on what a section takes for each of very many boxes. */
+const ITEM_BYTES = 32;
+const SECTION_BYTES_A_BOX = 200;
 /** The u64 of a selection's answer; see wasm/box-questions.ts. */
 const SELECTED_WORDS = 13;
 
 /** How a workspace's items are divided, and the addresses of their first clumps. */
-function layOutClumps(workspace: Workspace, dimensions: Dimensions) {
+function layOutClumps(workspace: Workspace, dimensions: Dimensions, boxCount: number) {
   const { count, threads, kernels } = workspace;
   const even = threads * Math.ceil(count / threads / SECTION_ITEMS.most);
-  const sections = Math.min(even, MOST_TASKS, Math.ceil(count / SECTION_ITEMS.least));
+  // Each plane parts the clumps that it crosses, in every section. Near the limit of items, only fewer sections fit.
+  const fitting = (2 ** 32 - ITEM_BYTES * count) / (SECTION_BYTES_A_BOX * boxCount);
+  const sections = Math.min(even, MOST_TASKS, Math.ceil(count / SECTION_ITEMS.least), Math.ceil(fitting));
   const sectionItems = 4 * Math.ceil(count / sections / 4) || 0;
   const bins = Math.ceil(Math.min(sectionItems / CLUMP_ITEMS, MOST_CLUMPS) ** (1 / dimensions)) || 1;
   const bytes = sections * bins ** dimensions * kernels.CLUMP_BYTES.value;
-  const [lists, first, end] = workspace.place(4 * threads * sectionItems, bytes, 0);
-  return { sections, sectionItems, bins, lists, first, last: first + bytes, end };
+  const alone = sectionItems > LONGEST_SHARED;
+  const [lists, first, end] = workspace.place(4 * (alone ? 1 : threads) * sectionItems, bytes, 0);
+  return { sections, alone, sectionItems, bins, lists, first, last: first + bytes, end };
 }
 
 /** @param hasCells whether the workspace still holds the cells that `findExtent` kept */
@@ -51,14 +59,15 @@ export function* sortIntoClumps(
   positions: Positions,
   frame: Frame,
   hasCells: boolean,
+  boxCount: number,
 ): Task<void> {
   const { kernels } = workspace;
   const { input } = useFrame(workspace, frame, positions);
   if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('keepSurveyedCells');
   else yield* workspace.share('keepCells', { inputs: [input] });
-  const { sections, sectionItems, bins, lists, first } = layOutClumps(workspace, frame.dimensions);
+  const { sections, alone, sectionItems, bins, lists, first } = layOutClumps(workspace, frame.dimensions, boxCount);
   kernels.planBins(bins, sectionItems, first, lists);
-  yield* workspace.share('sortSection', { tasks: sections });
+  yield* workspace.share('sortSection', { tasks: sections, alone });
 }
 
 /** A list of boxes in the workspace, and the end of the clumps that follow it. */
@@ -89,9 +98,10 @@ export class CpuBoxes implements BoxedItems {
     dimensions: Dimensions,
     axis: number,
     loads: LoadSummary,
+    boxCount: number,
     private readonly ownersTarget?: OwnersTarget,
   ) {
-    const { sections, lists, first, last, end } = layOutClumps(workspace, dimensions);
+    const { sections, lists, first, last, end } = layOutClumps(workspace, dimensions, boxCount);
     this.count = workspace.count;
     ({ total: this.total, lightest: this.lightest, heaviest: this.heaviest } = loads);
     this.layerBits = bitsInLayer(dimensions);

@@ -156,7 +156,7 @@ function* balanceInBoxes(
 function hintsFor(items: CheckedItems, options: CheckedBalanceOptions): LoadHints {
   const { parts, strategy } = options;
   if (strategy === 'boxes' && items.positions)
-    return { sampleSize: sampleSize(items.count, items.dimensions, parts.length) };
+    return { sampleSize: sampleSize(items.count, items.dimensions, parts.length), cutCount: parts.length };
   if (options.order || items.secondLoads !== undefined) return { curveFrame: 'fresh' };
   const optimal = strategy === 'optimal' && options.ties === 'split' ? options : undefined;
   return { curveFrame: 'fresh', cutCount: parts.length, optimal };

@@ -53,7 +53,7 @@ function hintsFor(options: CheckedRebalanceOptions): LoadHints {
   const { frame, tree, owners } = options.plan;
   const boxes = frame ? insideAndNear(frame, options) : undefined;
   return tree
-    ? { boxes }
+    ? { boxes, cutCount: options.parts.length }
     : { boxes, curveFrame: frame ?? 'fresh', cutCount: options.order ? undefined : owners.length };
 }
 
