@@ -1,4 +1,5 @@
 // Every group call, with a part for each rank, on uniform points in a periodic cube with lognormal loads.
+// Boxes join and leave on Plummer points, whose far outliers and dense core take the most rounds.
 import { balance, type Plan, rebalance } from 'curvecut';
 import {
   createDirectory,
@@ -9,7 +10,7 @@ import {
   shardedRebalance,
 } from 'curvecut/group';
 import { shardOf } from '../support/group-inputs.js';
-import { lognormalLoads, uniform } from '../support/inputs.js';
+import { lognormalLoads, plummer, uniform } from '../support/inputs.js';
 import { checkSame } from '../support/timing.js';
 import { Network, type Traffic } from './network.js';
 
@@ -87,6 +88,19 @@ export async function countCalls(ranks: number, itemsARank: number, only = ''): 
   await rebalanceFrom('rebalance, boxes', inBoxes);
   await rebalanceFrom('rebalance, boxes, capped', inBoxes, MAX_MOVED.boxes);
   await rebalanceFrom('rebalance, two costs', byTwo, undefined, secondLoads);
+  const clustered = { ...plummer(count), loads: all.loads };
+  const changes = { 'one joins': 1, 'an eighth join': ranks / 8, 'a quarter leave': -ranks / 4 };
+  for (const [change, added] of Object.entries(changes)) {
+    const name = `rebalance, boxes, ${change}`;
+    if (!name.includes(only)) continue;
+    const { plan } = balance(clustered, { parts: ranks, strategy: 'boxes' });
+    const options = { previous: { plan }, parts: ranks + Math.floor(added), tolerance: TOLERANCE };
+    await cut(
+      name,
+      () => rebalance(clustered, options),
+      (group) => shardedRebalance(group, shardOf(clustered, group), options),
+    );
+  }
   if (only.includes('balance')) return counted;
 
   const { plan } = onCurve;

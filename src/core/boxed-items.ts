@@ -47,7 +47,12 @@ export interface Selection {
   layers: [number, number];
   /** The layers between which the item probably lies. A wrong guess costs only time. */
   bracket?: [number, number];
+  /** Likewise, the low bits of its key, which place it within its layer. */
+  inLayer?: [bigint, bigint];
 }
+
+/** A box in which a selection may follow, before its goal is known. */
+export type Prospect = Pick<Selection, 'box' | 'whole' | 'layers' | 'bracket'>;
 
 /** Some items with one key: the box's items before them, and those up to their end. */
 interface Stretch {
@@ -81,13 +86,18 @@ export interface BoxedItems extends LoadSummary {
   readonly count: number;
   /** How many low bits of a key tell apart the cells of one layer. */
   readonly layerBits: number;
+  /** Whether each question costs a group a round, so that hints are worth working out. */
+  readonly isSharded?: boolean;
   /**
    * Replaces each box that has a pivot with two: one of the items before it, and then one of the others.
    * @param axes for each of the boxes that result
    */
   divide(pivots: (Pivot | undefined)[], axes: number[]): Awaitable<void>;
-  /** For each ruler and each of at most 1,024 marks on it, the count and then the load of the box's items before the mark. */
-  tally(rulers: Ruler[], marks: number): Awaitable<BigUint64Array>;
+  /**
+   * For each ruler and each of at most 1,024 marks on it, the count and then the load of the box's items before the mark.
+   * @param prospects a hint, with which a group begins those selections in the same round
+   */
+  tally(rulers: Ruler[], marks: number, prospects?: Prospect[]): Awaitable<BigUint64Array>;
   outline(spans: KeySpan[]): Awaitable<Outlines>;
   /** Finds one item in each of some boxes. Where the items are out of reach, src/backend/select.ts does it by tallies. */
   select(selections: Selection[], splitsTies: boolean): Task<Selected[]>;

@@ -49,6 +49,33 @@ test.each([
   expect(many.rounds).toBeLessThanOrEqual(mostRounds);
 });
 
+/** A dense core with a few far outliers, so that most of a box's keys are empty and many items share a layer. */
+function plummer(count) {
+  const random = seededRandom(3);
+  const positions = new Float64Array(3 * count);
+  for (let item = 0; item < count; item++) {
+    const [radius, z, angle] = [(random() ** (-2 / 3) - 1) ** -0.5, 2 * random() - 1, 2 * Math.PI * random()];
+    const across = radius * Math.sqrt(1 - z * z);
+    positions.set([across * Math.cos(angle), across * Math.sin(angle), radius * z], 3 * item);
+  }
+  return { dimensions: 3, positions, loads: Float64Array.from({ length: count }, () => 0.1 + random()) };
+}
+const clustered = plummer(256 * ITEMS_A_PART);
+const inBoxes = { plan: balance(clustered, { parts: 256, strategy: 'boxes' }).plan };
+
+test.each([
+  ['one joins', 257, 1, 50],
+  ['some join', 264, 1, 60],
+  ['some leave', 250, 1, 50],
+  ['some leave, under a cap that takes a second try', 250, 0.08, 90],
+])('256 boxes are rebalanced in few rounds where %s', async (_, parts, maxMoved, mostRounds) => {
+  const options = { previous: inBoxes, parts, tolerance: 1.01, maxMoved };
+  const shards = shardsOf(clustered, [76 * ITEMS_A_PART, 180 * ITEMS_A_PART]);
+  const { result, rounds } = await trafficOf((group) => shardedRebalance(group, shards[group.rank], options));
+  expect(result.plan.tree).toEqual(rebalance(clustered, options).plan.tree);
+  expect(rounds).toBeLessThanOrEqual(mostRounds);
+});
+
 test('a migration between all pairs of ranks does not tell each the counts of all pairs', async () => {
   const size = 32;
   const parts = Array.from({ length: size }, (_, part) => ({ id: String(part), share: 1 }));

@@ -85,7 +85,7 @@ export function shardedBackend(session: Session, local: Backend, counts: Float64
         return {
           survey,
           arrange: async (...how) => ShardedView.over(session, await shard.arrange(...how)),
-          openBoxes: async (...how) => shardedBoxes(session, await shard.openBoxes(...how), first),
+          openBoxes: shardedBoxes(session, shard, first),
           sample: async (chosen) => session.step('a sample', await sampleShard(shard, first, chosen), joinSamples),
           extentWithin: async (box) => session.step('the bulk', await shard.extentWithin(box), mergeBoxes),
           release: () => shard.release(),

@@ -67,7 +67,7 @@ export class PlanePlacer {
   heaviestTie: bigint | undefined;
   private drawn: SampledItems | undefined;
   private searcher: TreeSearch | undefined;
-  private latest: BoxedItems | undefined;
+  protected latest: BoxedItems | undefined;
 
   constructor(
     readonly loaded: LoadedItems,

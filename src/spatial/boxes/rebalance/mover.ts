@@ -1,48 +1,35 @@
 // What placing a tree needs once some of its planes have places already. A fresh cut needs none of it.
 import type { BoxedItems } from '../../../core/boxed-items.js';
 import { clamp } from '../../../core/clamp.js';
-import { mapped, type Task, wait } from '../../../core/task.js';
-import { keyOfCell } from '../../../space/box-keys.js';
-import type { Plane } from '../../../space/planes.js';
-import { afterAll, CutFinder, collected, countIn, type FoundCut, type InnerRegion, tiedBefore } from '../cuts.js';
+import type { Task } from '../../../core/task.js';
+import type { Aim, CutFinder } from '../cuts.js';
 import { foundToFit, spanDivider, waysToDivide, widthOf } from '../fit.js';
-import { PlanePlacer } from '../place.js';
+import { type PlacedTree, PlanePlacer } from '../place.js';
 import { type Span, type Stops, sidesAt } from '../stops.js';
 import { type Branch, join, undivided } from '../tree.js';
-
-class PresentCutFinder extends CutFinder {
-  /** Where the planes that were placed before fall among the present items. The others are after them all. */
-  override *present(regions: InnerRegion[]): Task<FoundCut[]> {
-    const { items, dimensions, ties } = this;
-    const rulers = yield* collected(regions, (region) => {
-      const { axis, plane } = region.split;
-      if (!plane || countIn(region) === 0) return undefined;
-      return { box: region.index, first: keyOfCell(plane.cell, axis, dimensions), shift: 0 };
-    });
-    // The two marks are before and after the plane's cell.
-    const tallies = rulers.length > 0 ? yield* wait(items.tally(rulers, 2)) : [];
-    let next = 0;
-    const cuts = yield* mapped(regions, (region) => {
-      if (rulers[next]?.box !== region.index) return afterAll(region);
-      const key = rulers[next].first;
-      const [before, after] = [0, 1].map((mark) => {
-        const tally = { count: Number(tallies[4 * next + 2 * mark]), load: tallies[4 * next + 2 * mark + 1] };
-        return this.cutAfter(region, tally, { key: key + BigInt(mark), item: 0 });
-      });
-      next++;
-      const { cell, ordinal } = region.split.plane as Plane;
-      // A tie that is to be whole goes where its first item is.
-      const tiedBelow = ties === 'together' && ordinal > 0 ? Infinity : ordinal - tiedBefore(region, cell);
-      if (tiedBelow <= 0) return before;
-      return before.curveIndex + tiedBelow < after.curveIndex ? before.curveIndex + tiedBelow : after;
-    });
-    return yield* this.complete(regions, cuts);
-  }
-}
+import { type Foresight, foresee, PresentCutFinder } from './present.js';
+import { isStanding, placeStanding } from './standing.js';
 
 export class PlaneMover extends PlanePlacer {
+  /** The tree that was placed last among these items and in this frame. What is unchanged is not counted again. */
+  last: PlacedTree | undefined;
+  private foresight!: Foresight;
+
+  override *place(root: Branch, aim?: Aim): Task<PlacedTree> {
+    // The first tree under `ties: 'together'` also finds the heaviest tie.
+    const isPlain = !aim && !this.stops && (this.ties === 'split' || this.heaviestTie !== undefined);
+    if (isPlain && (yield* isStanding(root))) {
+      this.last = yield* placeStanding(this, root);
+      this.latest = this.last.boxed;
+    } else {
+      this.foresight = yield* foresee(root, aim, this.last);
+      this.last = yield* super.place(root, aim);
+    }
+    return this.last;
+  }
+
   protected override freeFinder(boxed: BoxedItems): CutFinder {
-    return new PresentCutFinder(boxed, this.frame.dimensions, this.shares, this.ties);
+    return new PresentCutFinder(boxed, this.frame.dimensions, this.shares, this.ties, this.foresight);
   }
 
   /** Planes stay where that is possible, and otherwise the smallest branch that has room is divided afresh. */

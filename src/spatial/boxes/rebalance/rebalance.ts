@@ -12,7 +12,7 @@ import type { Outside } from '../../rebalancing/outside.js';
 import { assignLeaves, cutAfresh, partitionBy } from '../balance.js';
 import type { Aim } from '../cuts.js';
 import type { PlacedTree } from '../place.js';
-import { type Branch, depthOf, foldTree, fromBoxTree, join } from '../tree.js';
+import { type Branch, depthOf, foldTree, fromBoxTree, isDivided, join } from '../tree.js';
 import * as TUNING from '../tuning.js';
 import { fillNewcomer, loneNewcomer } from './join.js';
 import { changeLeaves, keepMostOwners, stayersOf, withOwners } from './leaves.js';
@@ -80,6 +80,7 @@ function* rebalanceInFrame(
   const { options } = call;
   const { plan, parts, successors, growth, ties } = options;
   const placer = new PlaneMover(call.loaded, call.items, frame, parts, ties, planesIn(call, frame));
+  placer.last = previous;
   const { count, total } = previous.boxed;
   const weights = { view: previous.boxed, loadScale: placer.loadScale };
 
@@ -100,7 +101,9 @@ function* rebalanceInFrame(
     const stays = stayersOf(successors, parts.length);
     const aim: Aim = ({ split }) =>
       !split.plane && split.upper.parts.some((part) => stays[part]) ? 'by shares' : 'stay';
-    start = yield* root ? placer.place(root, placer.stops ? aim : () => 'stay') : cutAfresh(placer);
+    if (!root) start = yield* cutAfresh(placer);
+    else if (placer.stops) start = yield* placer.place(root, aim);
+    else start = yield* isDivided(root) ? placer.place(root) : placer.place(root, () => 'stay');
   }
 
   // 2. Leave alone what is within the tolerance. With no load, any tree is, and only a change of parts moves items.
