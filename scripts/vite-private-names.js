@@ -1,6 +1,6 @@
 // Shortens the names of private members in the build, and so in the tests too. A user's minifier cannot, since
-// `private` goes with the types. Methods become `#name`, which it may shorten and a stack trace still shows. Fields get
-// a number here: a `#field` starts as undefined, which makes V8 box every number that it later holds.
+// `private` goes with the types. The source's `#name` would not do: it fails behind a Proxy, as in reactive stores, and
+// a `#field` starts as undefined, which makes V8 box every number that it later holds.
 // Every `this` within a class is taken to be its instance.
 import { readFileSync } from 'node:fs';
 import { parseSync, Visitor } from 'rolldown/utils';
@@ -17,16 +17,16 @@ const classesIn = (file, code) =>
     .filter(({ type }) => type === 'ClassDeclaration');
 
 /**
- * The new names for a class in TypeScript. A subclass keeps its fields' names, since its base has the numbers.
+ * The new names for a class in TypeScript. A subclass keeps its names, since its base has the numbers.
  * @type {(declaration: any) => Map<string, string>}
  */
 function newNamesIn({ body, superClass }) {
   const names = new Map();
+  if (superClass) return names;
   for (const member of body.body.flatMap((/** @type {any} */ each) => [each, ...(each.value?.params ?? [])])) {
     if (member.accessibility !== 'private' || member.static || member.kind === 'constructor') continue;
     const { name } = member.key ?? member.parameter.left ?? member.parameter;
-    if (member.type === 'MethodDefinition') names.set(name, `#${name}`);
-    else if (!superClass) names.set(name, `_${names.size.toString(36)}`);
+    names.set(name, `_${names.size.toString(36)}`);
   }
   return names;
 }
