@@ -94,7 +94,7 @@ export async function countCalls(ranks: number, itemsARank: number, only = ''): 
     const name = `rebalance, boxes, ${change}`;
     if (!name.includes(only)) continue;
     const { plan } = balance(clustered, { parts: ranks, strategy: 'boxes' });
-    const options = { previous: { plan }, parts: ranks + Math.floor(added), tolerance: TOLERANCE };
+    const options = { previous: { plan }, parts: ranks + Math.ceil(added), tolerance: TOLERANCE };
     await cut(
       name,
       () => rebalance(clustered, options),
