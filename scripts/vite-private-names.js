@@ -3,7 +3,11 @@
 // a `#field` starts as undefined, which makes V8 box every number that it later holds.
 // Every `this` within a class is taken to be its instance.
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parseSync, Visitor } from 'rolldown/utils';
+
+const SOURCE = fileURLToPath(new URL('../src/', import.meta.url));
 
 /** @typedef {{ name: string, start: number, end: number, isShorthand?: boolean }} Use */
 
@@ -62,7 +66,7 @@ export function privateNames() {
     name: 'private-names',
     enforce: 'post',
     transform(code, id) {
-      if (!/\/src\/.*\.ts$/.test(id) || id.includes('node_modules')) return null;
+      if (!id.endsWith('.ts') || !resolve(id).startsWith(SOURCE)) return null;
       const typed = classesIn(id, readFileSync(id, 'utf8'));
       const edits = classesIn('module.js', code).flatMap((declaration) => {
         const names = newNamesIn(typed.find((each) => each.id.name === declaration.id.name));

@@ -3,7 +3,7 @@ import type { Task } from '../core/task.js';
 import type { Frame, Positions } from '../core/types.js';
 import { wordsOf } from '../core/words.js';
 import { useFrame } from './points.js';
-import type { Pass, Workspace } from './workspace.js';
+import type { Workspace } from './workspace.js';
 
 /** Each sampled item costs the calling thread a miss in the cache. The smaller sample does for evenly spread keys. */
 const SAMPLE_SIZES = [1024, 4096];
@@ -29,7 +29,7 @@ function planBuckets(
   kernels.clearCounts();
 }
 
-export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array, pass: Pass): Task<void> {
+export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array): Task<void> {
   planBuckets(workspace, 0, (items, sampleKeys) => {
     const [words, { u32 }] = [wordsOf(keys), workspace];
     for (let index = 0, to = sampleKeys / 4; index < items.length; index++, to += 2) {
@@ -39,7 +39,6 @@ export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array, pass: P
   });
   const at = workspace.kernels.keysOfChunk(0) >>> 0;
   yield* workspace.share('arrangeKeys', {
-    ...pass,
     inputs: [{ values: keys, perItem: 1, type: 'u64', at, stays: true }],
   });
   workspace.scanBuckets();
@@ -55,7 +54,6 @@ export function* arrangeOnCurve(
   frame: Frame,
   hasCells: boolean,
   hasFewCuts: boolean,
-  pass: Pass,
 ): Task<void> {
   const { kernels } = workspace;
   const stager = useFrame(workspace, frame, positions);
@@ -64,7 +62,7 @@ export function* arrangeOnCurve(
     kernels.quantise(workspace.stage, items.length, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);
   });
-  if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('arrangeCells', pass);
-  else yield* workspace.share('arrangeOnCurve', { ...pass, inputs: [stager.input] });
+  if (hasCells && !frame.periodic && kernels.fitChunkCells()) yield* workspace.share('arrangeCells');
+  else yield* workspace.share('arrangeOnCurve', { inputs: [stager.input] });
   workspace.scanBuckets();
 }

@@ -68,9 +68,8 @@ class CpuItems implements LoadedItems {
     // After boxes, the curve is wanted only for the whole order.
     const hasFewCuts = !this.boxFrame && cutCount * ITEMS_A_CUT < items.count;
     [this.hasCells, this.boxFrame] = [false, undefined];
-    const pass = { precedesResult: !items.ownersTarget };
-    if (items.positions) yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, hasFewCuts, pass);
-    else yield* arrangeKeys(workspace, items.keys, pass);
+    if (items.positions) yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, hasFewCuts);
+    else yield* arrangeKeys(workspace, items.keys);
     return new CpuView(workspace, items.count, totals, items.ownersTarget);
   }
 

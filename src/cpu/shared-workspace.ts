@@ -1,10 +1,9 @@
 // A workspace in shared memory, whose passes helper threads take part in. See wasm/threads.ts.
 import sharedKernelsText from '../../wasm/threads.ts?wasm-shared';
-import type { Task } from '../core/task.js';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { allocateColumn, isShared, type Pass, type PassInput, Workspace } from './workspace.js';
+import { isShared, type Pass, type PassInput, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
@@ -20,7 +19,6 @@ interface QueueKernels extends Kernels {
 
 const MAX_PAGES = 65536;
 const CACHE_LINE_WORDS = 16;
-const PAGE_WORDS = 1024;
 /** The busy flag of a task that the caller sleeps on. */
 const AWAITED = 2;
 /** So many tasks are kept waiting for each helper, to last while the caller does one itself. */
@@ -63,8 +61,6 @@ export class SharedWorkspace extends Workspace {
   /** Whether the helpers are on a shift here that has no arrays, which serves for any pass without them. */
   private isOnPlainShift = false;
   private isLost = false;
-  /** The array for the next result, which no caller has seen. */
-  private result: Int32Array | undefined;
 
   /** @param index among the workspaces that have these helpers */
   constructor(
@@ -85,25 +81,7 @@ export class SharedWorkspace extends Workspace {
 
   protected override runTasks(name: TaskName, pass: Pass, first: number, until: number): number {
     if (pass.alone || !this.hasHelpers()) return super.runTasks(name, pass, first, until);
-    return this.shareWithHelpers(name, pass.precedesResult ? this.touchingResult(pass) : pass, first, until);
-  }
-
-  /** Only the caller can write to a result. It meets the page faults of a new one now, while the helpers have work. */
-  private touchingResult(pass: Pass): Pass {
-    const { count, chunkItems } = this;
-    const result = this.result?.length === count ? this.result : allocateColumn(count);
-    this.result = result;
-    const take = (chunk: number): void => {
-      const end = Math.min(count, (chunk + 1) * chunkItems);
-      for (let item = chunk * chunkItems; item < end; item += PAGE_WORDS) result[item] = 0;
-    };
-    return { ...pass, take };
-  }
-
-  override collectShared(name: TaskName, output?: Int32Array): Task<Int32Array> {
-    const { result } = this;
-    this.result = undefined;
-    return super.collectShared(name, output ?? (result?.length === this.count ? result : undefined));
+    return this.shareWithHelpers(name, pass, first, until);
   }
 
   override copyColumn(from: Int32Array, to: Int32Array): void {

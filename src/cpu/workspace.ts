@@ -48,8 +48,6 @@ export interface Pass {
   tasks?: number;
   /** Keeps the pass from the helper threads. */
   alone?: boolean;
-  /** A new array of a value an item will soon be collected. */
-  precedesResult?: boolean;
 }
 
 /** An instance of the kernels with its memory, which is kept between calls so that they meet no page faults. */
