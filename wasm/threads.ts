@@ -3,7 +3,7 @@
 //
 // Helpers serve the queue for one *shift*, which the caller begins with a message that holds the arrays they are to copy.
 // A helper claims no task of a later shift, so one that is late never copies from the wrong arrays.
-import { QUEUE, SLOT_HEADER_BYTES } from './layout';
+import { CHUNK_ITEMS, QUEUE, SLOT_HEADER_BYTES } from './layout';
 
 export * from './index';
 export * from './queries';
@@ -48,6 +48,14 @@ export function kernelIn(slot: usize): u32 {
 
 export function chunkIn(slot: usize): u32 {
   return headerOf(slot).chunk;
+}
+
+/**
+ * Takes a slot's cache lines back from the helper that last read them. A copy would wait for a few lines at a time,
+ * which is very slow between cores that share no cache. One store to each line has many under way at once.
+ */
+export function touchSlot(slot: usize, bytesAnItem: u32): void {
+  for (const end = slot + CHUNK_ITEMS * bytesAnItem; slot < end; slot += 64) store<u32>(slot, 0);
 }
 
 export function publishTask(kernel: u32, chunk: u32, slot: usize): void {

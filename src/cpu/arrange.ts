@@ -29,14 +29,17 @@ function planBuckets(
   kernels.clearCounts();
 }
 
+function pickKeys(words: Uint32Array, items: Uint32Array, picked: Uint32Array): void {
+  for (let index = 0; index < items.length; index++) {
+    picked[2 * index] = words[2 * items[index]];
+    picked[2 * index + 1] = words[2 * items[index] + 1];
+  }
+}
+
 export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array): Task<void> {
-  planBuckets(workspace, 0, (items, sampleKeys) => {
-    const [words, { u32 }] = [wordsOf(keys), workspace];
-    for (let index = 0, to = sampleKeys / 4; index < items.length; index++, to += 2) {
-      u32[to] = words[2 * items[index]];
-      u32[to + 1] = words[2 * items[index] + 1];
-    }
-  });
+  planBuckets(workspace, 0, (items, sampleKeys) =>
+    pickKeys(wordsOf(keys), items, workspace.u32.subarray(sampleKeys / 4)),
+  );
   const at = workspace.kernels.keysOfChunk(0) >>> 0;
   yield* workspace.share('arrangeKeys', {
     inputs: [{ values: keys, perItem: 1, type: 'u64', at, stays: true }],

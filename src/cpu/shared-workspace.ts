@@ -3,10 +3,11 @@ import sharedKernelsText from '../../wasm/threads.ts?wasm-shared';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { isShared, type Pass, type PassInput, Workspace } from './workspace.js';
+import { isShared, type Pass, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
+  touchSlot(slot: number, bytesAnItem: number): void;
   countUnclaimed(): number;
   claimTask(shift: number): number;
   endShift(): number;
@@ -18,7 +19,6 @@ interface QueueKernels extends Kernels {
 }
 
 const MAX_PAGES = 65536;
-const CACHE_LINE_WORDS = 16;
 /** The busy flag of a task that the caller sleeps on. */
 const AWAITED = 2;
 /** So many tasks are kept waiting for each helper, to last while the caller does one itself. */
@@ -164,7 +164,7 @@ export class SharedWorkspace extends Workspace {
         const slot = staysOpen ? freeSlots[0] : this.stage;
         const start = performance.now();
         for (const input of ownInputs) {
-          if (isForHelpers && !input.stays) this.touchSlot(slot, input);
+          if (isForHelpers && !input.stays) kernels.touchSlot(slot, input.perItem * this[input.type].BYTES_PER_ELEMENT);
           this.copyIn(input, chunk, slot);
         }
         if (isForHelpers) {
@@ -183,16 +183,6 @@ export class SharedWorkspace extends Workspace {
     const now = performance.now();
     if (pass.tasks === undefined) ledger.record((chunk - first) * quickestMs + takingMs - (now - passStart), now);
     return chunk;
-  }
-
-  /**
-   * Takes a slot's cache lines back from the helper that last read them. A copy would wait for a few lines at a time,
-   * which is very slow between cores that share no cache. One store to each line has many under way at once.
-   */
-  private touchSlot(slot: number, { perItem, type }: PassInput): void {
-    const { i32 } = this;
-    const end = (slot + this.chunkItems * perItem * this[type].BYTES_PER_ELEMENT) / 4;
-    for (let word = slot / 4; word < end; word += CACHE_LINE_WORDS) i32[word] = 0;
   }
 
   private isBusy(slot: number): boolean {

@@ -67,6 +67,22 @@ function* listItems(workspace: Workspace, intervals: number[]): Task<{ keys: Big
   return { keys: workspace.u64.slice(keys, loads), loads: workspace.u64.slice(loads, loads + count) };
 }
 
+/**
+ * See wasm/assign.ts. It is no closure, whose compiled code V8 would drop with each collection and make again.
+ * @param records the low word of each is its item
+ */
+function assignExceptions(
+  owners: Int32Array,
+  rangeOwners: Int32Array,
+  stretches: Uint32Array,
+  records: Uint32Array,
+): void {
+  for (let range = 0; range < rangeOwners.length; range++) {
+    const owner = rangeOwners[range];
+    for (let at = stretches[2 * range], end = stretches[2 * range + 1]; at < end; at++) owners[records[2 * at]] = owner;
+  }
+}
+
 function* assignOwners(
   workspace: Workspace,
   starts: Float64Array,
@@ -77,17 +93,11 @@ function* assignOwners(
   workspace.kernels.planOwners(stretches, ownersAt, starts.length);
   yield* workspace.gatherMarked('sortMarked');
   const owners = yield* workspace.collectShared('lookUpOwners', into);
-  // Then the exceptions. The low word of a record is its item.
   const { u32 } = workspace;
-  const records = workspace.kernels.recordAt(0) >>> 2;
-  const assignRanges = (first: number, last: number): void => {
-    for (let range = first, stretch = (stretches >>> 2) + 2 * first; range < last; range++, stretch += 2) {
-      const owner = rangeOwners[range];
-      const end = records + 2 * u32[stretch + 1];
-      for (let record = records + 2 * u32[stretch]; record < end; record += 2) owners[u32[record]] = owner;
-    }
-  };
-  yield* inSlices(starts.length, assignRanges, RANGES_A_SLICE);
+  const records = u32.subarray(workspace.kernels.recordAt(0) >>> 2);
+  const assignSome = (first: number, end: number): void =>
+    assignExceptions(owners, rangeOwners.subarray(first, end), u32.subarray((stretches >>> 2) + 2 * first), records);
+  yield* inSlices(starts.length, assignSome, RANGES_A_SLICE);
   return owners;
 }
 
