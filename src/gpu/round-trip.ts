@@ -4,6 +4,7 @@ import type { BufferName } from './buffer-names.js';
 import { guard } from './guard.js';
 import { HostMemory } from './host-memory.js';
 import { type Bindings, Recorder } from './recorder.js';
+import { WeakBuffers } from './weak-buffers.js';
 import { GpuWorkspace, USAGE } from './workspace.js';
 
 /** GPUMapMode.READ, which is no global in Node. */
@@ -37,6 +38,8 @@ const NO_BYTES = new ArrayBuffer(0);
 export class RoundTrips {
   readonly workspace: GpuWorkspace;
   readonly hostMemory = new HostMemory();
+  /** Buffers that outlast the call which made them. */
+  readonly handedOut = new WeakBuffers();
   private destroyed = false;
 
   constructor(private readonly device: GPUDevice) {
@@ -71,6 +74,7 @@ export class RoundTrips {
     this.destroyed = true;
     this.workspace.clear();
     this.hostMemory.clear();
+    this.handedOut.destroy();
   }
 
   private async submit<Name extends BufferName>(

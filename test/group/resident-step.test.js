@@ -302,6 +302,20 @@ describeGpu('on buffers', () => {
       await expect(exchange.forward({ first })).rejects.toThrow('call createGhostExchange again');
     }));
 
+  test("an exchange's list is freed by a migrate that moves its items, or else with the balancer", () =>
+    onRanks(1, async (group) => {
+      const meter = new Meter(device);
+      const lists = () => meter.curvecutBuffers.filter(({ label }) => label === 'curvecut routes').length;
+      const own = await createBalancer({ device });
+      const { first } = await oneParticle(group, { balancer: own });
+      await oneParticle(group, { balancer: own });
+      expect(lists()).toBe(2);
+      await migrate(group, { ...PARTS, count: 2, owners: words(-1, 0) }, { first }, { balancer: own });
+      expect(lists()).toBe(1);
+      own.destroy();
+      expect(meter.curvecutBuffers).toEqual([]);
+    }));
+
   test('a ghost that is too many periods away is refused, and its item named', () =>
     onRanks(1, async (group) => {
       const items = { ...SQUARE, periodic: [true, false], positions: Float32Array.of(25, 0.5, 50, 0.5) };

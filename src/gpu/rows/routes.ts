@@ -46,6 +46,7 @@ export async function keepRoutes(
   const { spareItems, groupCopies } = await kernels.trips.run(kernels.bindings, (recorder) => {
     const { device } = workspace;
     buffer = device.createBuffer({ label: 'curvecut routes', size, usage: USAGE.STORAGE | USAGE.COPY_DST });
+    kernels.trips.handedOut.add(buffer);
     device.queue.writeBuffer(buffer, 8 * count, lengths);
     reserveList(workspace, count);
     workspace.uploadAll({ listLength: Uint32Array.of(count), summary });
