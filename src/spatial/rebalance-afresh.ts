@@ -30,6 +30,9 @@ interface PairLoads {
   loads: BigUint64Array;
 }
 
+/** The pairs of so many items are added up at a time, which keeps their table in cache. */
+const ITEMS_A_SUM = 2 ** 16;
+
 /** Leaves each pair once, in the order in which they first appear. */
 function* addUp(...lists: PairLoads[]): Task<PairLoads> {
   const loads = new BigUint64Array(lists.reduce((count, list) => count + list.loads.length, 0));
@@ -39,6 +42,7 @@ function* addUp(...lists: PairLoads[]): Task<PairLoads> {
     loads.set(list.loads, at);
     pairs.set(list.pairs, 2 * at);
     at += list.loads.length;
+    yield;
   }
   const firsts = yield* firstEqualRows(pairs, 2);
   yield* inSlices(firsts.length, (first, end) => {
@@ -85,14 +89,17 @@ function* cutToKeepMost(
       ...options,
       parts: order.map((part) => parts[part]),
     });
-    const pairs = new Uint32Array(2 * held.length);
-    yield* inSlices(held.length, (first, end) => {
-      for (let at = first; at < end; at++) {
-        pairs[2 * at] = order[owners[held[at]]];
-        pairs[2 * at + 1] = holders[held[at]];
+    const sums: PairLoads[] = [];
+    for (let first = 0; first < held.length; first += ITEMS_A_SUM) {
+      const some = held.subarray(first, first + ITEMS_A_SUM);
+      const pairs = new Uint32Array(2 * some.length);
+      for (let at = 0; at < some.length; at++) {
+        pairs[2 * at] = order[owners[some[at]]];
+        pairs[2 * at + 1] = holders[some[at]];
       }
-    });
-    const own = yield* addUp({ pairs, loads: yield* pickRows(loads, held) });
+      sums.push(yield* addUp({ pairs, loads: yield* pickRows(loads, some) }));
+    }
+    const own = yield* addUp(...sums);
     const all = yield* wait(
       (backend.ranks ?? ONE_RANK).combine('the overlaps', own, (left, right) => runSync(addUp(left, right))),
     );

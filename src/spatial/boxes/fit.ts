@@ -2,9 +2,10 @@
 // the planes are placed among the items later.
 import { clamp } from '../../core/clamp.js';
 import { CurvecutError } from '../../core/errors.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { BranchShares } from './shares.js';
 import { type Span, type Stops, sidesAt } from './stops.js';
-import { type Branch, join } from './tree.js';
+import { type Branch, join, PARTS_BETWEEN_PAUSES } from './tree.js';
 
 /** Groups can make a fit hard to find. The search for one gives up after this many ways a part. */
 const WAYS_A_PART = 64;
@@ -77,11 +78,12 @@ export function* waysToDivide(
 }
 
 /** A function that divides parts afresh in a span, if it finds a way. All its calls share one limit on their tries. */
-export function spanDivider(stops: Stops, shares: BranchShares): (parts: number[], span: Span) => Branch | undefined {
+export function spanDivider(stops: Stops, shares: BranchShares) {
   let waysLeft = WAYS_A_PART * (shares.parts.length + 64);
 
-  function divide(parts: number[], span: Span): Branch | undefined {
+  function* divide(parts: number[], span: Span): Task<Branch | undefined> {
     if (parts.length === 1) return { parts };
+    if (parts.length > PARTS_BETWEEN_PAUSES || isPauseDue(waysLeft)) yield;
     for (const way of waysToDivide(stops, shares, parts, span, Infinity)) {
       if (waysLeft-- < 0) break;
       const { axis, least, most } = way;
@@ -90,8 +92,8 @@ export function spanDivider(stops: Stops, shares: BranchShares): (parts: number[
       // Only groups, each of which is one box, can need more room than `least` and `most` leave.
       for (const stop of new Set([even, least, most])) {
         const [below, above] = sidesAt(span, axis, stop);
-        const lower = divide(way.lower.parts, below);
-        const upper = lower && divide(way.upper.parts, above);
+        const lower = yield* divide(way.lower.parts, below);
+        const upper = lower && (yield* divide(way.upper.parts, above));
         if (lower && upper) return join(axis, undefined, lower, upper);
       }
     }

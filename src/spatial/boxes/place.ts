@@ -97,14 +97,14 @@ export class PlanePlacer {
 
   /** By default, planes that have a place keep it, and new ones divide by shares. */
   *place(root: Branch, aim: Aim = ({ split }) => (split.plane ? 'stay' : 'by shares')): Task<PlacedTree> {
-    if (this.stops) return yield* this.placeLevels(this.fit(this.stops, root), aim, undefined);
+    if (this.stops) return yield* this.placeLevels(yield* this.fit(this.stops, root), aim, undefined);
     if (isDivided(root)) return yield* this.placeLevels(root, aim, undefined);
     return yield* withSample(yield* this.sample(), (sample) => this.placeLevels(root, aim, sample));
   }
 
   /** A tree whose planes fit at the stops. One that is already divided came from the search, and so it does. */
-  protected fit(stops: Stops, root: Branch): Branch {
-    return root.split ? root : foundToFit(spanDivider(stops, this.shares)(root.parts, stops.whole));
+  protected *fit(stops: Stops, root: Branch): Task<Branch> {
+    return root.split ? root : foundToFit(yield* spanDivider(stops, this.shares)(root.parts, stops.whole));
   }
 
   /** For planes that may lie anywhere. */

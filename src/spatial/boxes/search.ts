@@ -15,7 +15,7 @@ import { planeBefore } from '../../space/planes.js';
 import { type Way, waysToDivide } from './fit.js';
 import type { BranchShares } from './shares.js';
 import { type Span, type Stops, sidesAt } from './stops.js';
-import { type Branch, join } from './tree.js';
+import { type Branch, join, PARTS_BETWEEN_PAUSES } from './tree.js';
 import * as TUNING from './tuning.js';
 
 /** Sums of the same loads in another order differ by less than this share. */
@@ -147,7 +147,7 @@ export class TreeSearch {
         stops.axes.length > 1 ? TUNING.waysAnAxis : 1,
       )) {
         if (found || way.isSliver || triesLeft-- < 0) break;
-        if (isPauseDue(triesLeft)) yield;
+        if (parts.length > PARTS_BETWEEN_PAUSES || isPauseDue(triesLeft)) yield;
         found = yield* along(way, span, undefined);
       }
       known.set(key, found);
@@ -157,11 +157,14 @@ export class TreeSearch {
     return yield* divide(root, { low: [0, 0, 0], high: marks.map(({ length }) => length - 1) });
   }
 
-  /** The most even tree that is found under a level, by bisection. */
+  /**
+   * The most even tree that is found under a level, by bisection. A search that fails uses all its tries, and often all
+   * would fail. So the first is for the least gain, and the others follow only if it succeeds.
+   */
   *under(parts: number[], level: number): Task<Branch | undefined> {
     let best: Branch | undefined;
     for (let [low, high] = [1, level]; high > low * (1 + TUNING.searchPrecision); ) {
-      const middle = Math.sqrt(low) * Math.sqrt(high);
+      const middle = best ? Math.sqrt(low) * Math.sqrt(high) : high / (1 + TUNING.searchPrecision / 2);
       const found = yield* this.within({ parts }, middle);
       if (found) [best, high] = [found.root, Math.min(middle, found.level)];
       else low = middle;

@@ -6,7 +6,7 @@ import type { Aim, CutFinder } from '../cuts.js';
 import { foundToFit, spanDivider, waysToDivide, widthOf } from '../fit.js';
 import { type PlacedTree, PlanePlacer } from '../place.js';
 import { type Span, type Stops, sidesAt } from '../stops.js';
-import { type Branch, join, undivided } from '../tree.js';
+import { type Branch, join, PARTS_BETWEEN_PAUSES, undivided } from '../tree.js';
 import { type Foresight, foresee, PresentCutFinder } from './present.js';
 import { isStanding, placeStanding } from './standing.js';
 
@@ -33,33 +33,34 @@ export class PlaneMover extends PlanePlacer {
   }
 
   /** Planes stay where that is possible, and otherwise the smallest branch that has room is divided afresh. */
-  protected override fit(stops: Stops, root: Branch): Branch {
+  protected override *fit(stops: Stops, root: Branch): Task<Branch> {
     const { shares } = this;
     const divide = spanDivider(stops, shares);
     const fits = (branch: Branch, { low, high }: Span): boolean =>
       stops.axes.every((axis) => widthOf(stops, branch, axis) <= high[axis] - low[axis]);
 
-    function fit(branch: Branch, span: Span): Branch | undefined {
+    function* fit(branch: Branch, span: Span): Task<Branch | undefined> {
+      if (branch.parts.length > PARTS_BETWEEN_PAUSES) yield;
       if (fits(branch, span)) return branch;
       const { parts, split, kept } = branch;
       if (split?.plane && stops.rules.axes[split.axis]) {
         const { axis, plane } = split;
         const stop = clamp(stops.nearestStop(axis, plane.cell[axis]), span.low[axis], span.high[axis]);
         const [below, above] = sidesAt(span, axis, stop);
-        const [lower, upper] = [fit(split.lower, below), fit(split.upper, above)];
+        const [lower, upper] = [yield* fit(split.lower, below), yield* fit(split.upper, above)];
         if (lower && upper) return join(axis, plane, lower, upper);
       }
       // Newcomers go beside a group as it is, unless they far outnumber it.
-      const lower = kept && 3 * kept.parts.length >= parts.length ? fit(kept, span) : undefined;
+      const lower = kept && 3 * kept.parts.length >= parts.length ? yield* fit(kept, span) : undefined;
       for (const { axis } of lower ? waysToDivide(stops, shares, parts, span, 1) : []) {
         const [, above] = sidesAt(span, axis, span.low[axis] + widthOf(stops, lower as Branch, axis));
-        const upper = divide(parts.slice(kept?.parts.length), above);
+        const upper = yield* divide(parts.slice(kept?.parts.length), above);
         if (lower && upper && fits(upper, above)) return join(axis, undefined, lower, upper);
       }
-      const fresh = divide(undivided(branch, shares.parts).parts, span);
+      const fresh = yield* divide(undivided(branch, shares.parts).parts, span);
       return fresh && fits(fresh, span) ? fresh : undefined;
     }
 
-    return foundToFit(fit(root, stops.whole));
+    return foundToFit(yield* fit(root, stops.whole));
   }
 }
