@@ -3,12 +3,20 @@ import { balance, rebalance } from 'curvecut';
 import type { Cliff, CliffRow } from '../support/cliff.js';
 import { lognormalLoads, uniform } from '../support/inputs.js';
 import { percent } from '../support/report.js';
+import { median } from '../support/timing.js';
 
 const ITEMS_A_PART = 100;
+const RUNS = 3;
 
+/** The last result, and the median time. */
 function timed<T>(call: () => T): [T, number] {
-  const start = performance.now();
-  return [call(), performance.now() - start];
+  let result!: T;
+  const times = Array.from({ length: RUNS }, () => {
+    const start = performance.now();
+    result = call();
+    return performance.now() - start;
+  });
+  return [result, median(times)];
 }
 
 function rowFor(count: number, factor: number): CliffRow {

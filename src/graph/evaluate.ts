@@ -68,7 +68,7 @@ function* measureLoads({ count, loads }: CheckedGraph, owners: ArrayLike<number>
   if (loads) yield* inSlices(count, sumLoads);
   else for (const [part, size] of totals.counts.entries()) sums[2 * part] = size;
   const total = totals.loads.reduce((sum, load) => sum + load, 0n);
-  return measureParts(totals, parts, { total, heaviest: BigInt(heaviest) }, scale, 0);
+  return yield* measureParts(totals, parts, { total, heaviest: BigInt(heaviest) }, scale, 0);
 }
 
 function* measureEdges(

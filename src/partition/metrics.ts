@@ -1,5 +1,6 @@
 import { toCallerUnits } from '../core/loads.js';
 import type { PartTotals } from '../core/ranges.js';
+import { isPauseDue, type Task } from '../core/task.js';
 import type { Metrics, PlanPart } from '../core/types.js';
 import type { CurveView } from '../core/view.js';
 import { doubleAt, wordsOf } from '../core/words.js';
@@ -15,35 +16,38 @@ export function isTolerated({ imbalance, secondImbalance = 1 }: Metrics, toleran
 }
 
 /** The sums run in part order with no fused steps, which is how Shamrock rounds its mean and deviation. */
-export function measureParts(
+export function* measureParts(
   totals: PartTotals,
   parts: readonly PlanPart[],
   items: Pick<CurveView, 'total' | 'heaviest'>,
   loadScale: number | null,
   tied: number,
-): { partLoads: Float64Array; metrics: Metrics } {
+): Task<{ partLoads: Float64Array; metrics: Metrics }> {
   const count = parts.length;
   const words = wordsOf(totals.loads);
   const loads = new Float64Array(count);
-  let [min, max, sum, emptyParts, largest] = [Infinity, 0, 0, 0, 0];
+  // A generator would box each new value of a variable, and reuses the box of a field.
+  const seen = { min: Infinity, max: 0, sum: 0, squares: 0, imbalance: 1 };
+  let [emptyParts, largest] = [0, 0];
   for (let part = 0; part < count; part++) {
+    if (isPauseDue(part)) yield;
     const load = doubleAt(words, part);
     loads[part] = load;
-    if (load < min) min = load;
-    if (load > max) max = load;
-    sum += load;
+    if (load < seen.min) seen.min = load;
+    if (load > seen.max) seen.max = load;
+    seen.sum += load;
     if (totals.counts[part] === 0) emptyParts++;
     if (parts[part].share > parts[largest].share) largest = part;
   }
-  const mean = sum / count;
+  const mean = seen.sum / count;
   const levelOf = levelsAmong(parts, Number(items.total));
-  let [squares, imbalance] = [0, 1];
   for (let part = 0; part < count; part++) {
-    squares += (loads[part] - mean) * (loads[part] - mean);
+    if (isPauseDue(part)) yield;
+    seen.squares += (loads[part] - mean) * (loads[part] - mean);
     const level = levelOf(part, loads[part]);
-    if (level > imbalance) imbalance = level;
+    if (level > seen.imbalance) seen.imbalance = level;
   }
-  const spread = toCallerUnits(Float64Array.of(min, max, mean, Math.sqrt(squares / count)), loadScale);
+  const spread = toCallerUnits(Float64Array.of(seen.min, seen.max, mean, Math.sqrt(seen.squares / count)), loadScale);
   return {
     partLoads: toCallerUnits(loads, loadScale),
     metrics: {
@@ -51,7 +55,7 @@ export function measureParts(
       max: spread[1],
       mean: spread[2],
       stddev: spread[3],
-      imbalance,
+      imbalance: seen.imbalance,
       lowerBound: Math.max(1, levelOf(largest, Number(items.heaviest))),
       emptyParts,
       tied,

@@ -9,13 +9,13 @@ import { tallyOwners } from '../cpu/tally.js';
 import { measureParts, withSecond } from '../partition/metrics.js';
 import { bySecondLoads, freshFrame, loadScaleOf } from '../spatial/view/arrange.js';
 
-function measure(items: HostItems, owners: ArrayLike<number>, parts: PlanPart[]): ReturnType<typeof measureParts> {
+function measure(items: HostItems, owners: ArrayLike<number>, parts: PlanPart[]): { metrics: Metrics } {
   const loaded = runSync(loadOnCpu(items));
   try {
     const loadScale = loadScaleOf(items, loaded.survey);
     const view = runSync(loaded.putOnCurve(runSync(freshFrame(loaded, items)), loadScale));
     const totals = tallyOwners(view, owners, parts.length);
-    return measureParts(totals, parts, view, loadScale, totals.tied);
+    return runSync(measureParts(totals, parts, view, loadScale, totals.tied));
   } finally {
     loaded.release();
   }

@@ -23,13 +23,12 @@ export function* applyRanges(
   const occupied = occupiedRanges(ranges);
   const runs = known ?? (yield* wait(view.keysAt(occupied.starts, occupied.owners)));
   const owners = runs.owners ?? (yield* wait(view.assign(ranges.bounds.subarray(0, -1), ranges.owners)));
-  const totals = tallyRanges(ranges, parts.length);
   yield;
+  const totals = tallyRanges(ranges, parts.length);
   // The ranges' prefixes are those of the weighed view.
   if (view.total === 0n) totals.loads.fill(0n);
   const items = view.total > 0n ? (tied ?? view) : view;
-  const { partLoads, metrics } = measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
-  yield;
+  const { partLoads, metrics } = yield* measureParts(totals, parts, items, loadScale, countTied(occupied, runs));
   const plan: Plan = { version: PLAN_VERSION, frame, parts, ranges: yield* toPlanRanges(occupied, runs) };
   if (tied) plan.ties = 'together';
   if (!second) return { owners, parts, partLoads, metrics, plan };
@@ -37,8 +36,7 @@ export function* applyRanges(
     { ...ranges, prefixes: yield* prefixesAt(second.view, ranges.bounds) },
     parts.length,
   );
-  yield;
-  const other = measureParts(secondTotals, parts, second.tied ?? second.view, second.loadScale, 0);
+  const other = yield* measureParts(secondTotals, parts, second.tied ?? second.view, second.loadScale, 0);
   return {
     owners,
     parts,

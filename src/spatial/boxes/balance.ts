@@ -63,8 +63,7 @@ export function* partitionBy(placer: PlanePlacer, placed: PlacedTree, wantsOrder
   if (boxed.total === 0n) totals.loads.fill(0n);
   const sizes = { total: boxed.total, heaviest: boxed.total > 0n ? (heaviestTie ?? boxed.heaviest) : 0n };
   const tied = [...partedCells.values()].reduce((sum, { first, end }) => sum + end - first, 0);
-  yield;
-  const measured = measureParts(totals, parts, sizes, loadScale, tied);
+  const measured = yield* measureParts(totals, parts, sizes, loadScale, tied);
   const partition = { owners: yield* assignLeaves(placed), parts, ...measured, plan };
   if (!wantsOrder) return partition;
 

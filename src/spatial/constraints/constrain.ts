@@ -75,7 +75,7 @@ export function* constrain(
       heaviest: (left.heaviest > right.heaviest ? left : right).heaviest,
     });
     const all = yield* wait(ranks.combine("the parts' loads", own, add));
-    return { all, ...measureParts(all, parts, { ...all, total }, loadScale, 0) };
+    return { all, ...(yield* measureParts(all, parts, { ...all, total }, loadScale, 0)) };
   }
 
   const { all, metrics: ofPins } = yield* measure(units.pins, whole);

@@ -50,6 +50,15 @@ test.each([
   }
 });
 
+test('the parts are named by all of many items, where the first, and the last, would name them otherwise', () => {
+  const items = cloud(300_000);
+  const fresh = balance(items, { parts: 4 }).owners;
+  const renamed = fresh.map((slot) => (slot + 1) % 4);
+  const owners = renamed.map((owner, item) => (item < 70_000 || item >= 230_000 ? fresh[item] : owner));
+  const result = rebalance(items, { previous: { owners, parts: 4 } });
+  expect(result.owners.findIndex((owner, item) => owner !== renamed[item])).toBe(-1);
+});
+
 test('owners that are a fresh cut under other names stay, with unequal shares and groups too', () => {
   const items = cloud(3000);
   const parts = [1, 3, 2, 1, 2, 1].map((share, at) => ({ id: `p${at}`, share, group: `node ${at >> 1}` }));
