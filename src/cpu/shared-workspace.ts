@@ -3,7 +3,7 @@ import sharedKernelsText from '../../wasm/threads.ts?wasm-shared';
 import type { Helpers, Shift } from './helpers.js';
 import { compileKernels, type Kernels, type TaskName } from './kernels.js';
 import { HelperLedger } from './ledger.js';
-import { isShared, type Pass, Workspace } from './workspace.js';
+import { isShared, type Pass, type PassInput, Workspace } from './workspace.js';
 
 interface QueueKernels extends Kernels {
   publishTask(kernel: number, chunk: number, slot: number): void;
@@ -16,6 +16,23 @@ interface QueueKernels extends Kernels {
   chunkIn(slot: number): number;
   finishTask(slot: number): void;
   busyFlagOf(slot: number): number;
+}
+
+/** A pass that is being shared with the helpers. */
+interface RunningPass extends Pick<Pass, 'take'> {
+  task: Kernels[TaskName];
+  /** Its index among the module's exports. */
+  kernel: number;
+  tasks: number;
+  sharedInputs: PassInput[];
+  ownInputs: PassInput[];
+  sharedOutput: Int32Array | undefined;
+  ownOutput: Int32Array | undefined;
+  /** Tasks whose slots are in use, oldest first. */
+  open: { chunk: number; slot: number }[];
+  /** What the caller took over the tasks' results, and over its quickest task. */
+  takingMs: number;
+  quickestMs: number;
 }
 
 const MAX_PAGES = 65536;
@@ -123,78 +140,95 @@ export class SharedWorkspace extends Workspace {
 
   /** Whichever thread runs a task copies its arrays that are in shared memory. Only the caller can reach the others. */
   private shareWithHelpers(name: TaskName | 'passOn', pass: Pass, first = 0, until = Infinity): number {
-    const { kernels, freeSlots, ledger } = this;
     const { inputs = [], output, take } = pass;
-    const sharedInputs = inputs.filter(({ values }) => isShared(values));
-    const ownInputs = inputs.filter(({ values }) => !isShared(values));
-    const [sharedOutput, ownOutput] = isShared(output) ? [output, undefined] : [undefined, output];
-    this.putHelpersOn(sharedInputs, sharedOutput);
-
-    const task = kernels[name];
-    const run = (chunk: number, slot: number): void => {
-      for (const input of sharedInputs) this.copyIn(input, chunk, slot);
-      task(chunk, slot, 0);
-      if (sharedOutput) this.copyOut(sharedOutput, chunk, slot);
+    const running: RunningPass = {
+      task: this.kernels[name],
+      kernel: this.kernelNames.indexOf(name),
+      tasks: this.countTasks(pass),
+      sharedInputs: inputs.filter(({ values }) => isShared(values)),
+      ownInputs: inputs.filter(({ values }) => !isShared(values)),
+      sharedOutput: isShared(output) ? output : undefined,
+      ownOutput: isShared(output) ? undefined : output,
+      take,
+      open: [],
+      takingMs: 0,
+      quickestMs: Infinity,
     };
-    const kernel = this.kernelNames.indexOf(name);
-    const tasks = this.countTasks(pass);
-    /** Tasks whose slots are in use, oldest first. */
-    const open: { chunk: number; slot: number }[] = [];
-    let takingMs = 0;
-    const closeOldest = (): void => {
-      const { chunk, slot } = open[0];
-      this.workUntilDone(slot, run);
-      open.shift();
-      freeSlots.push(slot);
-      if (!take && !ownOutput) return;
-      const start = performance.now();
-      if (ownOutput) this.copyOut(ownOutput, chunk, slot);
-      take?.(chunk, slot);
-      takingMs += performance.now() - start;
-    };
-
-    const passStart = performance.now();
-    let quickestMs = Infinity;
-    let chunk = first;
+    this.putHelpersOn(running.sharedInputs, running.sharedOutput);
+    const start = performance.now();
+    let next: number;
     try {
-      for (; chunk < tasks && (chunk === first || performance.now() < until); chunk++) {
-        while (open.length > 0 && (freeSlots.length === 0 || !this.isBusy(open[0].slot))) closeOldest();
-        const isForHelpers = (chunk - first) % TIMED_EVERY !== FIRST_TIMED && kernels.countUnclaimed() < this.backlog;
-        const staysOpen = isForHelpers || take || ownOutput;
-        const slot = staysOpen ? freeSlots[0] : this.stage;
-        const start = performance.now();
-        for (const input of ownInputs) {
-          if (isForHelpers && !input.stays) kernels.touchSlot(slot, input.perItem * this[input.type].BYTES_PER_ELEMENT);
-          this.copyIn(input, chunk, slot);
-        }
-        if (isForHelpers) {
-          kernels.publishTask(kernel, chunk, slot);
-        } else {
-          run(chunk, slot);
-          if (chunk + 1 < tasks) quickestMs = Math.min(quickestMs, performance.now() - start);
-        }
-        if (staysOpen) open.push({ chunk, slot: freeSlots.shift() as number });
-      }
+      next = this.beginTasks(running, first, until);
     } finally {
       // Even after an error, no helper may be left writing.
-      while (open.length > 0 && !this.isLost) closeOldest();
+      while (running.open.length > 0 && !this.isLost) this.closeOldest(running);
     }
     // Only chunks of items are alike enough for one to stand for all.
     const now = performance.now();
-    if (pass.tasks === undefined) ledger.record((chunk - first) * quickestMs + takingMs - (now - passStart), now);
+    const aloneMs = (next - first) * running.quickestMs + running.takingMs;
+    if (pass.tasks === undefined) this.ledger.record(aloneMs - (now - start), now);
+    return next;
+  }
+
+  // These run for every task. The engine compiles them on the cores that the helpers need, so they are kept small and plain.
+
+  /** Begins tasks from `first` on until a time, and gives the next. */
+  private beginTasks(pass: RunningPass, first: number, until: number): number {
+    const { kernels, freeSlots } = this;
+    const { open, ownInputs } = pass;
+    let chunk = first;
+    for (; chunk < pass.tasks; chunk++) {
+      while (open.length > 0 && (freeSlots.length === 0 || !this.isBusy(open[0].slot))) this.closeOldest(pass);
+      const start = performance.now();
+      if (start >= until && chunk > first) break;
+      const isForHelpers = (chunk - first) % TIMED_EVERY !== FIRST_TIMED && kernels.countUnclaimed() < this.backlog;
+      const staysOpen = isForHelpers || pass.take || pass.ownOutput;
+      const slot = staysOpen ? freeSlots[0] : this.stage;
+      for (let at = 0; at < ownInputs.length; at++) {
+        const input = ownInputs[at];
+        if (isForHelpers && !input.stays) kernels.touchSlot(slot, input.perItem * this[input.type].BYTES_PER_ELEMENT);
+        this.copyIn(input, chunk, slot);
+      }
+      if (isForHelpers) {
+        kernels.publishTask(pass.kernel, chunk, slot);
+      } else {
+        this.runTask(pass, chunk, slot);
+        if (chunk + 1 < pass.tasks) pass.quickestMs = Math.min(pass.quickestMs, performance.now() - start);
+      }
+      if (staysOpen) open.push({ chunk, slot: freeSlots.shift() as number });
+    }
     return chunk;
+  }
+
+  private runTask({ task, sharedInputs, sharedOutput }: RunningPass, chunk: number, slot: number): void {
+    for (let at = 0; at < sharedInputs.length; at++) this.copyIn(sharedInputs[at], chunk, slot);
+    task(chunk, slot, 0);
+    if (sharedOutput) this.copyOut(sharedOutput, chunk, slot);
+  }
+
+  private closeOldest(pass: RunningPass): void {
+    const { open, ownOutput, take } = pass;
+    const { chunk, slot } = open[0];
+    this.workUntilDone(pass, slot);
+    open.shift();
+    this.freeSlots.push(slot);
+    if (!take && !ownOutput) return;
+    const start = performance.now();
+    if (ownOutput) this.copyOut(ownOutput, chunk, slot);
+    take?.(chunk, slot);
+    pass.takingMs += performance.now() - start;
   }
 
   private isBusy(slot: number): boolean {
     return Atomics.load(this.i32, this.kernels.busyFlagOf(slot) / 4) !== 0;
   }
 
-  private workUntilDone(slot: number, run: (chunk: number, slot: number) => void): void {
+  private workUntilDone(pass: RunningPass, slot: number): void {
     const { kernels } = this;
     while (this.isBusy(slot)) {
       const claimed = kernels.claimTask(this.shift);
       if (claimed === 0) break;
-      run(kernels.chunkIn(claimed), claimed);
+      this.runTask(pass, kernels.chunkIn(claimed), claimed);
       kernels.finishTask(claimed);
     }
     if (this.isBusy(slot)) this.waitUntilDone(slot);

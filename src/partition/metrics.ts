@@ -1,6 +1,6 @@
 import { toCallerUnits } from '../core/loads.js';
 import type { PartTotals } from '../core/ranges.js';
-import { isPauseDue, type Task } from '../core/task.js';
+import { inSlices, type Task } from '../core/task.js';
 import type { Metrics, PlanPart } from '../core/types.js';
 import type { CurveView } from '../core/view.js';
 import { doubleAt, wordsOf } from '../core/words.js';
@@ -26,27 +26,29 @@ export function* measureParts(
   const count = parts.length;
   const words = wordsOf(totals.loads);
   const loads = new Float64Array(count);
-  // A generator would box each new value of a variable, and reuses the box of a field.
+  // The engine would box each new value of a variable, and reuses the box of a field.
   const seen = { min: Infinity, max: 0, sum: 0, squares: 0, imbalance: 1 };
   let [emptyParts, largest] = [0, 0];
-  for (let part = 0; part < count; part++) {
-    if (isPauseDue(part)) yield;
-    const load = doubleAt(words, part);
-    loads[part] = load;
-    if (load < seen.min) seen.min = load;
-    if (load > seen.max) seen.max = load;
-    seen.sum += load;
-    if (totals.counts[part] === 0) emptyParts++;
-    if (parts[part].share > parts[largest].share) largest = part;
-  }
+  yield* inSlices(count, (first, end) => {
+    for (let part = first; part < end; part++) {
+      const load = doubleAt(words, part);
+      loads[part] = load;
+      if (load < seen.min) seen.min = load;
+      if (load > seen.max) seen.max = load;
+      seen.sum += load;
+      if (totals.counts[part] === 0) emptyParts++;
+      if (parts[part].share > parts[largest].share) largest = part;
+    }
+  });
   const mean = seen.sum / count;
   const levelOf = levelsAmong(parts, Number(items.total));
-  for (let part = 0; part < count; part++) {
-    if (isPauseDue(part)) yield;
-    seen.squares += (loads[part] - mean) * (loads[part] - mean);
-    const level = levelOf(part, loads[part]);
-    if (level > seen.imbalance) seen.imbalance = level;
-  }
+  yield* inSlices(count, (first, end) => {
+    for (let part = first; part < end; part++) {
+      seen.squares += (loads[part] - mean) * (loads[part] - mean);
+      const level = levelOf(part, loads[part]);
+      if (level > seen.imbalance) seen.imbalance = level;
+    }
+  });
   const spread = toCallerUnits(Float64Array.of(seen.min, seen.max, mean, Math.sqrt(seen.squares / count)), loadScale);
   return {
     partLoads: toCallerUnits(loads, loadScale),

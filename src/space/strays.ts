@@ -51,11 +51,11 @@ const table = new Int16Array(2 ** TABLE_BITS);
 
 /** Where each distinct position starts in `points`, and how many of them share a cell of side 2^exponent. */
 function findCellmates(points: Float64Array, dimensions: Dimensions, exponent: number) {
-  const [first, second] = powerOfTwoFactors(-exponent);
+  const factors = powerOfTwoFactors(-exponent);
   const cells = temporary(Float64Array, points.length);
   // A tiny negative product underflows to -0, yet its floor is -1.
   for (let at = 0; at < points.length; at++) {
-    cells[at] = Math.floor(points[at] * first * second) || (points[at] < 0 ? -1 : 0);
+    cells[at] = Math.floor(points[at] * factors[0] * factors[1]) || (points[at] < 0 ? -1 : 0);
   }
   const areEqual = (inCell: boolean, a: number, b: number): boolean => {
     for (let axis = 0; axis < dimensions; axis++) {
@@ -66,7 +66,8 @@ function findCellmates(points: Float64Array, dimensions: Dimensions, exponent: n
     return true;
   };
   table.fill(-1);
-  const [distinct, merged]: [number[], Set<number>] = [[], new Set()];
+  const distinct: number[] = [];
+  const merged = new Set<number>();
   for (let point = 0; point < points.length; point += dimensions) {
     let hash = 0;
     for (let axis = 0; axis < dimensions; axis++)

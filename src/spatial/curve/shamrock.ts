@@ -107,18 +107,24 @@ function* candidatesByListing(loads: BigUint64Array, parts: number, strategy: Sh
 
 const stepOf = (view: CurveView, parts: number): number => Number(view.total - view.lastLoad) / parts;
 
+function busiestPart(prefixes: Float64Array): number {
+  let busiest = 0;
+  for (let part = 1; part + 1 < prefixes.length; part++) {
+    if (prefixes[part + 1] - prefixes[part] > prefixes[busiest + 1] - prefixes[busiest]) busiest = part;
+  }
+  return busiest;
+}
+
 /**
  * Fetches only the candidate that the estimates favour, which halves the sorting. The estimates decide nothing: it is
  * undefined unless exact loads prove that the other candidate loses.
  */
 function* clearWinner(view: CurveView, bounds: Float64Array, estimates: Float64Array): Task<CandidateCuts | undefined> {
   const parts = bounds.length - 1;
-  const estimateOf = (part: number): number => estimates[part + 1] - estimates[part];
-  let busiest = 0;
-  for (let part = 1; part < parts; part++) if (estimateOf(part) > estimateOf(busiest)) busiest = part;
+  const busiest = busiestPart(estimates);
   // The sweep's busiest part has at least this.
   const mean = (Number(view.total) / parts) * (1 - THRESHOLD_MARGIN);
-  if (estimateOf(busiest) * ROUND_ROBIN_FAVOUR < mean) {
+  if ((estimates[busiest + 1] - estimates[busiest]) * ROUND_ROBIN_FAVOUR < mean) {
     yield view.fetchPrefixes(requestAround(parts, undefined, bounds));
     const roundRobin = yield* cutsAt(view, bounds);
     return busiestLoad(roundRobin) * ROUND_ROBIN_FAVOUR < mean ? { roundRobin } : undefined;
