@@ -19,6 +19,14 @@ export function emptyCuts(partCount: number): Cuts {
   return { bounds: temporary(Float64Array, partCount + 1), prefixes: temporary(BigUint64Array, partCount + 1) };
 }
 
+/** Where `optimal` starts a part among equal items and shares. Its twin in aim.wgsl says why. */
+export function evenStart(part: number, count: number, parts: number): number {
+  if (count < parts) return Math.min(part, count);
+  const twiceLonger = 2 * (count % parts);
+  const lead = Math.min(part, Math.abs(twiceLonger - parts));
+  return part * Math.floor(count / parts) + (twiceLonger > parts ? lead : 0) + ((part - lead) >> 1);
+}
+
 export interface PartTotals {
   loads: BigUint64Array;
   counts: Float64Array;

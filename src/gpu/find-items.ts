@@ -2,6 +2,7 @@
 // the host has yet to read, and the likely cuts of a balance can be looked up in the wait for the survey.
 import type { LoadHints } from '../backend/backend.js';
 import { curveOrderOf, relativeShares, sumOf } from '../core/parts.js';
+import { evenStart } from '../core/ranges.js';
 import { runSync } from '../core/task.js';
 import { WORD, wordsOf } from '../core/words.js';
 import { FOUND_ITEM, THREADS } from './layouts.js';
@@ -33,13 +34,6 @@ export function queryFor({ count, bucketSize }: ItemLayout, loads: BigUint64Arra
   const listsAll = bucketSize === 0 || LISTED_BUCKETS.likely * bucketSize * loads.length > count / 2;
   const room = LISTED_BUCKETS.room * bucketSize * (loads.length + SPARE_LOADS);
   return { loads, areFractions, room: listsAll ? count : Math.min(room, count) };
-}
-
-/** Where `optimal` starts a part among equal items and shares. It is the twin of `evenStart` in aim.wgsl. */
-function evenStart(part: number, count: number, parts: number): number {
-  const twiceLonger = 2 * (count % parts);
-  const lead = Math.min(part, Math.abs(twiceLonger - parts));
-  return part * Math.floor(count / parts) + (twiceLonger > parts ? lead : 0) + ((part - lead) >> 1);
 }
 
 /** The fractions of the total load at which the parts are likely to start, unless it will take a search to find them. */

@@ -22,6 +22,15 @@ test('every strategy gives the owners of an exhaustive search', () => {
   );
 });
 
+test('optimal cuts equal items on equal shares as that search does, at every small count of each', () => {
+  for (let count = 1; count <= 30; count++) {
+    const keys = BigUint64Array.from({ length: count }, (_, index) => BigInt(index));
+    for (let parts = 1; parts <= 12; parts++) {
+      expect(balance({ keys }, { parts }).owners, `${count} on ${parts}`).toEqual(oracleOwners({ keys }, { parts }));
+    }
+  }
+});
+
 test('results do not depend on how little a view reveals at a time', () => {
   const budgets = fc.constantFrom(1, 16, 200, Number.POSITIVE_INFINITY);
   fc.assert(

@@ -162,11 +162,6 @@ export function* leastBottleneck(chain: Chain): Task<Ratio> {
   const { sizes } = shares;
   const parts = BigInt(chain.partCount);
   const count = BigInt(view.count);
-  // Among equal shares some part takes this many items, and none need take more.
-  const mostItems = (count + parts - 1n) / parts;
-  if (sizes.length === 1 && view.lightest === view.heaviest)
-    return { load: mostItems * view.heaviest, share: sizes[0] };
-
   const heaviest = { load: view.heaviest, share: sizes.reduce((a, b) => (b > a ? b : a)) };
   let low = greater({ load: view.total, share: shares.total }, heaviest);
   let high: Ratio | undefined;

@@ -6,9 +6,9 @@
 // No part is ever over its capacity, and the parts after a placed cut can always hold the items after it.
 // docs/internals.md has the rule, which is frozen: `balance` gives the same owners in every release.
 
-import { type Cuts, emptyCuts } from '../../core/ranges.js';
+import { type Cuts, emptyCuts, evenStart } from '../../core/ranges.js';
 import { temporary } from '../../core/slab.js';
-import type { Task } from '../../core/task.js';
+import { isPauseDue, type Task } from '../../core/task.js';
 import type { CurveView } from '../../core/view.js';
 import { leastBottleneck } from './bottleneck.js';
 import { type Chain, chainForSearch, type Walk } from './chain.js';
@@ -235,10 +235,22 @@ function* spreadAroundWaits(
   return cuts;
 }
 
+/** What the steps come to if the items are alike, and the parts too. */
+function* evenCuts({ count, heaviest }: CurveView, partCount: number): Task<Cuts> {
+  const cuts = emptyCuts(partCount);
+  for (let part = 1; part <= partCount; part++) {
+    if (isPauseDue(part)) yield;
+    cuts.bounds[part] = evenStart(part, count, partCount);
+    cuts.prefixes[part] = BigInt(cuts.bounds[part]) * heaviest;
+  }
+  return cuts;
+}
+
 /** @param view a weighed one, whose total is positive if it has items */
 export function* optimalCuts(view: CurveView, shares: ExactShares): Task<Cuts> {
   const partCount = shares.sizeOfPart.length;
   if (view.count === 0) return emptyCuts(partCount);
+  if (shares.sizes.length === 1 && view.lightest === view.heaviest) return yield* evenCuts(view, partCount);
   const chain = yield* chainForSearch(view, shares);
   const bottleneck = yield* leastBottleneck(chain);
   const capacities = { caps: yield* capsAt(shares, bottleneck), capacity: capacityAt(shares, bottleneck) };
