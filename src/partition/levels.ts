@@ -14,8 +14,11 @@ const LEVEL_BISECTIONS = 40;
 /** How far from its target to its cap a receiver is filled. More needs fewer receivers, which go over again sooner. */
 const RECEIVER_FILL = 0.8;
 
-/** The function that gives a part's level at a load. Both `metrics.imbalance` and the caps come from it, and so agree. */
-export function levelsAmong(parts: readonly PlanPart[], total: number): (part: number, load: number) => number {
+/** A part's level at a load. */
+export type LevelOf = (part: number, load: number) => number;
+
+/** Both `metrics.imbalance` and the caps come from it, and so agree. */
+export function levelsAmong(parts: readonly PlanPart[], total: number): LevelOf {
   // A power of two for the unit keeps the shares exact, and which one it is makes no difference.
   const [factor, secondFactor] = powerOfTwoFactors(Math.min(1023, Math.round(Math.log2(largestShare(parts)))));
   const shares = relativeShares(parts, factor * secondFactor);
@@ -43,7 +46,7 @@ export class Levels {
   /** The largest is 1. */
   readonly shares: Float64Array;
   readonly targets: Float64Array;
-  readonly levelOf: (part: number, load: number) => number;
+  readonly levelOf: LevelOf;
 
   constructor(
     parts: readonly PlanPart[],

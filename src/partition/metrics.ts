@@ -1,10 +1,11 @@
 import { toCallerUnits } from '../core/loads.js';
+import { sumOf } from '../core/parts.js';
 import type { PartTotals } from '../core/ranges.js';
-import { inSlices, type Task } from '../core/task.js';
+import type { Task } from '../core/task.js';
 import type { Metrics, PlanPart } from '../core/types.js';
 import type { CurveView } from '../core/view.js';
-import { doubleAt, wordsOf } from '../core/words.js';
-import { levelsAmong } from './levels.js';
+import { doublesOf } from '../core/words.js';
+import { type LevelOf, levelsAmong } from './levels.js';
 
 /** The first cost's metrics, with the fields for a second cost from its own. */
 export function withSecond(first: Metrics, { imbalance, lowerBound }: Metrics): Metrics {
@@ -15,52 +16,45 @@ export function isTolerated({ imbalance, secondImbalance = 1 }: Metrics, toleran
   return imbalance <= tolerance && secondImbalance <= secondTolerance;
 }
 
-/** The sums run in part order with no fused steps, which is how Shamrock rounds its mean and deviation. */
+/** The least, greatest and mean load, and the deviation. The sums run in order with no fused steps, as Shamrock's do. */
+function spreadOf(loads: Float64Array): Float64Array {
+  const mean = sumOf(loads) / loads.length;
+  let [min, max, squares] = [Infinity, 0, 0];
+  for (let part = 0; part < loads.length; part++) {
+    const load = loads[part];
+    if (load < min) min = load;
+    if (load > max) max = load;
+    squares += (load - mean) * (load - mean);
+  }
+  return Float64Array.of(min, max, mean, Math.sqrt(squares / loads.length));
+}
+
 export function* measureParts(
-  totals: PartTotals,
+  { counts, loads: exactLoads }: PartTotals,
   parts: readonly PlanPart[],
   items: Pick<CurveView, 'total' | 'heaviest'>,
   loadScale: number | null,
   tied: number,
 ): Task<{ partLoads: Float64Array; metrics: Metrics }> {
-  const count = parts.length;
-  const words = wordsOf(totals.loads);
-  const loads = new Float64Array(count);
-  // The engine would box each new value of a variable, and reuses the box of a field.
-  const seen = { min: Infinity, max: 0, sum: 0, squares: 0, imbalance: 1 };
-  let [emptyParts, largest] = [0, 0];
-  yield* inSlices(count, (first, end) => {
-    for (let part = first; part < end; part++) {
-      const load = doubleAt(words, part);
-      loads[part] = load;
-      if (load < seen.min) seen.min = load;
-      if (load > seen.max) seen.max = load;
-      seen.sum += load;
-      if (totals.counts[part] === 0) emptyParts++;
-      if (parts[part].share > parts[largest].share) largest = part;
-    }
-  });
-  const mean = seen.sum / count;
+  const loads = doublesOf(exactLoads);
+  const [min, max, mean, stddev] = toCallerUnits(spreadOf(loads), loadScale);
+  yield;
   const levelOf = levelsAmong(parts, Number(items.total));
-  yield* inSlices(count, (first, end) => {
-    for (let part = first; part < end; part++) {
-      seen.squares += (loads[part] - mean) * (loads[part] - mean);
-      const level = levelOf(part, loads[part]);
-      if (level > seen.imbalance) seen.imbalance = level;
-    }
-  });
-  const spread = toCallerUnits(Float64Array.of(seen.min, seen.max, mean, Math.sqrt(seen.squares / count)), loadScale);
+  yield;
   return {
     partLoads: toCallerUnits(loads, loadScale),
-    metrics: {
-      min: spread[0],
-      max: spread[1],
-      mean: spread[2],
-      stddev: spread[3],
-      imbalance: seen.imbalance,
-      lowerBound: Math.max(1, levelOf(largest, Number(items.heaviest))),
-      emptyParts,
-      tied,
-    },
+    metrics: { min, max, mean, stddev, ...judge(loads, counts, levelOf, Number(items.heaviest)), tied },
   };
+}
+
+function judge(loads: Float64Array, counts: Float64Array, levelOf: LevelOf, heaviest: number) {
+  let [imbalance, leastLevel, emptyParts] = [1, Infinity, 0];
+  for (let part = 0; part < loads.length; part++) {
+    const level = levelOf(part, loads[part]);
+    if (level > imbalance) imbalance = level;
+    const withHeaviest = levelOf(part, heaviest);
+    if (withHeaviest < leastLevel) leastLevel = withHeaviest;
+    if (counts[part] === 0) emptyParts++;
+  }
+  return { imbalance, lowerBound: Math.max(1, leastLevel), emptyParts };
 }
