@@ -4,6 +4,8 @@ import { formatCount } from './format-number.js';
 /** The CPU backend's working memory for this many items fits WebAssembly's 4 GiB. A group takes this many a rank. */
 export const MAX_ITEMS = 120_000_000;
 export const MAX_PARTS = 2 ** 21;
+/** Rebalancing holds several trees, at 3 kB a part in all, and Node's heap is 4 GiB by default. */
+export const MAX_REBALANCED_BOXES = 2 ** 20;
 export const MAX_PLAN_RANGES = 2 ** 24;
 /** In a plan whose regions are written as polygons. Each takes a few kilobytes of the file. */
 export const MAX_OUTLINED_RANGES = 2 ** 16;

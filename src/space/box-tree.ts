@@ -56,13 +56,13 @@ export function wholeGrid(dimensions: Dimensions): CellBox {
 
 export const isEmptyBox = ({ low, high }: CellBox): boolean => high[0] < low[0] || high[1] < low[1] || high[2] < low[2];
 
-/** The leaf of the first item in a cell, which has three numbers. */
-export function leafOf(tree: BoxTree, cell: ArrayLike<number>): number {
+/** The leaf of the first item in a cell, which is the three numbers from `at`. */
+export function leafOf(tree: BoxTree, cells: ArrayLike<number>, at = 0): number {
   let node = tree.root;
   while (node >= 0) {
-    const order = AXIS_ORDER[tree.axes[node]];
-    let ahead = 0;
-    for (let turn = 0; turn < 3 && ahead === 0; turn++) ahead = cell[order[turn]] - tree.cells[3 * node + order[turn]];
+    const axis = tree.axes[node];
+    let ahead = cells[at + axis] - tree.cells[3 * node + axis];
+    for (let next = 0; next < 3 && ahead === 0; next++) ahead = cells[at + next] - tree.cells[3 * node + next];
     node = ahead > 0 || (ahead === 0 && tree.ordinals[node] === 0) ? tree.upper[node] : tree.lower[node];
   }
   return ~node;
@@ -78,8 +78,8 @@ export function* toPlanNodes(tree: BoxTree, owners: Int32Array, dimensions: Dime
       nodes.push({ owner: owners[~node] });
       continue;
     }
-    const cell = [tree.cells[3 * node], tree.cells[3 * node + 1]];
-    if (dimensions === 3) cell.push(tree.cells[3 * node + 2]);
+    // A `push` would leave room for 16 more numbers in each.
+    const cell = [tree.cells[3 * node], tree.cells[3 * node + 1], tree.cells[3 * node + 2]].slice(0, dimensions);
     nodes.push({ axis: tree.axes[node], cell, ordinal: tree.ordinals[node] });
     stack.push(tree.upper[node], tree.lower[node]);
   }

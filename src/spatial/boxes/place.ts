@@ -217,9 +217,11 @@ export class PlanePlacer {
     return below && ordinal && partsCell ? { axis, cell: below, ordinal } : between;
   }
 
-  private divide(region: Region & InnerRegion, cut: Cut, plane: Plane, next: Region[]): void {
+  private divide(region: Region & InnerRegion, { curveIndex, prefix }: Cut, plane: Plane, next: Region[]): void {
     const { split, from, to, tiedPlanes } = region;
-    assert(from.curveIndex <= cut.curveIndex && cut.curveIndex <= to.curveIndex, "a cut lies among its box's items");
+    // Regions last until the whole tree is placed, so they keep nothing else of a found cut.
+    const cut = { curveIndex, prefix };
+    assert(from.curveIndex <= curveIndex && curveIndex <= to.curveIndex, "a cut lies among its box's items");
     const boxes = sidesOfPlane(plane, region.box);
     const samples = region.branch.parts.length > 2 ? region.sample?.part(plane) : undefined;
     const tiedAbove = plane.ordinal > 0 ? [...tiedPlanes, plane] : tiedPlanes;

@@ -29,6 +29,10 @@ export function join(axis: number, plane: Plane | undefined, lower: Branch, uppe
   return { parts: lower.parts.concat(upper.parts), split: { axis, plane, lower, upper } };
 }
 
+/** The branch itself if its sides are the same, so that trees which differ little take little more room than one. */
+export const withSides = (branch: Branch, split: BoxSplit, lower: Branch, upper: Branch): Branch =>
+  lower === split.lower && upper === split.upper ? branch : join(split.axis, split.plane, lower, upper);
+
 /** The branch's parts with nothing decided but their order, which keeps each group together. */
 export function undivided({ parts }: Branch, all: readonly PlanPart[]): Branch {
   return { parts: [...runSync(curveOrderOf(parts.map((part) => all[part])))].map((at) => parts[at]) };

@@ -1,6 +1,7 @@
 import type { Owners } from '../../core/columns.js';
 import { CurvecutError, describe, expected } from '../../core/errors.js';
 import { isRecord, refuseSlips } from '../../core/fields.js';
+import { checkLimit, MAX_REBALANCED_BOXES } from '../../core/limits.js';
 import { checkOptionKeys, type OptionKeys } from '../../core/option-keys.js';
 import { checkPartsTask } from '../../core/parts.js';
 import type { Task } from '../../core/task.js';
@@ -127,7 +128,9 @@ export function* checkRebalanceOptions(items: CheckedItems, options: GivenOption
   if (typeof options.parts === 'number')
     checkSomeIdSurvives(previousParts, options.parts, "list the ids, as in parts: [...plan.parts, { id: 'new' }]");
   const ties = checkTies(options.ties ?? plan?.ties ?? 'split');
-  checkPlanesFit(options.planes, fresh ? fresh === 'boxes' : Boolean(plan?.tree));
+  const isBoxes = fresh ? fresh === 'boxes' : Boolean(plan?.tree);
+  if (isBoxes) checkLimit('boxes to rebalance', Math.max(parts.length, previousParts.length), MAX_REBALANCED_BOXES);
+  checkPlanesFit(options.planes, isBoxes);
   const keptPlanes = plan?.tree && !fresh ? plan.planes : undefined;
   const planes = items.positions && (checkPlanes(options.planes, items.dimensions, plan?.sphere) ?? keptPlanes);
   const matched = yield* matchParts(previousParts, parts);

@@ -115,14 +115,14 @@ export function fetchItems(view: CurveView, offsets: BigUint64Array, reach = 0):
 }
 
 /**
- * `itemsCovering` for a caller that will ask for the keys of those items or the next ones, which then costs no wait.
+ * Comes before `itemsCovering` for a caller that will ask for the keys of those items or the next, which then costs no wait.
  * @param others offsets of more items whose keys it will ask for
  */
-export function* itemsForKeys(
+export function* fetchWithKeys(
   view: CurveView,
   offsets: ArrayLike<number>,
   others: BigUint64Array = new BigUint64Array(),
-): Task<CoveringItem[]> {
+): Task<void> {
   const wanted = new BigUint64Array(offsets.length + others.length);
   let isKnown = true;
   for (let at = 0; at < offsets.length; at++) {
@@ -133,5 +133,4 @@ export function* itemsForKeys(
   wanted.sort();
   const underTotal = firstWhere(0, wanted.length, (at) => wanted[at] >= view.total);
   if (!isKnown) yield fetchItems(view, wanted.subarray(0, underTotal));
-  return yield* itemsCovering(view, offsets);
 }

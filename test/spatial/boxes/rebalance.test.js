@@ -139,6 +139,18 @@ test('items that outgrow the frame get a new one, in which the planes stay where
   expect(locate(plan, positions)).toEqual(owners);
 });
 
+test('more boxes than the default heap can rebalance are refused, on every way to a plan of boxes', () => {
+  const parts = 2 ** 20 + 1;
+  const [ofBoxes, onCurve] = [boxes(points, 2), balance(points, { parts: 2 })];
+  for (const options of [
+    { previous: ofBoxes, parts },
+    { previous: onCurve, parts, strategy: 'boxes' },
+    { previous: { owners: onCurve.owners, parts }, strategy: 'boxes' },
+  ]) {
+    expect(() => rebalance(points, options)).toThrow('too many boxes to rebalance: got 1,048,577');
+  }
+});
+
 test('a plan made from nothing at all serves the items that come', () => {
   const { plan } = boxes({ positions: [], dimensions: 3 }, 8);
   const { metrics, reframed } = rebalance(points, { previous: { plan } });

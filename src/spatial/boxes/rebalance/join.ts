@@ -3,17 +3,16 @@
 // Under a tight tolerance each donor can spare little, so the load comes from far, and every box on the way passes it on.
 // A newcomer that lies along a face of a larger branch has more donors near it, at the price of being thinner. So places
 // are tried from the most compact up, in the order of a forecast, until one moves little enough.
-import { columnOf, isPauseDue, mapped, type Task } from '../../../core/task.js';
+import { columnOf, each, mapped, type Task } from '../../../core/task.js';
 import type { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
-import { leafOf } from '../../../space/box-tree.js';
 import { planeBefore } from '../../../space/planes.js';
 import { type RebalanceCall, weighMoves } from '../../rebalancing/call.js';
 import { assignLeaves } from '../balance.js';
 import type { PlacedTree, PlanePlacer } from '../place.js';
-import { type Branch, join, toBoxTree } from '../tree.js';
+import { type Branch, join } from '../tree.js';
 import * as TUNING from '../tuning.js';
-import { renameLeaves, stayersOf } from './leaves.js';
+import { ownersOfSample, renameLeaves, stayersOf } from './leaves.js';
 import type { FaceShares } from './shift.js';
 
 /** Bounds the forecasts for one size of branch, each of which takes time in proportion to the parts. */
@@ -77,12 +76,8 @@ function merged(below: Float64Array, above: Float64Array, count: number): { dept
 /** What crosses a face is the items that are nearest to it, so its shares are those of the nearest sampled items. */
 function* sharesOnSample(placer: PlanePlacer, root: Branch, newcomer: number): Task<FaceShares> {
   const { cells } = yield* placer.sample();
-  const tree = yield* toBoxTree(root);
   const itemsOf = yield* mapped(placer.parts, (): number[] => []);
-  for (let item = 0; 3 * item < cells.length; item++) {
-    if (isPauseDue(item)) yield;
-    itemsOf[root.parts[leafOf(tree, cells.subarray(3 * item, 3 * item + 3))]].push(item);
-  }
+  yield* each(yield* ownersOfSample(placer, root), (part, item) => itemsOf[part].push(item));
   const count = Math.ceil((TUNING.nearFace * cells.length) / 3 / itemsOf.length);
   // By face and by a branch's first and last parts, which are the same wherever the newcomer is put.
   const known = new Map<number, { depths: Float64Array; share: number }>();

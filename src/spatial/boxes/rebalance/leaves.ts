@@ -2,7 +2,7 @@
 
 import { MAX_TREE_DEPTH } from '../../../core/limits.js';
 import { groupsOf } from '../../../core/parts.js';
-import { each, isPauseDue, mapped, sorted, type Task } from '../../../core/task.js';
+import { columnOf, each, isPauseDue, mapped, sorted, type Task } from '../../../core/task.js';
 import type { PlanPart } from '../../../core/types.js';
 import type { Overlap } from '../../../partition/assignment.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
@@ -10,7 +10,7 @@ import { leafOf } from '../../../space/box-tree.js';
 import type { CheckedRebalanceOptions } from '../../rebalancing/options.js';
 import { swapAlike } from '../../rebalancing/swap.js';
 import type { PlacedTree, PlanePlacer } from '../place.js';
-import { type Branch, depthOf, foldTree, join, toBoxTree } from '../tree.js';
+import { type Branch, depthOf, foldTree, toBoxTree, withSides } from '../tree.js';
 import * as TUNING from '../tuning.js';
 
 /** Newcomers add at most 22 levels beside a leaf, and 43 beside a group. Every tree has a leaf within 21 of its root. */
@@ -20,8 +20,11 @@ const DEEPEST_SIBLING = MAX_TREE_DEPTH - 22 - 43;
 export const renameLeaves = (root: Branch, successors: Int32Array): Task<Branch | undefined> =>
   foldTree<Branch | undefined>(
     root,
-    ({ parts }) => (successors[parts[0]] === DEPARTED ? undefined : { parts: [successors[parts[0]]] }),
-    (lower, upper, { axis, plane }) => (lower && upper ? join(axis, plane, lower, upper) : (lower ?? upper)),
+    (leaf) => {
+      const part = successors[leaf.parts[0]];
+      return part === leaf.parts[0] ? leaf : part === DEPARTED ? undefined : { parts: [part] };
+    },
+    (lower, upper, split, branch) => (lower && upper ? withSides(branch, split, lower, upper) : (lower ?? upper)),
   );
 
 /** The same boxes, with each given to its part's successor. */
@@ -32,20 +35,25 @@ export function* withOwners(placed: PlacedTree, successors: Int32Array): Task<Pl
   return { ...placed, root: (yield* renameLeaves(placed.root, successors)) as Branch, leaves, loads };
 }
 
+/** The part whose box holds each sampled item. */
+export function* ownersOfSample(placer: PlanePlacer, root: Branch): Task<Int32Array> {
+  const { cells } = yield* placer.sample();
+  const tree = yield* toBoxTree(root);
+  return yield* columnOf(cells.length / 3, (item) => root.parts[leafOf(tree, cells, 3 * item)]);
+}
+
 /** Gives each box of `after` to the part that holds most of it in `before`, as far as the sample shows. */
 export function* keepMostOwners(placer: PlanePlacer, before: PlacedTree, after: PlacedTree): Task<PlacedTree> {
-  const { cells, loads } = yield* placer.sample();
-  const [oldTree, newTree] = [yield* toBoxTree(before.root), yield* toBoxTree(after.root)];
+  const { loads } = yield* placer.sample();
+  const [holders, slots] = [yield* ownersOfSample(placer, before.root), yield* ownersOfSample(placer, after.root)];
   const overlaps = new Map<number, Overlap>();
-  for (let item = 0; 3 * item < cells.length; item++) {
-    if (isPauseDue(item)) yield;
-    const cell = cells.subarray(3 * item, 3 * item + 3);
-    const [slot, part] = [after.root.parts[leafOf(newTree, cell)], before.root.parts[leafOf(oldTree, cell)]];
+  yield* each(slots, (slot, item) => {
+    const part = holders[item];
     const pair = slot * placer.parts.length + part;
     const overlap = overlaps.get(pair) ?? { slot, part, load: 0 };
     overlap.load += loads?.[item] ?? 1;
     overlaps.set(pair, overlap);
-  }
+  });
   return yield* withOwners(after, yield* swapAlike([...overlaps.values()], placer.parts));
 }
 
@@ -113,7 +121,7 @@ export function* changeLeaves(
   return yield* foldTree(
     root,
     (leaf) => beside(beside(leaf, besideLeaf.get(leaf)), besideGroup.get(leaf)),
-    (lower, upper, { axis, plane }, branch) => beside(join(axis, plane, lower, upper), besideGroup.get(branch)),
+    (lower, upper, split, branch) => beside(withSides(branch, split, lower, upper), besideGroup.get(branch)),
   );
 }
 

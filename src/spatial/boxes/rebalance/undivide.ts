@@ -6,14 +6,11 @@ import { type Plane, sidesOfPlane } from '../../../space/planes.js';
 import { chooseSplit, LEAST_SAMPLED } from '../choose.js';
 import { type BoxSample, type SampledItems, withSample } from '../sample.js';
 import type { BranchShares } from '../shares.js';
-import { type BoxSplit, type Branch, foldTree, join, leastDepth, undivided } from '../tree.js';
+import { type BoxSplit, type Branch, foldTree, leastDepth, undivided, withSides } from '../tree.js';
 import * as TUNING from '../tuning.js';
 
 /** Work on a branch with fewer parts is too short to hold up an abort. */
 const PARTS_BETWEEN_PAUSES = 64;
-
-const withSides = (branch: Branch, split: BoxSplit, lower: Branch, upper: Branch): Branch =>
-  lower === split.lower && upper === split.upper ? branch : join(split.axis, split.plane, lower, upper);
 
 /** Undivides the highest branches that pass a test. */
 function* undivideWhere(branch: Branch, all: readonly PlanPart[], isDue: (split: BoxSplit) => boolean): Task<Branch> {

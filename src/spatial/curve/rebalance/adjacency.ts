@@ -5,13 +5,16 @@ import type { Ranges } from '../../../core/ranges.js';
 import { lastAtMost } from '../../../core/search.js';
 import { filled, isPauseDue, mapped, type Task, wait } from '../../../core/task.js';
 import type { CurveView } from '../../../core/view.js';
+import { DEPARTED } from '../../../partition/match-parts.js';
 import { Surroundings } from '../../../space/beside.js';
-import { itemsForKeys } from '../../view/look-ups.js';
+import { fetchWithKeys, forEachCovering } from '../../view/look-ups.js';
 import type { LoadInterval, Piece } from './fluid-layout.js';
 import type { Problem } from './problem.js';
 
 /** How many samples of a piece tell which parts touch it. More find more of them, for more look-ups. */
-const SLICES = 16;
+export const SLICES = 16;
+/** Those of a cube in 3D. */
+export const FACES = 6;
 /** How many places in a possible range are tried for others that it would touch. More finds more, slower. */
 const PROBES = 8;
 /** How many samples' worth of keys the cube around one may hold. More reaches parts that are near but do not touch. */
@@ -31,62 +34,69 @@ function* roughKeysAt(view: CurveView, surroundings: Surroundings, curveIndices:
   );
 }
 
-/** A slice of a piece, and the owner across each face of a cube of about its size. */
-export interface Slice extends LoadInterval {
-  neighbours: number[];
+/** A piece as it was when it was sampled, in SLICES slices of equal load. */
+export interface Sliced extends LoadInterval {
+  /** For each slice, the owners across the FACES of a cube of about its size; DEPARTED where there is none. */
+  neighbours: Int32Array;
 }
 
+export const edgeOf = ({ from, to }: LoadInterval, slice: number): number =>
+  from + Math.floor(((to - from) * slice) / SLICES);
+
 /** @param pieces in curve order, none of them empty */
-export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Task<Map<Piece, Slice[]>> {
-  const slices = new Map<Piece, Slice[]>();
+export function* slicesOf(problem: Problem, layout: Ranges, pieces: Piece[]): Task<Map<Piece, Sliced>> {
+  const sliced = new Map<Piece, Sliced>();
   const { view } = problem;
   const surroundings = surroundingsFor(problem, layout);
-  if (!surroundings) return slices;
+  if (!surroundings) return sliced;
   const middles = yield* filled(new Float64Array(SLICES * pieces.length), (at) =>
     edgeOf(pieces[Math.floor(at / SLICES)], (at % SLICES) + 0.5),
   );
   // One fetch serves for the middles and for the first items of the ranges.
-  const items = yield* itemsForKeys(view, middles, layout.prefixes.subarray(0, -1));
-  const asked = new Float64Array(items.length + layout.owners.length);
-  for (let at = 0; at < items.length; at++) asked[at] = items[at].curveIndex;
-  asked.set(layout.bounds.subarray(0, -1), items.length);
+  yield* fetchWithKeys(view, middles, layout.prefixes.subarray(0, -1));
+  const asked = new Float64Array(middles.length + layout.owners.length);
+  yield* forEachCovering(view, middles, ({ curveIndex }, at) => {
+    asked[at] = curveIndex;
+  });
+  asked.set(layout.bounds.subarray(0, -1), middles.length);
   const keys = yield* roughKeysAt(view, surroundings, asked);
-  const startKeys = keys.subarray(items.length);
+  const startKeys = keys.subarray(middles.length);
+  // Every part may be a donor, so there is no object for each slice.
+  const all = new Int32Array(FACES * middles.length).fill(DEPARTED);
   for (let index = 0; index < pieces.length; index++) {
+    const { from, to } = pieces[index];
     const ownKeys = keys.subarray(index * SLICES, (index + 1) * SLICES);
-    slices.set(pieces[index], slicesAround(pieces[index], ownKeys, surroundings, startKeys, layout.owners));
+    const neighbours = all.subarray(index * SLICES * FACES, (index + 1) * SLICES * FACES);
+    findNeighbours(ownKeys, surroundings, startKeys, layout.owners, neighbours);
+    sliced.set(pieces[index], { from, to, neighbours });
     yield;
   }
-  return slices;
+  return sliced;
 }
 
-const edgeOf = ({ from, to }: Piece, slice: number): number => from + Math.floor(((to - from) * slice) / SLICES);
-
 /** @param keys at the middle of each slice, and `startKeys` at the start of each range that `owners` has */
-function slicesAround(
-  piece: Piece,
+function findNeighbours(
   keys: Float64Array,
   surroundings: Surroundings,
   startKeys: Float64Array,
   owners: Int32Array,
-): Slice[] {
-  const slices: Slice[] = [];
+  neighbours: Int32Array,
+): void {
   for (let slice = 0, range = 0; slice < SLICES; slice++) {
     // The nearer of the samples beside this one tells how dense the items are here.
     const span = Math.min(
       slice > 0 ? keys[slice] - keys[slice - 1] : Infinity,
       slice < SLICES - 1 ? keys[slice + 1] - keys[slice] : Infinity,
     );
-    const neighbours: number[] = [];
-    for (const key of surroundings.keysBeside(keys[slice], CUBE_SAMPLES * span)) {
+    const beside = surroundings.keysBeside(keys[slice], CUBE_SAMPLES * span);
+    for (let face = 0; face < beside.length; face++) {
+      const key = beside[face];
       // Most look-ups land in the range of the one before.
       const isSame = range + 1 < startKeys.length && startKeys[range] <= key && key < startKeys[range + 1];
       if (!isSame) range = lastAtMost(startKeys, key);
-      neighbours.push(owners[range]);
+      neighbours[slice * FACES + face] = owners[range];
     }
-    slices.push({ from: edgeOf(piece, slice), to: edgeOf(piece, slice + 1), neighbours });
   }
-  return slices;
 }
 
 export interface KeyEstimates {

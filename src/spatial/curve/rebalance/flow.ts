@@ -17,7 +17,7 @@ import { each, filled, filtered, isPauseDue, mapped, type Task } from '../../../
 import type { CoveringItem } from '../../../core/view.js';
 import { LoadLimits } from '../../../partition/levels.js';
 import { DEPARTED, Growth } from '../../../partition/match-parts.js';
-import { itemsForKeys } from '../../view/look-ups.js';
+import { fetchWithKeys, itemsCovering } from '../../view/look-ups.js';
 import { FluidLayout, NEW_CUT, type Piece } from './fluid-layout.js';
 import { dissolveIslands, REPAIR_OF_GROUPS, type RepairEffort, takeOverOrphans } from './islands.js';
 import { forEachOverlap, loadsOf, movedLoad, toLayout } from './layout.js';
@@ -153,7 +153,8 @@ function* roundToItems({ view, limits }: Problem, fluid: FluidLayout): Task<Rang
   assert(pieces.length > 0, 'some part holds a range');
   const startsAtNewCut = (piece: Piece | undefined): boolean => piece?.range === NEW_CUT && piece.from < limits.total;
   const newCuts = yield* mapped(yield* filtered(pieces, startsAtNewCut), (piece) => piece.from);
-  const items = yield* itemsForKeys(view, newCuts);
+  yield* fetchWithKeys(view, newCuts);
+  const items = yield* itemsCovering(view, newCuts);
 
   /** A divided item stays put if it is heavy or its owner keeps any of it. Otherwise the piece with most of it gets it. */
   function ownerOf(item: CoveringItem, sharers: Piece[]): number {

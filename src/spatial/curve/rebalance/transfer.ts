@@ -8,7 +8,16 @@
 // No part passes its supply or demand, and the fluid layout stays within its budget.
 import { each, filtered, indicesWhere, isPauseDue, mapped, sorted, type Task } from '../../../core/task.js';
 import { DEPARTED } from '../../../partition/match-parts.js';
-import { connectedComponents, estimateKeys, type KeyEstimates, type Slice, slicesOf } from './adjacency.js';
+import {
+  connectedComponents,
+  edgeOf,
+  estimateKeys,
+  FACES,
+  type KeyEstimates,
+  SLICES,
+  type Sliced,
+  slicesOf,
+} from './adjacency.js';
 import {
   byGroup,
   type FluidLayout,
@@ -67,7 +76,7 @@ export function* transfer(
 
   // Both of these take look-ups, so the groups share them.
   let estimates: KeyEstimates | undefined;
-  let slices: Map<Piece, Slice[]> | undefined;
+  let slices: Map<Piece, Sliced> | undefined;
   for (const [group, sources] of yield* inGroups(yield* allSources(), within)) {
     yield;
     const hasDemand = (part: number): boolean => demand[part] > 0;
@@ -146,7 +155,7 @@ class LoadTransfer {
   }
 
   /** @param slices what lies beside each piece in space, where that is known */
-  *openRangesForNeighbours(sources: Piece[], receivers: number[], slices: Map<Piece, Slice[]>): Task<void> {
+  *openRangesForNeighbours(sources: Piece[], receivers: number[], slices: Map<Piece, Sliced>): Task<void> {
     const isCrowded = (part: number): boolean => this.fluid.piecesOf[part].length >= ENOUGH_RANGES;
     const roomForRange = (part: number): number => this.demandOf(part) * (isCrowded(part) ? CROWDED_WORTH : 1);
     const queue = yield* RoomQueue.of(receivers, roomForRange);
@@ -159,10 +168,14 @@ class LoadTransfer {
       const reach = 2 * this.supplyOf(piece);
       const enough = Math.min(reach, NEIGHBOUR_ROOM * roomForRange(best.part));
       const touches = new Map<number, number>();
-      for (const { from, to, neighbours } of slices.get(piece) ?? []) {
+      const sliced = slices.get(piece);
+      for (let slice = 0; sliced && slice < SLICES; slice++) {
+        const from = edgeOf(sliced, slice);
+        const to = edgeOf(sliced, slice + 1);
         if (to <= piece.from || from >= piece.to) continue;
         const distance = side === 'before' ? from - piece.from : piece.to - to;
-        for (const part of neighbours) {
+        for (let face = 0; face < FACES; face++) {
+          const part = sliced.neighbours[slice * FACES + face];
           const room = this.demandOf(part);
           if (room <= 0 || room < enough || isCrowded(part)) continue;
           const touch = (touches.get(part) ?? 0) + (distance < Math.min(reach, room) ? 1 : FAR_TOUCH);
