@@ -51,6 +51,7 @@ export function buildScene(recipe) {
   if (change.includes('replace')) parts = parts.map(({ id }) => part(`new ${id}`));
   if (change.includes('share'))
     parts = parts.map((old) => ({ ...old, share: random() < 0.3 ? old.share * 3 : old.share }));
+  if (change.includes('regroup')) parts = parts.map((old) => (random() < 0.3 ? { ...old, group: 'other' } : old));
   if (change.includes('reorder')) parts = parts.toReversed();
   const stray = change.includes('scatter') ? 0.3 : 0;
   const drift = change.includes('drift') ? 0.05 : 0;

@@ -28,7 +28,7 @@ export interface WeighedMoves {
 export interface Outcome {
   result: WithColumns<Pick<RebalanceResult, 'parts' | 'partLoads' | 'metrics' | 'plan'>>;
   moves: WeighedMoves;
-  /** Whether a higher `maxMoved` would have lowered the imbalance. */
+  /** Whether a higher `maxMoved` would have lowered the imbalance, or made a group one box again. */
   isCapped: boolean;
   reframed: boolean;
   /** Whether a new frame was due, but would have moved more than `maxMoved`. */

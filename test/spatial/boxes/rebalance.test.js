@@ -168,6 +168,13 @@ describe('groups', () => {
     expect(new Set([...moves.from, ...moves.to].map((part) => parts[part].group))).toEqual(new Set(['node 1']));
   });
 
+  test('a cap that leaves one scattered is to blame, since the next call may gather it', () => {
+    const inGroups = (groups) => [...groups].map((group, id) => ({ id: `${id}`, group }));
+    const items = { positions: [1, 8, 8, 0, 7, 5, 5, 3, 5, 0], dimensions: 2 };
+    const options = { previous: boxes(items, inGroups('bbbb')), parts: inGroups('bcbb'), maxMoved: 0.6 };
+    expect(rebalance({ ...items, loads: [2, 6, 7, 8, 2] }, options).limitedBy).toBe('max-moved');
+  });
+
   test('each stays one box as parts join, leave and change group', () => {
     const check = (recipe, first, second) => {
       const items = makeItems(recipe);

@@ -116,6 +116,16 @@ describe.each([
       },
     ],
     ['parts join as items reach the edge of the frame', { change: fc.constant(['join', 'fringe']) }],
+    [
+      'parts change their group',
+      {
+        count: fc.integer({ min: 4, max: 20 }),
+        partCount: fc.integer({ min: 3, max: 8 }),
+        groupCount: fc.constantFrom(1, 2),
+        change: fc.constant(['regroup']),
+        maxMoved: fc.constantFrom(0.3, 0.6),
+      },
+    ],
   ])('unless it blames the cap when %s, no higher cap would help and a second call moves nothing', (_, scene) => {
     const check = ({ items, options: { fraction, ...given } }) => {
       const options = { ...given, target: 1 + fraction * (given.tolerance - 1) };

@@ -133,7 +133,8 @@ function* rebalanceInFrame(
       const uncapped = yield* balancer.restore(start, isSameParts);
       const isAffordable = (yield* movedBy(uncapped)) <= maxMoved;
       placed = isAffordable ? uncapped : (partWay ?? (yield* balancer.shiftPartWay(start, maxMoved, movedBy)));
-      isCapped = balancer.imbalanceOf(uncapped) < balancer.imbalanceOf(placed);
+      const isScattered = !isAffordable && (yield* undivideScattered(placed.root, parts)) !== placed.root;
+      isCapped = isScattered || balancer.imbalanceOf(uncapped) < balancer.imbalanceOf(placed);
     }
   }
   const result = yield* partitionBy(placer, yield* placer.revisit(placed), options.order);
