@@ -52,6 +52,7 @@ export {
   sumLoads,
   surveyLoads,
   totalLoad,
+  typicalLoad,
   UINT32_LOADS,
 } from './loads';
 export { keysAt, listStretch, markCurveIndices } from './look-up';

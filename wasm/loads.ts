@@ -1,5 +1,5 @@
 // Loads become 64-bit integers here. Each thread keeps totals of its own, which `mergeTotals` adds up.
-import { arrays, DESK_TOTALS, deskOf, LOAD_FORMAT, lengthOfChunk, loadsOfChunk } from './layout';
+import { arrays, DESK_TOTALS, deskOf, LOAD_FORMAT, lengthOfChunk, loadOf, loadsOfChunk } from './layout';
 
 export const FLOAT64_LOADS: u32 = 0;
 export const FLOAT32_LOADS: u32 = 1;
@@ -197,6 +197,18 @@ export function lightestLoad(): u64 {
 
 export function heaviestLoad(): u64 {
   return totalsOf(0).heaviest;
+}
+
+/** The mean square of some 8,000 stored loads over their mean; NaN if those are all 0. */
+export function typicalLoad(): f64 {
+  let sum = 0.0;
+  let squares = 0.0;
+  for (let item: u32 = 0; item < arrays.count; item += (arrays.count >> 13) | 1) {
+    const each = f64(loadOf(item));
+    sum += each;
+    squares += each * each;
+  }
+  return squares / sum;
 }
 
 export function largestGivenLoad(): f64 {

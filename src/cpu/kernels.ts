@@ -61,6 +61,7 @@ export interface Kernels
   lightestLoad(): bigint;
   heaviestLoad(): bigint;
   largestGivenLoad(): number;
+  typicalLoad(): number;
 
   setGrid(factor: number, secondFactor: number, lastCell: number): void;
   setGridAxis(axis: number, offset: number, origin: number): void;

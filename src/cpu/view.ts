@@ -142,6 +142,10 @@ export class CpuView implements ItemView {
     return this.total - (this.prefixAt(last) as bigint);
   }
 
+  get typicalLoad(): number | undefined {
+    return this.workspace.kernels.typicalLoad() || undefined;
+  }
+
   fetchPrefixes(request: PrefixRequest): Awaitable<void> {
     return this.workspace.run(this.gather(request));
   }

@@ -1,6 +1,7 @@
 // The curve as `optimal` walks it, part by part, fetching ahead whenever a look-up misses. What is fetched decides
 // only how soon the next miss comes.
 
+import { clamp } from '../../core/clamp.js';
 import { assert } from '../../core/errors.js';
 import { isPauseDue, type Task } from '../../core/task.js';
 import type { CoveringItem, CurveView } from '../../core/view.js';
@@ -27,8 +28,11 @@ class Miss {
 /** A greedy part falls short of its capacity by about this many mean items at most, unless loads are heavy-tailed. */
 const SHORTFALL_ITEMS = 2;
 const LEAST_HORIZON = 8;
-/** How much farther windows reach after each miss: where they follow the walks, and where they do not. */
-const WIDENING = { following: 1.2, fixed: 2 };
+/** The reach of the first windows that do not follow a walk. Less sorts fewer items, and misses more often. */
+const LEAST_WANDERS = 2;
+const MOST_WANDERS = 5;
+/** How much farther those that follow a walk reach after each miss. The others double. */
+const FOLLOWING_WIDENING = 1.2;
 /** With fewer parts, the widest windows cost a group less than the rounds that would narrow them. */
 const LEAST_PARTS_SAMPLED = 128;
 
@@ -46,6 +50,8 @@ export class Chain {
   readonly partCount: number;
   readonly total: bigint;
   private readonly meanLoad: number;
+  /** How far the shortfalls can take a cut if they all point one way, as where the loads differ by place. */
+  private readonly drift: number;
   /** A group pays for each item that it fetches, and one process mostly for each wait. So a group's windows are narrower. */
   private readonly followsWalks: boolean;
   /** How far from their likeliest places the next fetch looks for the cuts. */
@@ -64,8 +70,9 @@ export class Chain {
     this.meanLoad = Number(view.total) / view.count;
     // Near the optimum, the parts' shortfalls add up like a random walk.
     const wander = (typicalLoad ?? Infinity) * Math.sqrt(this.partCount);
+    this.drift = SHORTFALL_ITEMS * this.partCount * this.meanLoad;
     this.followsWalks = view.fetchBudget < Infinity && typicalLoad !== undefined;
-    this.reach = this.followsWalks ? wander : 2 * Math.max(wander, this.partCount * this.meanLoad);
+    this.reach = this.followsWalks ? wander : clamp(this.drift, LEAST_WANDERS * wander, MOST_WANDERS * wander);
   }
 
   /** Only within a step. */
@@ -116,7 +123,7 @@ export class Chain {
     loads.splice(at, 0, here, here);
     yield this.view.fetchPrefixes({ loads, curveIndices: [] });
     const item = this.itemCovering(offset);
-    this.reach *= this.followsWalks ? WIDENING.following : WIDENING.fixed;
+    this.reach = this.followsWalks ? FOLLOWING_WIDENING * this.reach : Math.max(2 * this.reach, this.drift);
     this.stepOfLastMiss = this.steps;
     this.recentLoad = Number(item.end - item.start);
   }
@@ -128,7 +135,7 @@ export class Chain {
   private everyFeasibleCut(here: number, { capacity, part, direction }: Walk): number[] | undefined {
     const { view, partCount, meanLoad, reach, followsWalks } = this;
     const total = Number(this.total);
-    const width = Math.max(1.5 * (capacity - total), SHORTFALL_ITEMS * partCount * meanLoad);
+    const width = Math.max(1.5 * (capacity - total), this.drift);
     if (Math.min(view.count, (partCount * Math.min(width, 2 * reach)) / meanLoad) > view.fetchBudget) return undefined;
     if (Math.min(width, reach) >= total) return [0, total];
 
