@@ -18,6 +18,7 @@ import {
   STARTS,
 } from './layout';
 
+/** With few cuts. With many, buckets of half that size spare more sorting than they cost to count. */
 const ITEMS_A_BUCKET: u32 = 64;
 /** More buckets than this would not stay in cache while they are counted. */
 const MOST_WANTED_BUCKETS: u32 = 32768;
@@ -174,7 +175,7 @@ function skipLevels(dimensions: u32): void {
 }
 
 /** Once the sample's keys are at SAMPLE_KEYS, tries buckets of one width, and says whether those will do. */
-export function planEvenBuckets(size: u32): bool {
+export function planEvenBuckets(size: u32, hasFewCuts: bool): bool {
   leastKey = size > 0 ? u64.MAX_VALUE : 0;
   let greatestKey: u64 = 0;
   for (let index: u32 = 0; index < size; index++) {
@@ -182,7 +183,8 @@ export function planEvenBuckets(size: u32): bool {
     greatestKey = max(greatestKey, load<u64>(index << 3, SAMPLE_KEYS));
   }
   plan.lastKey = greatestKey;
-  wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), arrays.count / ITEMS_A_BUCKET));
+  const bySize = arrays.count / (hasFewCuts ? ITEMS_A_BUCKET : ITEMS_A_BUCKET / 2);
+  wanted = min(MOST_WANTED_BUCKETS, max(min(INNER_BUDGET, arrays.count / 4 + 2), bySize));
   setRoot(bitLength(wanted - 1));
   areEven = arrays.count <= UNSPLIT_ITEMS || !isCrowded(size, wanted);
   return areEven;

@@ -26,7 +26,6 @@ export { clearMarks, listedBuckets, listMarked, markAll, markedBuckets, markedIt
 export { hilbertKeys } from './hilbert';
 export {
   CHUNK_ITEMS,
-  FOUND_END,
   FOUND_START,
   keysOfChunk,
   layOutItems,

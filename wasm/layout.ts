@@ -27,7 +27,7 @@ export const LOAD_FORMAT: usize = 208;
 export const GRID: usize = 256;
 /** u64: the prefixes before and after the item that a look-up found. */
 export const FOUND_START: usize = 384;
-export const FOUND_END: usize = 392;
+export const FOUND_END: usize = FOUND_START + 8;
 export const MARKS: usize = 448;
 /** The tasks that wait for a thread; see threads.ts. */
 export const QUEUE: usize = 512;

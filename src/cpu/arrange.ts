@@ -9,12 +9,13 @@ import type { Workspace } from './workspace.js';
 const SAMPLE_SIZES = [1024, 4096];
 
 /**
- * @param sparseDimensions see wasm/buckets.ts
+ * @param dimensions 0 with keys
  * @param keySample writes the keys of some items to an address
  */
 function planBuckets(
   workspace: Workspace,
-  sparseDimensions: number,
+  dimensions: number,
+  hasFewCuts: boolean,
   keySample: (items: Uint32Array, keys: number) => void,
 ): void {
   const { kernels } = workspace;
@@ -23,9 +24,9 @@ function planBuckets(
   for (const most of SAMPLE_SIZES) {
     size = kernels.chooseSample(most);
     if (size > 0) keySample(workspace.u32.subarray(items, items + size), kernels.SAMPLE_KEYS.value);
-    if (kernels.planEvenBuckets(size) || size < most) break;
+    if (kernels.planEvenBuckets(size, hasFewCuts) || size < most) break;
   }
-  kernels.planBuckets(size, sparseDimensions);
+  kernels.planBuckets(size, hasFewCuts ? dimensions : 0);
   kernels.clearCounts();
 }
 
@@ -36,8 +37,8 @@ function pickKeys(words: Uint32Array, items: Uint32Array, picked: Uint32Array): 
   }
 }
 
-export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array): Task<void> {
-  planBuckets(workspace, 0, (items, sampleKeys) =>
+export function* arrangeKeys(workspace: Workspace, keys: BigUint64Array, hasFewCuts: boolean): Task<void> {
+  planBuckets(workspace, 0, hasFewCuts, (items, sampleKeys) =>
     pickKeys(wordsOf(keys), items, workspace.u32.subarray(sampleKeys / 4)),
   );
   const at = workspace.kernels.keysOfChunk(0) >>> 0;
@@ -60,7 +61,7 @@ export function* arrangeOnCurve(
 ): Task<void> {
   const { kernels } = workspace;
   const stager = useFrame(workspace, frame, positions);
-  planBuckets(workspace, hasFewCuts ? frame.dimensions : 0, (items, keys) => {
+  planBuckets(workspace, frame.dimensions, hasFewCuts, (items, keys) => {
     stager.pick(items, workspace.stage);
     kernels.quantise(workspace.stage, items.length, keys);
     kernels.hilbertKeys(keys, items.length, frame.dimensions, keys, 0);

@@ -69,7 +69,7 @@ class CpuItems implements LoadedItems {
     const hasFewCuts = !this.boxFrame && cutCount * ITEMS_A_CUT < items.count;
     [this.hasCells, this.boxFrame] = [false, undefined];
     if (items.positions) yield* arrangeOnCurve(workspace, items.positions, frame as Frame, hasCells, hasFewCuts);
-    else yield* arrangeKeys(workspace, items.keys);
+    else yield* arrangeKeys(workspace, items.keys, hasFewCuts);
     return new CpuView(workspace, items.count, totals, items.ownersTarget);
   }
 

@@ -40,7 +40,7 @@ export type TaskName =
 export interface Kernels
   extends Record<TaskName, (chunk: number, slot: Address, thread: number) => void>,
     Record<'CHUNK_ITEMS' | 'BOX_BYTES' | 'SLOT_BYTES' | 'FLOAT32_LOADS' | 'FLOAT64_LOADS' | 'UINT32_LOADS', Constant>,
-    Record<'FOUND_START' | 'FOUND_END' | 'PERIODS' | 'PLANE_BYTES' | 'SAMPLE_ITEMS' | 'SAMPLE_KEYS', Constant> {
+    Record<'FOUND_START' | 'PERIODS' | 'PLANE_BYTES' | 'SAMPLE_ITEMS' | 'SAMPLE_KEYS', Constant> {
   layOutThreads(threads: number, slots: number): void;
   layOutItems(count: number, hasLoads: boolean): Address;
   layOutScratch(sortingThreads: number, largestBucket: number): Address;
@@ -71,7 +71,7 @@ export interface Kernels
   hilbertKeys(cells: Address, length: number, dimensions: number, keys: Address, thread: number): void;
 
   chooseSample(most: number): number;
-  planEvenBuckets(sampleSize: number): Flag;
+  planEvenBuckets(sampleSize: number, hasFewCuts: boolean): Flag;
   planBuckets(sampleSize: number, sparseDimensions: number): void;
   clearCounts(): void;
   scanBuckets(): number;

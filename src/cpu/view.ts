@@ -117,9 +117,8 @@ export class CpuView implements ItemView {
     covering: (offset) => this.tieAt(this.workspace.kernels.findItem(offset)),
     at: (curveIndex) => this.tieAt(curveIndex),
   };
-  /** Where in `u64` a look-up leaves its two prefixes. */
+  /** Where in `u64` a look-up leaves its two prefixes, one after the other. */
   private readonly foundStart: number;
-  private readonly foundEnd: number;
 
   constructor(
     readonly workspace: Workspace,
@@ -131,7 +130,6 @@ export class CpuView implements ItemView {
     this.lightest = totals.lightest;
     this.heaviest = totals.heaviest;
     this.foundStart = workspace.kernels.FOUND_START.value / 8;
-    this.foundEnd = workspace.kernels.FOUND_END.value / 8;
   }
 
   /** Found only if asked for, since it costs a pass over the items. */
@@ -162,7 +160,7 @@ export class CpuView implements ItemView {
   itemCovering(offset: bigint): CoveringItem | undefined {
     const { kernels, u64 } = this.workspace;
     const curveIndex = kernels.findItem(offset);
-    return curveIndex < 0 ? undefined : { curveIndex, start: u64[this.foundStart], end: u64[this.foundEnd] };
+    return curveIndex < 0 ? undefined : { curveIndex, start: u64[this.foundStart], end: u64[this.foundStart + 1] };
   }
 
   prefixAt(curveIndex: number): bigint | undefined {
