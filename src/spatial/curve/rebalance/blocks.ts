@@ -8,7 +8,7 @@ import { forEachCovering, prefixesAt } from '../../view/look-ups.js';
 
 /** Packing sees this many single items at each end of a range, and this many slices. More packs tighter, slower. */
 const END_ITEMS = 24;
-const SLICES = 48;
+export const SLICES = 48;
 /** A range this short is seen item by item. */
 const SHORT = 2 * (END_ITEMS + SLICES);
 
@@ -18,10 +18,11 @@ export interface Blocks extends Ranges {
   lists: Map<number, number[]>;
 }
 
-export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[]): Task<Blocks> {
+/** @param slices 1 cuts a range up only from its ends, which takes far fewer look-ups */
+export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[], slices = SLICES): Task<Blocks> {
   const lists = new Map<number, number[]>();
   yield* each(parts, (part) => lists.set(part, []));
-  const bounds = yield* blockBounds(view, layout, (range) => lists.has(layout.owners[range]));
+  const bounds = yield* blockBounds(view, layout, slices, (range) => lists.has(layout.owners[range]));
   const prefixes = yield* prefixesAt(view, bounds);
   const owners = new Int32Array(bounds.length - 1);
   const sizes = new Float64Array(owners.length);
@@ -41,6 +42,7 @@ export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[])
 function* blockBounds(
   view: CurveView,
   { bounds, prefixes }: Ranges,
+  slices: number,
   isCut: (range: number) => boolean,
 ): Task<Float64Array> {
   // An item that lies between two slices is a block of its own.
@@ -49,8 +51,8 @@ function* blockBounds(
     if (isPauseDue(range)) yield;
     if (!isCut(range) || bounds[range + 1] - bounds[range] <= SHORT) continue;
     const [from, to] = [prefixes[range], prefixes[range + 1]];
-    for (let slice = 1; slice < SLICES; slice++) {
-      const offset = Number(from + ((to - from) * BigInt(slice)) / BigInt(SLICES));
+    for (let slice = 1; slice < slices; slice++) {
+      const offset = Number(from + ((to - from) * BigInt(slice)) / BigInt(slices));
       if (offset > from && offset < to) offsets.push(offset);
     }
   }
