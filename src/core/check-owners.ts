@@ -1,6 +1,13 @@
 import { type CurvecutError, expected } from './errors.js';
 import { inSlices, runSync, type Task } from './task.js';
 
+/** The first of some items whose value is not a whole number from `least` and under `limit`; `end` if none. */
+function firstOutside(values: ArrayLike<number>, least: number, limit: number, first: number, end: number): number {
+  let item = first;
+  while (item < end && Number.isInteger(values[item]) && values[item] >= least && values[item] < limit) item++;
+  return item;
+}
+
 /** @param allowNew whether to accept -1, which marks a new item. A string accepts it too, and says what it means. */
 export function* checkOwnersTask(
   name: string,
@@ -17,12 +24,8 @@ export function* checkOwnersTask(
   }
   const least = allowNew ? -1 : 0;
   yield* inSlices(count, (first, end) => {
-    for (let item = first; item < end; item++) {
-      const owner = owners[item];
-      if (!(Number.isInteger(owner) && owner >= least && owner < partCount)) {
-        throw badOwner(name, item, owner, partCount, allowNew);
-      }
-    }
+    const item = firstOutside(owners, least, partCount, first, end);
+    if (item < end) throw badOwner(name, item, owners[item], partCount, allowNew);
   });
 }
 

@@ -32,18 +32,35 @@ function runningSums(counts: ArrayLike<number>): Float64Array {
   return sums;
 }
 
-const rankAt = (keys: Int32Array, ranks: Int32Array, item: number): number => (keys[item] < 0 ? -1 : ranks[keys[item]]);
-
-// Each loop over items has a function to itself, which the engine optimises within the first call.
-function endOfRun(keys: Int32Array, ranks: Int32Array, first: number, last: number): number {
-  const rank = rankAt(keys, ranks, first);
+// Each loop over items has a function to itself. A closure would lose its compiled code at each full garbage collection,
+// and the new columns of every call bring one about.
+function endOfRun(keys: Int32Array, ranks: Int32Array, rank: number, first: number, last: number): number {
   let end = first + 1;
-  while (end < last && rankAt(keys, ranks, end) === rank) end++;
+  while (end < last && keys[end] >= 0 && ranks[keys[end]] === rank) end++;
   return end;
 }
 
 function fillRising(order: Uint32Array, at: number, first: number, end: number): void {
   for (let item = first; item < end; item++) order[at + item - first] = item;
+}
+
+/** Advances each rank's entry in `next` by its items, and lists them from there if there is an `order`. */
+function dealOut(
+  keys: Int32Array,
+  ranks: Int32Array,
+  from: number,
+  to: number,
+  next: Uint32Array,
+  order?: Uint32Array,
+) {
+  for (let first = from, end = from; first < to; first = end) {
+    end = first + 1;
+    if (keys[first] < 0) continue;
+    const rank = ranks[keys[first]];
+    end = endOfRun(keys, ranks, rank, first, to);
+    if (order) fillRising(order, next[rank], first, end);
+    next[rank] += end - first;
+  }
 }
 
 /**
@@ -52,26 +69,10 @@ function fillRising(order: Uint32Array, at: number, first: number, end: number):
  */
 export function* routesTo(keys: Int32Array, ranks: Int32Array, size: number): Task<Routes> {
   const counts = new Uint32Array(size);
-  const runEnds = new Uint32Array(keys.length);
-  let run = 0;
-  yield* inSlices(keys.length, (from, to) => {
-    for (let first = from; first < to; first = runEnds[run++]) {
-      runEnds[run] = endOfRun(keys, ranks, first, to);
-      if (keys[first] >= 0) counts[ranks[keys[first]]] += runEnds[run] - first;
-    }
-  });
+  yield* inSlices(keys.length, (from, to) => dealOut(keys, ranks, from, to, counts));
   const starts = runningSums(counts);
-  const next = Uint32Array.from(starts);
-  const order = new Uint32Array(starts[size]);
-  run = 0;
-  yield* inSlices(keys.length, (from, to) => {
-    for (let first = from; first < to; first = runEnds[run++]) {
-      if (keys[first] < 0) continue;
-      const rank = ranks[keys[first]];
-      fillRising(order, next[rank], first, runEnds[run]);
-      next[rank] += runEnds[run] - first;
-    }
-  });
+  const [next, order] = [Uint32Array.from(starts), new Uint32Array(starts[size])];
+  yield* inSlices(keys.length, (from, to) => dealOut(keys, ranks, from, to, next, order));
   return { order, starts };
 }
 
