@@ -43,11 +43,17 @@ export function* measureParts(
   yield;
   return {
     partLoads: toCallerUnits(loads, loadScale),
-    metrics: { min, max, mean, stddev, ...judge(loads, counts, levelOf, Number(items.heaviest)), tied },
+    metrics: { min, max, mean, stddev, ...measureLevels(loads, counts, levelOf, Number(items.heaviest)), tied },
   };
 }
 
-function judge(loads: Float64Array, counts: Float64Array, levelOf: LevelOf, heaviest: number) {
+/** The lower bound is the least level that the heaviest item would give any part. */
+function measureLevels(
+  loads: Float64Array,
+  counts: Float64Array,
+  levelOf: LevelOf,
+  heaviest: number,
+): Pick<Metrics, 'imbalance' | 'lowerBound' | 'emptyParts'> {
   let [imbalance, leastLevel, emptyParts] = [1, Infinity, 0];
   for (let part = 0; part < loads.length; part++) {
     const level = levelOf(part, loads[part]);

@@ -52,7 +52,7 @@ function dealOut(
   to: number,
   next: Uint32Array,
   order?: Uint32Array,
-) {
+): void {
   for (let first = from, end = from; first < to; first = end) {
     end = first + 1;
     if (keys[first] < 0) continue;

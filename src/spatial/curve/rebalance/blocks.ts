@@ -8,9 +8,9 @@ import { forEachCovering, prefixesAt } from '../../view/look-ups.js';
 
 /** Packing sees this many single items at each end of a range, and this many slices. More packs tighter, slower. */
 const END_ITEMS = 24;
-export const SLICES = 48;
+export const PACKING_SLICES = 48;
 /** A range this short is seen item by item. */
-const SHORT = 2 * (END_ITEMS + SLICES);
+const SHORT = 2 * (END_ITEMS + PACKING_SLICES);
 
 export interface Blocks extends Ranges {
   sizes: Float64Array;
@@ -19,7 +19,12 @@ export interface Blocks extends Ranges {
 }
 
 /** @param slices 1 cuts a range up only from its ends, which takes far fewer look-ups */
-export function* cutIntoBlocks(view: CurveView, layout: Ranges, parts: number[], slices = SLICES): Task<Blocks> {
+export function* cutIntoBlocks(
+  view: CurveView,
+  layout: Ranges,
+  parts: number[],
+  slices = PACKING_SLICES,
+): Task<Blocks> {
   const lists = new Map<number, number[]>();
   yield* each(parts, (part) => lists.set(part, []));
   const bounds = yield* blockBounds(view, layout, slices, (range) => lists.has(layout.owners[range]));

@@ -9,7 +9,7 @@
 import { assert } from '../../../core/errors.js';
 import type { Ranges } from '../../../core/ranges.js';
 import { filtered, type Task } from '../../../core/task.js';
-import { cutIntoBlocks, Packing, SLICES } from './blocks.js';
+import { cutIntoBlocks, PACKING_SLICES, Packing } from './blocks.js';
 import { loadsOf, toLayout } from './layout.js';
 import type { Groups, Problem } from './problem.js';
 import { RoomQueue } from './room-queue.js';
@@ -34,8 +34,8 @@ export function* pack(problem: Problem, layout: Ranges, level: number, budget: n
   const donors = yield* filtered(fullestFirst, (part) => loads[part] > caps[part]);
   let partners: number[] = [];
   // An excess of under a slice can nearly always be shed from the ends of the ranges.
-  const isSlight = donors.every((part) => SLICES * (loads[part] - caps[part]) < loads[part]);
-  let blocks = yield* cutIntoBlocks(view, layout, donors, isSlight ? 1 : SLICES);
+  const isSlight = donors.every((part) => PACKING_SLICES * (loads[part] - caps[part]) < loads[part]);
+  let blocks = yield* cutIntoBlocks(view, layout, donors, isSlight ? 1 : PACKING_SLICES);
 
   function* attempt(tried: number): Task<Packing | undefined> {
     const packing = new Packing(blocks, loads, limits.capsAt(tried), budget);
