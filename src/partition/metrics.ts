@@ -36,7 +36,8 @@ export function* measureParts(
   loadScale: number | null,
   tied: number,
 ): Task<{ partLoads: Float64Array; metrics: Metrics }> {
-  const loads = doublesOf(exactLoads);
+  // The totals may go on past the parts.
+  const loads = doublesOf(exactLoads.subarray(0, parts.length));
   const [min, max, mean, stddev] = toCallerUnits(spreadOf(loads), loadScale);
   yield;
   const levelOf = levelsAmong(parts, Number(items.total));
